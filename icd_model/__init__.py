@@ -1,0 +1,1 @@
+"""ICD-10 coding as a plain library, with no server."""

@@ -1,0 +1,88 @@
+"""An edition of a classification: its codes, their descriptions and their parents."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+
+import msgspec
+
+from icd_model.codes.spelling import System, parent_of
+
+
+class CodeSet(msgspec.Struct, frozen=True):
+    system: System
+    edition: str
+    descriptions: dict[str, str]
+    """Every code in its normal spelling, sorted, parents included."""
+    synonyms: dict[str, tuple[str, ...]] = {}
+    """Inclusion terms and other wordings from the table."""
+    excludes1: dict[str, tuple[str, ...]] = {}
+    """For a code and all below it, the codes or ranges (`A00-A09`) never reported with it."""
+
+    def __contains__(self, code: str) -> bool:
+        return code in self.descriptions
+
+    def describe(self, code: str) -> str:
+        """The code's description; a national extension takes its nearest listed ancestor's."""
+        current: str | None = code
+        while current is not None:
+            if current in self.descriptions:
+                return self.descriptions[current]
+            current = _parent(current, self.system)
+        return ""
+
+    def children(self) -> dict[str, list[str]]:
+        """The direct children of each code that has any. Built on each call: keep it."""
+        found: dict[str, list[str]] = defaultdict(list)
+        for code in self.descriptions:
+            if (parent := _parent(code, self.system)) is not None:
+                found[parent].append(code)
+        return dict(found)
+
+
+def build_code_set(
+    system: System,
+    edition: str,
+    rows: Mapping[str, str],
+    synonyms: Mapping[str, tuple[str, ...]] | None = None,
+    excludes1: Mapping[str, tuple[str, ...]] | None = None,
+) -> CodeSet:
+    """A code set from a table's rows, with the parents that the table omits or leaves undescribed."""
+    descriptions = dict(rows)
+    below: dict[str, list[str]] = defaultdict(list)
+    for length in range(max(map(len, rows), default=0), 2, -1):
+        for code in sorted({c for c in (*descriptions, *below) if len(c) == length}):
+            if not descriptions.get(code):
+                descriptions[code] = _shared_wording([descriptions[child] for child in below.get(code, ())])
+            if (parent := _parent(code, system)) is not None:
+                below[parent].append(code)
+    return CodeSet(
+        system, edition, dict(sorted(descriptions.items())), dict(synonyms or {}), dict(excludes1 or {})
+    )
+
+
+def _parent(code: str, system: System) -> str | None:
+    if system is System.PCS:
+        # A procedure's last three axes are independent of each other, so only the first four form a group.
+        return code[:4] if len(code) > 4 else None
+    return parent_of(code)
+
+
+def _shared_wording(children: Sequence[str]) -> str:
+    """The words that most children have, in the order of the child with fewest others."""
+    worded = [child for child in children if child]
+    if not worded:
+        return ""
+    words = [child.lower().replace(",", " ").split() for child in worded]
+    counts = Counter(word for child in words for word in set(child))
+    shared = {word for word, count in counts.items() if count > len(worded) / 2}
+    model = min(zip(worded, words, strict=True), key=lambda c: (-len(shared & set(c[1])), len(c[1])))[0]
+    clauses: list[str] = []
+    for clause in model.split(", "):
+        kept = [word for word in clause.split() if word.lower() in shared]
+        complete = len(kept) == len(clause.split())
+        while not complete and kept and len(kept[-1]) <= 3 and kept[-1].islower():
+            kept.pop()
+        if kept and (complete or not clauses):
+            clauses.append(" ".join(kept))
+    wording = ", ".join(clauses) or model
+    return wording[0].upper() + wording[1:]

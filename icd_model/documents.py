@@ -1,0 +1,66 @@
+"""Documents, and the codes that people gave them."""
+
+import datetime
+from typing import Literal
+
+import msgspec
+
+from icd_model.codes.spelling import System
+
+type Sex = Literal["male", "female"]
+
+
+class Span(msgspec.Struct, frozen=True, gc=False):
+    """Character offsets into untouched text: the document's, or the line's for a certificate."""
+
+    start: int
+    end: int
+
+
+class Label(msgspec.Struct, frozen=True, omit_defaults=True):
+    """A code that a person gave to a document, or to one of its lines."""
+
+    code: str
+    """As the user spelled it, until `labels.for_system` has normalised it."""
+    system: System | None = None
+    """None when the file does not say: the label then serves whichever system asks."""
+    mentions: tuple[tuple[Span, ...], ...] = ()
+    """Each supporting mention, as the pieces of a possibly discontinuous span."""
+    line: int | None = None
+    """The certificate line; None in a report, and in raw certificates, which are coded as a whole."""
+    standard_text: str | None = None
+    """The coder's own wording of the cause."""
+
+
+class Line(msgspec.Struct, frozen=True, omit_defaults=True):
+    """A numbered line of a death certificate."""
+
+    number: int
+    text: str
+    interval: str | None = None
+    cells: dict[str, str] = {}
+    """The user's own row, by column, for exports that give it back."""
+
+
+class Document(msgspec.Struct, frozen=True, omit_defaults=True):
+    """A clinical report, or a certificate, whose text is then its lines joined by line feeds."""
+
+    id: str
+    text: str
+    lines: tuple[Line, ...] = ()
+    sex: Sex | None = None
+    age: float | None = None
+    """In years."""
+    date: datetime.date | None = None
+    year: int | None = None
+    """The year of coding, or of `date`."""
+    labels: tuple[Label, ...] | None = None
+    """None if nobody has coded it; empty if somebody did, and found nothing."""
+    primary_cause: str | None = None
+
+
+class Term(msgspec.Struct, frozen=True):
+    """An entry of a term dictionary: a wording and the codes that it stands for, all at once."""
+
+    text: str
+    codes: tuple[str, ...]

@@ -1,0 +1,36 @@
+"""The kinds of model by name, imported only when used because most need torch."""
+
+from collections.abc import Mapping
+from pkgutil import resolve_name
+from typing import Any
+
+import msgspec
+
+from icd_model.errors import UserError
+from icd_model.models.protocol import Model
+
+KINDS = {
+    "evidence": "icd_model.models.evidence.model:EvidenceModel",
+    "attention": "icd_model.models.attention.model:AttentionModel",
+    "seq2seq": "icd_model.models.seq2seq.model:Seq2SeqModel",
+    "tfidf": "icd_model.models.tfidf:TfidfModel",
+    "frequency": "icd_model.models.frequency:FrequencyModel",
+}
+DEFAULT_KIND = "evidence"
+
+
+def model_class(kind: str) -> type[Model]:
+    if kind not in KINDS:
+        raise UserError(f"Unknown model {kind!r}. Use one of: {', '.join(KINDS)}.")
+    found: type[Model] = resolve_name(KINDS[kind])
+    return found
+
+
+def typed_settings(kind: str, given: Mapping[str, Any]) -> Any:
+    """The kind's settings from names and values as typed after `--set`."""
+    settings = model_class(kind).Settings
+    try:
+        return msgspec.convert(dict(given), settings, strict=False)
+    except msgspec.ValidationError as error:
+        names = ", ".join(settings.__struct_fields__) or "none"
+        raise UserError(f"Bad setting for {kind}: {error}. Its settings are: {names}.") from None

@@ -1,0 +1,48 @@
+"""The result record: a document's ranked codes."""
+
+from typing import Literal
+
+import msgspec
+
+from icd_model.codes.spelling import System
+from icd_model.documents import Span
+
+type Context = Literal["affirmed", "negated", "family", "uncertain"]
+
+DEFAULT_TOP = 100
+
+
+class CodeWarning(msgspec.Struct, frozen=True):
+    """Something that a coder should check. It never blocks a code."""
+
+    kind: str
+    message: str
+    related: tuple[str, ...] = ()
+    """The other codes concerned, such as the billable children."""
+
+
+class RankedCode(msgspec.Struct, gc=False):
+    code: str
+    description: str
+    score: float
+    assigned: bool
+    context: Context = "affirmed"
+    evidence: tuple[Span, ...] = ()
+    """Best first. An assigned code lists every mention, because context weighs them all."""
+    line: int | None = None
+    position: int | None = None
+    """Among the assigned codes of a certificate's line, from 1, in reading order."""
+    term: str | None = None
+    """The dictionary or training term that matched, for a certificate."""
+    cue: Span | None = None
+    """The words that made the context other than affirmed."""
+    warnings: tuple[CodeWarning, ...] = ()
+
+
+class Result(msgspec.Struct):
+    id: str
+    model: str
+    codes: list[RankedCode]
+    """Rank is list order; a certificate's codes come line by line."""
+    system: System | None = None
+    edition: str | None = None

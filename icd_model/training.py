@@ -1,0 +1,117 @@
+"""From a user's corpus, table and options to a trained model."""
+
+from collections.abc import Iterable, Sequence
+
+import msgspec
+from msgspec.structs import replace
+
+from icd_model.artifact import Manifest, TrainedModel
+from icd_model.codes.code_set import CodeSet
+from icd_model.codes.filters import check_filter, filter_codes
+from icd_model.codes.spelling import System, normalise_code
+from icd_model.documents import Document, Term
+from icd_model.errors import UserError
+from icd_model.labels import for_system, serves
+from icd_model.models.devices import choose_device
+from icd_model.models.kinds import DEFAULT_KIND, model_class, typed_settings
+from icd_model.models.protocol import Progress, TrainingData, no_progress
+
+
+class TrainOptions(msgspec.Struct, frozen=True, kw_only=True):
+    language: str
+    model: str = DEFAULT_KIND
+    filter: str = "all"
+    spans: bool = True
+    seed: int = 0
+    device: str = "auto"
+    settings: dict[str, str] = {}
+
+
+def check_options(options: TrainOptions, has_dev: bool) -> None:
+    """Finds mistakes in the options before any data is read."""
+    check_filter(options.filter, has_dev)
+    typed_settings(options.model, options.settings)
+
+
+def prepare(
+    options: TrainOptions,
+    code_set: CodeSet,
+    train: Sequence[Document] = (),
+    dev: Sequence[Document] = (),
+    dictionary: Sequence[Term] = (),
+    unlabelled: Sequence[str] = (),
+    progress: Progress = no_progress,
+) -> TrainingData:
+    """Normalises and filters the labels. Documents that nobody coded serve as unlabelled text."""
+    system = code_set.system
+    labelled = [for_system(document, system) for document in train if document.labels is not None]
+    if train and not any(document.labels for document in labelled):
+        raise UserError(f"The training documents have no {system} labels. Check the corpus and --system.")
+    held_out = [for_system(document, system) for document in dev if document.labels is not None]
+    if dev and not held_out:
+        raise UserError("The dev documents have no labels. Give --dev a coded corpus.")
+    terms = [
+        Term(term.text, tuple(normalise_code(code, system, "The dictionary") for code in term.codes))
+        for term in dictionary
+    ]
+    table = [*code_set.descriptions, *(code for term in terms for code in term.codes)]
+    codes = filter_codes(options.filter, table, labelled, held_out)
+    kept = set(codes)
+    return TrainingData(
+        code_set=code_set,
+        language=options.language,
+        codes=codes,
+        train=[_limited(document, kept, options.spans) for document in labelled],
+        dev=held_out,
+        dictionary=[term for term in terms if kept.issuperset(term.codes)],
+        unlabelled=[*unlabelled, *(document.text for document in train if document.labels is None)],
+        seed=options.seed,
+        device=choose_device(options.device),
+        progress=progress,
+    )
+
+
+def fit(options: TrainOptions, data: TrainingData, dotted: bool = True) -> TrainedModel:
+    settings = typed_settings(options.model, options.settings)
+    model = model_class(options.model).fit(data, settings)
+    manifest = Manifest(
+        name=options.model,
+        kind=options.model,
+        system=data.code_set.system,
+        edition=data.code_set.edition,
+        language=options.language,
+        filter=options.filter,
+        code_count=len(data.codes),
+        seed=options.seed,
+        settings=msgspec.to_builtins(settings),
+        report=model.report,
+        dotted=dotted,
+    )
+    return TrainedModel(manifest, data.code_set, model)
+
+
+def train_model(
+    options: TrainOptions,
+    code_set: CodeSet,
+    train: Sequence[Document] = (),
+    dev: Sequence[Document] = (),
+    dictionary: Sequence[Term] = (),
+    unlabelled: Sequence[str] = (),
+    progress: Progress = no_progress,
+) -> TrainedModel:
+    data = prepare(options, code_set, train, dev, dictionary, unlabelled, progress)
+    return fit(options, data, writes_dots(train, dictionary, code_set.system))
+
+
+def writes_dots(train: Iterable[Document], dictionary: Iterable[Term], system: System) -> bool:
+    """Whether most of the user's codes that could have a dot do have one. False if there are none."""
+    written = [label.code for document in train for label in document.labels or () if serves(label, system)]
+    written += [code for term in dictionary for code in term.codes]
+    return sum(1 if "." in code else -1 for code in written if len(code.strip()) > 3) > 0
+
+
+def _limited(document: Document, kept: set[str], spans: bool) -> Document:
+    labels = (label for label in document.labels or () if label.code in kept)
+    if not spans:
+        labels = (replace(label, mentions=(), standard_text=None) for label in labels)
+    return replace(document, labels=tuple(labels))

@@ -1,0 +1,1 @@
+"""Settings, tables, the object store and the local stack."""
