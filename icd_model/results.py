@@ -46,3 +46,5 @@ class Result(msgspec.Struct):
     """Rank is list order; a certificate's codes come line by line."""
     system: System | None = None
     edition: str | None = None
+    reviewed: bool = False
+    """Whether `assigned` gives a person's decisions instead of the model's."""
