@@ -1,0 +1,43 @@
+"""What a user should be told when training, though none of it stops the training."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from icd_model.codes.code_set import CodeSet
+from icd_model.codes.spelling import parse_code
+from icd_model.context.cues import missing_cues_notice
+from icd_model.documents import Document, Term
+from icd_model.labels import serves
+
+_SHOWN = 10
+
+
+def training_notices(
+    code_set: CodeSet, language: str, train: Iterable[Document] = (), dictionary: Iterable[Term] = ()
+) -> list[str]:
+    """One line for each matter. Takes the labels as they were read, in any spelling."""
+    notices = []
+    if lacking := codes_outside_edition(code_set, train, dictionary):
+        shown = ", ".join(lacking[:_SHOWN])
+        more = f" and {len(lacking) - _SHOWN} more" if len(lacking) > _SHOWN else ""
+        notices.append(
+            f"The edition {code_set.edition} lacks {len(lacking)} of the labels' codes: {shown}{more}. "
+            "They are kept as given, and carry a warning when assigned."
+        )
+    if notice := missing_cues_notice(language):
+        notices.append(notice)
+    return notices
+
+
+def codes_outside_edition(
+    code_set: CodeSet, train: Iterable[Document], dictionary: Iterable[Term] = ()
+) -> list[str]:
+    """The codes of the labels and the dictionary that the table does not list, most used first."""
+    system = code_set.system
+    written = Counter(label.code for doc in train for label in doc.labels or () if serves(label, system))
+    written.update(code for term in dictionary for code in term.codes)
+    lacking: Counter[str] = Counter()
+    for spelling, count in written.items():
+        if (code := parse_code(spelling, system)) is not None and code not in code_set:
+            lacking[code] += count
+    return [code for code, _ in lacking.most_common()]

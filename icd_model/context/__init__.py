@@ -1,0 +1,1 @@
+"""Whether a mention is affirmed, negated, uncertain or about a relative."""
