@@ -1,0 +1,81 @@
+"""Connections to Postgres."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+import psycopg
+from sqlalchemy import Connection, Engine, exc, func, make_url
+from sqlmodel import Session, create_engine, select
+
+from icd_model.errors import UserError
+from infra.faults import server_down
+from infra.settings import settings
+
+
+@cache
+def engine() -> Engine:
+    url = make_url(settings().required("database_url")).set(drivername="postgresql+psycopg")
+    made = create_engine(
+        url,
+        pool_pre_ping=True,
+        max_overflow=20,
+        hide_parameters=True,
+        connect_args={"connect_timeout": 5, "keepalives_idle": 30, "keepalives_interval": 5},
+    )
+    os.register_at_fork(after_in_child=lambda: made.dispose(close=False))
+    return made
+
+
+@contextmanager
+def transaction() -> Iterator[Session]:
+    """A session that commits if its block ends well. Its rows stay readable afterwards."""
+    with _plain_errors(), Session(engine(), expire_on_commit=False) as session:
+        yield session
+        session.commit()
+
+
+@contextmanager
+def connection() -> Iterator[Connection]:
+    """A connection outside any transaction."""
+    with _plain_errors(), engine().connect() as opened:
+        yield opened.execution_options(isolation_level="AUTOCOMMIT")
+
+
+def lock(session: Session, name: str) -> None:
+    """Waits for a named lock, which is held until the transaction ends."""
+    session.exec(select(func.pg_advisory_xact_lock(func.hashtextextended(name, 0))))
+
+
+def try_lock(session: Session, name: str) -> bool:
+    return bool(session.exec(select(func.pg_try_advisory_xact_lock(func.hashtextextended(name, 0)))).one())
+
+
+def copy_rows(session: Session, target: str, types: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """Streams rows into `table (columns)`. JSON already encoded goes as the type `bytea`."""
+    driver = session.connection().connection.driver_connection
+    assert isinstance(driver, psycopg.Connection)
+    with driver.cursor().copy(f"COPY {target} FROM STDIN (FORMAT BINARY)") as copy:
+        copy.set_types(types)
+        for row in rows:
+            copy.write_row(row)
+
+
+@contextmanager
+def _plain_errors() -> Iterator[None]:
+    try:
+        yield
+    except (exc.DBAPIError, psycopg.Error) as error:
+        cause = error.orig if isinstance(error, exc.DBAPIError) else error
+        if isinstance(cause, psycopg.errors.UndefinedTable):
+            raise UserError("The database has no icdflow tables. Run `icdflow migrate`.") from None
+        if isinstance(cause, psycopg.errors.DiskFull):
+            raise UserError("Postgres has run out of disk. Free some, and try again.") from None
+        # Classes 08, 28, 3D, 53 and 57 are faults of the connection or the server, not of the statement.
+        if isinstance(cause, psycopg.OperationalError | psycopg.InterfaceError) and (
+            cause.sqlstate or "08"
+        ).startswith(("08", "28", "3D", "53", "57")):
+            raise server_down("Postgres", settings().database_url) from None
+        raise

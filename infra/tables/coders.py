@@ -1,0 +1,127 @@
+"""Coders, their model versions, and the record of how each was made and judged."""
+
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+import msgspec
+from sqlalchemy import BigInteger, Index, String, UniqueConstraint, text
+from sqlmodel import Field
+
+from icd_model.artifact import Manifest
+from icd_model.codes.spelling import System
+from icd_model.training import TrainOptions
+from infra.tables.columns import Table, created, packed, reference, serial, typed
+
+NIGHTLY = "0 2 * * *"
+
+
+class Figure(msgspec.Struct, frozen=True):
+    """A metric with its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+
+
+class Measurement(msgspec.Struct, frozen=True):
+    documents: int
+    figures: dict[str, Figure]
+    """By name: `map`, `precision`, `recall` and `f1`."""
+
+
+class Part(StrEnum):
+    TRAIN = "train"
+    TUNE = "tune"
+    """Dev documents that pick an epoch or the codes, and so count as trained on."""
+    JUDGE = "judge"
+
+
+class Coder(Table, table=True):
+    id: int = serial()
+    name: str = Field(unique=True)
+    system: System = typed(String)
+    edition: str
+    options: TrainOptions = packed(TrainOptions)
+    context: str = "apply"
+    vocabulary: str
+    """The prefix of its code set, dictionary and word vectors in the object store."""
+    train_dataset_id: int | None = typed(BigInteger, default=None, foreign_key="dataset.id")
+    dev_dataset_id: int | None = typed(BigInteger, default=None, foreign_key="dataset.id")
+    unlabelled_dataset_id: int | None = typed(BigInteger, default=None, foreign_key="dataset.id")
+    target_precision: float = 0.95
+    audit_share: float = 0.05
+    retrain_cron: str | None = None
+    evaluate_cron: str | None = NIGHTLY
+    timezone: str = "UTC"
+    created_at: datetime = created()
+
+
+class ModelVersion(Table, table=True):
+    __tablename__ = "model_version"
+    __table_args__ = (
+        UniqueConstraint("coder_id", "number"),
+        Index("ix_model_version_live", "coder_id", unique=True, postgresql_where=text("live")),
+    )
+
+    id: int = serial()
+    coder_id: int = reference("coder")
+    number: int
+    live: bool = False
+    verdict: str = ""
+    """Why training did or did not make it live."""
+    prefix: str
+    manifest: Manifest = packed(Manifest)
+    fingerprint: str
+    """Of the data and options that made it."""
+    trained_on: int
+    """The number of labelled documents that it learned from."""
+    measurement: Measurement | None = packed(Measurement, default=None)
+    """On the documents that were held out when it was made."""
+    frozen_at: datetime = created()
+    created_at: datetime = created()
+    flow_run_id: str | None = None
+
+
+class VersionDocument(Table, table=True):
+    """A document that played a part in making a version."""
+
+    __tablename__ = "version_document"
+
+    version_id: int = reference("model_version", primary_key=True)
+    document_id: int = reference("document", primary_key=True, index=True)
+
+
+class Split(Table, table=True):
+    """The part that a document was first given for a coder. It is never changed."""
+
+    coder_id: int = reference("coder", primary_key=True)
+    document_id: int = reference("document", primary_key=True, index=True)
+    part: Part = typed(String)
+
+
+class Promotion(Table, table=True):
+    id: int = serial()
+    coder_id: int = reference("coder", index=True)
+    version_id: int = reference("model_version")
+    action: str
+    """`promote` or `rollback`."""
+    who: str
+    why: str
+    created_at: datetime = created()
+
+
+class Evaluation(Table, table=True):
+    id: int = serial()
+    version_id: int = reference("model_version", index=True)
+    subset: str
+    """`dev`, or `new` for the labels that arrived since training."""
+    measurement: Measurement = packed(Measurement)
+    details: dict[str, Any] = packed(dict[str, Any])
+    """Results by chapter, the worst codes, and shifts."""
+    drop: str | None = None
+    """What fell, if anything really did."""
+    report: str
+    """The key of the HTML report in the object store."""
+    flow_run_id: str | None = None
+    created_at: datetime = created()

@@ -1,0 +1,72 @@
+"""The kinds of column that the tables share."""
+
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+from sqlalchemy import BigInteger, ColumnElement, DateTime, Dialect, Text, cast, func, type_coerce
+from sqlalchemy.types import UserDefinedType
+from sqlmodel import Field, SQLModel
+
+
+class Table(SQLModel):
+    model_config = {"arbitrary_types_allowed": True}  # noqa: RUF012
+
+
+class Packed(UserDefinedType[Any]):
+    """A `json` column that holds a msgspec type.
+
+    Postgres only checks `json`, where it takes `jsonb` apart, and that is most of the cost of a result.
+    """
+
+    cache_ok = True
+
+    def __init__(self, held: Any) -> None:
+        self.held = held
+
+    def get_col_spec(self, **_: Any) -> str:
+        return "JSON"
+
+    def column_expression(self, colexpr: ColumnElement[Any]) -> ColumnElement[Any]:
+        return type_coerce(cast(colexpr, Text), self)
+
+    def bind_processor(self, dialect: Dialect) -> Callable[[Any], str | None]:
+        return lambda value: None if value is None else msgspec.json.encode(value).decode()
+
+    def result_processor(self, dialect: Dialect, coltype: object) -> Callable[[Any], Any]:
+        decoder = msgspec.json.Decoder(self.held)
+
+        def decode(value: Any) -> Any:
+            # The driver has already parsed a column that came back without the cast.
+            if isinstance(value, str):
+                return decoder.decode(value)
+            return None if value is None else msgspec.convert(value, self.held)
+
+        return decode
+
+
+def typed(column_type: Any, **options: Any) -> Any:
+    return Field(sa_type=column_type, **options)
+
+
+def packed(held: Any, **options: Any) -> Any:
+    return typed(Packed(held), **options)
+
+
+def serial() -> Any:
+    return typed(BigInteger, default=None, primary_key=True)
+
+
+def reference(table: str, **options: Any) -> Any:
+    """A foreign key to a table's id. The row goes when the one that it refers to does."""
+    return typed(BigInteger, foreign_key=f"{table}.id", ondelete="CASCADE", **options)
+
+
+def created(**options: Any) -> Any:
+    """A time that Postgres sets, so that no two hosts' clocks are ever compared."""
+    default = {"server_default": func.now()}
+    return typed(DateTime(timezone=True), default=None, nullable=False, sa_column_kwargs=default, **options)
+
+
+def moment() -> Any:
+    return typed(DateTime(timezone=True), default=None)

@@ -1,0 +1,96 @@
+"""Datasets, their documents, and where those came from."""
+
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from sqlalchemy import BigInteger, Index, UniqueConstraint, text
+from sqlmodel import Field
+
+from icd_model.documents import Document, Label
+from infra.tables.columns import Table, created, moment, packed, reference, serial, typed
+
+
+class Dataset(Table, table=True):
+    id: int = serial()
+    name: str = Field(unique=True)
+    created_at: datetime = created()
+
+
+class StoredDocument(Table, table=True):
+    """One revision of a document. A change of text makes a new row, so results keep the text they are of."""
+
+    __tablename__ = "document"
+    __table_args__ = (
+        Index("ix_document_name", "name", "dataset_id"),
+        Index("ix_document_place", "dataset_id", "place", unique=True, postgresql_where=text("current")),
+    )
+
+    id: int = serial()
+    dataset_id: int = reference("dataset")
+    name: str
+    """The user's own id."""
+    place: int = typed(BigInteger)
+    """The order in the dataset, which revisions share."""
+    current: bool = True
+    content: Document = packed(Document)
+    """Without its labels."""
+    digest: UUID
+    """Of the content."""
+    likeness: UUID
+    """Equal for copies of a document, whatever dataset they are in."""
+    weight: int
+    """The work of coding it, in characters of a report."""
+    labels: tuple[Label, ...] | None = packed(tuple[Label, ...], default=None)
+    labelled_at: datetime | None = moment()
+
+
+class Source(Table, table=True):
+    """An ingested input, kept in the object store."""
+
+    __table_args__ = (UniqueConstraint("dataset_id", "digest"),)
+
+    id: int = serial()
+    dataset_id: int = reference("dataset")
+    name: str
+    digest: str
+    """Of the documents as they were read."""
+    prefix: str
+    created_at: datetime = created()
+
+
+class SourceDocument(Table, table=True):
+    __tablename__ = "source_document"
+
+    source_id: int = reference("source", primary_key=True)
+    position: int = Field(primary_key=True)
+    document_id: int = reference("document", index=True)
+
+
+class Watch(Table, table=True):
+    """A folder or bucket prefix that is ingested on a schedule."""
+
+    __table_args__ = (UniqueConstraint("dataset_id", "location"),)
+
+    id: int = serial()
+    dataset_id: int = reference("dataset")
+    location: str
+    cron: str
+    timezone: str
+    coders: list[str] = packed(list[str])
+    reading: dict[str, Any] = packed(dict[str, Any])
+    """The reader's options."""
+
+
+class WatchedFile(Table, table=True):
+    __tablename__ = "watched_file"
+
+    watch_id: int = reference("watch", primary_key=True)
+    name: str = Field(primary_key=True)
+    stamp: str
+    """The size and time, or the tag, that the file had when last looked at."""
+    seen_at: datetime = created()
+    """Since when it has had that stamp."""
+    state: str = "settling"
+    """`settling`, `taken` or `rejected`."""
+    reason: str | None = None
