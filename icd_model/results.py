@@ -37,6 +37,8 @@ class RankedCode(msgspec.Struct, gc=False):
     cue: Span | None = None
     """The words that made the context other than affirmed."""
     warnings: tuple[CodeWarning, ...] = ()
+    principal: bool = False
+    """Marked by a reviewer as the principal diagnosis."""
 
 
 class Result(msgspec.Struct):
@@ -48,3 +50,5 @@ class Result(msgspec.Struct):
     edition: str | None = None
     reviewed: bool = False
     """Whether `assigned` gives a person's decisions instead of the model's."""
+    notes: tuple[str, ...] = ()
+    """What holds for the whole result, such as a language with no context cues."""
