@@ -1,0 +1,1 @@
+"""Who may use the console and the API, and what they read."""

@@ -1,0 +1,1 @@
+"""The review loop: what needs a person, what they decide, and where their decisions go."""

@@ -1,0 +1,87 @@
+"""Which codes come pre-accepted, and which are in doubt."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqlmodel import Session, col, select
+
+from icd_model.codes.spelling import System
+from icd_model.documents import Document
+from icd_model.errors import UserError
+from icd_model.models.protocol import Acceptance, Report
+from icd_model.results import RankedCode, Result
+from infra.tables.coders import Coder, ModelVersion
+from infra.tables.jobs import JobCoder
+
+TARGETS = (0.9, 0.95, 0.98)
+
+
+@dataclass(frozen=True)
+class Policy:
+    """How a coder's results are reviewed, with one of its versions."""
+
+    coder_id: int
+    coder: str
+    system: System
+    version: int
+    prefix: str
+    audit_share: float
+    assigned_from: float
+    threshold: float | None
+    """None if the version cannot reach the target precision: then nothing is pre-accepted."""
+
+    def preaccepts(self, code: RankedCode) -> bool:
+        sure = self.threshold is not None and code.score >= self.threshold
+        return sure and code.assigned and code.context == "affirmed"
+
+
+def acceptance_for(report: Report, target: float) -> Acceptance | None:
+    return next((level for level in report.acceptance if level.precision >= target), None)
+
+
+def policy_for(coder: Coder, version: ModelVersion) -> Policy:
+    report = version.manifest.report
+    level = acceptance_for(report, coder.target_precision)
+    return Policy(
+        coder_id=coder.id,
+        coder=coder.name,
+        system=System(coder.system),
+        version=version.number,
+        prefix=version.prefix,
+        audit_share=coder.audit_share,
+        assigned_from=report.threshold,
+        threshold=level.threshold if level else None,
+    )
+
+
+def policies_of(session: Session, job_id: int) -> list[Policy]:
+    """One for each of a job's coders, in the order of its results."""
+    query = (
+        select(Coder, ModelVersion)
+        .join(JobCoder, col(JobCoder.coder_id) == Coder.id)
+        .where(JobCoder.job_id == job_id, JobCoder.version_id == ModelVersion.id)
+        .order_by(col(JobCoder.position))
+    )
+    return [policy_for(coder, version) for coder, version in session.exec(query)]
+
+
+def set_policy(coder: Coder, target_precision: float, audit_share: float) -> None:
+    if not 0 < target_precision <= 1 or not 0 <= audit_share <= 1:
+        raise UserError("The target precision and the audit share are each between 0 and 100%.")
+    coder.target_precision, coder.audit_share = target_precision, audit_share
+
+
+def weigh(document: Document, results: Sequence[Result], policies: Sequence[Policy]) -> tuple[int, float]:
+    """How many things in a document need a person, and the confidence in its weakest."""
+    doubts, certainty = 0, 1.0
+    coded_lines = set()
+    for result, policy in zip(results, policies, strict=True):
+        for code in result.codes:
+            if code.assigned:
+                coded_lines.add(code.line)
+                doubts += bool(code.warnings) or not policy.preaccepts(code)
+                # A finding that the text itself leaves open is at best as likely as not.
+                certainty = min(certainty, code.score, 0.5 if code.context == "uncertain" else 1)
+    written = {line.number for line in document.lines if line.text.strip()} or {None}
+    uncoded = len(written - coded_lines)
+    return doubts + uncoded, 0.0 if uncoded else certainty

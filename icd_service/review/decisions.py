@@ -1,0 +1,112 @@
+"""Checks and records what a reviewer decided."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import func
+from sqlmodel import Session, select
+
+from icd_model.codes.spelling import System, normalise_code
+from icd_model.documents import Document, Span
+from icd_model.errors import UserError
+from icd_service.coders.artifacts import code_set_of
+from icd_service.errors import Conflict
+from icd_service.review.sheet import Panel, load_sheet
+from infra.database import lock
+from infra.tables.review import Decision, ItemState, Review
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A reviewer's yes or no to a code, the model's or their own."""
+
+    coder: str
+    code: str
+    accepted: bool
+    line: int | None = None
+    principal: bool = False
+    replaces: str | None = None
+    span: tuple[int, int] | None = None
+    """The words that the reviewer selected for it."""
+
+
+def finish_review(
+    session: Session, job_id: int, document_id: int, who: str, revision: int, choices: Sequence[Choice]
+) -> int:
+    """Appends the next revision, if `revision` is still the latest, and gives its number."""
+    lock(session, f"review {document_id}")
+    sheet = load_sheet(session, job_id, document_id)
+    if revision != sheet.revision:
+        other = sheet.history[-1].who if sheet.history else "Someone"
+        raise Conflict(
+            f"{other} saved this document after you opened it, so your decisions are not saved. "
+            "Reload the page to see theirs."
+        )
+    if {choice.coder for choice in choices} - {panel.policy.coder for panel in sheet.panels}:
+        raise UserError(f"A decision names a coder that job {job_id} did not use.")
+    for panel in sheet.panels:
+        own = [choice for choice in choices if choice.coder == panel.policy.coder]
+        # A correction starts from the first review, so it is as fit to judge models as that one was.
+        earlier = sheet.latest(panel.policy.coder_id)
+        review = Review(
+            document_id=document_id,
+            coder_id=panel.policy.coder_id,
+            revision=revision + 1,
+            job_id=job_id,
+            audit=earlier.audit if earlier else sheet.item.audit,
+            decisions=_decide(sheet.document, panel, own),
+            who=who,
+        )
+        session.add(review)
+    sheet.item.state = ItemState.REVIEWED
+    sheet.item.reviewed_at = session.exec(select(func.now())).one()
+    return revision + 1
+
+
+def _decide(document: Document, panel: Panel, choices: Sequence[Choice]) -> tuple[Decision, ...]:
+    system = panel.policy.system
+    ranked = {(code.code, code.line): code for code in panel.result.codes}
+    known = ranked | {(row.code.code, row.code.line): row.code for row in panel.rows}
+    decisions: dict[tuple[str, int | None], Decision] = {}
+    for choice in choices:
+        code = normalise_code(choice.code, system, "The review")
+        key = code, choice.line
+        if key in decisions:
+            raise UserError(f"{code} is decided twice.")
+        selected = _selection(document, choice)
+        description = (
+            known[key].description if key in known else code_set_of(panel.policy.prefix).describe(code)
+        )
+        if key not in known and not description:
+            raise UserError(f"{code} is not in the edition {panel.result.edition}. Search for the code.")
+        replaced = known.get((choice.replaces or "", choice.line))
+        # The words behind a replaced code are the words behind its correction.
+        inherited = [source.evidence for source in (replaced, known.get(key)) if source and source.evidence]
+        decisions[key] = Decision(
+            code=code,
+            description=description,
+            action="reject" if not choice.accepted else "accept" if key in ranked else "add",
+            line=choice.line,
+            principal=choice.principal and choice.accepted,
+            replaces=replaced.code if replaced else None,
+            evidence=selected or next(iter(inherited), ()),
+        )
+    if missing := [code.code for key, code in ranked.items() if code.assigned and key not in decisions]:
+        raise UserError(f"Accept or reject {', '.join(missing)} first.")
+    if sum(decision.principal for decision in decisions.values()) > (0 if system is System.PCS else 1):
+        raise UserError("Only one code can be the principal diagnosis, and not a procedure.")
+    return tuple(decisions.values())
+
+
+def _selection(document: Document, choice: Choice) -> tuple[Span, ...]:
+    texts: dict[int | None, str] = {line.number: line.text for line in document.lines} or {
+        None: document.text
+    }
+    if choice.line not in texts:
+        raise UserError("A certificate's code needs one of its lines, and a report's code has none.")
+    if choice.span is None:
+        return ()
+    start, end = choice.span
+    if not 0 <= start < end <= len(texts[choice.line]):
+        raise UserError("The selected words lie outside the text.")
+    return (Span(start, end),)

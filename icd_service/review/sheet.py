@@ -1,0 +1,119 @@
+"""A document and its codes as a reviewer is shown them."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from msgspec.structs import replace
+from sqlmodel import Session, col, select
+
+from icd_model.documents import Document
+from icd_model.results import RankedCode, Result
+from icd_service.accounts import access_log
+from icd_service.errors import NotFound
+from icd_service.review.acceptance import Policy, policies_of
+from icd_service.review.outcome import added_code
+from infra.tables.accounts import Access
+from infra.tables.datasets import StoredDocument
+from infra.tables.jobs import Job, StoredResult
+from infra.tables.review import Decision, Review, WorkItem
+
+type State = Literal["accepted", "pending", "rejected", "aside", "suggested"]
+
+_SUGGESTIONS = 12
+_SUGGESTIONS_A_LINE = 3
+
+
+@dataclass(frozen=True)
+class Row:
+    code: RankedCode
+    state: State
+    """`aside` is a code that the model would have assigned, but for its context."""
+    preaccepted: bool = False
+    decision: Decision | None = None
+    ranked: bool = True
+    """False for a code that a person added, which has no confidence."""
+
+
+@dataclass(frozen=True)
+class Panel:
+    """One coder's part of the page."""
+
+    policy: Policy
+    result: Result
+    rows: list[Row]
+
+
+@dataclass(frozen=True)
+class Sheet:
+    item: WorkItem
+    job_title: str
+    document: Document
+    panels: list[Panel]
+    history: list[Review]
+    """Every review of the document, in any job, oldest first."""
+
+    @property
+    def revision(self) -> int:
+        return self.history[-1].revision if self.history else 0
+
+    def latest(self, coder_id: int) -> Review | None:
+        return next((review for review in reversed(self.history) if review.coder_id == coder_id), None)
+
+
+def load_sheet(session: Session, job_id: int, document_id: int) -> Sheet:
+    item = session.get(WorkItem, {"document_id": document_id, "job_id": job_id})
+    if item is None:
+        raise NotFound(f"Job {job_id} has no such coded document. It may have been forgotten.")
+    stored = select(StoredResult).where(
+        StoredResult.document_id == document_id, StoredResult.job_id == job_id
+    )
+    reviews = select(Review).where(Review.document_id == document_id).order_by(col(Review.revision))
+    document = session.get_one(StoredDocument, document_id).content
+    sheet = Sheet(item, session.get_one(Job, job_id).title, document, [], list(session.exec(reviews)))
+    for policy, result in zip(policies_of(session, job_id), session.exec(stored).one().results, strict=True):
+        earlier = sheet.latest(policy.coder_id)
+        blind = item.audit or earlier is not None
+        sheet.panels.append(panel_for(policy, result, earlier.decisions if earlier else (), blind))
+    return sheet
+
+
+def open_sheet(session: Session, job_id: int, document_id: int, who: str) -> tuple[Sheet, list[str]]:
+    """The sheet, and who else may be working on it. The reading is logged."""
+    sheet = load_sheet(session, job_id, document_id)
+    others = select(Access.who).where(
+        Access.document_id == document_id, access_log.opened_lately_by_others(who)
+    )
+    if sheet.history:
+        others = others.where(Access.created_at > sheet.history[-1].created_at)
+    access_log.record(session, who, "opened", job_id, [document_id])
+    return sheet, sorted(set(session.exec(others)))
+
+
+def panel_for(
+    policy: Policy, result: Result, decisions: Sequence[Decision] = (), blind: bool = False
+) -> Panel:
+    """The rows in rank order, with only the best few suggestions. A `blind` panel pre-accepts nothing."""
+    decided = {(decision.code, decision.line): decision for decision in decisions}
+    suggested: Counter[int | None] = Counter()
+    rows = []
+    for code in result.codes:
+        if decision := decided.pop((code.code, code.line), None):
+            rows.append(_decided(code, decision, ranked=True))
+        elif code.assigned:
+            sure = not blind and policy.preaccepts(code)
+            rows.append(Row(code, "accepted" if sure else "pending", preaccepted=sure))
+        elif code.context in {"negated", "family"} and code.score >= policy.assigned_from:
+            rows.append(Row(code, "aside"))
+        elif suggested[code.line] < (_SUGGESTIONS if code.line is None else _SUGGESTIONS_A_LINE):
+            suggested[code.line] += 1
+            rows.append(Row(code, "suggested"))
+    rows += [_decided(added_code(decision), decision, ranked=False) for decision in decided.values()]
+    rows.sort(key=lambda row: (row.code.line or 0, row.state == "aside"))
+    return Panel(policy, result, rows)
+
+
+def _decided(code: RankedCode, decision: Decision, ranked: bool) -> Row:
+    state: State = "accepted" if decision.accepted else "rejected"
+    return Row(replace(code, evidence=decision.evidence), state, decision=decision, ranked=ranked)

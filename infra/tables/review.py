@@ -1,0 +1,79 @@
+"""The worklist, and what reviewers decided."""
+
+from datetime import datetime
+from enum import StrEnum
+from typing import Literal
+
+import msgspec
+from sqlalchemy import BigInteger, Index, String, text
+from sqlmodel import Field
+
+from icd_model.documents import Span
+from infra.tables.columns import Table, created, moment, packed, reference, typed
+
+APPEND_ONLY = [
+    """
+    CREATE FUNCTION refuse_change() RETURNS trigger LANGUAGE plpgsql AS $$
+    BEGIN RAISE EXCEPTION 'Reviews are append-only.'; END $$
+    """,
+    # A cascade runs inside another trigger, so forgetting a document still removes its reviews.
+    """
+    CREATE TRIGGER append_only BEFORE UPDATE OR DELETE ON review
+    FOR EACH ROW WHEN (pg_trigger_depth() = 0) EXECUTE FUNCTION refuse_change()
+    """,
+]
+
+
+class ItemState(StrEnum):
+    OPEN = "open"
+    SKIPPED = "skipped"
+    """Nothing in it was doubtful."""
+    REVIEWED = "reviewed"
+
+
+class Decision(msgspec.Struct, frozen=True, omit_defaults=True):
+    code: str
+    description: str
+    action: Literal["accept", "reject", "add"]
+    line: int | None = None
+    principal: bool = False
+    replaces: str | None = None
+    evidence: tuple[Span, ...] = ()
+
+    @property
+    def accepted(self) -> bool:
+        return self.action != "reject"
+
+
+class WorkItem(Table, table=True):
+    """A coded document of a job, and whether it needs a person."""
+
+    __tablename__ = "work_item"
+    __table_args__ = (
+        Index("ix_work_item_order", "state", "certainty", "job_id", "document_id"),
+        Index(
+            "ix_work_item_audit", "job_id", "document_id", postgresql_where=text("audit AND state = 'open'")
+        ),
+    )
+
+    document_id: int = reference("document", primary_key=True)
+    job_id: int = typed(BigInteger, primary_key=True, index=True)
+    state: ItemState = typed(String)
+    audit: bool
+    certainty: float
+    doubts: int
+    reviewed_at: datetime | None = moment()
+
+
+class Review(Table, table=True):
+    """All that a person decided about one coder's codes for a document. A correction is a later revision."""
+
+    document_id: int = reference("document", primary_key=True)
+    coder_id: int = reference("coder", primary_key=True, index=True)
+    revision: int = Field(primary_key=True)
+    job_id: int = typed(BigInteger)
+    audit: bool
+    """Made with nothing pre-accepted, so that it may judge models."""
+    decisions: tuple[Decision, ...] = packed(tuple[Decision, ...])
+    who: str
+    created_at: datetime = created()
