@@ -1,0 +1,56 @@
+"""What `train` and `score` print."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from icd_model.artifact import Manifest
+    from icd_model.metrics.runs import RunScores
+    from icd_model.metrics.scores import Estimate
+
+_TARGETS = (0.90, 0.95, 0.98)
+
+
+def print_report(manifest: "Manifest", folder: Path, documents: int, terms: int) -> None:
+    report = manifest.report
+    print(f"Wrote {manifest.name} to {folder}.")
+    print(f"It learned from {documents:,} coded documents and {terms:,} dictionary terms.")
+    print(
+        f"It gives {manifest.code_count:,} codes of {manifest.edition}, assigned from {report.threshold:.3f}."
+    )
+    if report.acceptance:
+        print("\nCodes that can be accepted unseen, measured on documents held out in training:")
+        print(f"  {'precision':<11}{'from score':<12}{'of assigned':<13}of gold")
+        levels = {round(level.precision, 2): level for level in report.acceptance}
+        for precision in _TARGETS:
+            if level := levels.get(precision):
+                shares = f"{level.share_of_assigned:<13.1%}{level.share_of_gold:.1%}"
+                print(f"  {precision:<11.0%}{level.threshold:<12.3f}{shares}")
+            else:
+                print(f"  {precision:<11.0%}out of reach")
+    else:
+        print("No share of its codes is known to be safe to accept unseen.")
+    if report.figures:
+        print("\n" + "\n".join(f"  {_spaced(name):<28}{value:.4g}" for name, value in report.figures.items()))
+
+
+def print_scores(metrics: Mapping[str, "Estimate"], title: str) -> None:
+    print(f"{title}, with 95% intervals:")
+    for name, estimate in metrics.items():
+        print(f"  {_spaced(name):<22}{estimate.value:.4f}  ({estimate.low:.4f} to {estimate.high:.4f})")
+
+
+def scores_record(scores: "RunScores") -> dict[str, object]:
+    return {
+        **{name: estimate.value for name, estimate in scores.metrics.items()},
+        "intervals": {name: [estimate.low, estimate.high] for name, estimate in scores.metrics.items()},
+        "unit": scores.unit,
+        "documents": scores.documents,
+        "missing_from_run": scores.missing_from_run,
+        "missing_from_gold": scores.missing_from_gold,
+    }
+
+
+def _spaced(name: str) -> str:
+    return " ".join(word.upper() if word in {"map", "f1"} else word for word in name.split("_"))

@@ -1,0 +1,105 @@
+"""Options that several commands share."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Option
+
+from icd_model.codes.spelling import System
+from icd_model.errors import UserError
+from icd_model.formats.export_options import Format, Rows
+
+_READING = "Reading files"
+_TRAINING = "Model"
+_WRITING = "Output"
+
+
+def _reading(name: str, text: str, metavar: str = "NAME") -> object:
+    return Option(name, help=text, metavar=metavar, rich_help_panel=_READING)
+
+
+def _training(name: str, text: str, metavar: str | None = None) -> object:
+    return Option(name, help=text, metavar=metavar, rich_help_panel=_TRAINING)
+
+
+def _language(written: str | None) -> str | None:
+    """`ES` and `es-ES` are `es`."""
+    if written is None:
+        return None
+    code = written.lower().replace("_", "-").partition("-")[0]
+    if not (code.isalpha() and 2 <= len(code) <= 3):
+        raise UserError(
+            f"{written!r} is not a language code. Give two letters, such as es, en, fr, it, hu or ru."
+        )
+    return code
+
+
+Language = Annotated[str, Option("--language", help="The texts' language: es, en, fr...", callback=_language)]
+OptionalLanguage = Annotated[
+    str | None, Option("--language", help="The texts' language: es, en, fr...", callback=_language)
+]
+
+Encoding = Annotated[str | None, _reading("--encoding", "Such as cp850. Usually recognised.")]
+IdColumn = Annotated[str | None, _reading("--id-column", "The column of ids.")]
+TextColumn = Annotated[str | None, _reading("--text-column", "The column of texts.")]
+CodesColumn = Annotated[str | None, _reading("--codes-column", "The columns of codes, with commas between.")]
+PrimaryCauseColumn = Annotated[
+    str | None, _reading("--primary-cause-column", "The Ident file's column of primary causes.")
+]
+Sheet = Annotated[str | None, _reading("--sheet", "The one sheet of a workbook to read.")]
+Labels = Annotated[str | None, _reading("--labels", "A separate file of ids and codes.", "FILE")]
+Years = Annotated[str | None, _reading("--years", "Only these years: 2014, 2006-2013, -2013.", "YEARS")]
+
+Codes = Annotated[
+    str, Option("--codes", metavar="TABLE", help="A TSV, CSV or XLSX code table, or icd10cm or icd10.")
+]
+SystemName = Annotated[
+    System | None, Option("--system", case_sensitive=False, help="ICD-10-CM, ICD-10-PCS or WHO's ICD-10.")
+]
+ModelKind = Annotated[str, _training("--model", "evidence, attention, tfidf, frequency or seq2seq.", "KIND")]
+Dictionary = Annotated[Path | None, _training("--dictionary", "A table of terms and their codes.")]
+Filter = Annotated[str, _training("--filter", "The codes it may give: all, or, and, min-count:N.")]
+NoSpans = Annotated[bool, _training("--no-spans", "Learn from the codes alone, not from their evidence.")]
+Unlabelled = Annotated[Path | None, _training("--unlabelled", "Uncoded texts, for word vectors.")]
+Seed = Annotated[
+    int, Option("--seed", min=0, max=2**32 - 1, help="Fixes the model.", rich_help_panel=_TRAINING)
+]
+Settings = Annotated[list[str] | None, _training("--set", "A setting of the model's kind.", "NAME=VALUE")]
+Device = Annotated[Literal["auto", "cpu", "cuda"], Option("--device", help="Where torch computes.")]
+Context = Annotated[
+    Literal["apply", "ignore"],
+    Option("--context", help="Whether negated findings and relatives' diseases are left unassigned."),
+]
+Top = Annotated[int, Option("--top", min=0, help="Codes to rank, besides every assigned one.")]
+
+OutFile = Annotated[
+    Path, Option("--out", metavar="FILE", help="The file to write.", rich_help_panel=_WRITING)
+]
+FormatName = Annotated[
+    Format | None,
+    Option("--format", help="By default, from the extension of --out.", rich_help_panel=_WRITING),
+]
+RowsName = Annotated[Rows, Option("--rows", help="What a row of CSV or XLSX is.", rich_help_panel=_WRITING)]
+AssignedOnly = Annotated[
+    bool,
+    Option("--assigned-only", help="Leave out the codes that are only ranked.", rich_help_panel=_WRITING),
+]
+Delimiter = Annotated[
+    str | None,
+    Option(
+        "--delimiter", help="For CSV. By default, that of the language's Excel.", rich_help_panel=_WRITING
+    ),
+]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+
+
+def parse_settings(pairs: Iterable[str] | None) -> dict[str, str]:
+    """The values of `--set`, by name."""
+    settings = {}
+    for pair in pairs or ():
+        name, equals, value = pair.partition("=")
+        if not equals:
+            raise UserError(f"--set {pair} has no value. Write --set NAME=VALUE.")
+        settings[name.strip().replace("-", "_")] = value.strip()
+    return settings

@@ -1,0 +1,34 @@
+"""Bad rows, gathered so that one message names several."""
+
+from icd_model.errors import UserError
+
+_SHOWN = 5
+
+
+class Problems:
+    """A block that ends in an error if any problem was added. It stops early when there are many."""
+
+    def __init__(self) -> None:
+        self._places: dict[str, list[str]] = {}
+        self._count = 0
+
+    def __enter__(self) -> "Problems":
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *error: object) -> None:
+        if kind is None and self._count:
+            raise self._error("")
+
+    def add(self, where: str, problem: object) -> None:
+        if self._count == _SHOWN:
+            raise self._error(" More rows are bad.")
+        self._places.setdefault(str(problem), []).append(where)
+        self._count += 1
+
+    def _error(self, ending: str) -> UserError:
+        parts = (f"{'; '.join(places)}: {problem}" for problem, places in self._places.items())
+        return UserError(" ".join(parts) + ending)
+
+
+class BadRowError(Exception):
+    """What is wrong with a row and how to mend it, raised where the row's number is not known."""

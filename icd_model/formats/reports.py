@@ -1,0 +1,114 @@
+"""Reports in tables: a row a document, or a row a code."""
+
+from collections.abc import Iterable, Iterator
+
+import msgspec
+
+from icd_model.documents import Document, Label
+from icd_model.formats.code_cells import labels_in
+from icd_model.formats.column_names import Role
+from icd_model.formats.demographics import parse_age, parse_date, sex_key, sexes
+from icd_model.formats.label_files import merged
+from icd_model.formats.limits import checked_text
+from icd_model.formats.options import ReadOptions
+from icd_model.formats.problems import BadRowError, Problems
+from icd_model.formats.report_columns import code_columns, id_column, text_column
+from icd_model.formats.spill import Spill
+from icd_model.formats.tables import Table
+
+
+class _Report(msgspec.Struct, array_like=True):
+    where: str
+    text: str
+    labels: list[Label]
+    may_repeat: bool
+    """Whether the table has codes, and so may give a document one row for each."""
+    sex: str
+    age: str
+    date: str
+
+
+def read_reports(tables: Iterable[Table], options: ReadOptions) -> Iterator[Document]:
+    sex_keys: set[str] = set()
+    with Spill(_Report) as spill:
+        for table in tables:
+            spill.extend(_rows(table, options, sex_keys, len(spill)))
+        meanings = sexes(sex_keys, options.language)
+        with Problems() as problems:
+            for key, rows in spill.groups():
+                first = next((row for row in rows if row.text.strip()), rows[0])
+                for row in rows:
+                    if row is not first and not (
+                        row.may_repeat and row.text.strip() in {"", first.text.strip()}
+                    ):
+                        problem = f"the id is also that of {first.where}. Change it, or check --id-column."
+                        problems.add(row.where, problem)
+                date, year = parse_date(first.date, options.language)
+                yield Document(
+                    key,
+                    first.text,
+                    sex=meanings.get(first.sex),
+                    age=parse_age(first.age),
+                    date=date,
+                    year=year,
+                    labels=merged(label for row in rows for label in row.labels) or None,
+                )
+
+
+def _rows(
+    table: Table, options: ReadOptions, sex_keys: set[str], before: int
+) -> Iterator[tuple[str, _Report]]:
+    text = text_column(table, options)
+    identity = id_column(table, options, text)
+    codes = {column: system for column, system in code_columns(table, options).items() if column != text}
+    wanted = {} if options.ignore_labels else codes
+    details = [
+        table.with_role(Role.SEX),
+        table.with_role(Role.AGE),
+        table.with_role(Role.DATE) + table.with_role(Role.YEAR),
+    ]
+    previous = ""
+    with Problems() as problems:
+        for count, (number, cells) in enumerate(table.rows(), before + 1):
+            where = table.where(number)
+            if cells == table.header:
+                continue  # Files joined end to end repeat their header.
+            try:
+                cells = _fitted(table, cells, text)
+                key = str(count) if identity is None else cells[identity].strip()
+                if (not key or identity is None) and codes and previous and not cells[text].strip():
+                    key = previous  # Merged cells: the rows below a report hold only its further codes.
+                if not key:
+                    raise BadRowError("the id is empty. Fill it in, or delete the row.")
+                labels = [x for column, system in wanted.items() for x in labels_in(cells[column], system)]
+            except BadRowError as problem:
+                problems.add(where, problem)
+                continue
+            sex, age, date = (cells[columns[0]][:40] if columns else "" for columns in details)
+            if len(sex_keys) < 100:
+                sex_keys.add(sex_key(sex))
+            previous = key
+            yield (
+                key,
+                _Report(
+                    where, checked_text(cells[text], where), labels, bool(codes), sex_key(sex), age, date
+                ),
+            )
+
+
+def _fitted(table: Table, cells: list[str], text: int) -> list[str]:
+    """A row of another width means that a text was cut at an unquoted separator or line break."""
+    width = len(table.header)
+    if table.delimiter is None or len(cells) == width:
+        return cells
+    if len(cells) > width:
+        fits = not any(map(str.strip, cells[width:])) and (text == width - 1 or not cells[width - 1].strip())
+        fits = fits or all(len(row) == len(cells) and not row[-1].strip() for row in table.sample)
+    else:
+        fits = not any(table.header[len(cells) :])
+    if not fits:
+        raise BadRowError(
+            f"the row does not have the header's {width} cells. "
+            "Add the missing ones, or quote the text that holds a separator or a line break."
+        )
+    return table.padded(cells)

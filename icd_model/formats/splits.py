@@ -1,0 +1,45 @@
+"""The documents that one training reads."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from icd_model.documents import Document
+from icd_model.errors import UserError
+from icd_model.formats.corpus import read_documents
+from icd_model.formats.options import ReadOptions, year_range
+
+
+def read_split(
+    corpora: Sequence[Path], dev: Path | None, dev_years: str | None, options: ReadOptions
+) -> tuple[list[Document], list[Document]]:
+    """Train and dev. With no dev corpus, `dev_years` are taken out of the training corpora."""
+    if options.labels and len(corpora) != 1:
+        raise UserError(
+            "A file of --labels goes with exactly one corpus. Put each in its corpus's folder instead."
+        )
+    if len({path.resolve() for path in corpora}) < len(corpora):
+        raise UserError("A corpus is given twice. Give each once.")
+    if dev or not dev_years:
+        held_out = list(read_documents(dev, replace(options, labels=None, years=dev_years))) if dev else []
+        return [document for path in corpora for document in read_documents(path, options)], held_out
+    later = year_range(dev_years)
+    earlier = year_range(options.years) if options.years else None
+    documents = [
+        document for path in corpora for document in read_documents(path, replace(options, years=None))
+    ]
+    held_out = [document for document in documents if document.year in later]
+    train = [x for x in documents if x.year not in later and (earlier is None or x.year in earlier)]
+    if not train or not held_out:
+        years = ", ".join(map(str, sorted({document.year for document in documents if document.year})))
+        empty = "train on" if held_out else "hold out"
+        raise UserError(
+            f"--dev-years {dev_years} leaves nothing to {empty}. The corpus's years are: {years or 'none'}."
+        )
+    return train, held_out
+
+
+def read_unlabelled(path: Path, options: ReadOptions) -> list[str]:
+    own = replace(options, labels=None, codes_column=None, years=None, ignore_labels=True)
+    return [document.text for document in read_documents(path, own)]
