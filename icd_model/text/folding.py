@@ -8,16 +8,16 @@ _MARKS = "\u0300-\u036f"
 WORD = re.compile(rf"[^\W_](?:[^\W_]|[{_MARKS}\u00ad])*")
 """Letters and digits, with the combining accents and soft hyphens among them."""
 
-_UNACCENTED = re.compile(f"[{_MARKS}\u00ad]")
-_LIGATURES = str.maketrans({"œ": "oe", "æ": "ae"})
+_ACCENTS = re.compile(f"[{_MARKS}\u00ad]")
 
 
 def fold(text: str) -> str:
     """Lower case, with no accents or ligatures. The length can change, so take offsets first."""
     if text.isascii():
         return text.lower()
-    plain = _UNACCENTED.sub("", unicodedata.normalize("NFKD", text))
-    return plain.casefold().translate(_LIGATURES)
+    # The Cyrillic short i is a letter of its own, which the stemmer needs.
+    decomposed = unicodedata.normalize("NFKD", text).casefold().replace("и\u0306", "й")
+    return _ACCENTS.sub("", decomposed).replace("œ", "oe").replace("æ", "ae")
 
 
 _fold_word = lru_cache(maxsize=200_000)(fold)

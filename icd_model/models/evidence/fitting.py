@@ -1,0 +1,100 @@
+"""Training, from first to last."""
+
+import random
+from dataclasses import dataclass
+
+import numpy as np
+
+from icd_model.compiled import Array
+from icd_model.models.evidence.alignment import align_certificates
+from icd_model.models.evidence.batches import Passage, passages_of
+from icd_model.models.evidence.corpus import ALWAYS, Corpus, build_corpus
+from icd_model.models.evidence.learning import learn
+from icd_model.models.evidence.rehearsal import Trial, try_out
+from icd_model.models.evidence.synthetic import invented_line, term_passages
+from icd_model.models.protocol import TrainingData
+from icd_model.text.folding import fold
+from icd_model.text.language import load_language
+
+_ENOUGH_PASSAGES = 2000
+_INVENTED = 8000
+_ENOUGH_CANDIDATES = 1_000_000
+
+
+@dataclass(frozen=True)
+class Plan:
+    corpus: Corpus
+    fold: Array
+    """This and the rest have an item a passage."""
+    taught: Array
+    """False for an invented line, which trains the ranker and nothing else."""
+    is_line: Array
+
+
+def plan_folds(data: TrainingData, folds: int) -> Plan:
+    rng = random.Random(data.seed)
+    documents = align_certificates(data)
+    passages = passages_of(documents, labelled=True)
+    # Copies of a document share a fold, or each would give the other's answers away.
+    texts = [fold(document.text) for document in documents]
+    origins = [ALWAYS] * len(data.dictionary)
+    invent = bool(data.dictionary) and len(passages) < _ENOUGH_PASSAGES and all(d.lines for d in documents)
+    if invent:
+        origins = list(range(len(passages), len(passages) + len(data.dictionary)))
+        passages += term_passages(data.dictionary, len(documents))
+        texts += [fold(term.text) for term in data.dictionary]
+    distinct = sorted(set(texts))
+    rng.shuffle(distinct)
+    place = {text: number % folds for number, text in enumerate(distinct)}
+    fold_of = [place[texts[passage.document]] for passage in passages]
+    real = len(passages)
+    if invent:
+        for line, number in _invented(data, fold_of[origins[0] :], len(texts), rng):
+            passages.append(line)
+            fold_of.append(number)
+    return Plan(
+        corpus=build_corpus(data, passages, data.dictionary, origins),
+        fold=np.array(fold_of, np.int64),
+        taught=np.arange(len(passages)) < real,
+        is_line=np.array([passage.line is not None for passage in passages], bool),
+    )
+
+
+def _invented(
+    data: TrainingData, folds: list[int], first_document: int, rng: random.Random
+) -> list[tuple[Passage, int]]:
+    """Lines of up to three terms, each in a fold that knows most of them."""
+    joiners = [
+        ", ",
+        ", ",
+        " ",
+        *(f" {word} " for word in load_language(data.language).conjunctions.split()[-1:]),
+    ]
+    lines = []
+    for number in range(_INVENTED):
+        chosen = rng.choices(range(len(folds)), k=rng.choice((1, 1, 2, 2, 3)))
+        held_out = folds[rng.choice(chosen)] if rng.random() < 0.3 else rng.choice(folds)
+        terms = [data.dictionary[term] for term in chosen]
+        lines.append((invented_line(terms, joiners, first_document + number, rng), held_out))
+    return lines
+
+
+def run_trials(plan: Plan, data: TrainingData) -> dict[bool, list[Trial]]:
+    """Out-of-fold candidates for lines (True) and for reports (False), until there are enough."""
+    trials: dict[bool, list[Trial]] = {bool(kind): [] for kind in np.unique(plan.is_line)}
+    folds = np.unique(plan.fold)
+    for done, number in enumerate(folds):
+        data.progress("Matching out of fold", done, len(folds))
+        wanting = [
+            kind for kind, own in trials.items() if sum(len(t.right) for t in own) < _ENOUGH_CANDIDATES
+        ]
+        if wanting:
+            knowledge = learn(plan.corpus, plan.taught & (plan.fold != number))[0]
+        for kind in wanting:
+            held_out = np.flatnonzero((plan.fold == number) & (plan.is_line == kind))
+            for trial in try_out(plan.corpus, knowledge, held_out):
+                trials[kind].append(trial)
+                if sum(len(t.right) for t in trials[kind]) >= 1.5 * _ENOUGH_CANDIDATES:
+                    break
+    data.progress("Matching out of fold", len(folds), len(folds))
+    return trials

@@ -1,0 +1,134 @@
+"""Wordings as weighted sets of stems, each filed under the stems that would best betray it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from icd_model.compiled import Array, compiled, mix, owners_of, pointers
+from icd_model.models.evidence.wordings import Source, Wordings, take
+
+LONGEST = 24
+"""The stems of a wording that count."""
+_SHALLOW, _DEEP = 40, 400
+
+
+class Index(NamedTuple):
+    starts: Array
+    """Where each entry's stems start. Entry n is the description of code n."""
+    stem: Array
+    weight: Array
+    """0 for an optional stem."""
+    code: Array
+    source: Array
+    total: Array
+    uses: Array
+    share: Array
+    """Of the uses of this set of stems, by entries of its kind, the part that is for this code."""
+    filed: Array
+    """Where each stem's entries start in `entries`, best first."""
+    shallow: Array
+    """Where those worth trying in a long text end."""
+    entries: Array
+
+
+class Distinct(NamedTuple):
+    wordings: Wordings
+    uses: Array
+    share: Array
+
+
+def distinct(wordings: Wordings, readings: Array) -> Distinct:
+    """Each set of stems once for a code, with its `uses` and `share` as in the index."""
+    signature = _signatures(wordings.starts, readings[wordings.word, 0], wordings.optional)
+    _, first, same, uses = np.unique(
+        signature + wordings.code, return_index=True, return_inverse=True, return_counts=True
+    )
+    group = np.unique(signature, return_inverse=True)[1]
+    share = np.minimum(uses / np.bincount(group, wordings.share)[group[first]], 1)
+    # A description stays even when it is empty or repeated, so that it keeps its code's number.
+    kept = wordings.source == Source.DESCRIPTION
+    kept[first[signature[first] != 0]] = True
+    return Distinct(take(wordings, np.flatnonzero(kept)), uses[same[kept]], share[same[kept]])
+
+
+def stem_weights(wordings: Wordings, readings: Array, category: Array, stems: int) -> Array:
+    """Inverse frequency over categories: a word repeated down one branch of the table is still telling."""
+    groups = int(category.max()) + 1
+    pairs = readings[wordings.word, 0].astype(np.int64) * groups
+    pairs += category[wordings.code][owners_of(wordings.starts)]
+    count = np.bincount(np.unique(pairs) // groups, minlength=stems)
+    # A small table is weighed as if it were part of a whole one.
+    return np.log(1 + max(groups, 1000) / (count + 1.0)).astype(np.float32)
+
+
+def build_index(entries: Distinct, readings: Array, weight: Array, said: Array, standing: Array) -> Index:
+    """`standing` favours an entry where a stem has more of them than are tried."""
+    wordings, uses, share = entries
+    described = wordings.source < Source.ACRONYM
+    starts, stem, weights, claim = _weigh(
+        wordings.starts, readings[wordings.word, 0], wordings.optional, described, weight, said
+    )
+    entry = owners_of(starts)
+    total = np.bincount(entry, weights, len(uses)).astype(np.float32)
+    # Every entry can be found by its heaviest stem. Its other stems serve while there is room.
+    heaviest = claim > 1
+    merit = claim + standing[entry]
+    order = np.flatnonzero(weights > 0)
+    order = order[np.argsort(stem[order] * 64.0 - heaviest[order] * 32 - merit[order], kind="stable")]
+    filed = pointers(stem[order], len(weight))
+    firsts = np.bincount(stem[heaviest], minlength=len(weight))
+    order = order[np.arange(len(order)) - filed[stem[order]] < firsts[stem[order]] + _DEEP]
+    filed = pointers(stem[order], len(weight))
+    return Index(
+        starts=starts,
+        stem=stem,
+        weight=weights,
+        code=wordings.code,
+        source=wordings.source,
+        total=total,
+        uses=uses.astype(np.float32),
+        share=share.astype(np.float32),
+        filed=filed,
+        shallow=np.minimum(filed[:-1] + firsts + _SHALLOW, filed[1:]),
+        entries=entry[order].astype(np.int32),
+    )
+
+
+@compiled
+def _signatures(starts: Array, stems: Array, optional: Array) -> Array:
+    signature = np.zeros(len(starts) - 1, np.int64)
+    for wording in range(len(signature)):
+        for item in range(starts[wording], starts[wording + 1]):
+            if not optional[item]:
+                signature[wording] += mix(stems[item], 7)
+    return signature
+
+
+@compiled
+def _weigh(
+    starts: Array, stems: Array, optional: Array, described: Array, weight: Array, said: Array
+) -> tuple[Array, Array, Array, Array]:
+    """Each wording's distinct stems, their weights, and their shares of it (plus 1 for the heaviest)."""
+    packed, stem = np.zeros(len(starts), np.int64), np.empty(len(stems), np.int32)
+    weights, claim = np.zeros(len(stems), np.float32), np.zeros(len(stems), np.float32)
+    at = 0
+    for wording in range(len(starts) - 1):
+        first = heaviest = at
+        total = 0.0
+        for item in range(starts[wording], starts[wording + 1]):
+            new = at - first < LONGEST
+            for earlier in range(first, at):
+                new = new and stem[earlier] != stems[item]
+            if new:
+                stem[at] = stems[item]
+                if not optional[item]:
+                    weights[at] = weight[stem[at]] * (said[stem[at]] if described[wording] else 0.75)
+                total += weights[at]
+                if weights[at] > weights[heaviest]:
+                    heaviest = at
+                at += 1
+        if total > 0:
+            for item in range(first, at):
+                claim[item] = weights[item] / total + (item == heaviest)
+        packed[wording + 1] = at
+    return packed, stem[:at], weights[:at], claim[:at]

@@ -1,0 +1,162 @@
+"""Learns the model's knowledge from some of the corpus's passages."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from icd_model.compiled import Array, owners_of, pointers
+from icd_model.models.evidence.batches import chunks, select
+from icd_model.models.evidence.corpus import Corpus
+from icd_model.models.evidence.features import Counts
+from icd_model.models.evidence.gold import labels_of
+from icd_model.models.evidence.history import Tally
+from icd_model.models.evidence.index import Distinct, Index, build_index, distinct, stem_weights
+from icd_model.models.evidence.knowledge import Knowledge, propose
+from icd_model.models.evidence.matching import senses_of
+from icd_model.models.evidence.mining import Mined, mine
+from icd_model.models.evidence.profiles import learn_profiles
+from icd_model.models.evidence.substitutions import Substitutions, learn_substitutions
+from icd_model.models.evidence.wordings import Source, Wordings, join, take
+
+_SURE_ENOUGH = 0.3
+_HISTORY_TOKENS = 1_200_000
+
+
+@dataclass(frozen=True)
+class _Search:
+    """What matching needs."""
+
+    wordings: Wordings
+    index: Index
+    standing: Array
+    substitutions: Substitutions
+    weight: Array
+    used: Array
+
+
+def learn(corpus: Corpus, taught: Array) -> tuple[Knowledge, Array]:
+    """From the passages marked in `taught`, and nothing of the others. Also gives each entry's text."""
+    gold, tokens, catalogue = corpus.gold, corpus.batch.tokens, corpus.catalogue
+    labels = taught[gold.passage]
+    frequency = np.bincount(gold.code[labels], minlength=len(catalogue.category)).astype(np.float32)
+    given = terms = _given_terms(corpus, taught)
+    search = _search(corpus, given, frequency)
+    supported = corpus.supported.copy()
+    bare = labels & ~corpus.worded
+    # The substitutions learned from a first mining find more evidence in a second.
+    for _ in range(2 if bare.any() else 0):
+        mined = _mine(corpus, search, taught)
+        sure = bare[labels] & (mined.confidence >= _SURE_ENOUGH)
+        terms = join(given, _mined_terms(corpus, mined.tokens[sure], np.flatnonzero(labels)[sure]))
+        search = _search(corpus, terms, frequency)
+        supported = corpus.supported.copy()
+        supported[mined.tokens[sure][mined.tokens[sure] >= 0]] = True
+
+    stems = len(search.weight)
+    passage = owners_of(tokens.starts)
+    read = taught[passage] & (tokens.stem >= 0)
+    shape = (len(taught), stems)
+    examples = sparse.csr_array((np.ones(read.sum(), np.float32), (passage[read], tokens.stem[read])), shape)
+    answers = sparse.csr_array(
+        (np.ones(labels.sum(), np.float32), (gold.passage[labels], gold.code[labels])),
+        (len(taught), len(frequency)),
+    )
+    found = np.bincount(examples.indices, minlength=stems) + corpus.unlabelled[0]
+    rarity = np.log1p((taught.sum() + corpus.unlabelled[1] + 1) / (found + 1)).astype(np.float32)
+    # The last item stays empty, for unknown stems.
+    inside = np.bincount(tokens.stem[read], supported[read], stems + 1)
+    outside = np.bincount(tokens.stem[read], minlength=stems + 1) - inside
+    counts = Counts(
+        code=frequency,
+        category=np.bincount(catalogue.category, frequency).astype(np.float32),
+        coded=np.log((inside + 0.3) / (outside + 1)).astype(np.float32),
+        rarity=rarity,
+        used=search.used,
+    )
+    profiles = learn_profiles(examples, answers, search.index, catalogue, np.sqrt(rarity * search.weight))
+    knowledge = Knowledge(
+        catalogue, search.index, search.standing, search.substitutions, counts, profiles, Tally().history()
+    )
+    return knowledge._replace(history=_history(corpus, knowledge, taught)), search.wordings.text
+
+
+def locate_labels(corpus: Corpus) -> Mined:
+    """The likeliest evidence for every label of the corpus."""
+    taught = np.ones(len(corpus.passages), bool)
+    frequency = np.zeros(len(corpus.catalogue.category), np.float32)
+    given = _given_terms(corpus, taught)
+    mined = _mine(corpus, _search(corpus, given, frequency), taught)
+    sure = np.flatnonzero(mined.confidence >= 2 * _SURE_ENOUGH)
+    terms = join(given, _mined_terms(corpus, mined.tokens[sure], sure))
+    return _mine(corpus, _search(corpus, terms, frequency), taught)
+
+
+def _given_terms(corpus: Corpus, taught: Array) -> Wordings:
+    return take(corpus.terms, np.flatnonzero(np.append(taught, True)[corpus.origin]))
+
+
+def _search(corpus: Corpus, terms: Wordings, frequency: Array) -> _Search:
+    readings, likeness = corpus.batch.tokens.readings, corpus.batch.tokens.likeness
+    stems = len(corpus.lexicon.vocabulary.stems)
+    own = distinct(terms, readings)
+    wordings = join(corpus.table.wordings, own.wordings)
+    entries = Distinct(
+        wordings, np.append(corpus.table.uses, own.uses), np.append(corpus.table.share, own.share)
+    )
+    spelled_out = take(own.wordings, np.flatnonzero(own.wordings.source != Source.ACRONYM))
+    substitutions, said = learn_substitutions(
+        spelled_out, wordings, readings, likeness, corpus.equivalents, stems
+    )
+    weight = stem_weights(wordings, readings, corpus.catalogue.category, stems)
+    standing = (
+        0.03 * np.log1p(frequency)
+        + 0.01 * (corpus.catalogue.unspecified > 0)
+        - 0.003 * corpus.catalogue.length
+    )
+    standing = standing[wordings.code].astype(np.float32)
+    index = build_index(entries, readings, weight, said, standing)
+    return _Search(
+        wordings, index, standing, substitutions, weight, np.bincount(index.stem, minlength=stems) > 0
+    )
+
+
+def _mine(corpus: Corpus, search: _Search, taught: Array) -> Mined:
+    """An item for each label of the taught passages, with tokens numbered as in the whole corpus."""
+    chosen, labels = np.flatnonzero(taught), taught[corpus.gold.passage]
+    tokens = select(corpus.batch, chosen).tokens
+    passage = np.searchsorted(chosen, corpus.gold.passage[labels])
+    senses = senses_of(tokens, search.substitutions, search.used)
+    # A mined term would only find itself again.
+    trusted = np.flatnonzero(search.index.source != Source.MINED)
+    mined = mine(tokens, senses, search.index, trusted, passage, corpus.gold.code[labels])
+    shift = (corpus.batch.tokens.starts[chosen] - tokens.starts[:-1])[passage]
+    return mined._replace(tokens=np.where(mined.tokens >= 0, mined.tokens + shift[:, None], -1))
+
+
+def _mined_terms(corpus: Corpus, evidence: Array, labels: Array) -> Wordings:
+    tokens = corpus.batch.tokens
+    term, place = np.nonzero(evidence >= 0)
+    texts = [corpus.passages[passage].text for passage in corpus.gold.passage[labels].tolist()]
+    bounds = zip(
+        texts, tokens.start[evidence[:, 0]].tolist(), tokens.end[evidence.max(axis=1)].tolist(), strict=True
+    )
+    return Wordings(
+        starts=pointers(term, len(labels)),
+        word=tokens.word[evidence[term, place]],
+        optional=np.zeros(len(term), bool),
+        code=corpus.gold.code[labels].astype(np.int32),
+        source=np.full(len(labels), Source.MINED, np.int8),
+        share=np.ones(len(labels), np.float32),
+        text=np.array([text[start:end] for text, start, end in bounds], object),
+    )
+
+
+def _history(corpus: Corpus, knowledge: Knowledge, taught: Array) -> Array:
+    chosen = np.random.default_rng(0).permutation(np.flatnonzero(taught))
+    chosen = chosen[np.cumsum(np.diff(corpus.batch.tokens.starts)[chosen]) <= _HISTORY_TOKENS]
+    tally = Tally()
+    for part in chunks(corpus.batch, np.sort(chosen)):
+        found, keys = propose(knowledge, select(corpus.batch, part))
+        tally.add(keys, found.passage, labels_of(corpus.gold, part[found.passage], found.code) >= 0)
+    return tally.history()

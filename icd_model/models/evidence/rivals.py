@@ -1,0 +1,197 @@
+"""How a match stands among the others: those that claim its words, its relatives, and its own code's."""
+
+from enum import IntEnum, auto
+from typing import NamedTuple
+
+import numpy as np
+
+from icd_model.compiled import Array, compiled
+from icd_model.models.evidence.catalogue import Catalogue
+
+
+class Rival(IntEnum):
+    """Each is the best probability among the matches named, unless it says otherwise."""
+
+    OWN = 0
+    SAME_WORDS = auto()
+    LONGER = auto()
+    SHORTER = auto()
+    OVERLAPPING = auto()
+    SIBLING_HERE = auto()
+    LONGER_SIBLING = auto()
+    LEAST_CLAIMED_WORD = auto()
+    MARGIN = auto()
+    """In log odds, over the best other code on any of its words."""
+    SIBLING_MARGIN = auto()
+    CLAIMS = auto()
+    """The sum over other codes on its words."""
+    SIBLING_ANYWHERE = auto()
+    ANCESTOR = auto()
+    DESCENDANT = auto()
+    BEST_OF_PASSAGE = auto()
+    OWN_TERM = auto()
+    OWN_DESCRIPTION = auto()
+    OWN_MENTIONS = auto()
+    """The sum over the code's separate mentions."""
+    OWN_MATCHES = auto()
+    OWN_UNBEATEN = auto()
+    CATEGORY_MASS = auto()
+    BLOCK_MASS = auto()
+
+
+RIVALS = len(Rival)
+
+
+class Candidates(NamedTuple):
+    """A row a match, by passage."""
+
+    passage: Array
+    code: Array
+    entry: Array
+    is_term: Array
+    tokens: Array
+    first: Array
+    last: Array
+    features: Array
+
+
+def keep(candidates: Candidates, rows: Array) -> Candidates:
+    return Candidates._make(column[rows] for column in candidates)
+
+
+@compiled
+def rivalry(found: Candidates, logit: Array, catalogue: Catalogue) -> Array:
+    out = np.zeros((len(logit), RIVALS), np.float32)
+    if len(logit):
+        chance = (1 / (1 + np.exp(-logit))).astype(np.float32)
+        out[:, Rival.OWN.value] = chance
+        _on_the_same_words(found, logit, chance, catalogue, out)
+        _across_the_passage(found, chance, catalogue, out)
+    return out
+
+
+@compiled
+def _on_the_same_words(
+    found: Candidates, logit: Array, chance: Array, catalogue: Catalogue, out: Array
+) -> None:
+    tokens, rows = found.tokens, len(logit)
+    size, category = np.zeros(rows, np.int32), catalogue.category[found.code]
+    starts = np.zeros(tokens.max() + 3, np.int64)
+    for row in range(rows):
+        while size[row] < tokens.shape[1] and tokens[row, size[row]] >= 0:
+            starts[tokens[row, size[row]] + 2] += 1
+            size[row] += 1
+    starts = np.cumsum(starts)
+    claimants = np.empty(starts[-1], np.int32)
+    for row in range(rows):
+        for place in range(size[row]):
+            claimants[starts[tokens[row, place] + 1]] = row
+            starts[tokens[row, place] + 1] += 1
+    shared, met = np.zeros(rows, np.int32), np.empty(rows + 1, np.int32)
+    counted = np.full(len(catalogue.category), -1, np.int32)
+    for row in range(rows):
+        count, least = 0, 1.0
+        for place in range(size[row]):
+            claim = 0.0
+            for item in range(starts[tokens[row, place]], starts[tokens[row, place] + 1]):
+                other = claimants[item]
+                if found.code[other] != found.code[row]:
+                    met[count] = other
+                    count += shared[other] == 0
+                    shared[other] += 1
+                    claim = max(claim, chance[other])
+            least = min(least, claim)
+        best = sibling = -7.0
+        for place in range(count):
+            other = met[place]
+            covers, inside = shared[other] == size[row], shared[other] == size[other]
+            shared[other] = 0
+            if covers:
+                column = Rival.SAME_WORDS.value if inside else Rival.LONGER.value
+            else:
+                column = Rival.SHORTER.value if inside else Rival.OVERLAPPING.value
+            out[row, column] = max(out[row, column], chance[other])
+            best = max(best, logit[other])
+            if counted[found.code[other]] != row:
+                counted[found.code[other]] = row
+                out[row, Rival.CLAIMS.value] += chance[other]
+            if category[other] == category[row]:
+                sibling = max(sibling, logit[other])
+                column = Rival.LONGER_SIBLING.value if covers and not inside else Rival.SIBLING_HERE.value
+                out[row, column] = max(out[row, column], chance[other])
+        out[row, Rival.LEAST_CLAIMED_WORD.value] = least
+        out[row, Rival.MARGIN.value] = min(max(logit[row] - best, -5), 3)
+        out[row, Rival.SIBLING_MARGIN.value] = min(max(logit[row] - sibling, -5), 3)
+
+
+@compiled
+def _across_the_passage(found: Candidates, chance: Array, catalogue: Catalogue, out: Array) -> None:
+    order = np.argsort(found.passage * len(catalogue.category) + found.code, kind="mergesort")
+    heads = [
+        at
+        for at in range(len(order))
+        if at == 0
+        or found.code[order[at]] != found.code[order[at - 1]]
+        or found.passage[order[at]] != found.passage[order[at - 1]]
+    ]
+    leader = order[np.array(heads)]
+    heads.append(len(order))
+    code, passage = found.code[leader], found.passage[leader]
+    best, top = np.zeros(len(leader), np.float32), np.zeros(found.passage[-1] + 1, np.float32)
+    summary = np.zeros((len(leader), RIVALS), np.float32)
+    for group in range(len(leader)):
+        mention, reach = 0.0, -1
+        for row in order[heads[group] : heads[group + 1]]:
+            best[group] = max(best[group], chance[row])
+            column = Rival.OWN_TERM.value if found.is_term[row] else Rival.OWN_DESCRIPTION.value
+            summary[group, column] = max(summary[group, column], chance[row])
+            if out[row, Rival.MARGIN.value] >= 0:
+                summary[group, Rival.OWN_UNBEATEN.value] = max(
+                    summary[group, Rival.OWN_UNBEATEN.value], chance[row]
+                )
+            if found.first[row] > reach:
+                summary[group, Rival.OWN_MENTIONS.value] += mention
+                mention = 0.0
+            mention, reach = max(mention, chance[row]), max(reach, min(found.last[row], found.first[row] + 6))
+        summary[group, Rival.OWN_MENTIONS.value] = np.log1p(
+            summary[group, Rival.OWN_MENTIONS.value] + mention
+        )
+        summary[group, Rival.OWN_MATCHES.value] = np.log(heads[group + 1] - heads[group])
+        top[passage[group]] = max(top[passage[group]], best[group])
+    start = 0
+    for group in range(len(leader)):
+        block = catalogue.block[code[group]]
+        if passage[start] != passage[group] or catalogue.block[code[start]] != block:
+            start = group
+        for other in range(start, len(leader)):
+            if passage[other] != passage[group] or catalogue.block[code[other]] != block:
+                break
+            if catalogue.category[code[other]] != catalogue.category[code[group]]:
+                summary[group, Rival.BLOCK_MASS.value] += best[other]
+            elif other != group:
+                summary[group, Rival.CATEGORY_MASS.value] += best[other]
+                column = Rival.SIBLING_ANYWHERE.value
+                if code[other] < code[group] < catalogue.past_descendants[code[other]]:
+                    column = Rival.ANCESTOR.value
+                elif code[group] < code[other] < catalogue.past_descendants[code[group]]:
+                    column = Rival.DESCENDANT.value
+                summary[group, column] = max(summary[group, column], best[other])
+        summary[group, Rival.BEST_OF_PASSAGE.value] = top[passage[group]]
+        for row in order[heads[group] : heads[group + 1]]:
+            for column in range(Rival.SIBLING_ANYWHERE.value, RIVALS):
+                out[row, column] = summary[group, column]
+
+
+@compiled
+def leaders(found: Candidates, logit: Array, codes: int) -> tuple[Array, Array]:
+    """The best match of each code in each passage, and for each match its code's place among those."""
+    best, group = np.empty(len(logit), np.int64), np.empty(len(logit), np.int64)
+    place, count = np.full(codes, -1, np.int32), 0
+    for row, code in enumerate(found.code):
+        if place[code] < 0 or found.passage[best[place[code]]] != found.passage[row]:
+            place[code], best[count] = count, row
+            count += 1
+        elif logit[row] > logit[best[place[code]]]:
+            best[place[code]] = row
+        group[row] = place[code]
+    return best[:count], group

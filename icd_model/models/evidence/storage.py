@@ -1,0 +1,65 @@
+"""The model's knowledge and networks as safetensors."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, get_type_hints
+
+import numpy as np
+import torch
+from safetensors.numpy import load_file, save_file
+
+from icd_model.compiled import Array
+from icd_model.models.evidence.history import SLOT
+from icd_model.models.evidence.knowledge import Knowledge
+from icd_model.models.evidence.ranker import Correction, Ranker
+
+_FILE = "arrays.safetensors"
+
+
+def save_arrays(folder: Path, knowledge: Knowledge, rankers: Mapping[str, Ranker]) -> None:
+    arrays = dict(_flattened("knowledge", knowledge._replace(history=knowledge.history.view(np.int64))))
+    for kind, ranker in rankers.items():
+        for step, network in ranker._asdict().items():
+            if network is not None:
+                arrays |= {
+                    f"{kind}.{step}.{name}": t.cpu().numpy() for name, t in network.state_dict().items()
+                }
+    save_file({name: np.ascontiguousarray(array) for name, array in arrays.items()}, folder / _FILE)
+
+
+def load_arrays(folder: Path, kinds: list[str], device: str) -> tuple[Knowledge, dict[str, Ranker]]:
+    arrays = load_file(folder / _FILE)
+    knowledge: Knowledge = _rebuilt("knowledge", Knowledge, arrays)
+    rankers = {
+        kind: Ranker(*(_network(f"{kind}.{step}.", arrays, device) for step in Ranker._fields))
+        for kind in kinds
+    }
+    return knowledge._replace(history=knowledge.history.view(SLOT)), rankers
+
+
+def _flattened(name: str, value: Any) -> Iterator[tuple[str, Array]]:
+    if isinstance(value, np.ndarray):
+        yield name, value
+    else:
+        for field, inner in value._asdict().items():
+            yield from _flattened(f"{name}.{field}", inner)
+
+
+def _rebuilt(name: str, shape: Any, arrays: Mapping[str, Array]) -> Any:
+    if name in arrays:
+        return arrays[name]
+    return shape(
+        *(_rebuilt(f"{name}.{field}", inner, arrays) for field, inner in get_type_hints(shape).items())
+    )
+
+
+def _network(prefix: str, arrays: Mapping[str, Array], device: str) -> Correction | None:
+    state = {
+        name.removeprefix(prefix): torch.tensor(a) for name, a in arrays.items() if name.startswith(prefix)
+    }
+    if not state:
+        return None
+    inputs, members, hidden = state["first"].shape
+    network = Correction(members, inputs, hidden, state["second"].shape[2]).double()
+    network.load_state_dict(state)
+    return network.to(device)

@@ -1,0 +1,182 @@
+"""Turns texts into stems with offsets, remembering each word that it has worked out."""
+
+import re
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import batched
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+import Stemmer
+
+from icd_model.compiled import Array, pointers
+from icd_model.text.folding import fold
+from icd_model.text.language import Language
+from icd_model.text.lookalikes import Lookalikes, spell
+from icd_model.text.scanning import CLAUSE, SENTENCE, Scan, scan
+
+READINGS = 6
+"""A word's own stem, then its lookalikes."""
+_FUNCTION, _NEGATOR, _LETTERED, _SINGLE = 1, 2, 4, 8
+_MOST_REMEMBERED = 300_000
+_HYPHENATION = re.compile(r"-\r?\n")
+
+
+class Vocabulary(msgspec.Struct, frozen=True):
+    """A model keeps its language's data, so later changes to the language files leave it as it was."""
+
+    language: Language
+    stems: list[str]
+    targets: dict[str, int]
+    """The words that others may be taken for, each with its stem's number."""
+
+
+class Tokens(NamedTuple):
+    """The words of some texts, less the function words."""
+
+    starts: Array
+    """Where each text's tokens start."""
+    start: Array
+    end: Array
+    sentence: Array
+    clause: Array
+    negator: Array
+    stem: Array
+    """-1 for a stem that the vocabulary lacks."""
+    key: Array
+    """A hash of the stem, known or not."""
+    word: Array
+    """The token's row in the two arrays below."""
+    readings: Array
+    likeness: Array
+
+
+class Lexicon:
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self.vocabulary = vocabulary
+        language = vocabulary.language
+        self._stemmer = _WordStemmer(language)
+        self._numbers = {stem: number for number, stem in enumerate(vocabulary.stems)}
+        stems = list(vocabulary.targets.values())
+        lengths = [len(vocabulary.stems[stem]) for stem in stems]
+        self._lookalikes = Lookalikes(spell(list(vocabulary.targets), lengths, stems))
+        self._roles: Counter[str] = Counter()
+        for role, words in (
+            (_FUNCTION, language.function_words),
+            (_NEGATOR, language.negators),
+            (_LETTERED, language.lettered),
+        ):
+            self._roles.update(dict.fromkeys(words.split(), role))
+        self._forget()
+
+    def stem_number(self, word: str) -> int:
+        return self._numbers.get(self._stemmer(word)[1], -1)
+
+    def trim(self) -> None:
+        """Bounds the memory of a long-lived process. Tokens made earlier stay valid."""
+        if len(self._rows) > _MOST_REMEMBERED:
+            self._forget()
+
+    def tokenise(self, texts: Sequence[str]) -> Tokens:
+        found = scan(texts)
+        word = self._rows_of(found)
+        role = self._role[word]
+        kept = role & _FUNCTION == 0
+        kept[1:] |= (role[1:] & _SINGLE > 0) & (role[:-1] & _LETTERED > 0) & (found.pause[1:] == 0)
+        word, text = word[kept], found.text[kept]
+        return Tokens(
+            starts=pointers(text, len(texts)),
+            start=found.start[kept] - found.offsets[text],
+            end=found.end[kept] - found.offsets[text],
+            sentence=np.cumsum(found.pause >= SENTENCE)[kept],
+            clause=np.cumsum(found.pause >= CLAUSE)[kept],
+            negator=role[kept] & _NEGATOR > 0,
+            stem=self._readings[word, 0],
+            key=self._key[word],
+            word=word,
+            readings=self._readings,
+            likeness=self._likeness,
+        )
+
+    def _forget(self) -> None:
+        self._rows: dict[int, int] = {}
+        self._role, self._key = np.zeros(0, np.int8), np.zeros(0, np.int64)
+        self._readings = np.zeros((0, READINGS), np.int32)
+        self._likeness = np.zeros((0, READINGS), np.float32)
+
+    def _rows_of(self, found: Scan) -> Array:
+        spellings, inverse = np.unique(found.spelling, return_inverse=True)
+        rows = np.array([self._rows.get(spelling, -1) for spelling in spellings.tolist()], dtype=np.int64)
+        new = np.flatnonzero(rows < 0)
+        if len(new):
+            example = np.empty(len(spellings), np.int64)
+            example[inverse] = np.arange(len(inverse))
+            rows[new] = len(self._rows) + np.arange(len(new))
+            self._learn(_folded(found, example[new]))
+            self._rows.update(zip(spellings[new].tolist(), rows[new].tolist(), strict=True))
+        return rows[inverse]
+
+    def _learn(self, words: list[str]) -> None:
+        rows = slice(len(self._rows), len(self._rows) + len(words))
+        if rows.stop > len(self._key):
+            size = 2 * rows.stop
+            self._role, self._key = np.resize(self._role, size), np.resize(self._key, size)
+            self._readings = np.resize(self._readings, (size, READINGS))
+            self._likeness = np.resize(self._likeness, (size, READINGS))
+        respelled, stems = zip(*map(self._stemmer, words), strict=True)
+        numbers = [self._numbers.get(stem, -1) for stem in stems]
+        self._role[rows] = [self._roles[word] + _SINGLE * (len(word) == 1) for word in words]
+        self._key[rows] = [zlib.crc32(stem.encode()) + 1 for stem in stems]
+        self._readings[rows, 0], self._likeness[rows, 0] = numbers, 1
+        self._readings[rows, 1:], self._likeness[rows, 1:] = self._lookalikes.find(
+            spell(respelled, [len(stem) for stem in stems], numbers), READINGS - 1
+        )
+
+
+def build_vocabulary(language: Language, wordings: Iterable[str], texts: Iterable[str]) -> Vocabulary:
+    """The stems of all the words. A word that is rare in `texts` may be a typo, and is no target."""
+    stemmer = _WordStemmer(language)
+    trusted, seen = _count_words([*wordings, language.equivalents]), _count_words(texts)
+    stemmed = {word: stemmer(word) for word in sorted({*trusted, *seen})}
+    stems = sorted({stem for _, stem in stemmed.values()})
+    numbers = {stem: number for number, stem in enumerate(stems)}
+    function_words = set(language.function_words.split())
+    targets = {
+        respelled: numbers[stem]
+        for word, (respelled, stem) in stemmed.items()
+        if (word in trusted or seen[word] >= 3) and word not in function_words and len(word) > 2
+    }
+    return Vocabulary(language, stems, targets)
+
+
+class _WordStemmer:
+    def __init__(self, language: Language) -> None:
+        self._snowball = Stemmer.Stemmer(language.stemmer, 0) if language.stemmer else None
+        self._respellings = [(re.compile(pattern), to) for pattern, to in language.respellings]
+
+    def __call__(self, word: str) -> tuple[str, str]:
+        """The folded word respelled, and its stem. Short words are often acronyms, and stay whole."""
+        if len(word) <= 3:
+            return word, word
+        for pattern, replacement in self._respellings:
+            if pattern.search(word):
+                word = pattern.sub(replacement, word)
+        return word, self._snowball.stemWord(word) if self._snowball else word
+
+
+def _folded(found: Scan, words: Array) -> list[str]:
+    bounds = zip(found.start[words].tolist(), found.end[words].tolist(), strict=True)
+    typed = [found.joined[start:end] for start, end in bounds]
+    return [fold(_HYPHENATION.sub("", word) if "-" in word else word) for word in typed]
+
+
+def _count_words(texts: Iterable[str]) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    for batch in batched(texts, 20_000):
+        found = scan(batch)
+        _, examples, times = np.unique(found.spelling, return_index=True, return_counts=True)
+        for word, count in zip(_folded(found, examples), times.tolist(), strict=True):
+            counts[word] += count
+    return counts

@@ -1,0 +1,170 @@
+"""Known words that look like a given one: typos, derived forms, truncations and parts of compounds."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from icd_model.compiled import Array, compiled, pointers
+
+_BUCKETS = 1 << 17
+_LONGEST = 40
+_SHORTLIST = 24
+_LEAST = 0.6
+
+
+class Spelled(NamedTuple):
+    """Words as character codes. A word's stem is taken to be its first `stem_length` characters."""
+
+    starts: Array
+    characters: Array
+    stem_length: Array
+    stem: Array
+
+
+def spell(words: Sequence[str], stem_lengths: Sequence[int], stems: Sequence[int]) -> Spelled:
+    """Numbers and very long strings are left empty: they look like nothing."""
+    kept = [word if word.isalpha() and len(word) <= _LONGEST else "" for word in words]
+    characters = np.frombuffer("".join(kept).encode("utf-32-le"), dtype=np.uint32).astype(np.int32)
+    starts = np.cumsum([0, *map(len, kept)])
+    lengths = np.minimum(np.array(stem_lengths, dtype=np.int64), np.diff(starts))
+    return Spelled(starts, characters, lengths, np.array(stems, dtype=np.int32))
+
+
+class Lookalikes:
+    def __init__(self, known: Spelled) -> None:
+        self._known = known
+        grams = _trigrams(known)
+        word = np.repeat(np.arange(len(known.stem), dtype=np.int32), np.diff(known.starts))
+        self._starts = pointers(grams, _BUCKETS)
+        self._words = word[np.argsort(grams, kind="stable")]
+
+    def find(self, words: Spelled, count: int) -> tuple[Array, Array]:
+        """For each word, up to `count` other stems (-1 for none) and how alike they are, best first."""
+        return _search(words, _trigrams(words), self._known, self._starts, self._words, count)
+
+
+@compiled
+def _trigrams(words: Spelled) -> Array:
+    """The trigram around each character, with a mark for each end of the word."""
+    grams = np.empty(len(words.characters), np.int64)
+    for word in range(len(words.stem)):
+        start, end = words.starts[word], words.starts[word + 1]
+        for at in range(start, end):
+            before = words.characters[at - 1] if at > start else 1
+            after = words.characters[at + 1] if at + 1 < end else 2
+            grams[at] = (before * 7919 * 131 + words.characters[at] * 7919 + after * 31) % _BUCKETS
+    return grams
+
+
+@compiled
+def _search(
+    words: Spelled, grams: Array, known: Spelled, starts: Array, postings: Array, count: int
+) -> tuple[Array, Array]:
+    stems = np.full((len(words.stem), count), -1, np.int32)
+    likeness = np.zeros((len(words.stem), count), np.float32)
+    shared, touched = np.zeros(len(known.stem), np.int16), np.empty(len(known.stem) + 1, np.int32)
+    shortlist, overlap = np.empty(_SHORTLIST, np.int32), np.empty(_SHORTLIST, np.float32)
+    table = np.empty((_LONGEST + 1, _LONGEST + 1), np.int32)
+    for word in range(len(words.stem)):
+        start, end = words.starts[word], words.starts[word + 1]
+        if end - start < 4:
+            continue
+        seen = 0
+        for gram in grams[start:end]:
+            for other in postings[starts[gram] : starts[gram + 1]]:
+                touched[seen] = other
+                seen += shared[other] == 0
+                shared[other] += 1
+        shortlist[:], overlap[:] = -1, 0.2
+        least = 1 if end - start <= 5 else 2 if end - start <= 8 else 3
+        for other in touched[:seen]:
+            if shared[other] >= least and known.stem[other] != words.stem[word]:
+                length = known.starts[other + 1] - known.starts[other]
+                dice = 2 * shared[other] / (length + end - start)
+                if dice > overlap[-1]:
+                    _keep_best(shortlist, overlap, known.stem[other], other, dice, known.stem)
+            shared[other] = 0
+        for other in shortlist:
+            if other >= 0:
+                theirs = known.characters[known.starts[other] : known.starts[other + 1]]
+                value = _likeness(
+                    words.characters[start:end],
+                    words.stem_length[word],
+                    theirs,
+                    known.stem_length[other],
+                    table,
+                )
+                if value >= _LEAST and value > likeness[word, -1]:
+                    _insert(stems[word], likeness[word], known.stem[other], value)
+    return stems, likeness
+
+
+@compiled
+def _keep_best(items: Array, values: Array, stem: int, item: int, value: float, stem_of: Array) -> None:
+    """Inserts a word by value, keeping two forms of a stem at most so that they crowd out no other."""
+    better = 0
+    for at in range(len(items)):
+        better += items[at] >= 0 and values[at] >= value and stem_of[items[at]] == stem
+    if better < 2:
+        _insert(items, values, item, value)
+
+
+@compiled
+def _insert(items: Array, values: Array, item: int, value: float) -> None:
+    at = len(items) - 1
+    for place in range(len(items)):
+        if items[place] == item:
+            if values[place] >= value:
+                return
+            at = place
+    while at > 0 and values[at - 1] < value:
+        items[at], values[at] = items[at - 1], values[at - 1]
+        at -= 1
+    items[at], values[at] = item, value
+
+
+@compiled
+def _likeness(ours: Array, our_stem: int, theirs: Array, their_stem: int, table: Array) -> float:
+    longest = max(len(ours), len(theirs))
+    best = 0.0
+    if abs(len(ours) - len(theirs)) <= 3:
+        edits = _edit_distance(ours, theirs, table)
+        best = 1 - (edits * edits * 0.4 + edits * 0.7) / longest
+    prefix = 0
+    while prefix < min(len(ours), len(theirs)) and ours[prefix] == theirs[prefix]:
+        prefix += 1
+    if prefix >= 4:
+        derived = 2 * prefix / (max(our_stem, prefix) + max(their_stem, prefix))
+        best = max(best, 0.9 * derived * derived**0.3)
+        if prefix == len(ours):
+            best = max(best, 0.65)
+    if their_stem >= 5:
+        for at in range(len(ours) - their_stem + 1):
+            same = 0
+            while same < their_stem and ours[at + same] == theirs[same]:
+                same += 1
+            if same == their_stem:
+                best = max(best, 0.5 + 0.3 * their_stem / max(our_stem, their_stem))
+    return min(best, 0.95)
+
+
+@compiled
+def _edit_distance(ours: Array, theirs: Array, table: Array) -> int:
+    """Insertions, deletions, substitutions and swaps of neighbours."""
+    for column in range(len(theirs) + 1):
+        table[0, column] = column
+    for row in range(1, len(ours) + 1):
+        table[row, 0] = row
+        for column in range(1, len(theirs) + 1):
+            cost = table[row - 1, column - 1] + (ours[row - 1] != theirs[column - 1])
+            cost = min(cost, table[row - 1, column] + 1, table[row, column - 1] + 1)
+            if (
+                row > 1
+                and column > 1
+                and ours[row - 1] == theirs[column - 2]
+                and ours[row - 2] == theirs[column - 1]
+            ):
+                cost = min(cost, table[row - 2, column - 2] + 1)
+            table[row, column] = cost
+    return table[len(ours), len(theirs)]  # type: ignore[no-any-return]
