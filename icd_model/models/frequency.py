@@ -10,7 +10,7 @@ import msgspec
 from icd_model.codes.code_set import CodeSet
 from icd_model.documents import Document, Span
 from icd_model.errors import UserError
-from icd_model.models.passages import Example, examples, is_aligned, passages, rank_passages
+from icd_model.models.passages import Example, examples, is_aligned, passages, rank_together
 from icd_model.models.protocol import Loading, Report, TrainingData
 from icd_model.results import RankedCode
 from icd_model.text.folding import fold
@@ -59,7 +59,7 @@ class FrequencyModel:
         return cls(_Counts(by_text, common[:_COMMON_KEPT]), settings, data.code_set)
 
     def predict(self, documents: Sequence[Document], top: int) -> list[list[RankedCode]]:
-        return rank_passages(documents, lambda text: self._rank(text, top))
+        return rank_together(documents, lambda texts: [self._rank(text, top) for text in texts])
 
     def _rank(self, text: str, top: int) -> list[RankedCode]:
         if not (key := _key(text)):

@@ -1,11 +1,16 @@
 """The unit that a model ranks codes for: a whole report, or one line of a certificate."""
 
+import random
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from icd_model.documents import Document
 from icd_model.labels import codes_of
 from icd_model.results import RankedCode
+from icd_model.text.folding import words
+
+_FEWEST_TO_DIVIDE = 20
+_MOST_HELD_OUT = 2000
 
 
 class Example(NamedTuple):
@@ -40,16 +45,29 @@ def examples(documents: Iterable[Document]) -> list[Example]:
     return found
 
 
-def rank_passages(
-    documents: Sequence[Document], rank: Callable[[str], list[RankedCode]]
+def hold_out(
+    train: Sequence[Example], dev: Sequence[Example], seed: int
+) -> tuple[Sequence[Example], Sequence[Example]]:
+    """What to learn from, and what to choose an epoch and a threshold on: dev, or else a tenth of train."""
+    if dev or len(train) < _FEWEST_TO_DIVIDE:
+        return train, dev or train
+    shuffled = random.Random(seed).sample(train, len(train))
+    count = min(len(train) // 10, _MOST_HELD_OUT)
+    return shuffled[count:], shuffled[:count]
+
+
+def rank_together(
+    documents: Sequence[Document], rank: Callable[[Sequence[str]], Iterable[list[RankedCode]]]
 ) -> list[list[RankedCode]]:
-    """Ranks each passage by itself, so that no result depends on what else the batch holds."""
-    results = []
-    for document in documents:
-        codes: list[RankedCode] = []
-        for number, text in passages(document):
-            for code in rank(text):
-                code.line = number
-                codes.append(code)
-        results.append(codes)
+    """Ranks the passages of all the documents in one call, and gives each document its own."""
+    found = [(index, *passage) for index, document in enumerate(documents) for passage in passages(document)]
+    results: list[list[RankedCode]] = [[] for _ in documents]
+    for (index, number, _), codes in zip(found, rank([text for _, _, text in found]), strict=True):
+        for code in codes:
+            code.line = number
+        results[index] += codes
     return results
+
+
+def folded_words(text: str) -> list[str]:
+    return [word for word, _, _ in words(text)]

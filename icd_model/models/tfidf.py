@@ -12,11 +12,13 @@ from scipy import sparse
 
 from icd_model.codes.code_set import CodeSet
 from icd_model.documents import Document, Span
-from icd_model.models.passages import Example, examples, rank_passages
+from icd_model.models.descriptions import distinct_codes
+from icd_model.models.passages import Example, examples, folded_words, rank_together
 from icd_model.models.protocol import Loading, Report, TrainingData
 from icd_model.models.thresholds import Ranking, best_first, report_on
 from icd_model.results import DEFAULT_TOP, RankedCode
 from icd_model.text.folding import words
+from icd_model.text.language import load_language
 
 _UNTUNED_THRESHOLD = 0.3
 _THRESHOLD_EXAMPLES = 2000
@@ -43,16 +45,22 @@ class _Index:
 
     @classmethod
     def build(cls, data: TrainingData, background: Sequence[Example], learned: Sequence[Example]) -> Self:
-        bags = {code: Counter(_words(data.code_set.describe(code))) for code in data.codes}
+        bags = {code: Counter(folded_words(data.code_set.describe(code))) for code in distinct_codes(data)}
         for text, codes in [*((term.text, term.codes) for term in data.dictionary), *learned]:
             for code in codes:
-                bags[code].update(_words(text))
+                bags[code].update(folded_words(text))
         frequency = Counter(word for bag in bags.values() for word in bag)
-        frequency.update(word for example in background for word in set(_words(example.text)))
-        vocabulary = sorted(frequency)
+        frequency.update(word for example in background for word in set(folded_words(example.text)))
+        language = load_language(data.language)
+        vocabulary = sorted(frequency.keys() - f"{language.function_words} {language.negators}".split())
         rows = {word: row for row, word in enumerate(vocabulary)}
         idf = np.log((1 + len(bags) + len(background)) / np.array([frequency[w] for w in vocabulary]))
-        cells = [(rows[w], column, n) for column, bag in enumerate(bags.values()) for w, n in bag.items()]
+        cells = [
+            (rows[w], column, n)
+            for column, bag in enumerate(bags.values())
+            for w, n in bag.items()
+            if w in rows
+        ]
         row, column, count = np.array(cells, dtype=np.int64).reshape(-1, 3).T
         weights = (1 + np.log(count)) * idf[row]
         weights /= np.sqrt(np.bincount(column, weights**2))[column]
@@ -66,7 +74,7 @@ class _Index:
         return self.profiles[rows], weights / (np.linalg.norm(weights) or 1)
 
     def ranking(self, text: str) -> Ranking:
-        profiles, weights = self.weigh(Counter(word for word in _words(text) if word in self.rows))
+        profiles, weights = self.weigh(Counter(word for word in folded_words(text) if word in self.rows))
         scores = (weights @ profiles).round(6)
         return [(self.terms.codes[at], scores[at]) for at in best_first(scores, DEFAULT_TOP)]
 
@@ -92,7 +100,7 @@ class TfidfModel:
         return cls(index, data.code_set, report)
 
     def predict(self, documents: Sequence[Document], top: int) -> list[list[RankedCode]]:
-        return rank_passages(documents, lambda text: self._rank(text, top))
+        return rank_together(documents, lambda texts: [self._rank(text, top) for text in texts])
 
     def _rank(self, text: str, top: int) -> list[RankedCode]:
         places: dict[str, list[Span]] = defaultdict(list)
@@ -122,7 +130,3 @@ class TfidfModel:
         terms = msgspec.json.decode((source.folder / "terms.json").read_bytes(), type=_Terms)
         index = _Index(terms, sparse.load_npz(source.folder / "profiles.npz"))
         return cls(index, source.code_set, source.report)
-
-
-def _words(text: str) -> list[str]:
-    return [word for word, _, _ in words(text)]
