@@ -1,0 +1,126 @@
+import csv
+import json
+
+import openpyxl
+import pytest
+
+from icd_model.codes.spelling import System
+from icd_model.documents import Document, Span
+from icd_model.errors import UserError
+from icd_model.formats import spreadsheet_export
+from icd_model.formats.export import ExportOptions, Format, Rows, write_results
+from icd_model.results import CodeWarning, RankedCode, Result
+
+DIAGNOSES = [
+    RankedCode(
+        "J18.9", "Neumonía", 0.9, True, evidence=(Span(0, 15),), warnings=(CodeWarning("k", "Check."),)
+    ),
+    RankedCode("R05", "Tos", 0.25, False, "negated"),
+]
+PROCEDURES = [RankedCode(code, "=1+1", 0.5, True, evidence=(Span(0, 8),)) for code in ("0016", "3E01")]
+CODED = [
+    (
+        Document("007", "neumonía\r\nbasal"),
+        [
+            Result("007", "d", DIAGNOSES, System.CM, "e1"),
+            Result("007", "p", PROCEDURES, System.PCS, "e2", True),
+        ],
+    ),
+    (Document("=A1", ""), [Result("=A1", "d", [], System.CM, "e1")]),
+]
+
+
+def export(path, coded=CODED, **options):
+    assert write_results(iter(coded), path, ExportOptions(**options)) == len(coded)
+    return path
+
+
+def csv_rows(path, delimiter=","):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file, delimiter=delimiter))
+
+
+def test_jsonl_has_a_line_a_document(tmp_path):
+    joint, empty = map(json.loads, export(tmp_path / "r.jsonl", assigned_only=True).read_text().splitlines())
+    assert [(x["code"], x["system"]) for x in joint["codes"]] == [
+        ("J18.9", "cm"),
+        ("0016", "pcs"),
+        ("3E01", "pcs"),
+    ]
+    assert joint["codes"][0]["evidence"] == [{"start": 0, "end": 15}]
+    assert [(x["edition"], x["reviewed"]) for x in joint["coders"]] == [("e1", False), ("e2", True)]
+    assert (empty["id"], empty["model"], empty["codes"]) == ("=A1", "d", [])
+
+
+def test_csv_is_safe_in_excel(tmp_path):
+    rows = csv_rows(path := export(tmp_path / "r.csv"))
+    assert path.read_bytes().startswith(b"\xef\xbb\xbf")
+    assert [row["code"] for row in rows] == ["J18.9", "R05", "\t0016", "\t3E01", ""]
+    assert [row["id"] for row in rows] == ["\t007"] * 4 + ["'=A1"]
+    assert [row["reviewed"] for row in rows] == ["no", "no", "yes", "yes", "no"]
+    assert [rows[0][name] for name in ("score", "evidence", "warnings")] == [
+        "0.9",
+        "neumonía basal",
+        "Check.",
+    ]
+    assert rows[2]["description"] == "'=1+1"
+
+
+def test_csv_is_for_the_excel_of_the_language(tmp_path):
+    assert csv_rows(export(tmp_path / "r.csv", language="es"), ";")[0]["score"] == "0,9"
+    assert csv_rows(export(tmp_path / "r.csv", language="es", delimiter=","))[0]["score"] == "0.9"
+
+
+def test_xlsx_keeps_text_as_text(tmp_path):
+    header, *rows = openpyxl.load_workbook(export(tmp_path / "r.xlsx")).active.iter_rows()
+    columns = {name.value: [row[index].value for row in rows] for index, name in enumerate(header)}
+    assert columns["id"] == ["007"] * 4 + ["=A1"]
+    assert columns["code"] == ["J18.9", "R05", "0016", "3E01", None]
+    assert columns["score"][0] == 0.9
+    assert not any(cell.data_type == "f" for row in rows for cell in row)
+    assert export(tmp_path / "again.xlsx").read_bytes() == (tmp_path / "r.xlsx").read_bytes()
+
+
+def test_a_row_a_document(tmp_path):
+    first, second = csv_rows(export(tmp_path / "r.csv", rows=Rows.DOCUMENT))
+    assert (first["codes"], first["scores"]) == ("J18.9 | 0016 | 3E01", "0.90 | 0.50 | 0.50")
+    assert (first["warnings"], second["codes"]) == ("J18.9: Check.", "")
+
+
+def test_nothing_is_cut_silently_at_excels_limits(tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr(spreadsheet_export, "EXCEL_ROWS", 3)
+    book = openpyxl.load_workbook(export(tmp_path / "r.xlsx"))
+    assert [sheet.max_row for sheet in book] == [3, 3, 2]
+    export(tmp_path / "r.csv")
+    assert "r.csv has more rows than" in caplog.text
+    long = [
+        (
+            Document("a", "😀" * 20_000),
+            [Result("a", "m", [RankedCode("R05", "", 1, True, evidence=(Span(0, 20_000),))])],
+        )
+    ]
+    evidence = csv_rows(export(tmp_path / "r.csv", long))[0]["evidence"]
+    assert "cut at Excel's limit" in evidence
+    assert len(evidence.encode("utf-16-le")) // 2 <= 32_767
+
+
+def test_codiesp_runs(tmp_path):
+    assert export(tmp_path / "r.tsv").read_text() == "007\tj18.9\n007\tr05\n007\t0016\n007\t3e01\n"
+    rows = export(tmp_path / "r.tsv", format=Format.CODIESP_X).read_text().splitlines()
+    assert rows == [
+        "007\t0 15\tDIAGNOSTICO\tj18.9",
+        "007\t0 8\tPROCEDIMIENTO\t0016",
+        "007\t0 8\tPROCEDIMIENTO\t3e01",
+    ]
+
+
+@pytest.mark.parametrize("name", ["r.jsonl", "r.csv", "r.xlsx"])
+def test_a_failure_leaves_the_earlier_file(tmp_path, name):
+    def failing():
+        yield CODED[0]
+        raise UserError("bad row")
+
+    before = export(tmp_path / name).read_bytes()
+    with pytest.raises(UserError, match="bad row"):
+        write_results(failing(), tmp_path / name, ExportOptions())
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [before]
