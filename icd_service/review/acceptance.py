@@ -54,6 +54,12 @@ def policy_for(coder: Coder, version: ModelVersion) -> Policy:
     )
 
 
+def live_coders(session: Session) -> list[tuple[Coder, ModelVersion]]:
+    """The coders that can take work, diagnoses before procedures."""
+    query = select(Coder, ModelVersion).join(ModelVersion).where(col(ModelVersion.live))
+    return list(session.exec(query.order_by(col(Coder.system), col(Coder.name))))
+
+
 def policies_of(session: Session, job_id: int) -> list[Policy]:
     """One for each of a job's coders, in the order of its results."""
     query = (

@@ -1,0 +1,138 @@
+"""The API's operations. Their docstrings are its documentation."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, File, Header, Query, Response
+from fastapi.security import HTTPBearer
+
+from icd_app.web.api import schemas
+from icd_app.web.gate import Database, RowId, Who
+from icd_app.web.transfers import Upload, download, submit_upload, upload_limit
+from icd_service.accounts import access_log
+from icd_service.errors import Conflict
+from icd_service.jobs import control, status
+from icd_service.jobs.export import results_page
+from icd_service.jobs.submission import submit_documents
+from icd_service.review.acceptance import live_coders, policy_for
+from infra.tables.jobs import JobState
+from workers.interactive import code_now
+
+_DOCUMENTS_BYTES = 32 * 2**20
+_KEY = "Any unique string. A request that repeats it gets the first one's job."
+
+Limit = Annotated[int, Query(ge=1, le=1000, description="The most items to give.")]
+Offset = Annotated[int, Query(ge=0, lt=2**31, description="How many items to pass over.")]
+
+
+def api_router() -> APIRouter:
+    """Made on demand, because the upload limit is a setting."""
+    problem: dict[str, Any] = {"model": schemas.Problem, "description": "An error"}
+    routes = APIRouter(
+        prefix="/api",
+        # The gate has already checked the token: this only declares it in the OpenAPI description.
+        dependencies=[Depends(HTTPBearer(auto_error=False, description="From `icdflow token create`."))],
+        responses={"4XX": problem, 503: problem},
+        generate_unique_id_function=lambda route: route.name,
+    )
+    file: dict[str, Any] = {"description": "The file", "content": {"application/octet-stream": {}}}
+    routes.get("/coders", summary="List the coders")(list_coders)
+    routes.post("/code", summary="Code a few texts now")(code)
+    routes.post("/jobs", summary="Submit documents", status_code=202, max_body_size=_DOCUMENTS_BYTES)(submit)
+    routes.get("/jobs", summary="List the jobs")(list_jobs)
+    routes.post("/jobs/file", summary="Submit a file", status_code=202, max_body_size=upload_limit())(
+        submit_file
+    )
+    routes.get("/jobs/{job_id}", summary="Get a job's status")(get_job)
+    routes.get("/jobs/{job_id}/results", summary="Page through the results")(get_results)
+    routes.get("/jobs/{job_id}/failures", summary="List the failed documents")(get_failures)
+    routes.get(
+        "/jobs/{job_id}/export", summary="Export a job", response_class=Response, responses={200: file}
+    )(download)
+    return routes
+
+
+async def _own_key(
+    who: Who,
+    key: Annotated[str | None, Header(alias="Idempotency-Key", max_length=200, description=_KEY)] = None,
+) -> str | None:
+    """Two systems that both number their requests from 1 must not get each other's jobs."""
+    return f"{who} {key}" if key else None
+
+
+Key = Annotated[str | None, Depends(_own_key)]
+
+
+def list_coders(session: Database) -> list[schemas.Coder]:
+    """The coders that can take work."""
+    return [
+        schemas.Coder(
+            name=coder.name,
+            system=coder.system,
+            edition=version.manifest.edition,
+            language=version.manifest.language,
+            version=version.number,
+            target_precision=coder.target_precision,
+            threshold=policy_for(coder, version).threshold,
+        )
+        for coder, version in live_coders(session)
+    ]
+
+
+def code(body: schemas.CodingInput) -> schemas.Coded:
+    """Codes up to 100 texts, of 200,000 characters in all, ahead of bulk jobs. Nothing is kept or reviewed."""
+    coded = code_now(body.coders, [given.document() for given in body.documents], top=body.top)
+    documents = [
+        {"id": given.id, "results": results} for given, results in zip(body.documents, coded, strict=True)
+    ]
+    return schemas.Coded.model_validate({"documents": documents})
+
+
+def submit(session: Database, who: Who, key: Key, body: schemas.JobInput) -> schemas.Job:
+    """Queues documents as a job. A retried request gets the same job, with or without a key."""
+    documents = (given.document() for given in body.documents)
+    job = submit_documents(
+        session, documents, body.coders, who=who, title=body.title, key=key, top=body.top, reuse=True
+    )
+    return get_job(session, job.id)
+
+
+def submit_file(session: Database, who: Who, key: Key, upload: Annotated[Upload, File()]) -> schemas.Job:
+    """Queues a file as a job. Its name tells its kind. A retried request gets the same job."""
+    return get_job(session, submit_upload(session, upload, who, key))
+
+
+def list_jobs(session: Database, limit: Limit = 50, offset: Offset = 0) -> list[schemas.Job]:
+    """Newest first."""
+    return [schemas.Job.model_validate(job) for job in status.list_jobs(session, limit, offset)]
+
+
+def get_job(session: Database, job_id: RowId) -> schemas.Job:
+    """Ask again until `state` is no longer `running`."""
+    return schemas.Job.model_validate(status.job_status(session, job_id))
+
+
+def get_results(
+    session: Database,
+    who: Who,
+    job_id: RowId,
+    after: Annotated[int, Query(ge=-1, lt=2**31, description="The previous page's `next`.")] = -1,
+    limit: Limit = 100,
+) -> schemas.ResultsPage:
+    """The coded documents, with reviewed codes in place of the model's. A job still running answers 409."""
+    # Batches finish in any order, so pages of a running job would silently pass over documents.
+    if control.find_job(session, job_id).state == JobState.RUNNING:
+        raise Conflict(f"Job {job_id} is still running. Ask for its results once its state has changed.")
+    found = results_page(session, job_id, after, limit + 1)
+    page = found[:limit]
+    access_log.record(session, who, "fetched", job_id, (coded.document_id for coded in page))
+    documents = [{"id": coded.document.id, "results": coded.results} for coded in page]
+    following = page[-1].position if len(found) > limit else None
+    return schemas.ResultsPage.model_validate({"documents": documents, "next": following})
+
+
+def get_failures(
+    session: Database, job_id: RowId, limit: Limit = 100, offset: Offset = 0
+) -> list[schemas.Failure]:
+    """The documents that could not be coded, each with its reason. They are not among the results."""
+    control.find_job(session, job_id)
+    return [schemas.Failure.model_validate(each) for each in status.failures(session, job_id, limit, offset)]

@@ -1,0 +1,183 @@
+"""What the API takes and gives."""
+
+import datetime
+from collections import Counter
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from icd_app.web.gate import Words
+from icd_model import documents
+from icd_model.codes.spelling import System
+from icd_model.formats.limits import DOCUMENT_CHARACTERS
+from icd_model.results import DEFAULT_TOP
+
+Text = Annotated[str, Field(max_length=DOCUMENT_CHARACTERS, pattern=r"^[^\x00]*$")]
+
+
+class _Input(BaseModel):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+
+class _Output(BaseModel):
+    model_config = ConfigDict(from_attributes=True)
+
+
+class LineInput(_Input):
+    """A line of a death certificate."""
+
+    number: int = Field(ge=0, le=999, description="As on the certificate.")
+    text: Text
+    interval: Words | None = Field(None, description="The time from onset to death, as written.")
+
+
+class DocumentInput(_Input):
+    """A report, with `text`, or a certificate, with `lines`."""
+
+    id: Words = Field(min_length=1, description="Your own id, unique in the request.")
+    text: Text | None = None
+    lines: list[LineInput] = Field([], max_length=100)
+    sex: Literal["male", "female"] | None = None
+    age: float | None = Field(None, ge=0, le=150, description="In years.")
+    date: datetime.date | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if (self.text is not None) == bool(self.lines):
+            raise ValueError("give either text or lines")
+        if max(Counter(line.number for line in self.lines).values(), default=1) > 1:
+            raise ValueError("two lines have one number")
+        return self
+
+    def document(self) -> documents.Document:
+        lines = tuple(documents.Line(line.number, line.text, line.interval) for line in self.lines)
+        text = self.text or "\n".join(line.text for line in lines)
+        year = self.date.year if self.date else None
+        return documents.Document(self.id, text, lines, self.sex, self.age, self.date, year)
+
+
+class CodingInput(_Input):
+    coders: list[Words] = Field(min_length=1, max_length=20, description="Their names.")
+    documents: list[DocumentInput] = Field(min_length=1)
+    top: int = Field(DEFAULT_TOP, ge=1, le=1000, description="How many codes to rank, besides assigned ones.")
+
+
+class JobInput(CodingInput):
+    title: Words = Field("Documents sent to the API", min_length=1, description="Its name in the console.")
+
+
+class Span(_Output):
+    """Offsets in Unicode code points into the text as sent, or into the line of a certificate."""
+
+    start: int
+    end: int = Field(description="Just past the last character.")
+
+
+class CodeWarning(_Output):
+    """Something to check. It never blocks a code."""
+
+    kind: str
+    message: str
+    related: list[str] = Field(description="The other codes concerned.")
+
+
+class Code(_Output):
+    """A code, with the words that support it."""
+
+    code: str
+    description: str
+    score: float = Field(description="The model's confidence; 1 for a code that a reviewer added.")
+    assigned: bool = Field(description="The model's yes or no, or the reviewer's in a reviewed result.")
+    context: Literal["affirmed", "negated", "family", "uncertain"]
+    evidence: list[Span] = Field(description="Best first.")
+    line: int | None = Field(description="The certificate's line.")
+    position: int | None = Field(description="Among the assigned codes of that line, from 1.")
+    term: str | None = Field(description="The known term that a certificate's words matched.")
+    cue: Span | None = Field(description="The words that made the context other than affirmed.")
+    warnings: list[CodeWarning]
+    principal: bool = Field(description="Marked by a reviewer as the principal diagnosis.")
+
+
+class Result(_Output):
+    """One coder's answer for a document."""
+
+    model: str
+    system: System | None
+    edition: str | None
+    reviewed: bool = Field(description="Whether `assigned` gives a person's decisions.")
+    notes: list[str]
+    codes: list[Code] = Field(description="Best first.")
+
+
+class CodedDocument(_Output):
+    """A document's results."""
+
+    id: str
+    results: list[Result] = Field(description="One for each coder, in the order that they were named.")
+
+
+class Coded(_Output):
+    """Documents in the order that they were sent."""
+
+    documents: list[CodedDocument]
+
+
+class ResultsPage(Coded):
+    """Some of a job's coded documents, in input order."""
+
+    next: int | None = Field(description="Pass it as `after` for the next page; null on the last.")
+
+
+class PinnedCoder(_Output):
+    """A coder with the version that a job uses throughout."""
+
+    name: str
+    version: int
+    model: str
+
+
+class Job(_Output):
+    """A job and its progress."""
+
+    id: int
+    title: str
+    state: Literal["running", "done", "failed", "cancelled"] = Field(
+        description="`done` once every document has a result or a reason; `failed` if none could be coded."
+    )
+    total: int = Field(description="The number of documents.")
+    done: int
+    failed: int
+    rate: float | None = Field(description="Documents a second.")
+    seconds_left: float | None
+    held_up: str | None = Field(description="Why a running job is not moving, such as having no worker.")
+    coders: list[PinnedCoder]
+    submitted_by: str
+    created_at: datetime.datetime
+    finished_at: datetime.datetime | None
+
+
+class Failure(_Output):
+    """A document that could not be coded."""
+
+    document: str = Field(description="Its id.")
+    reason: str
+
+
+class Coder(_Output):
+    """A coder that has a live model."""
+
+    name: str
+    system: System
+    edition: str
+    language: str
+    version: int
+    target_precision: float
+    threshold: float | None = Field(
+        description="Affirmed codes from this score up meet the target precision."
+    )
+
+
+class Problem(_Output):
+    """An error."""
+
+    detail: str = Field(description="One line with the cause.")

@@ -1,0 +1,50 @@
+"""Errors as one line: a page for people, JSON for programs. None of them quotes what was sent."""
+
+from http import HTTPStatus
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from starlette.exceptions import HTTPException
+
+from icd_app.web.rendering import render
+from icd_model.errors import UserError
+from icd_service.accounts.throttle import Throttled
+from icd_service.errors import Conflict, NotFound
+from infra.faults import ServerDown
+
+_STATUSES = {NotFound: 404, Conflict: 409, Throttled: 429, ServerDown: 503}
+
+
+def handle_errors(app: FastAPI) -> None:
+    for kind in (UserError, HTTPException, RequestValidationError, Exception):
+        app.add_exception_handler(kind, response_for)
+
+
+def status_of(error: UserError) -> int:
+    return next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 422)
+
+
+def wants_json(request: Request) -> bool:
+    return request.url.path.startswith(("/api/", "/health")) or "X-CSRF-Token" in request.headers
+
+
+def response_for(request: Request, error: Exception) -> Response:
+    headers = None
+    match error:
+        case UserError():
+            status, detail = status_of(error), str(error)
+        case HTTPException():
+            status, detail, headers = error.status_code, error.detail, error.headers
+        case RequestValidationError():
+            first = error.errors()[0]
+            place = ".".join(str(part)[:40] for part in first["loc"])
+            status, detail = 422, f"{place}: {first['msg']}."
+        case _:
+            status, detail = 500, "Something went wrong on the server. Its log says where."
+    if wants_json(request):
+        return JSONResponse({"detail": detail}, status, headers)
+    title = "That did not work" if status in {409, 422} else HTTPStatus(status).phrase.capitalize()
+    response = render(request, "error", status, title=title, detail=detail)
+    response.headers.update(headers or {})
+    return response

@@ -1,0 +1,117 @@
+"""Who is asking. Everything is closed unless it is listed here as public."""
+
+import hmac
+from collections.abc import Iterator
+from typing import Annotated
+from urllib.parse import urlencode
+
+from fastapi import Depends, HTTPException, Path, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import RedirectResponse
+from pydantic import StringConstraints
+from sqlmodel import Session
+from starlette.datastructures import MutableHeaders
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from icd_app.web.errors import response_for, wants_json
+from icd_app.web.visitor import browser_secret, csrf_token
+from icd_model.errors import UserError
+from icd_service.accounts.credentials import account_for
+from infra.database import transaction
+from infra.tables.accounts import Account, CredentialKind, Role
+
+_PUBLIC = {"/login", "/health", "/openapi.json"}
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+        "form-action 'self'; frame-ancestors 'none'; base-uri 'none'"
+    ),
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+}
+
+
+class Gate:
+    """Turns strangers away before any of their request's body is read, and adds the security headers."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan":
+            return await self.app(scope, receive, send)
+        request = Request(scope)
+        static = scope["path"].startswith("/static/")
+
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                caching = {"Cache-Control": "no-cache" if static else "no-store"}
+                MutableHeaders(scope=message).update(_HEADERS | caching)
+            await send(message)
+
+        request.state.account = None
+        public = static or scope["path"] in _PUBLIC
+        refusal = None if public else await run_in_threadpool(_admit, request)
+        return await (refusal or self.app)(scope, receive, send_with_headers)
+
+
+def _admit(request: Request) -> Response | None:
+    token = _token(request)
+    secret, kind = (token, CredentialKind.TOKEN) if token else (browser_secret(request), CredentialKind.LOGIN)
+    try:
+        with transaction() as session:
+            request.state.account = account_for(session, secret, kind) if secret else None
+    except UserError as error:
+        return response_for(request, error)
+    if request.state.account:
+        return None
+    if token or wants_json(request):
+        detail = "Send a token that is in force, as `Authorization: Bearer TOKEN`."
+        return response_for(request, HTTPException(401, detail, {"WWW-Authenticate": "Bearer"}))
+    wanted = f"{request.url.path}?{request.url.query}".rstrip("?") if request.method == "GET" else "/"
+    return RedirectResponse("/login" if wanted == "/" else f"/login?{urlencode({'next': wanted})}", 303)
+
+
+def _token(request: Request) -> str:
+    scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else ""
+
+
+async def check_csrf(request: Request) -> None:
+    """A browser sends cookies with another site's requests too, but no token."""
+    if request.method in {"GET", "HEAD"} or (request.state.account and _token(request)):
+        return
+    given = request.headers.get("X-CSRF-Token") or (await request.form()).get("csrf")
+    secret = browser_secret(request)
+    # A neighbouring host or port can plant a cookie, and so know the token; the browser says who is asking.
+    foreign = request.headers.get("Sec-Fetch-Site", "none") not in {"same-origin", "none"}
+    if foreign or not secret or not hmac.compare_digest(str(given).encode(), csrf_token(secret).encode()):
+        raise HTTPException(
+            403, "This page is out of date, so nothing was changed. Reload it, and try again."
+        )
+
+
+async def _name(request: Request) -> str:
+    account: Account = request.state.account
+    return account.name
+
+
+async def require_admin(request: Request) -> None:
+    if request.state.account.role != Role.ADMIN:
+        raise HTTPException(403, "Only an admin may do this.")
+
+
+def _session() -> Iterator[Session]:
+    with transaction() as session:
+        yield session
+
+
+ADMIN_ONLY = [Depends(require_admin)]
+Who = Annotated[str, Depends(_name)]
+# With this scope the commit comes before the response, so that a success is never reported early.
+Database = Annotated[Session, Depends(_session, scope="function")]
+RowId = Annotated[int, Path(ge=1, lt=2**63)]
+Words = Annotated[str, StringConstraints(strip_whitespace=True, max_length=500, pattern=r"^[^\x00]*$")]
+"""A short text that Postgres can hold."""

@@ -1,0 +1,98 @@
+"""The coders, their versions and results, and what an admin does with them."""
+
+from typing import Annotated
+from urllib.parse import quote
+from uuid import UUID
+
+from fastapi import APIRouter, Depends, Form, Request, Response
+
+from flows.launch import start_evaluation, start_training
+from icd_app.web.gate import ADMIN_ONLY, Database, Who, Words
+from icd_app.web.plots import coverage_plot, nightly_plot
+from icd_app.web.rendering import go_to, render
+from icd_service.coders import registry, versions
+from icd_service.evaluation.history import evaluations_of
+from icd_service.review import acceptance
+from icd_service.timetables import OFF
+from infra.tables.coders import Coder
+
+router = APIRouter(prefix="/coders")
+
+
+def _named(session: Database, name: Words) -> Coder:
+    return registry.find_coder(session, name)
+
+
+Named = Annotated[Coder, Depends(_named)]
+Field = Annotated[Words, Form()]
+
+
+@router.get("")
+def show_all(request: Request, session: Database) -> Response:
+    live = {coder.id: version for coder, version in acceptance.live_coders(session)}
+    coders = [(coder, live.get(coder.id)) for coder in registry.list_coders(session)]
+    return render(request, "coders", coders=coders, acceptance_for=acceptance.acceptance_for)
+
+
+@router.get("/{name}")
+def show(request: Request, session: Database, coder: Named, started: UUID | None = None) -> Response:
+    made, evaluations = versions.versions_of(session, coder), evaluations_of(session, coder)
+    live = next((version for version in made if version.live), None)
+    return render(
+        request,
+        "coder",
+        coder=coder,
+        versions=made,
+        live=live,
+        level=live and acceptance.acceptance_for(live.manifest.report, coder.target_precision),
+        targets=sorted({*acceptance.TARGETS, coder.target_precision}),
+        evaluations=[evaluation for evaluation, _ in evaluations],
+        nightly=nightly_plot(evaluations),
+        coverage=live and coverage_plot(live.manifest.report, coder.target_precision),
+        promotions=versions.promotions_of(session, coder),
+        started=started and str(started),
+    )
+
+
+@router.post("/{name}/retrain", dependencies=ADMIN_ONLY)
+def retrain(coder: Named, who: Who) -> Response:
+    return _back(coder, f"?started={start_training(coder.name, who)}")
+
+
+@router.post("/{name}/evaluate", dependencies=ADMIN_ONLY)
+def evaluate(coder: Named) -> Response:
+    return _back(coder, f"?started={start_evaluation(coder.name)}")
+
+
+@router.post("/{name}/promote", dependencies=ADMIN_ONLY)
+def promote(
+    session: Database, coder: Named, who: Who, version: Annotated[int, Form(ge=1, lt=2**31)], why: Field = ""
+) -> Response:
+    versions.promote(session, coder, version, who, why or "Promoted in the console.")
+    return _back(coder)
+
+
+@router.post("/{name}/rollback", dependencies=ADMIN_ONLY)
+def roll_back(session: Database, coder: Named, who: Who, why: Field = "") -> Response:
+    versions.rollback(session, coder, who, why or "Rolled back in the console.")
+    return _back(coder)
+
+
+@router.post("/{name}/schedule", dependencies=ADMIN_ONLY)
+def schedule(
+    session: Database, coder: Named, timezone: Field, retrain: Field = "", evaluate: Field = ""
+) -> Response:
+    registry.set_schedule(session, coder.name, retrain or OFF, evaluate or OFF, timezone)
+    return _back(coder, "#settings")
+
+
+@router.post("/{name}/policy", dependencies=ADMIN_ONLY)
+def set_policy(
+    coder: Named, target_precision: Annotated[float, Form()], audit_percent: Annotated[float, Form()]
+) -> Response:
+    acceptance.set_policy(coder, target_precision, audit_percent / 100)
+    return _back(coder, "#settings")
+
+
+def _back(coder: Coder, ending: str = "") -> Response:
+    return go_to(f"/coders/{quote(coder.name)}{ending}")

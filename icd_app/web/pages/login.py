@@ -1,0 +1,53 @@
+"""Signing in and out."""
+
+import re
+import secrets
+from typing import Annotated
+
+from fastapi import APIRouter, Form, Query, Request, Response
+
+from icd_app.web.errors import status_of
+from icd_app.web.gate import Database
+from icd_app.web.rendering import go_to, render
+from icd_app.web.visitor import browser_secret, csrf_token, give_secret
+from icd_service.accounts import credentials, users
+from icd_service.accounts.throttle import Throttled
+
+router = APIRouter()
+
+_OWN_PATH = re.compile(r"/\w[\w/?=&%+.-]*", re.ASCII)
+
+
+@router.get("/login")
+def form(request: Request, wanted: Annotated[str, Query(alias="next")] = "") -> Response:
+    secret = browser_secret(request) or secrets.token_urlsafe()
+    response = render(request, "login", csrf=csrf_token(secret), wanted=wanted, name="", problem=None)
+    give_secret(request, response, secret)
+    return response
+
+
+@router.post("/login", max_body_size=4096)
+def sign_in(
+    request: Request,
+    session: Database,
+    name: Annotated[str, Form()],
+    password: Annotated[str, Form()],
+    wanted: Annotated[str, Form(alias="next")] = "",
+) -> Response:
+    try:
+        secret = users.log_in(session, name, password, request.client.host if request.client else "")
+    except Throttled as error:
+        return render(request, "login", status_of(error), wanted=wanted, name=name, problem=error)
+    if secret is None:
+        problem = "The name or the password is wrong."
+        return render(request, "login", 401, wanted=wanted, name=name, problem=problem)
+    credentials.revoke(session, browser_secret(request))
+    response = go_to(wanted if _OWN_PATH.fullmatch(wanted) else "/jobs")
+    give_secret(request, response, secret)
+    return response
+
+
+@router.post("/logout")
+def sign_out(request: Request, session: Database) -> Response:
+    credentials.revoke(session, browser_secret(request))
+    return go_to("/login")

@@ -1,0 +1,88 @@
+// Ties each code to its words: choosing either shows the other.
+// The server counts offsets in code points, where JavaScript's strings count UTF-16 units.
+
+const text = document.getElementById("text");
+const STRONGEST_FIRST = ["pending", "accepted", "rejected", "aside", "suggested"];
+
+export const rows = (scope = document) => [...scope.querySelectorAll(".code")];
+export const current = () => document.querySelector(".code.current");
+const keysOf = (piece) => piece.dataset.keys?.split(" ") ?? [];
+const passageOf = (line) => text.querySelector(`.passage[data-line="${line}"]`);
+
+function rowsOf(mark) {
+  const strength = (row) => STRONGEST_FIRST.indexOf(row.dataset.state);
+  const found = keysOf(mark).map((key) => document.getElementById(key));
+  return found.filter(Boolean).sort((a, b) => strength(a) - strength(b));
+}
+
+export function paint() {
+  for (const mark of text.querySelectorAll("mark")) {
+    mark.dataset.state = rowsOf(mark)[0]?.dataset.state ?? "suggested";
+    mark.classList.toggle("current", keysOf(mark).includes(current()?.id));
+  }
+}
+
+export function choose(row, { scrollText = true } = {}) {
+  if (!row) return;
+  current()?.classList.remove("current");
+  row.classList.add("current");
+  row.closest("details")?.setAttribute("open", "");
+  row.focus({ preventScroll: true });
+  row.scrollIntoView({ block: "nearest" });
+  paint();
+  if (scrollText) (text.querySelector("mark.current") ?? passageOf(row.dataset.line)?.closest("tr"))?.scrollIntoView({ block: "nearest" });
+}
+
+// The selected words as {line, start, end, words}, cut to the passage in which they begin; or null.
+export function selectedSpan() {
+  const selection = getSelection();
+  if (selection.isCollapsed) return null;
+  const range = selection.getRangeAt(0);
+  const passage = [...text.querySelectorAll(".passage")].find((passage) => range.intersectsNode(passage));
+  if (!passage) return null;
+  const offset = (node, units) => {
+    const before = new Range();
+    before.selectNodeContents(passage);
+    const side = before.comparePoint(node, units);
+    if (side < 0) return 0;
+    if (side === 0) before.setEnd(node, units);
+    return [...before.toString()].length;
+  };
+  const from = offset(range.startContainer, range.startOffset);
+  const chosen = [...passage.textContent].slice(from, offset(range.endContainer, range.endOffset)).join("");
+  const words = chosen.trim();
+  const start = from + chosen.length - chosen.trimStart().length;
+  return words ? { line: passage.dataset.line, start, end: start + [...words].length, words } : null;
+}
+
+export function highlight(row, { line, start, end }) {
+  let at = 0;
+  for (const piece of [...passageOf(line).children]) {
+    const points = [...piece.textContent];
+    const [from, to] = [Math.max(start - at, 0), Math.min(end - at, points.length)];
+    at += points.length;
+    if (from >= to) continue;
+    const part = (element, ...bounds) => Object.assign(element, { textContent: points.slice(...bounds).join("") });
+    const mark = part(document.createElement("mark"), from, to);
+    mark.dataset.keys = [...keysOf(piece), row.id].join(" ");
+    const parts = [part(piece.cloneNode(), 0, from), mark, part(piece.cloneNode(), to)];
+    piece.replaceWith(...parts.filter((element) => element.textContent));
+  }
+}
+
+export function shareHighlights(from, to) {
+  for (const mark of text.querySelectorAll(`mark[data-keys~="${from.id}"]`)) mark.dataset.keys += ` ${to.id}`;
+}
+
+text.addEventListener("click", ({ target }) => {
+  if (!target.matches("mark") || !getSelection().isCollapsed) return;
+  // Words that support several codes show each in turn.
+  const candidates = rowsOf(target);
+  choose(candidates[(candidates.indexOf(current()) + 1) % candidates.length], { scrollText: false });
+});
+
+document.getElementById("codes").addEventListener("focusin", ({ target }) => {
+  if (target.matches(".code:not(.current)")) choose(target);
+});
+
+paint();

@@ -1,0 +1,89 @@
+"""Files coming in and going out, for the pages and the API alike."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path, PureWindowsPath
+from typing import Annotated
+
+from fastapi import Query, Response, UploadFile
+from fastapi.responses import StreamingResponse
+from pydantic import BaseModel, Field
+from sqlmodel import Session
+
+from icd_app.web.gate import RowId, Who, Words
+from icd_model.formats.export_options import ExportOptions, Format, Rows
+from icd_model.formats.options import ReadOptions
+from icd_service.accounts import access_log
+from icd_service.jobs.export import export_job
+from icd_service.jobs.submission import submit_path
+from infra.database import transaction
+from infra.settings import settings
+
+_NAME_BYTES = 200
+_FORM_BYTES = 2**16
+
+
+class Upload(BaseModel):
+    file: UploadFile = Field(
+        description="Excel, CSV, TSV, JSONL, text, CLEF or Iris tables, or a zip of them."
+    )
+    coders: Sequence[Words] = Field([], description="Repeat the field for each coder. At least one.")
+    id_column: Words = Field("", description="Only if the ids' column is not recognised.")
+    text_column: Words = Field("", description="Only if the texts' column is not recognised.")
+    sheet: Words = Field("", description="The one sheet of a workbook to read.")
+    encoding: Words = Field("", description="Only if accents come out wrong, such as `cp1250`.")
+
+
+def upload_limit() -> int:
+    """In bytes, with room for the rest of the form."""
+    return settings().upload_megabytes * 2**20 + _FORM_BYTES
+
+
+def submit_upload(session: Session, upload: Upload, who: str, key: str | None = None) -> int:
+    reading = ReadOptions(
+        id_column=upload.id_column or None,
+        text_column=upload.text_column or None,
+        sheet=upload.sheet or None,
+        encoding=upload.encoding or None,
+    )
+    with tempfile.TemporaryDirectory(prefix="icdflow-") as folder:
+        path = Path(folder, _base_name(upload.file.filename or ""))
+        with path.open("wb") as copy:
+            shutil.copyfileobj(upload.file.file, copy)
+        return submit_path(session, path, upload.coders, who=who, reading=reading, key=key, reuse=True).id
+
+
+def download(
+    who: Who,
+    job_id: RowId,
+    format: Annotated[Format, Query(description="The layout of the file.")] = Format.JSONL,
+    rows: Annotated[Rows, Query(description="What a row stands for, in `csv` and `xlsx`.")] = Rows.CODE,
+    assigned_only: Annotated[bool, Query(description="Leave out the codes that are not assigned.")] = False,
+) -> Response:
+    """The whole job as one file, in input order, with reviewed codes in place of the model's.
+
+    A job that is still running answers 409.
+    """
+    name = f"job-{job_id}{format.suffix}"
+    # The file has no name once it is open, so that a broken download leaves nothing on the disk.
+    with tempfile.TemporaryDirectory(prefix="icdflow-") as folder:
+        path = Path(folder, name)
+        export_job(job_id, path, ExportOptions(format=format, rows=rows, assigned_only=assigned_only))
+        with transaction() as session:
+            access_log.record(session, who, "exported", job_id, [None])
+        size, file = path.stat().st_size, path.open("rb")
+
+    def chunks() -> Iterator[bytes]:
+        with file:
+            while chunk := file.read(2**20):
+                yield chunk
+
+    headers = {"Content-Disposition": f'attachment; filename="{name}"', "Content-Length": str(size)}
+    return StreamingResponse(chunks(), media_type="application/octet-stream", headers=headers)
+
+
+def _base_name(given: str) -> str:
+    """The name without any folder. Its end is kept, since that tells the readers its kind."""
+    name = "".join(filter(str.isprintable, PureWindowsPath(given).name))
+    return name.encode()[-_NAME_BYTES:].decode(errors="ignore").lstrip(".") or "upload"
