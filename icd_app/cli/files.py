@@ -11,7 +11,7 @@ from icd_app.cli import options as opt
 from icd_app.cli.files_output import print_report, print_scores, scores_record
 from icd_app.cli.progress import counted, progress_bars, say
 from icd_model.errors import UserError
-from icd_model.formats.export_options import ExportOptions, Rows, format_for
+from icd_model.formats.export_options import ExportOptions, Format, Rows, format_for
 from icd_model.formats.options import ReadOptions
 from icd_model.models.kinds import DEFAULT_KIND
 from icd_model.results import DEFAULT_TOP
@@ -147,7 +147,7 @@ def predict(
         language=manifest.language,
         delimiter=delimiter,
     )
-    _check_apart(out, source, model)
+    _check_apart(out, writing, source, model)
     reading = ReadOptions(
         language=manifest.language,
         encoding=encoding,
@@ -203,9 +203,7 @@ def score(
     )
     scores = score_run(gold, run, system, reading)
     if scores.missing_from_run:
-        say(
-            f"The run lacks {scores.missing_from_run:,} of the gold's documents: missed in recall, left out of MAP."
-        )
+        say(f"The run lacks {scores.missing_from_run:,} gold documents: missed in recall, left out of MAP.")
     if scores.missing_from_gold:
         say(
             f"The gold lacks {scores.missing_from_gold:,} of the run's documents: their codes count as wrong."
@@ -216,9 +214,12 @@ def score(
         print_scores(scores.metrics, f"{scores.documents:,} documents, scored per {scores.unit}")
 
 
-def _check_apart(out: Path, source: Path, model: Path) -> None:
-    """A run replaces an earlier run, but never what it is made from."""
+def _check_apart(out: Path, writing: ExportOptions, source: Path, model: Path) -> None:
+    """A run replaces an earlier run, but never changes what it is made from."""
     if out.exists() and source.exists() and out.samefile(source):
         raise UserError(f"{out} is the input. Give --out another name.")
-    if out.resolve().is_relative_to(model.resolve()) or out.resolve().is_relative_to(source.resolve()):
-        raise UserError(f"{out} is inside the input or the model, and would change it. Write it elsewhere.")
+    # The readers know our own three formats from gold. The others are gold's own layouts.
+    folders = [model] if writing.format in {Format.JSONL, Format.CSV, Format.XLSX} else [model, source]
+    for folder in folders:
+        if out.resolve().is_relative_to(folder.resolve()):
+            raise UserError(f"{out} would be taken for a part of {folder}. Write it outside that folder.")

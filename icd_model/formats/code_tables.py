@@ -4,6 +4,7 @@ import hashlib
 import logging
 import re
 from pathlib import Path
+from unicodedata import normalize
 
 import msgspec
 
@@ -29,7 +30,7 @@ _LANGUAGES = {
     "fr": {"fr", "french", "francais"},
     "it": {"it", "italian", "italiano"},
     "hu": {"hu", "hungarian", "magyar"},
-    "ru": {"ru", "russian", "русскии"},
+    "ru": {"ru", "russian", fold("русский")},
 }
 
 
@@ -95,7 +96,7 @@ def _entries(table: Table, system: System, language: str | None) -> list[tuple[s
         written = cells[code].strip()
         if (parsed := parse_code(written, system)) and is_code(written):
             text = (table.delimiter or "").join(cells[wording:]) if is_last else cells[wording]
-            entries.append((parsed, " ".join(text.split()).rstrip(",;")))
+            entries.append((parsed, " ".join(normalize("NFC", text).split()).rstrip(",;")))
             foreign += system is System.PCS and evident_system(written) is System.CM
         elif written and not _GROUP.fullmatch(fold(written)):
             skipped.append(number)
@@ -115,7 +116,7 @@ def _description_column(table: Table, worded: list[int], has_header: bool, langu
         return worded[1] if language == "en" and len(worded) == 2 else worded[0]
     names = _LANGUAGES.get(language or "", {language})
     in_language = [x for x in worded if names & set(re.findall(r"[^\W_]+", fold(table.header[x])))]
-    named = [x for x in worded if role_of(table.header[x]) in {Role.DESCRIPTION, Role.TEXT}]
+    named = [x for x in worded if role_of(table.header[x]) in {Role.DESCRIPTION, Role.TITLE, Role.TEXT}]
     return max(in_language or named or worded[:1], key=lambda column: sum(map(len, table.values(column))))
 
 

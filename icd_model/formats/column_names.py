@@ -19,6 +19,8 @@ class Role(Enum):
     """Codes in some files and wording in others, as with PROCEDURES: the cells decide."""
     PROCEDURES = auto()
     DESCRIPTION = auto()
+    TITLE = auto()
+    """Of a code in a code table, but in a table of reports it may be the patient's name."""
     SEX = auto()
     AGE = auto()
     DATE = auto()
@@ -63,9 +65,10 @@ _PROCEDURES = _words(
     "procedure procedures procedimiento procedimientos procedura acte actes intervento interventi "
     "beavatkozás beavatkozások процедура процедуры proc px pcs"
 )
-_DESCRIPTION = _words(
-    "description descripción descrizione desc descriptor title título titre titolo libellé literal name "
-    "nombre nom nome megnevezés név leírás название наименование описание term término terme termine термин"
+_DESCRIPTION = _words("description descripción descrizione desc descriptor libellé literal leírás описание")
+_TITLE = _words(
+    "title título titre titolo name nombre nom nome megnevezés név название наименование "
+    "term término terme termine термин"
 )
 _SEX = _words("sex sexo sexe sesso gender género genre genere nem neme пол")
 _AGE = _words("age edad età kor életkor возраст")
@@ -87,6 +90,7 @@ _VOCABULARIES = {
     Role.AGE: _AGE,
     Role.DATE: _DATE,
     Role.YEAR: _YEAR,
+    Role.TITLE: _TITLE,
     Role.DESCRIPTION: _DESCRIPTION,
     Role.TEXT: _TEXT,
     Role.PROCEDURES: _PROCEDURES,
@@ -125,6 +129,4 @@ def _role_of(name: str) -> Role | None:
         if words & (_DIAGNOSES | _PROCEDURES):
             return None
         return Role.PATIENT if words & (_PATIENT | _CHART) else Role.ID
-    if words & _PATIENT and words & _DESCRIPTION:
-        return None
     return next((role for role, vocabulary in _VOCABULARIES.items() if words & vocabulary), None)

@@ -11,12 +11,20 @@ from msgspec.structs import replace
 from icd_model.documents import Document
 from icd_model.errors import UserError
 from icd_model.formats.archives import unpacked
-from icd_model.formats.certificates import Part, part_of, read_certificates
+from icd_model.formats.certificate_tables import Part, part_of
+from icd_model.formats.certificates import read_certificates
 from icd_model.formats.column_names import Role
 from icd_model.formats.decoding import refuse_binary
-from icd_model.formats.folders import codiesp_texts, innermost, list_files, read_codiesp, read_texts
-from icd_model.formats.jsonl import JSONL_SUFFIXES, read_jsonl
-from icd_model.formats.label_files import attach_labels, is_label_table
+from icd_model.formats.folders import (
+    codiesp_texts,
+    innermost,
+    is_table_file,
+    list_files,
+    read_codiesp,
+    read_texts,
+)
+from icd_model.formats.jsonl import JSONL_SUFFIXES, is_run, read_jsonl
+from icd_model.formats.label_files import attach_labels, is_export, is_label_table
 from icd_model.formats.options import DEFAULT_READING, ReadOptions, year_range
 from icd_model.formats.report_columns import has_text, text_candidates
 from icd_model.formats.reports import read_reports
@@ -32,7 +40,7 @@ _COMPANIONS = {".ann", ".conf", ".md"}
 
 
 def read_documents(path: Path, options: ReadOptions = DEFAULT_READING) -> Iterator[Document]:
-    """The documents in input order. A clash of ids, or a label for no document, is raised at the end."""
+    """The documents in input order. Some mistakes, such as a label for no document, show only at the end."""
     years = year_range(options.years) if options.years else None
     kept = undated = 0
     label_files = [Path(options.labels)] if options.labels and not options.ignore_labels else []
@@ -82,19 +90,20 @@ def _read(path: Path, labels: list[Table], options: ReadOptions) -> Iterator[Doc
 
 
 def _read_folder(folder: Path, labels: list[Table], options: ReadOptions) -> Iterator[Document]:
-    texts, files, records = [], [], []
+    texts, files, records, unused = [], [], [], []
     for name in list_files(folder):
         refuse_binary(name)
         suffix = Path(name).suffix.lower()
-        if suffix == ".txt":
-            texts.append(name)
-        elif suffix in TABLE_SUFFIXES:
+        if is_table_file(folder / name, options):
             if not (options.labels and (folder / name).resolve() == Path(options.labels).resolve()):
                 files.append(folder / name)
-        elif suffix in JSONL_SUFFIXES:
+        elif suffix == ".txt":
+            texts.append(name)
+        elif suffix in JSONL_SUFFIXES and not is_run(folder / name):
             records.append(folder / name)
         elif suffix not in _COMPANIONS:
-            log.warning("%s in %s is of no kind that icdflow reads, and was left out.", name, folder.name)
+            unused.append(name)
+    _note_unused(unused)
     with open_tables(files, options) as tables:
         if any(part_of(table) is Part.LINES for table in tables):
             _note_unused([*texts, *(path.name for path in records)])
@@ -121,7 +130,7 @@ def _read_tables(tables: list[Table], labels: list[Table], options: ReadOptions)
         return _labelled(certificates, [table for table in labels if not part_of(table)], options)
     if tables and None not in parts:
         raise UserError(
-            f"{tables[0].name} has no certificate text. Give the folder that also holds CausesBrutes or MedCod."
+            f"{tables[0].name} has no certificate text. Give its folder, with CausesBrutes or MedCod."
         )
     reports = [table for table in tables if has_text(table, options)]
     reports = reports or [table for table in tables if text_candidates(table, options)][:1] or tables[:1]
@@ -142,7 +151,7 @@ def _is_saved_table(table: Table, options: ReadOptions) -> bool:
 
 
 def _label_tables(tables: list[Table], options: ReadOptions) -> list[Table]:
-    found = [table for table in tables if is_label_table(table, options)]
+    found = [table for table in tables if is_label_table(table, options) and not is_export(table)]
     _note_unused([table.name for table in tables if table not in found])
     return found
 
@@ -162,4 +171,5 @@ def _distinct(documents: Iterable[Document], folder: Path) -> Iterator[Document]
 
 def _note_unused(names: Sequence[str]) -> None:
     if names:
-        log.warning("Left out, as neither documents nor labels of this layout: %s.", "; ".join(names[:10]))
+        more = f" and {len(names) - 10} more" if len(names) > 10 else ""
+        log.warning("Left out, as neither documents nor labels: %s%s.", "; ".join(names[:10]), more)

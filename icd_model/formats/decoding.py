@@ -4,7 +4,7 @@ import codecs
 from collections.abc import Iterator
 from pathlib import Path
 
-from charset_normalizer import from_bytes
+from charset_normalizer import CharsetMatch, from_bytes
 
 from icd_model.errors import UserError
 from icd_model.formats.limits import DOCUMENT_CHARACTERS, ROW_CHARACTERS, checked_text, too_long
@@ -32,6 +32,7 @@ _BINARY_SUFFIXES = {
     *(".png", ".jpg", ".jpeg", ".tif", ".tiff", ".dcm", ".parquet", ".gz", ".7z", ".rar", ".tar"),
 }
 _BLOCK = 2**16
+_MESS = 0.2
 
 
 def refuse_binary(name: str, start: bytes = b"") -> None:
@@ -107,10 +108,15 @@ def _encoding(sample: bytes, path: Path, options: ReadOptions) -> str:
         chunk_size=32 if options.language else 512,
         preemptive_behaviour=False,
     )
-    best = min(readings, key=lambda reading: reading.encoding not in _UNICODE, default=None)
+    best = min(readings, key=_doubt, default=None)
     if best is None:
         raise _not_text(path, f"UTF-8, UTF-16 or {pages[0]}")
     return best.encoding
+
+
+def _doubt(reading: CharsetMatch) -> tuple[bool, bool, bool]:
+    """Valid Unicode is never chance, and Cyrillic is taken only where a Western reading is a mess."""
+    return reading.encoding not in _UNICODE, reading.chaos > _MESS, reading.encoding != "cp1252"
 
 
 def _not_text(path: Path, encoding: str) -> UserError:

@@ -2,16 +2,18 @@
 
 import datetime
 import re
-from collections.abc import Set
 from contextlib import suppress
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from icd_model.documents import Sex
 from icd_model.text.folding import fold
 
-_MALE = "1 h v male man hombre varon masculino homme masculin uomo maschio maschile ferfi м муж мужскои"
-_FEMALE = "2 n w female woman mujer femenino femme feminin donna femmina femminile no ж жен женскии"
-_SEXES: dict[str, Sex] = {**dict.fromkeys(_MALE.split(), "male"), **dict.fromkeys(_FEMALE.split(), "female")}
+_MALE = "1 h v male man hombre varon masculino homme masculin uomo maschio maschile ferfi м муж мужской"
+_FEMALE = "2 w female woman mujer femenino femme feminin donna femmina femminile no ж жен женский"
+_SEXES: dict[str, Sex] = {
+    **dict.fromkeys(fold(_MALE).split(), "male"),
+    **dict.fromkeys(fold(_FEMALE).split(), "female"),
+}
 _AGE = re.compile(r"(\d{1,3}(?:[.,]\d+)?)\s*([^\W\d]*)\.?")
 _UNITS_A_YEAR = {
     ("a", "y", "ev", "г", "л"): 1.0,
@@ -19,30 +21,67 @@ _UNITS_A_YEAR = {
     ("se", "w", "het", "нед"): 52.18,
     ("d", "j", "g", "nap", "д"): 365.25,
 }
-_YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
+_YEAR = re.compile(r"(?<!\d)(1|2)(?:(?<=^.)[.,\s])?((?<!2)9\d\d|(?<!1)0\d\d)(?!\d)")
+_SERIAL = re.compile(r"[2-6]\d{4}([.,]\d+)?")
+_EXCEL_EPOCH = datetime.date(1899, 12, 30)
 _YEAR_FIRST = re.compile(r"(\d{4})(?:[-/.] ?(\d\d?)[-/.] ?(\d\d?)|(\d\d)(\d\d))(?!\d)")
 _YEAR_LAST = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)(?!\d)")
 
 
+class Conventions:
+    """What only a whole column can tell: observe every row, and then ask about each."""
+
+    def __init__(self, language: str | None) -> None:
+        self._language = language
+        self._sex_cells: set[str] = set()
+        self._day_first: set[bool] = set()
+
+    def observe(self, sex: str, date: str) -> None:
+        if len(self._sex_cells) < 100:
+            self._sex_cells.add(sex)
+        if (match := _YEAR_LAST.match(date.strip())) and max(int(match[1]), int(match[2])) > 12:
+            self._day_first.add(int(match[1]) > 12)
+
+    def sex(self, cell: str) -> Sex | None:
+        return self._sexes.get(_sex_key(cell))
+
+    def date(self, cell: str) -> datetime.date | None:
+        """01/02/2024 follows the column's other dates, or the language. In English it stays unknown."""
+        cell = cell.strip()
+        with suppress(ValueError):
+            if match := _YEAR_FIRST.match(cell):
+                return datetime.date(*(int(part) for part in match.groups() if part))
+            if _SERIAL.fullmatch(cell):
+                return _EXCEL_EPOCH + datetime.timedelta(int(cell[:5]))
+            if (match := _YEAR_LAST.match(cell)) and (year := parse_year(cell)):
+                day, month = int(match[1]), int(match[2])
+                if month > 12 or self._day_first == {False}:
+                    day, month = month, day
+                if day > 12 or day == month or self._day_first or self._language not in {"en", None}:
+                    return datetime.date(year, month, day)
+        return None
+
+    @cached_property
+    def _sexes(self) -> dict[str, Sex]:
+        """M is `mujer` beside H or V, and F is `férfi` beside N."""
+        column = set(map(_sex_key, self._sex_cells))
+        meanings = dict(_SEXES)
+        if "0" in column and "2" not in column:
+            del meanings["1"]
+        if column & {"h", "v"}:
+            meanings["m"] = "female"
+        elif column & {"f", "w"} or self._language not in {"es", None}:
+            meanings["m"] = "male"
+        if "n" in column and "m" not in column:
+            meanings |= {"f": "male", "n": "female"}
+        elif column & {"m", "h"} or self._language != "hu":
+            meanings["f"] = "female"
+        return meanings
+
+
 @lru_cache(maxsize=256)
-def sex_key(cell: str) -> str:
-    return fold(cell).strip(" .\t\xa0")[:12]
-
-
-def sexes(column: Set[str], language: str | None) -> dict[str, Sex]:
-    """What each `sex_key` means. M is `mujer` beside H or V, and F is `férfi` beside N."""
-    meanings = dict(_SEXES)
-    if "0" in column:
-        del meanings["1"]
-    if column & {"h", "v"}:
-        meanings["m"] = "female"
-    elif column & {"f", "w"} or language not in {"es", None}:
-        meanings["m"] = "male"
-    if "n" in column:
-        meanings["f"] = "male"
-    elif column & {"m", "h"} or language != "hu":
-        meanings["f"] = "female"
-    return meanings
+def _sex_key(cell: str) -> str:
+    return fold(cell).strip(" .\t").removesuffix(".0")
 
 
 @lru_cache(maxsize=1024)
@@ -57,21 +96,13 @@ def parse_age(cell: str) -> float | None:
 
 
 @lru_cache(maxsize=4096)
-def parse_date(cell: str, language: str | None) -> tuple[datetime.date | None, int | None]:
-    """The date and the year. Where 01/02/2024 could be either day, as in English, only the year."""
+def parse_year(cell: str) -> int | None:
+    """A year, or a date's, which is certain even where its day and month are not."""
     cell = cell.strip()
-    with suppress(ValueError):
-        if match := _YEAR_FIRST.match(cell):
-            date = datetime.date(*(int(part) for part in match.groups() if part))
-            return date, date.year
-        if (match := _YEAR_LAST.match(cell)) and (len(match[3]) == 4 or language != "hu"):
-            day, month, year = map(int, match.groups())
-            if year < 100:
-                year += 2000 if year < 69 else 1900
-            if month > 12:
-                day, month = month, day
-            elif day <= 12 and day != month and language in {"en", None}:
-                return None, year
-            return datetime.date(year, month, day), year
-    match = _YEAR.search(cell)
-    return None, int(match[0]) if match else None
+    if match := _YEAR_FIRST.match(cell):
+        return int(match[1])
+    if match := _YEAR.search(cell):
+        return int(match[1] + match[2])
+    if match := _YEAR_LAST.match(cell):
+        return int(match[3]) + (2000 if int(match[3]) < 69 else 1900) if len(match[3]) == 2 else None
+    return (_EXCEL_EPOCH + datetime.timedelta(int(cell[:5]))).year if _SERIAL.fullmatch(cell) else None

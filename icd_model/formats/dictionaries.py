@@ -46,7 +46,7 @@ def _terms(table: Table) -> Iterator[Term]:
 def _columns(table: Table, headerless: bool) -> tuple[int, list[int]]:
     if (text := table.find("diagnosistext")) is not None:
         # CLEF's IcdC column is left: it is no part of what the term stands for.
-        codes = [column for column, key in enumerate(table.keys) if re.fullmatch(r"icd\d*", key)]
+        codes = [table.keys.index(key) for key in sorted(table.keys) if re.fullmatch(r"icd\d*", key)]
         if codes:
             return text, codes
     filled = [x for x, name in enumerate(table.header) if table.values(x) or (headerless and name)]
@@ -58,7 +58,9 @@ def _columns(table: Table, headerless: bool) -> tuple[int, list[int]]:
             x for x in table.with_role(Role.CODES, Role.DIAGNOSES, Role.PROCEDURES) if x in coded
         ] or coded
     worded = [column for column in filled if column not in codes]
-    named = [x for x in table.with_role(Role.DESCRIPTION, Role.TEXT, Role.DIAGNOSES) if x in worded]
+    named = [
+        x for x in table.with_role(Role.DESCRIPTION, Role.TITLE, Role.TEXT, Role.DIAGNOSES) if x in worded
+    ]
     if not codes or len(named or worded) != 1:
         raise table.unclear("needs one column of terms and one of codes", "Call them DiagnosisText and Icd1")
     return (named or worded)[0], codes

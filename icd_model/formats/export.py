@@ -72,6 +72,7 @@ def _joint_record(document: Document, results: Sequence[Result]) -> dict[str, ob
             for code in result.codes
         ],
         "reviewed": bool(results) and all(result.reviewed for result in results),
+        "notes": list(dict.fromkeys(note for result in results for note in result.notes)),
         "coders": [
             {"model": x.model, "system": x.system, "edition": x.edition, "reviewed": x.reviewed}
             for x in results

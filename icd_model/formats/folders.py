@@ -1,5 +1,6 @@
 """Folders of .txt files: plain, annotated in brat, or a CodiEsp split."""
 
+import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -10,10 +11,11 @@ from icd_model.documents import Document
 from icd_model.errors import UserError
 from icd_model.formats.archives import is_clutter
 from icd_model.formats.brat import read_annotations
+from icd_model.formats.certificate_tables import part_of
 from icd_model.formats.decoding import read_text
 from icd_model.formats.label_files import attach_labels
 from icd_model.formats.options import ReadOptions
-from icd_model.formats.tables import open_tables
+from icd_model.formats.tables import TABLE_SUFFIXES, open_tables
 
 _SPANISH = "text_files"
 _ENGLISH = "text_files_en"
@@ -31,6 +33,14 @@ def list_files(folder: Path) -> list[str]:
         prefix = "" if parent == folder else f"{parent.relative_to(folder).as_posix()}/"
         names += [prefix + name for name in files if not is_clutter(name)]
     return sorted(names)
+
+
+def is_table_file(path: Path, options: ReadOptions) -> bool:
+    """Access saves Iris's tables as .txt, and an Ident table must never be taken for a report."""
+    if path.suffix.lower() == ".txt" and re.search("medcod|ident|causes", path.name, re.IGNORECASE):
+        with open_tables([path], options) as tables:
+            return any(map(part_of, tables))
+    return path.suffix.lower() in TABLE_SUFFIXES
 
 
 def innermost(folder: Path) -> Path:

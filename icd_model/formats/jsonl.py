@@ -1,10 +1,12 @@
 """JSON Lines: an object a document."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from icd_model.codes.spelling import System
 from icd_model.documents import Document, Label, Line, Span
@@ -12,13 +14,14 @@ from icd_model.errors import UserError
 from icd_model.formats.code_cells import labels_in
 from icd_model.formats.column_names import Role, name_key, role_of
 from icd_model.formats.decoding import read_lines
-from icd_model.formats.demographics import parse_age, parse_date, sex_key, sexes
+from icd_model.formats.demographics import Conventions, parse_age, parse_year
 from icd_model.formats.limits import checked_text
 from icd_model.formats.options import ReadOptions
 from icd_model.formats.problems import BadRowError, Problems
 from icd_model.formats.spill import Spill
 
 JSONL_SUFFIXES = {".jsonl", ".ndjson", ".json"}
+_RESULT = re.compile(rb'{"id":"[^"]*","model":"[^"]*","codes":')
 _FAMILIES = {Role.CODES: None, Role.DIAGNOSES: System.CM, Role.PROCEDURES: System.PCS}
 
 
@@ -37,6 +40,7 @@ class _Code(msgspec.Struct):
 class _Row(msgspec.Struct, array_like=True):
     where: str
     sex: str
+    date: str
     document: Document
 
 
@@ -55,7 +59,7 @@ def json_objects(
 
 
 def read_jsonl(path: Path, options: ReadOptions, needs_text: bool = True) -> Iterator[Document]:
-    sex_keys: set[str] = set()
+    conventions = Conventions(options.language)
 
     def rows() -> Iterator[tuple[str, _Row]]:
         with Problems() as problems:
@@ -65,19 +69,25 @@ def read_jsonl(path: Path, options: ReadOptions, needs_text: bool = True) -> Ite
                 except BadRowError as problem:
                     problems.add(where, problem)
                 except msgspec.ValidationError:
-                    problems.add(where, "its lines or codes are of the wrong type. See docs/files.md.")
+                    problems.add(where, "its lines or codes are of the wrong type. Correct them.")
                 else:
-                    if len(sex_keys) < 100:
-                        sex_keys.add(row.sex)
+                    conventions.observe(row.sex, row.date)
                     yield row.document.id, row
 
-    with Spill(_Row) as spill, Problems() as clashes:
+    with Spill(_Row) as spill:
         spill.extend(rows())
-        meanings = sexes(sex_keys, options.language)
-        for _, (first, *others) in spill.groups():
-            for other in others:
-                clashes.add(other.where, f"the id is also that of {first.where}. Change it.")
-            yield msgspec.structs.replace(first.document, sex=meanings.get(first.sex))
+        with Problems() as clashes:
+            for first, *others in spill.repeated():
+                for other in others:
+                    clashes.add(other.where, f"the id is also that of {first.where}. Change it.")
+        for _, (row,) in spill.groups():
+            yield replace(row.document, sex=conventions.sex(row.sex), date=conventions.date(row.date))
+
+
+def is_run(path: Path) -> bool:
+    """Whether a file begins as our own results do."""
+    with path.open("rb") as file:
+        return _RESULT.match(file.read(4096)) is not None
 
 
 def _row(record: dict[str, Any], where: str, options: ReadOptions) -> _Row:
@@ -94,20 +104,19 @@ def _row(record: dict[str, Any], where: str, options: ReadOptions) -> _Row:
         )
     if len({line.number for line in lines}) < len(lines):
         raise BadRowError("two of its lines have one number. Change one.")
-    date, year = parse_date(_detail(record, "date", Role.DATE), options.language)
+    date = _detail(record, "date", Role.DATE)
     document = Document(
         str(identity).strip(),
         checked_text(text, where),
         lines,
         age=parse_age(_detail(record, "age", Role.AGE)),
-        date=date,
-        year=parse_date(_detail(record, "year", Role.YEAR), None)[1] or year,
+        year=parse_year(_detail(record, "year", Role.YEAR) or date),
         labels=None if options.ignore_labels else _labels(record, options),
         primary_cause=str(record.get(options.primary_cause_column or "primary_cause") or "") or None,
     )
     if "\0" in text or "\0" in document.id:
         raise UserError(f"{where}: the document holds a NUL character, so it is not text. Remove it.")
-    return _Row(where, sex_key(_detail(record, "sex", Role.SEX)), document)
+    return _Row(where, _detail(record, "sex", Role.SEX), date, document)
 
 
 def _field(record: dict[str, Any], given: str | None, usual: str, *roles: Role) -> Any:

@@ -26,11 +26,17 @@ class LabelRow(msgspec.Struct, array_like=True):
     labels: list[Label]
 
 
+def is_export(table: Table) -> bool:
+    """Whether it is a spreadsheet of our own results, which are never labels unless the user says so."""
+    return {"reviewed", "edition", "model"} <= set(table.keys)
+
+
 def is_label_table(table: Table, options: ReadOptions) -> bool:
     if _is_evidence(table) or _is_headerless(table):
         return True
+    own = _own_options(table, options)
     try:
-        return bool(code_columns(table, options)) and id_column(table, options) is not None
+        return bool(code_columns(table, own)) and id_column(table, own) is not None
     except UserError:
         return False
 
@@ -42,18 +48,21 @@ def label_rows(table: Table, options: ReadOptions) -> Iterator[tuple[str, LabelR
     identity: int | None = 0
     columns: dict[int, System | None] = dict.fromkeys(range(1, len(table.header)), _codiesp_system(table))
     if not headerless:
-        own = replace(options, id_column=None) if _lacks(table, options.id_column) else options
+        own = _own_options(table, options)
         columns = code_columns(table, own)
         identity = id_column(table, own)
     if identity is None or not columns:
         raise table.unclear("needs a column of ids and one of codes", "Give --id-column and --codes-column")
+    assigned = table.find("assigned")
     with Problems() as problems:
         for number, cells in table.rows(with_header=headerless):
             cells = table.padded(cells)
             try:
                 if not (key := cells[identity].strip()):
                     raise BadRowError("the id is empty. Fill it in, or delete the row.")
-                if evidence:
+                if assigned is not None and cells[assigned].strip().lower() == "no":
+                    labels = []
+                elif evidence:
                     labels = _evidence(cells)
                 else:
                     labels = [
@@ -124,6 +133,11 @@ def _check_offsets(rows: list[LabelRow], document: Document) -> None:
             raise UserError(f"{row.where}: the offsets lie outside the document. Check that it is unchanged.")
 
 
+def _own_options(table: Table, options: ReadOptions) -> ReadOptions:
+    """The id column that the user named may be only the corpus's."""
+    return options if table.has(options.id_column or "") else replace(options, id_column=None)
+
+
 def _is_evidence(table: Table) -> bool:
     return len(table.header) >= 5 and table.header[1].upper() in CODIESP_TYPES
 
@@ -138,7 +152,3 @@ def _is_headerless(table: Table) -> bool:
 def _codiesp_system(table: Table) -> System | None:
     match = re.fullmatch(r"(?:train|dev|test)([DP])", Path(table.name).stem)
     return {"D": System.CM, "P": System.PCS}[match[1]] if match else None
-
-
-def _lacks(table: Table, name: str | None) -> bool:
-    return name is not None and name.casefold() not in map(str.casefold, table.header)

@@ -12,12 +12,17 @@ _CODE_ROLES = {Role.CODES: None, Role.DIAGNOSES: System.CM, Role.PROCEDURES: Sys
 def text_candidates(table: Table, options: ReadOptions) -> list[int]:
     """The columns with the best claim to be the text: one, unless the table is unclear."""
     if options.text_column:
-        return [table.named(options.text_column)] if name_key(options.text_column) in table.keys else []
+        return [table.named(options.text_column)] if table.has(options.text_column) else []
     taken = table.find(name_key(options.id_column)) if options.id_column else None
-    for roles in ([Role.TEXT], [Role.NOTE], [Role.DESCRIPTION, Role.DIAGNOSES]):
-        found = [column for column in table.with_role(*roles) if column != taken and _is_prose(table, column)]
-        if found:
-            return found
+    # `Historia clínica` and `Documento` hold a number in one hospital, and the report in another.
+    long = [column for column in table.with_role(Role.ID, Role.PATIENT) if _words(table, column) >= 3]
+    for columns in (
+        table.with_role(Role.TEXT),
+        table.with_role(Role.NOTE, Role.DESCRIPTION, Role.DIAGNOSES) + long,
+    ):
+        if found := [column for column in columns if column != taken and _is_prose(table, column)]:
+            filled = [column for column in found if table.values(column)]
+            return filled or found
     return [column for column in table.with_role(Role.TEXT) if column != taken]
 
 
@@ -31,6 +36,11 @@ def text_column(table: Table, options: ReadOptions) -> int:
     if options.text_column:
         return table.named(options.text_column)
     found = text_candidates(table, options)
+    if len(found) == 1:
+        # A far longer column may be the report under a name that is not known.
+        enough = max(10, 2 * _words(table, found[0]))
+        others = set(range(len(table.header))) - set(code_columns(table, options))
+        found += [column for column in others if _words(table, column) > enough]
     if len(found) != 1:
         problem = "has several columns that could be the text" if found else "has no known text column"
         raise table.unclear(problem, "Name it with --text-column")
@@ -50,8 +60,8 @@ def id_column(table: Table, options: ReadOptions, text: int | None = None) -> in
             raise table.unclear("has several columns that could be the id", "Name it with --id-column")
         if found:
             return found[0]
-    given = {text, *(code_columns(table, options) if options.codes_column else ())}
-    if any(name and not role_of(name) and column not in given for column, name in enumerate(table.header)):
+    known = {text, *code_columns(table, options), *table.with_role(Role.SEX, Role.AGE, Role.DATE, Role.YEAR)}
+    if any(name and column not in known for column, name in enumerate(table.header)):
         raise table.unclear("has no known id column", "Name it with --id-column")
     return None
 
@@ -59,8 +69,8 @@ def id_column(table: Table, options: ReadOptions, text: int | None = None) -> in
 def code_columns(table: Table, options: ReadOptions) -> dict[int, System | None]:
     """Every column of codes, with the family that its name gives it."""
     if options.codes_column:
-        whole = name_key(options.codes_column) in table.keys
-        columns = [table.named(name) for name in options.codes_column.split(",", 0 if whole else -1)]
+        names = [options.codes_column] if table.has(options.codes_column) else options.codes_column.split(",")
+        columns = [table.named(name.strip()) for name in names]
     else:
         columns = [column for column in table.with_role(*_CODE_ROLES) if _is_coded(table, column)]
     roles = {column: role_of(table.header[column]) for column in columns}
@@ -73,10 +83,18 @@ def has_codes(table: Table, column: int) -> bool:
 
 
 def _is_coded(table: Table, column: int) -> bool:
-    # The only column called `codes` is that whatever it holds, so that its bad cells are reported.
-    return has_codes(table, column) or table.with_role(*_CODE_ROLES) == table.with_role(Role.CODES) == [
-        column
-    ]
+    if table.with_role(*_CODE_ROLES) == [column] and role_of(table.header[column]) is Role.CODES:
+        return True  # Whatever it holds, so that its bad cells are reported.
+    # `Código` beside `CIE-10` is a serial number, though 00123 has the shape of a procedure.
+    values = table.values(column)
+    is_serial = role_of(table.header[column]) is Role.CODES and bool(values) and all(map(str.isdigit, values))
+    return has_codes(table, column) and not is_serial
+
+
+def _words(table: Table, column: int) -> float:
+    """The mean length of the column's filled cells, in words. Codes are not words."""
+    values = table.values(column)
+    return sum(word.isalpha() for value in values for word in value[:2000].split()) / max(len(values), 1)
 
 
 def _is_prose(table: Table, column: int) -> bool:

@@ -1,5 +1,7 @@
 """Reports in tables: a row a document, or a row a code."""
 
+import logging
+import re
 from collections.abc import Iterable, Iterator
 
 import msgspec
@@ -7,7 +9,7 @@ import msgspec
 from icd_model.documents import Document, Label
 from icd_model.formats.code_cells import labels_in
 from icd_model.formats.column_names import Role
-from icd_model.formats.demographics import parse_age, parse_date, sex_key, sexes
+from icd_model.formats.demographics import Conventions, parse_age, parse_year
 from icd_model.formats.label_files import merged
 from icd_model.formats.limits import checked_text
 from icd_model.formats.options import ReadOptions
@@ -15,6 +17,10 @@ from icd_model.formats.problems import BadRowError, Problems
 from icd_model.formats.report_columns import code_columns, id_column, text_column
 from icd_model.formats.spill import Spill
 from icd_model.formats.tables import Table
+
+log = logging.getLogger(__name__)
+
+_TOTAL = re.compile(r"(totale?s?|összesen|итого|всего)\b", re.IGNORECASE)
 
 
 class _Report(msgspec.Struct, array_like=True):
@@ -29,44 +35,51 @@ class _Report(msgspec.Struct, array_like=True):
 
 
 def read_reports(tables: Iterable[Table], options: ReadOptions) -> Iterator[Document]:
-    sex_keys: set[str] = set()
+    conventions = Conventions(options.language)
     with Spill(_Report) as spill:
         for table in tables:
-            spill.extend(_rows(table, options, sex_keys, len(spill)))
-        meanings = sexes(sex_keys, options.language)
-        with Problems() as problems:
-            for key, rows in spill.groups():
-                first = next((row for row in rows if row.text.strip()), rows[0])
-                for row in rows:
-                    if row is not first and not (
-                        row.may_repeat and row.text.strip() in {"", first.text.strip()}
-                    ):
-                        problem = f"the id is also that of {first.where}. Change it, or check --id-column."
-                        problems.add(row.where, problem)
-                date, year = parse_date(first.date, options.language)
-                yield Document(
-                    key,
-                    first.text,
-                    sex=meanings.get(first.sex),
-                    age=parse_age(first.age),
-                    date=date,
-                    year=year,
-                    labels=merged(label for row in rows for label in row.labels) or None,
-                )
+            spill.extend(_rows(table, options, conventions, len(spill)))
+        _check_ids(spill.repeated())
+        for key, rows in spill.groups():
+            first = _with_text(rows)
+            yield Document(
+                key,
+                first.text,
+                sex=conventions.sex(first.sex),
+                age=parse_age(first.age),
+                date=conventions.date(first.date),
+                year=parse_year(first.date),
+                labels=merged(label for row in rows for label in row.labels) or None,
+            )
+
+
+def _with_text(rows: list[_Report]) -> _Report:
+    return next((row for row in rows if row.text.strip()), rows[0])
+
+
+def _check_ids(repeated: Iterable[list[_Report]]) -> None:
+    with Problems() as problems:
+        for rows in repeated:
+            first = _with_text(rows)
+            for row in rows:
+                if row is not first and not (row.may_repeat and row.text.strip() in {"", first.text.strip()}):
+                    problems.add(
+                        row.where, f"the id is also that of {first.where}. Change it, or check --id-column."
+                    )
 
 
 def _rows(
-    table: Table, options: ReadOptions, sex_keys: set[str], before: int
+    table: Table, options: ReadOptions, conventions: Conventions, before: int
 ) -> Iterator[tuple[str, _Report]]:
     text = text_column(table, options)
     identity = id_column(table, options, text)
-    codes = {column: system for column, system in code_columns(table, options).items() if column != text}
+    codes = {
+        column: system
+        for column, system in code_columns(table, options).items()
+        if column not in {text, identity}
+    }
     wanted = {} if options.ignore_labels else codes
-    details = [
-        table.with_role(Role.SEX),
-        table.with_role(Role.AGE),
-        table.with_role(Role.DATE) + table.with_role(Role.YEAR),
-    ]
+    details = [table.with_role(Role.SEX), table.with_role(Role.AGE), _dates(table)]
     previous = ""
     with Problems() as problems:
         for count, (number, cells) in enumerate(table.rows(), before + 1):
@@ -76,8 +89,12 @@ def _rows(
             try:
                 cells = _fitted(table, cells, text)
                 key = str(count) if identity is None else cells[identity].strip()
-                if (not key or identity is None) and codes and previous and not cells[text].strip():
-                    key = previous  # Merged cells: the rows below a report hold only its further codes.
+                if not cells[text].strip():
+                    if _TOTAL.match(key):
+                        log.warning("%s is a row of totals, and was left out.", where)
+                        continue
+                    if codes and previous and (identity is None or not key):
+                        key = previous  # Merged cells: the rows below a report hold only its further codes.
                 if not key:
                     raise BadRowError("the id is empty. Fill it in, or delete the row.")
                 labels = [x for column, system in wanted.items() for x in labels_in(cells[column], system)]
@@ -85,15 +102,14 @@ def _rows(
                 problems.add(where, problem)
                 continue
             sex, age, date = (cells[columns[0]][:40] if columns else "" for columns in details)
-            if len(sex_keys) < 100:
-                sex_keys.add(sex_key(sex))
+            conventions.observe(sex, date)
             previous = key
-            yield (
-                key,
-                _Report(
-                    where, checked_text(cells[text], where), labels, bool(codes), sex_key(sex), age, date
-                ),
-            )
+            yield key, _Report(where, checked_text(cells[text], where), labels, bool(codes), sex, age, date)
+
+
+def _dates(table: Table) -> list[int]:
+    """The last first: of admission and discharge, the report belongs to the discharge."""
+    return table.with_role(Role.DATE)[::-1] + table.with_role(Role.YEAR)
 
 
 def _fitted(table: Table, cells: list[str], text: int) -> list[str]:
@@ -103,7 +119,7 @@ def _fitted(table: Table, cells: list[str], text: int) -> list[str]:
         return cells
     if len(cells) > width:
         fits = not any(map(str.strip, cells[width:])) and (text == width - 1 or not cells[width - 1].strip())
-        fits = fits or all(len(row) == len(cells) and not row[-1].strip() for row in table.sample)
+        fits = fits or (table.ends_with_delimiter and len(cells) == width + 1 and not cells[-1].strip())
     else:
         fits = not any(table.header[len(cells) :])
     if not fits:

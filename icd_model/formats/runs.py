@@ -9,7 +9,8 @@ from msgspec.structs import replace
 
 from icd_model.codes.spelling import System
 from icd_model.documents import Document, Label, Span
-from icd_model.formats.certificates import Part, part_of, read_certificates
+from icd_model.formats.certificate_tables import Part, part_of
+from icd_model.formats.certificates import read_certificates
 from icd_model.formats.code_cells import evident_system, labels_in
 from icd_model.formats.corpus import read_documents
 from icd_model.formats.jsonl import JSONL_SUFFIXES, json_objects, read_jsonl
@@ -151,6 +152,8 @@ def _export_rows(table: Table) -> Iterator[tuple[str, list[Answer]]]:
                 "" if x is None else cells[x].strip() for x in columns
             )
             try:
+                if not key:
+                    raise BadRowError("the id is empty. Fill it in, or delete the row.")
                 answers = _answers(labels_in(code))
                 for answer in answers:
                     answer.score = float(score.replace(",", ".") or 0)

@@ -51,6 +51,12 @@ class Spill[Row]:
         self._count -= len(found)
         return [self._decode(row) for _, row in sorted(found)]
 
+    def repeated(self) -> Iterator[list[Row]]:
+        """The rows of each id that has several."""
+        for (key,) in self._database.execute("SELECT id FROM rows GROUP BY id HAVING count(*) > 1"):
+            found = self._database.execute("SELECT row FROM rows WHERE id = ? ORDER BY rowid", (key,))
+            yield [self._decode(row) for (row,) in found]
+
     def groups(self) -> Iterator[tuple[str, list[Row]]]:
         """Each id with its rows, in order of first appearance."""
         self._database.execute("INSERT OR IGNORE INTO ids SELECT id FROM rows ORDER BY rowid")

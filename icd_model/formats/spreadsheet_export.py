@@ -5,6 +5,7 @@ import datetime
 import logging
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from pathlib import Path
 
 from icd_model.documents import Document
@@ -18,23 +19,30 @@ EXCEL_CELL = 32_767
 
 type _Cell = str | int | float
 
-_PROVENANCE = {"reviewed": 9, "system": 8, "edition": 24, "model": 24}
-_WIDTHS = {
-    Rows.CODE: {
-        **{"id": 26, "line": 5, "rank": 6, "code": 10, "description": 55, "score": 7, "assigned": 9},
-        **{"context": 10, "evidence": 45, "warnings": 45, **_PROVENANCE},
-    },
-    Rows.DOCUMENT: {
-        **{"id": 26, "codes": 30, "descriptions": 60, "scores": 20, "evidence": 60, "warnings": 45},
-        **_PROVENANCE,
-    },
+_PROVENANCE = ["reviewed", "system", "edition", "model"]
+_CODE_COLUMNS = ["rank", "code", "description", "score", "assigned", "context", "evidence", "warnings"]
+_COLUMNS = {
+    Rows.CODE: ["id", "line", *_CODE_COLUMNS, "principal", *_PROVENANCE],
+    Rows.DOCUMENT: [
+        "id",
+        "codes",
+        "descriptions",
+        "scores",
+        "evidence",
+        "warnings",
+        "principal",
+        *_PROVENANCE,
+    ],
 }
+_NARROW = {"line", "rank", "code", "score", "assigned", "context", "principal", "reviewed", "system"}
+_WIDE = {"description", "descriptions", "evidence", "warnings"}
 _MENTIONS = 3
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]")
+_INNER_FORMULA = re.compile(r'([,;\t\r\n]"*)(?=[=+\-@])')
 _PLAIN_NUMBER = re.compile(r"0|[1-9]\d{0,10}")
 _CONVERTED = re.compile(
     r"[\d\s.,:/%$€()-]*\d[\d\s.,:/%$€()-]*([eE][+-]?\d+|\s?[aApP][mM]?)?|(?i:true|false)"
-    r"|(?i:(\d+[-/ ]?)?(jan|ene|feb|mar|apr|abr|may|jun|jul|aug|ago|sep|oct|nov|dec|dic)[a-z]*[-/ ]?\d*)"
+    r"|(?i:(?=.*\d)(\d+[-/ ]?)?(jan|ene|feb|mar|apr|abr|may|jun|jul|aug|ago|sep|oct|nov|dec|dic)[a-z]*[-/ ]?\d*)"
 )
 
 
@@ -44,7 +52,7 @@ def write_csv(coded: Coded, path: Path, options: ExportOptions) -> None:
     mark = "," if delimiter == ";" else "."
     with path.open("w", encoding="utf-8-sig", newline="") as file:
         writer = csv.writer(file, delimiter=delimiter)
-        writer.writerow(_WIDTHS[options.rows])
+        writer.writerow(_COLUMNS[options.rows])
         for number, row in enumerate(_rows(coded, options), 2):
             writer.writerow([_inert(x) if isinstance(x, str) else str(x).replace(".", mark) for x in row])
             if number == EXCEL_ROWS + 1:
@@ -69,8 +77,8 @@ def write_xlsx(coded: Coded, path: Path, options: ExportOptions) -> None:
             count = len(book.worksheets())
             sheet = book.add_worksheet(f"Codes {count + 1}" if count else "Codes")
             sheet.freeze_panes(1, 0)
-            for column, (name, width) in enumerate(_WIDTHS[options.rows].items()):
-                sheet.set_column(column, column, width)
+            for column, name in enumerate(_COLUMNS[options.rows]):
+                sheet.set_column(column, column, 10 if name in _NARROW else 50 if name in _WIDE else 26)
                 sheet.write_string(0, column, name, bold)
             return sheet
 
@@ -90,8 +98,11 @@ def write_xlsx(coded: Coded, path: Path, options: ExportOptions) -> None:
                     sheet.write_string(number, column, f" {cell}" if cell.startswith("<r>") else cell, text)
 
 
+@lru_cache(maxsize=4096)
 def _inert(cell: str) -> str:
     """A tab keeps Excel from turning 007 or 3E01 into a number, and an apostrophe from running a formula."""
+    # An Excel of another language splits the row at another separator, inside our cells.
+    cell = _INNER_FORMULA.sub(r"\1 ", cell)
     if _FORMULA.match(cell):
         return f"'{cell}"
     if len(cell) < 40 and _CONVERTED.fullmatch(cell) and not _PLAIN_NUMBER.fullmatch(cell):
@@ -110,27 +121,30 @@ def _code_rows(
     document: Document, results: Sequence[Result], options: ExportOptions
 ) -> Iterator[list[_Cell]]:
     """A document, or a certificate's line, that has no code still has a row."""
-    for line in [line.number for line in document.lines] or [None]:
+    numbers: list[int | None] = [line.number for line in document.lines]
+    for index, line in enumerate(numbers or [None]):
         start: list[_Cell] = [document.id, "" if line is None else line]
-        is_first = not document.lines or line == document.lines[0].number
-        empty = True
-        for result in results:
-            provenance = _provenance([result])
-            codes = (code for code in result.codes if code.line == line or (is_first and code.line is None))
-            for rank, code in enumerate(codes, 1):
-                empty = False
-                yield [
-                    *(*start, rank, _code(document, code, options), code.description, round(code.score, 4)),
-                    *(
-                        _yes(code.assigned),
-                        code.context,
-                        _evidence(document, code, _MENTIONS),
-                        _warnings(code),
-                    ),
-                    *provenance,
-                ]
-        if empty:
-            yield [*start, *[""] * 8, *_provenance(results)]
+        # A reviewer may add a code to the certificate as a whole.
+        wanted = {line} if index else {line, None}
+        rows = [
+            [*start, rank, *_code_cells(document, code, options), *provenance]
+            for result, provenance in ((result, _provenance([result])) for result in results)
+            for rank, code in enumerate((code for code in result.codes if code.line in wanted), 1)
+        ]
+        yield from rows or [[*start, *[""] * len(_CODE_COLUMNS), "", *_provenance(results)]]
+
+
+def _code_cells(document: Document, code: RankedCode, options: ExportOptions) -> list[_Cell]:
+    return [
+        _code(document, code, options),
+        code.description,
+        round(code.score, 4),
+        _yes(code.assigned),
+        code.context,
+        _evidence(document, code, _MENTIONS),
+        _warnings(code),
+        "yes" if code.principal else "",
+    ]
 
 
 def _document_row(
@@ -145,6 +159,7 @@ def _document_row(
         round(codes[0].score, 2) if len(codes) == 1 else " | ".join(f"{code.score:.2f}" for code in codes),
         " | ".join(_evidence(document, code, 1) for code in codes),
         " | ".join(f"{code.code}: {notes}" for code in codes if (notes := _notes(code))),
+        next((_code(document, code, options) for code in codes if code.principal), ""),
         *_provenance(results),
     ]
 

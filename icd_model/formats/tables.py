@@ -53,6 +53,14 @@ class Table:
     def keys(self) -> list[str]:
         return [name_key(name) for name in self.header]
 
+    @cached_property
+    def ends_with_delimiter(self) -> bool:
+        """Whether the rows, unlike the header, close their last cell with the delimiter."""
+        return all(len(row) > len(self.header) and not row[-1].strip() for row in self.sample)
+
+    def has(self, name: str) -> bool:
+        return name_key(name) in self.keys
+
     def find(self, *keys: str) -> int | None:
         """The column of the first of these `name_key`s that the table has."""
         return next((self.keys.index(key) for key in keys if key in self.keys), None)

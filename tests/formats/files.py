@@ -14,7 +14,10 @@ from icd_model.formats.corpus import ReadOptions, read_documents
 DATA = Path(__file__).parents[3] / "shared" / "data"
 needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="../shared/data is absent")
 
-ALIGNED_HEADER = "DocID;YearCoded;Gender;Age;LocationOfDeath;LineID;RawText;IntType;IntValue;CauseRank;StandardText;ICD10\n"
+ALIGNED_HEADER = (
+    "DocID;YearCoded;Gender;Age;LocationOfDeath;LineID;RawText;IntType;IntValue;"
+    "CauseRank;StandardText;ICD10\n"
+)
 
 
 def write(path, content, encoding="utf-8"):

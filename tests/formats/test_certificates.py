@@ -15,12 +15,12 @@ ALIGNED = ALIGNED_HEADER + (
     "01;2014;1;85;2;6;néant;NULL;NULL;NULL;NULL;NULL\n"
 )
 RAW = {
-    "CausesBrutes_IT.csv": "DocID;YearCoded;LineID;RawText;IntervalText\n1;2015;1;età;2 anni\n1;2015;2;NULL;\n",
-    "CausesCalculees_IT.csv": "DocID;YearCoded;LineID;Rank;StandardText;ICD10\n1;2015;3;1;;R54\n9;2015;1;1;;I10\n",
+    "Brutes.csv": "DocID;YearCoded;LineID;RawText;IntervalText\n1;2015;1;età;2 anni\n1;2015;2;NULL;\n",
+    "Calculees.csv": "DocID;YearCoded;LineID;Rank;StandardText;ICD10\n1;2015;3;1;;R54\n9;2015;1;1;;I10\n",
     "Ident_IT.csv": "DocID;YearCoded;Gender;Age;Causa\n1;2015;2;95;R54\n",
 }
 MEDCOD = "CertificateKey;LineNb;TextLine;CodeLine;IntervalLine;Own\nK1;0;- choc;;2 j;x\nK1;5;;;;y\n"
-IDENT = "CertificateKey;Name;Address;Age;Sex;UCCode\nK1;SECRETO;1 rue SECRETO;80;1;I219\n"
+IDENT = "CertificateKey;Name;Address;Age;Sex;UCCode;FreeText\nK1;SECRETO;1 rue SECRETO;80;1;I219;\n"
 
 
 def exported(documents, codes, tmp_path, out_format, **options):
@@ -71,6 +71,15 @@ def test_columns_in_any_case_and_order_are_carried_through(tmp_path):
     ]
 
 
+def test_unquoted_semicolons_in_the_standard_text_too(tmp_path):
+    (document,) = read(write(tmp_path / "a.csv", ALIGNED_HEADER + "1;2014;1;85;2;1;a;b;;;1-1;c;d;e;I10\n"))
+    assert (document.text, document.labels[0].standard_text, document.labels[0].code) == (
+        "a;b",
+        "c;d;e",
+        "I10",
+    )
+
+
 def test_raw(tmp_path, caplog):
     for name, content in RAW.items():
         write(tmp_path / "raw" / name, content, "latin-1")
@@ -111,11 +120,14 @@ def test_iris_gets_its_own_rows_back(tmp_path):
     assert rows == MEDCOD.replace("choc;;", "choc;R579 I10;").splitlines()
 
 
-@pytest.mark.parametrize("kind", ["folder", "zip", "workbook", "joined"])
+@pytest.mark.parametrize("kind", ["folder", "txt", "zip", "workbook", "joined"])
 def test_names_and_addresses_are_never_stored(tmp_path, tmp_path_factory, kind):
     tables = {"MedCod.csv": MEDCOD, "Ident.csv": IDENT}
     if kind == "folder":
-        source = [write(tmp_path / name, content) for name, content in tables.items()][0].parent
+        write(tmp_path / "MedCod.csv", MEDCOD)
+        source = write(tmp_path / "Ident.csv", IDENT).parent
+    elif kind == "txt":
+        source = zipped(tmp_path / "lot.zip", {"MedCod.txt": MEDCOD, "Ident.txt": IDENT})
     elif kind == "zip":
         source = zipped(tmp_path / "lot.zip", tables)
     elif kind == "workbook":

@@ -17,7 +17,10 @@ DIAGNOSES = [
     ),
     RankedCode("R05", "Tos", 0.25, False, "negated"),
 ]
-PROCEDURES = [RankedCode(code, "=1+1", 0.5, True, evidence=(Span(0, 8),)) for code in ("0016", "3E01")]
+PROCEDURES = [
+    RankedCode(code, "=1,=2", 0.5, True, principal=code == "3E01", evidence=(Span(0, 8),))
+    for code in ("0016", "3E01")
+]
 CODED = [
     (
         Document("007", "neumonía\r\nbasal"),
@@ -63,7 +66,8 @@ def test_csv_is_safe_in_excel(tmp_path):
         "neumonía basal",
         "Check.",
     ]
-    assert rows[2]["description"] == "'=1+1"
+    assert rows[2]["description"] == "'=1, =2"
+    assert [row["principal"] for row in rows] == ["", "", "", "yes", ""]
 
 
 def test_csv_is_for_the_excel_of_the_language(tmp_path):

@@ -3,8 +3,9 @@ import pytest
 from icd_model.codes.spelling import System
 from icd_model.documents import Label, Span
 from icd_model.formats import limits
-from icd_model.formats.corpus import ReadOptions, read_documents
-from icd_model.formats.sources import copy_without, storable_copy, stored_options
+from icd_model.formats.export import ExportOptions, write_results
+from icd_model.formats.sources import storable_copy
+from icd_model.results import RankedCode, Result
 from tests.formats.files import DATA, brief, needs_data, read, refusal, write, zipped
 
 TEXTS = {
@@ -132,13 +133,10 @@ def test_a_stored_folder_reads_as_its_source_and_is_always_the_same(split, tmp_p
     assert read(first) == read(split / part)
 
 
-def test_documents_are_removed_from_a_stored_source(tmp_path, tmp_path_factory):
-    options = ReadOptions(id_column="A", text_column="B", encoding="cp850")
-    source = write(tmp_path / "a.csv", "A;B;codes\n1;SECRETO;R05\n2;niño;I10\n", "cp850")
-    stored = storable_copy(source, tmp_path_factory.mktemp("kept"), options)
-    rest = copy_without(stored, "1", tmp_path_factory.mktemp("kept"), options)
-    assert b"SECRETO" not in rest.read_bytes()
-    assert (
-        list(read_documents(rest, stored_options(rest, options))) == list(read_documents(source, options))[1:]
+@pytest.mark.parametrize("name", ["run.jsonl", "run.csv", "run.xlsx"])
+def test_an_export_left_in_the_folder_is_neither_documents_nor_labels(tmp_path, name):
+    (document,) = read(folder_of(tmp_path, {"a.txt": "tos"}))
+    write_results(
+        [(document, [Result("a", "m", [RankedCode("R05", "", 1, True)])])], tmp_path / name, ExportOptions()
     )
-    assert copy_without(rest, "2", tmp_path_factory.mktemp("kept"), options) is None
+    assert read(tmp_path) == [document]

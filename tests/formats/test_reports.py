@@ -36,8 +36,9 @@ def test_any_delimiter_and_encoding(tmp_path, delimiter, encoding, language):
         [["", *row, ""] for row in ROWS],
         [row[::-1] for row in ROWS],
         [*ROWS[:2], ROWS[0], *ROWS[2:]],
+        [*ROWS, ["Total", "", "4"]],
     ],
-    ids=["title", "sep", "empty rows", "empty columns", "order", "repeated header"],
+    ids=["title", "sep", "empty rows", "empty columns", "order", "repeated header", "totals"],
 )
 def test_untidy_tables(tmp_path, rows):
     assert brief(read(write(tmp_path / "a.csv", csv_text(rows, ";")))) == CLEAN
@@ -69,6 +70,32 @@ def test_the_language_picks_the_code_page(tmp_path, language, encoding, text):
     assert (
         read(write(tmp_path / "a.csv", f"id;text\n1;{text}\n", encoding), language=language)[0].text == text
     )
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("cp1251", "Острый инфаркт миокарда"),
+        ("cp1252", "Été à Nîmes"),
+        ("cp1252", "età"),
+        ("cp1252", "5 µg, 38 ºC ¿sí?"),
+    ],
+)
+def test_with_no_language_cyrillic_is_told_from_western(tmp_path, encoding, text):
+    assert read(write(tmp_path / "a.csv", f"id;text\n1;{text}\n", encoding))[0].text == text
+
+
+def test_a_chart_column_can_be_the_text(tmp_path):
+    path = write(tmp_path / "a.csv", "NHC;Nombre;Historia clínica\n1;Ana Gil;Acude por tos seca\n")
+    assert brief(read(path)) == [("1", "Acude por tos seca", None)]
+
+
+@pytest.mark.parametrize(
+    "cells", [["01/02/2024", "12/31/2023"], ["2/1/24", "31.12.2023"], ["45293", "20231231"]]
+)
+def test_dates_follow_their_column(tmp_path, cells):
+    found = read(write(tmp_path / "a.csv", csv_text([["text", "date"], *(["x", cell] for cell in cells)])))
+    assert [(str(x.date), x.year) for x in found] == [("2024-01-02", 2024), ("2023-12-31", 2023)]
 
 
 def test_first_accent_far_into_the_file(tmp_path):
@@ -165,6 +192,9 @@ def test_one_column_of_texts_is_numbered(tmp_path):
     ("content", "cause"),
     [
         ("id,texto,informe\n1,SECRETO,dolor\n", "Its columns are: id, texto, informe"),
+        ("id,nombre,xyz\n1,SECRETO,tos\n", "no known text column"),
+        ("id,diagnóstico,xyz\n1,tos," + "SECRETO " * 20, "several columns that could be the text"),
+        ("código,texto,cie10\n00123,SECRETO,R05\n", "--id-column"),
         ("caso,episodio,texto\n1,2,SECRETO\n", "--id-column"),
         ("1,SECRETO,R05\n2,tos,R05\n", "no header row"),
         ("id,text,codes\n1,SECRETO,R05\n\n1,tos,R05\n", "row 4: the id is also that of a.csv, row 2"),

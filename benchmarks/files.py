@@ -1,0 +1,88 @@
+"""The rate and peak memory of reading and writing large files, with no model in between.
+
+python -m benchmarks.files [--scale 0.1]
+"""
+
+import argparse
+import csv
+import resource
+import sys
+import tempfile
+import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+
+from icd_model.documents import Document, Span
+from icd_model.formats.corpus import ReadOptions, read_documents
+from icd_model.formats.export import ExportOptions, Format, write_results
+from icd_model.results import RankedCode, Result
+
+LINES = 1_000_000
+REPORTS = 100_000
+_REPORT = 'Varón de 67 años que acude por "fiebre", tos y disnea; se pauta antibiótico.\n' * 30
+
+
+def write_certificates(path: Path, lines: int) -> None:
+    with path.open("w", encoding="utf-8") as file:
+        file.write("DocID;YearCoded;Gender;Age;LocationOfDeath;LineID;RawText;IntType;IntValue\n")
+        for row in range(lines):
+            file.write(f"{row // 4};2014;1;85;2;{row % 4 + 1};défaillance cardiaque {row};3;2\n")
+
+
+def write_reports(path: Path, reports: int) -> None:
+    with path.open("w", encoding="cp1252", newline="") as file:
+        writer = csv.writer(file, delimiter=";")
+        writer.writerow(["episodio", "informe"])
+        writer.writerows([row, _REPORT] for row in range(reports))
+
+
+def measure(source: Path, out_format: Format | None) -> tuple[float, float]:
+    """CPU seconds and peak megabytes, in a process of its own."""
+    start = time.process_time()
+    documents = read_documents(source, ReadOptions(language="es"))
+    if out_format is None:
+        for _ in documents:
+            pass
+    else:
+        coded = ((document, [_result(document)]) for document in documents)
+        write_results(coded, source.with_name("run"), ExportOptions(format=out_format))
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return time.process_time() - start, peak / (2**20 if sys.platform == "darwin" else 2**10)
+
+
+def _result(document: Document) -> Result:
+    """Two codes a line, or ten a report."""
+    lines: list[int | None] = [line.number for line in document.lines]
+    codes = [
+        RankedCode(f"I50.{digit}", "Insuficiencia cardíaca", 0.9, True, evidence=(Span(0, 11),), line=line)
+        for line in lines or [None]
+        for digit in range(2 if lines else 10)
+    ]
+    return Result(document.id, "none", codes)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--scale", type=float, default=1.0, help="The share of the full size to run.")
+    scale = parser.parse_args().scale
+    cases = [
+        ("certificate lines", write_certificates, LINES, [None, Format.CLEF_ALIGNED]),
+        ("reports", write_reports, REPORTS, [None, Format.JSONL, Format.CSV]),
+    ]
+    print("| Input | Count | Written as | A second | Peak MB |\n|---|---|---|---|---|")
+    with tempfile.TemporaryDirectory() as folder:
+        source = Path(folder, "input.csv")
+        for name, write, full, formats in cases:
+            for count in (int(full * scale / 10), int(full * scale)):
+                write(source, count)
+                for out_format in formats:
+                    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+                        seconds, peak = pool.submit(measure, source, out_format).result()
+                    print(
+                        f"| {name} | {count:,} | {out_format or 'only read'} | {count / seconds:,.0f} | {peak:.0f} |"
+                    )
+
+
+if __name__ == "__main__":
+    main()
