@@ -1,13 +1,13 @@
 """Connections to Postgres."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from typing import Any
 
 import psycopg
-from sqlalchemy import Connection, Engine, exc, func, make_url
+from sqlalchemy import Connection, CursorResult, Engine, exc, func, make_url, text
 from sqlmodel import Session, create_engine, select
 
 from icd_model.errors import UserError
@@ -33,8 +33,32 @@ def engine() -> Engine:
 def transaction() -> Iterator[Session]:
     """A session that commits if its block ends well. Its rows stay readable afterwards."""
     with _plain_errors(), Session(engine(), expire_on_commit=False) as session:
-        yield session
+        with ExitStack() as undoing:
+            session.info["undoing"] = undoing
+            yield session
+            session.flush()
+            # A failed COMMIT may still have happened, so nothing is undone from here on.
+            undoing.pop_all()
         session.commit()
+
+
+def undo_on_failure(session: Session, undo: Callable[[], object]) -> None:
+    """For a change outside Postgres that must not outlive a failed transaction."""
+
+    def attempt() -> None:
+        with suppress(UserError):
+            undo()
+
+    session.info["undoing"].callback(attempt)
+
+
+def read_one_snapshot(session: Session) -> None:
+    """Makes a new session see the database as it is now, whatever is committed later."""
+    session.connection(execution_options={"isolation_level": "REPEATABLE READ"})
+
+
+def run_sql(session: Session, statement: str, **values: Any) -> CursorResult[Any]:
+    return session.connection().execute(text(statement), values)
 
 
 @contextmanager

@@ -1,6 +1,9 @@
 """Settings: `ICDFLOW_*` variables, then the home's settings.env, then what `up` generated."""
 
 import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Literal
@@ -12,6 +15,7 @@ from icd_model.errors import UserError
 
 GENERATED = "local.env"
 CHOSEN = "settings.env"
+SCRATCH = "scratch"
 
 
 class Settings(BaseSettings):
@@ -31,6 +35,8 @@ class Settings(BaseSettings):
     prefect_public_url: str = ""
     """Where browsers reach Prefect, if not at `prefect_url`."""
     console_url: str = ""
+    upload_megabytes: int = Field(200, ge=1)
+    """The largest file that the console and the API take."""
     metrics_host: str = "127.0.0.1"
     metrics_port: int = Field(9464, ge=1, le=65535)
 
@@ -63,6 +69,15 @@ class Settings(BaseSettings):
 def home() -> Path:
     """The folder of all local state."""
     return Path(os.environ.get("ICDFLOW_HOME") or "~/.icdflow").expanduser().resolve()
+
+
+@contextmanager
+def scratch() -> Iterator[Path]:
+    """A private folder for patient data in passing. It lies in the home, on whatever disk protects that."""
+    home().mkdir(mode=0o700, parents=True, exist_ok=True)
+    (home() / SCRATCH).mkdir(mode=0o700, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=home() / SCRATCH) as folder:
+        yield Path(folder)
 
 
 def read_settings(*files: str) -> Settings:

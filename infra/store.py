@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import datetime
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -21,8 +20,6 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class StoredObject:
     key: str
-    size: int
-    modified: datetime
     etag: str
 
 
@@ -65,7 +62,7 @@ class Bucket:
         with self._calls() as client:
             for page in client.get_paginator("list_objects_v2").paginate(Bucket=self.name, Prefix=prefix):
                 for item in page.get("Contents", ()):
-                    yield StoredObject(item["Key"], item["Size"], item["LastModified"], item["ETag"])
+                    yield StoredObject(item["Key"], item["ETag"])
 
     def upload_folder(self, prefix: str, folder: Path) -> None:
         for path in sorted(folder.rglob("*")):
@@ -77,6 +74,11 @@ class Bucket:
             path = (folder / item.key.removeprefix(prefix)).resolve()
             if path.is_relative_to(folder.resolve()):
                 self.download(item.key, path)
+
+    def move(self, key: str, new_key: str) -> None:
+        with self._calls(key) as client:
+            client.copy_object(Bucket=self.name, Key=new_key, CopySource={"Bucket": self.name, "Key": key})
+        self.delete(key)
 
     def delete(self, key: str) -> None:
         with self._calls() as client:

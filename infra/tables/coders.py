@@ -2,7 +2,7 @@
 
 from datetime import datetime
 from enum import StrEnum
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 from sqlalchemy import BigInteger, Index, String, UniqueConstraint, text
@@ -10,24 +10,20 @@ from sqlmodel import Field
 
 from icd_model.artifact import Manifest
 from icd_model.codes.spelling import System
+from icd_model.documents import Label
+from icd_model.metrics.scores import Estimate
 from icd_model.training import TrainOptions
-from infra.tables.columns import Table, created, packed, reference, serial, typed
+from infra.tables.columns import Table, choice, created, packed, reference, serial, typed
 
 NIGHTLY = "0 2 * * *"
 
 
-class Figure(msgspec.Struct, frozen=True):
-    """A metric with its 95% interval."""
-
-    value: float
-    low: float
-    high: float
-
-
 class Measurement(msgspec.Struct, frozen=True):
     documents: int
-    figures: dict[str, Figure]
-    """By name: `map`, `precision`, `recall` and `f1`."""
+    figures: dict[str, Estimate]
+    """By name: `map`, `precision`, `recall`, `f1` and more, each with its 95% interval."""
+    flattered: bool = False
+    """Whether some of the documents played a part in making the model."""
 
 
 class Part(StrEnum):
@@ -40,10 +36,10 @@ class Part(StrEnum):
 class Coder(Table, table=True):
     id: int = serial()
     name: str = Field(unique=True)
-    system: System = typed(String)
+    system: System = choice(System)
     edition: str
     options: TrainOptions = packed(TrainOptions)
-    context: str = "apply"
+    context: Literal["apply", "ignore"] = typed(String, default="apply")
     vocabulary: str
     """The prefix of its code set, dictionary and word vectors in the object store."""
     train_dataset_id: int | None = typed(BigInteger, default=None, foreign_key="dataset.id")
@@ -90,6 +86,8 @@ class VersionDocument(Table, table=True):
 
     version_id: int = reference("model_version", primary_key=True)
     document_id: int = reference("document", primary_key=True, index=True)
+    labels: tuple[Label, ...] | None = packed(tuple[Label, ...], default=None)
+    """As they stood then. None if only its text was used."""
 
 
 class Split(Table, table=True):
@@ -97,7 +95,7 @@ class Split(Table, table=True):
 
     coder_id: int = reference("coder", primary_key=True)
     document_id: int = reference("document", primary_key=True, index=True)
-    part: Part = typed(String)
+    part: Part = choice(Part)
 
 
 class Promotion(Table, table=True):

@@ -1,16 +1,17 @@
 """The kinds of column that the tables share."""
 
 from collections.abc import Callable
+from enum import StrEnum
 from typing import Any
 
 import msgspec
-from sqlalchemy import BigInteger, ColumnElement, DateTime, Dialect, Text, cast, func, type_coerce
+from sqlalchemy import BigInteger, ColumnElement, DateTime, Dialect, Enum, Text, cast, func, type_coerce
 from sqlalchemy.types import UserDefinedType
 from sqlmodel import Field, SQLModel
 
 
 class Table(SQLModel):
-    model_config = {"arbitrary_types_allowed": True}  # noqa: RUF012
+    model_config = {"arbitrary_types_allowed": True}
 
 
 class Packed(UserDefinedType[Any]):
@@ -53,6 +54,12 @@ def packed(held: Any, **options: Any) -> Any:
     return typed(Packed(held), **options)
 
 
+def choice(members: type[StrEnum], **options: Any) -> Any:
+    """A member of an enumeration, stored as its value."""
+    values = [member.value for member in members]
+    return typed(Enum(members, native_enum=False, length=20, values_callable=lambda _: values), **options)
+
+
 def serial() -> Any:
     return typed(BigInteger, default=None, primary_key=True)
 
@@ -64,7 +71,7 @@ def reference(table: str, **options: Any) -> Any:
 
 def created(**options: Any) -> Any:
     """A time that Postgres sets, so that no two hosts' clocks are ever compared."""
-    default = {"server_default": func.now()}
+    default = {"server_default": func.statement_timestamp()}
     return typed(DateTime(timezone=True), default=None, nullable=False, sa_column_kwargs=default, **options)
 
 

@@ -92,5 +92,6 @@ class WatchedFile(Table, table=True):
     seen_at: datetime = created()
     """Since when it has had that stamp."""
     state: str = "settling"
-    """`settling`, `taken` or `rejected`."""
+    """`settling`, `ingested` while it waits for its job, `taken` or `rejected`."""
+    source_id: int | None = typed(BigInteger, default=None)
     reason: str | None = None

@@ -4,12 +4,12 @@ from datetime import datetime
 from enum import StrEnum
 from uuid import UUID, uuid4
 
-from sqlalchemy import ARRAY, BigInteger, Index, String, text
+from sqlalchemy import ARRAY, BigInteger, Index, text
 from sqlmodel import Field
 
 from icd_model.documents import Document
 from icd_model.results import DEFAULT_TOP, Result
-from infra.tables.columns import Table, created, moment, packed, reference, serial, typed
+from infra.tables.columns import Table, choice, created, moment, packed, reference, serial, typed
 
 
 class JobState(StrEnum):
@@ -38,7 +38,7 @@ class Job(Table, table=True):
     title: str
     """The dataset's name, or the submitted file's."""
     dataset_id: int = reference("dataset")
-    state: JobState = typed(String, default=JobState.RUNNING, index=True)
+    state: JobState = choice(JobState, default=JobState.RUNNING, index=True)
     top: int = DEFAULT_TOP
     submitted_by: str
     idempotency_key: str | None = Field(default=None, unique=True)
@@ -72,9 +72,10 @@ class Batch(Table, table=True):
     start: int
     """The position in the job of its first document."""
     document_ids: list[int] = typed(ARRAY(BigInteger))
+    """With 0 in the place of a document that was forgotten, or that failed and has a batch of its own."""
     size: int
-    """How many of the documents it still answers for: not those forgotten, nor those that failed alone."""
-    state: BatchState = typed(String, default=BatchState.QUEUED)
+    """How many documents are left in it."""
+    state: BatchState = choice(BatchState, default=BatchState.QUEUED)
     attempt: int = 0
     """Rises with every claim, so that only the latest claimant can finish."""
     crashes: int = 0
@@ -118,3 +119,22 @@ class QuickRequest(Table, table=True):
     results: list[list[Result]] | None = packed(list[list[Result]], default=None)
     reason: str | None = None
     created_at: datetime = created()
+
+
+RESULT_STORAGE = (
+    """
+        CREATE VIEW result_code AS
+        SELECT result.job_id, result.position, document.name AS document,
+            answer ->> 'model' AS model, answer ->> 'system' AS system, ranked.rank,
+            code ->> 'code' AS code, code ->> 'description' AS description,
+            (code ->> 'score')::float AS score, (code ->> 'assigned')::boolean AS assigned,
+            code ->> 'context' AS context, (code ->> 'line')::integer AS line, code -> 'evidence' AS evidence
+        FROM result
+        JOIN document ON document.id = result.document_id
+        CROSS JOIN json_array_elements(result.results) AS answer
+        CROSS JOIN json_array_elements(answer -> 'codes') WITH ORDINALITY AS ranked (code, rank)
+    """,
+    "ALTER TABLE result ALTER COLUMN results SET COMPRESSION lz4",
+    "ALTER TABLE document ALTER COLUMN content SET COMPRESSION lz4",
+)
+"""What the migration adds that SQLModel cannot declare."""

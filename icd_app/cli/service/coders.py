@@ -1,0 +1,145 @@
+"""`coder create`, `retrain`, `evaluate` and `schedule`."""
+
+from typing import Annotated
+
+import typer
+
+from icd_app.cli import options as opt
+from icd_app.cli.progress import say
+from icd_app.cli.service.display import CoderName, Timezone, Wait, print_table, who
+from icd_app.cli.service.waiting import await_run, await_schedules
+from icd_model.formats.options import ReadOptions
+from icd_model.models.kinds import DEFAULT_KIND
+
+PANEL = "Coders"
+
+app = typer.Typer()
+coder_app = typer.Typer(
+    help="Set up a coder: a code table, a language, a kind of model and its data.", no_args_is_help=True
+)
+app.add_typer(coder_app, name="coder", rich_help_panel=PANEL)
+
+
+@coder_app.command()
+def create(
+    name: str,
+    codes: opt.Codes,
+    train: Annotated[
+        str | None, typer.Option(metavar="DATASET", help="Coded documents to learn from.")
+    ] = None,
+    dev: Annotated[
+        str | None, typer.Option(metavar="DATASET", help="To judge on. By default, a fifth of --train.")
+    ] = None,
+    system: opt.SystemName = None,
+    language: opt.OptionalLanguage = None,
+    context: opt.Context = "apply",
+    target_precision: Annotated[
+        float, typer.Option(help="Codes this sure come pre-accepted in review.")
+    ] = 0.95,
+    audit_share: Annotated[
+        float, typer.Option(help="The share of documents drawn for a blind review.")
+    ] = 0.05,
+    model: opt.ModelKind = DEFAULT_KIND,
+    dictionary: opt.Dictionary = None,
+    code_filter: opt.Filter = "all",
+    no_spans: opt.NoSpans = False,
+    unlabelled: opt.Unlabelled = None,
+    seed: opt.Seed = 0,
+    device: opt.Device = "auto",
+    settings: opt.Settings = None,
+    encoding: opt.Encoding = None,
+) -> None:
+    """Create a coder. `retrain` then makes its first model, and it is evaluated every night."""
+    from icd_model.formats.code_tables import language_of, read_code_table
+    from icd_model.formats.dictionaries import read_dictionary
+    from icd_model.training import TrainOptions
+    from icd_service.coders.registry import create_coder
+    from icd_service.datasets.ingestion import ingest_path
+    from icd_service.review.acceptance import set_policy
+    from infra.database import transaction
+
+    reading = ReadOptions(language=language_of(codes, language), encoding=encoding, ignore_labels=True)
+    options = TrainOptions(
+        language=language_of(codes, language),
+        model=model,
+        filter=code_filter,
+        spans=not no_spans,
+        seed=seed,
+        device=device,
+        settings=opt.parse_settings(settings),
+    )
+    code_set = read_code_table(codes, system, reading)
+    terms = read_dictionary(dictionary, reading) if dictionary else []
+    with transaction() as session:
+        coder = create_coder(session, name, options, code_set, terms, train=train, dev=dev, context=context)
+        set_policy(coder, target_precision, audit_share)
+        if unlabelled:
+            texts = ingest_path(session, unlabelled, f"{name[:50]}-unlabelled", reading)
+            coder.unlabelled_dataset_id = texts.dataset.id
+    await_schedules()
+    say(f"Created the coder {name}. Train its first model with `icdflow retrain {name} --wait`.")
+
+
+@app.command(rich_help_panel=PANEL)
+def retrain(
+    coder: CoderName,
+    wait: Wait = False,
+    force: Annotated[bool, typer.Option("--force", help="Train even if nothing has changed.")] = False,
+) -> None:
+    """Train a new version, which goes live if it is no worse than the live one."""
+    from flows.launch import run_url, start_training
+    from icd_service.coders.registry import find_coder
+    from icd_service.coders.versions import versions_of
+    from icd_service.evaluation.tables import metric_rows
+    from infra.database import transaction
+
+    run = start_training(coder, who(), force)
+    if not wait:
+        print(f"Started {run_url(run)}")
+        return
+    print(await_run(run))
+    with transaction() as session:
+        made = [x for x in versions_of(session, find_coder(session, coder)) if x.flow_run_id == run]
+    print_table(metric_rows({"Held out": version.measurement for version in made}))
+
+
+@app.command(rich_help_panel=PANEL)
+def evaluate(coder: CoderName, wait: Wait = False) -> None:
+    """Score the live model on its dev set and on new labels. With --wait, a real drop is an error."""
+    from flows.launch import run_url, start_evaluation
+    from icd_service.coders.registry import find_coder
+    from icd_service.evaluation.findings import TITLES
+    from icd_service.evaluation.history import evaluations_of
+    from icd_service.evaluation.tables import metric_rows
+    from infra.database import transaction
+
+    run = start_evaluation(coder)
+    if not wait:
+        print(f"Started {run_url(run)}")
+        return
+    try:
+        print(await_run(run))
+    finally:
+        with transaction() as session:
+            made = [x for x, _ in evaluations_of(session, find_coder(session, coder)) if x.flow_run_id == run]
+        print_table(metric_rows({TITLES[x.subset]: x.measurement for x in made}))
+
+
+@app.command(rich_help_panel=PANEL)
+def schedule(
+    coder: CoderName,
+    retrain: Annotated[str | None, typer.Option(metavar="CRON", help="When to retrain, or off.")] = None,
+    evaluate: Annotated[str | None, typer.Option(metavar="CRON", help="When to evaluate, or off.")] = None,
+    timezone: Timezone = None,
+) -> None:
+    """Show or change when a coder is retrained and evaluated."""
+    from icd_service.coders.registry import set_schedule
+    from icd_service.timetables import OFF
+    from infra.database import transaction
+
+    with transaction() as session:
+        found = set_schedule(session, coder, retrain, evaluate, timezone)
+    if retrain or evaluate or timezone:
+        await_schedules()
+    crons = {"Retrain": found.retrain_cron or OFF, "Evaluate": found.evaluate_cron or OFF}
+    print_table([{"Coder": coder, **crons, "Time zone": found.timezone}])

@@ -1,0 +1,137 @@
+"""`ingest` and `forget`."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from icd_app.cli import options as opt
+from icd_app.cli.progress import progress_bars, say
+from icd_app.cli.service.display import Timezone, who
+from icd_app.cli.service.waiting import await_schedules
+from icd_model.errors import UserError
+from icd_model.formats.options import ReadOptions
+
+if TYPE_CHECKING:
+    from icd_service.datasets.ingestion import Ingested
+
+app = typer.Typer()
+
+_PANEL = "Datasets"
+
+DatasetName = Annotated[str, typer.Option("--dataset", metavar="NAME", help="The dataset's name.")]
+
+
+@app.command(rich_help_panel=_PANEL)
+def ingest(
+    location: Annotated[str, typer.Argument(metavar="PATH", help="A file, a folder or s3://BUCKET/PREFIX.")],
+    dataset: DatasetName,
+    watch: Annotated[
+        str | None, typer.Option(metavar="CRON", help="Take its new files on this schedule; off ends that.")
+    ] = None,
+    coders: Annotated[
+        list[str] | None,
+        typer.Option("--coder", metavar="NAME", help="Also submit the documents to this coder."),
+    ] = None,
+    timezone: Timezone = None,
+    language: opt.OptionalLanguage = None,
+    encoding: opt.Encoding = None,
+    id_column: opt.IdColumn = None,
+    text_column: opt.TextColumn = None,
+    codes_column: opt.CodesColumn = None,
+    primary_cause_column: opt.PrimaryCauseColumn = None,
+    sheet: opt.Sheet = None,
+    labels: opt.Labels = None,
+    years: opt.Years = None,
+) -> None:
+    """Store documents, with their labels, in a dataset. The same input twice changes nothing."""
+    from icd_service.coders.registry import language_for
+    from icd_service.coders.versions import live_versions
+    from icd_service.jobs.submission import submit_sources
+    from infra.database import transaction
+
+    with transaction() as session:
+        language = language or language_for(session, dataset, coders or [])
+        if coders and watch is None:
+            live_versions(session, coders)
+    reading = ReadOptions(
+        language=language,
+        encoding=encoding,
+        id_column=id_column,
+        text_column=text_column,
+        codes_column=codes_column,
+        primary_cause_column=primary_cause_column,
+        sheet=sheet,
+        labels=labels and str(Path(labels).absolute()),
+        years=years,
+    )
+    if watch is not None:
+        _watch(location, dataset, watch, timezone or "UTC", coders or [], reading)
+        return
+    if timezone:
+        raise UserError("--timezone belongs to a schedule. Give --watch too.")
+    ingested = run_ingestion(location, dataset, reading)
+    if coders:
+        source = ingested.source
+        with transaction() as session:
+            key = f"ingest {source.id} {coders}" if not ingested.changed else None
+            job = submit_sources(
+                session, ingested.dataset, [source.id], coders, who=who(), title=source.name, key=key
+            )
+        print(job.id)
+
+
+@app.command(rich_help_panel=_PANEL)
+def forget(document: Annotated[str, typer.Argument(help="The document's id.")], dataset: DatasetName) -> None:
+    """Remove a document, its labels, results and reviews from the database and the stored sources."""
+    from icd_service.datasets import forgetting
+    from infra.database import transaction
+
+    with transaction() as session:
+        forgotten = forgetting.forget(session, document, dataset)
+    print(f"Forgot {document}. Results removed: {forgotten.results}. Sources rewritten: {forgotten.sources}.")
+    if forgotten.versions:
+        print("These model versions were trained on it, and may hold its phrases:")
+        for coder, number, live in forgotten.versions:
+            print(f"  {coder} version {number}{' (live)' if live else ''}")
+    else:
+        print("No model version was trained on it.")
+    if forgotten.also_in:
+        print(f"A document with this id is also in: {', '.join(forgotten.also_in)}. Forget it there too.")
+
+
+def run_ingestion(location: str, dataset: str, reading: ReadOptions) -> "Ingested":
+    from icd_model.formats.tables import check_exists
+    from icd_service.datasets.inboxes import is_bucket
+    from icd_service.names import check_name
+    from infra.prefect_environment import configure_prefect
+
+    check_name("dataset", dataset)
+    if not is_bucket(location):
+        check_exists(Path(location))
+    configure_prefect()
+    # The run's log goes to the UI. Here a mistake gets its one line.
+    os.environ["PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL"] = "CRITICAL"
+    from flows.in_process import ingest_here
+
+    with progress_bars() as progress:
+        ingested = ingest_here(location, dataset, reading, lambda count: progress("Reading", count, 0))
+    say(ingested.summary())
+    return ingested
+
+
+def _watch(
+    location: str, dataset: str, cron: str, timezone: str, coders: list[str], reading: ReadOptions
+) -> None:
+    from icd_service.datasets import watching
+    from icd_service.timetables import OFF
+    from infra.database import transaction
+
+    with transaction() as session:
+        if cron == OFF:
+            watching.end_watch(session, location, dataset)
+        else:
+            watching.set_watch(session, location, dataset, cron, timezone, coders, reading)
+    await_schedules()
+    say(f"No longer watching {location}." if cron == OFF else f"Watching {location} at '{cron}', {timezone}.")

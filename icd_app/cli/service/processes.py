@@ -1,0 +1,71 @@
+"""`worker` and `serve`: the service's long-running processes, one to a command."""
+
+import os
+import sys
+from typing import Annotated, Literal
+
+import typer
+
+from icd_app.cli.service.stack import PANEL
+
+app = typer.Typer()
+
+
+@app.command(rich_help_panel=PANEL)
+def worker(
+    processes: Annotated[
+        int | None, typer.Option(min=1, help="By default one a GPU, or else one a core.")
+    ] = None,
+    interactive: Annotated[
+        bool, typer.Option("--interactive", help="Take single texts instead of jobs.")
+    ] = False,
+) -> None:
+    """Run a worker, on this host or any that has the ICDFLOW_* settings."""
+    from infra.logs import start_logging
+    from workers.worker import run_worker
+
+    start_logging()
+    run_worker(processes, interactive)
+
+
+@app.command(rich_help_panel=PANEL)
+def serve(
+    part: Literal["dispatcher", "flows", "prefect", "console"],
+    host: Annotated[str, typer.Option(help="Where prefect or console listens.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=1, max=65535)] = 8000,
+) -> None:
+    """Run one part of the service, as `up` and the compose file do."""
+    from infra.logs import start_logging
+    from infra.prefect_environment import configure_prefect, configure_prefect_server
+
+    start_logging()
+    if part == "dispatcher":
+        from workers.dispatcher import Dispatcher
+
+        Dispatcher().run()
+    elif part == "flows":
+        configure_prefect()
+        from flows.server import serve_flows
+
+        serve_flows()
+    elif part == "prefect":
+        from infra.schema import prefect_database
+
+        configure_prefect_server(prefect_database().render_as_string(hide_password=False))
+        os.execv(
+            sys.executable,
+            [sys.executable, "-P", "-m", "prefect", "server", "start", f"--host={host}", f"--port={port}"],
+        )
+    else:
+        import uvicorn
+
+        factory = "icd_app.web.app:create_app"
+        uvicorn.run(
+            factory,
+            factory=True,
+            host=host,
+            port=port,
+            access_log=False,
+            log_config=None,
+            timeout_graceful_shutdown=5,
+        )

@@ -1,0 +1,1 @@
+"""Coders: their set-up, their training data, and which version is live."""

@@ -1,0 +1,72 @@
+"""Whether a new version may replace the live one."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from icd_model.artifact import TrainedModel
+from icd_model.coding import Predictor
+from icd_model.documents import Document
+from icd_model.labels import for_system
+from icd_model.metrics.scores import Estimate, paired_difference, summarise
+from icd_model.metrics.tallies import Tally, tally
+from icd_model.results import RankedCode
+from infra.tables.coders import Coder, Measurement
+
+FEWEST_JUDGES = 100
+MARGIN = 0.01
+METRIC_NAMES = {"map": "MAP", "f1": "F1", "precision": "Precision", "recall": "Recall"}
+
+
+class Scored(NamedTuple):
+    gold: Document
+    assigned: list[RankedCode]
+    tally: Tally
+
+
+class Verdict(NamedTuple):
+    goes_live: bool
+    reason: str
+
+
+def score(coder: Coder, trained: TrainedModel, documents: Sequence[Document]) -> list[Scored]:
+    """Codes labelled documents as a job of this coder would."""
+    scored = []
+    for document, result in Predictor(trained).stream(documents, context=coder.context):
+        gold = for_system(document, coder.system)
+        scored.append(
+            Scored(gold, [code for code in result.codes if code.assigned], tally(gold, result.codes))
+        )
+    return scored
+
+
+def measure(scored: Sequence[Scored], flattered: bool = False) -> Measurement | None:
+    return Measurement(len(scored), summarise(x.tally for x in scored), flattered) if scored else None
+
+
+def too_few(count: int) -> Verdict | None:
+    if count >= FEWEST_JUDGES:
+        return None
+    return Verdict(
+        False,
+        f"Waits for promote: {count} labelled documents played no part in making it or the live version, "
+        f"and a comparison needs {FEWEST_JUDGES}.",
+    )
+
+
+def compare(new: Sequence[Scored], live: Sequence[Scored], live_number: int) -> Verdict:
+    """Reports are judged by their ranking, certificates by the codes assigned. Neither may hide a loss in the other."""
+    main, other = ("f1", "map") if all(x.gold.lines for x in new) else ("map", "f1")
+    tallies = [x.tally for x in new], [x.tally for x in live]
+    first, second = paired_difference(*tallies, main), paired_difference(*tallies, other)
+    if not any(x.gold.labels for x in new):
+        return Verdict(False, "Waits for promote: the held-out documents have no codes of its system.")
+    passes = first.low > -MARGIN and second.high > -MARGIN
+    return Verdict(
+        passes,
+        f"{'No worse' if passes else 'Not shown to be no worse'} than version {live_number} on {len(new):,} "
+        f"held-out documents: {_change(main, first)}, {_change(other, second)}.",
+    )
+
+
+def _change(metric: str, difference: Estimate) -> str:
+    return f"{METRIC_NAMES[metric]} {difference.value:+.3f} ({difference.low:+.3f} to {difference.high:+.3f})"

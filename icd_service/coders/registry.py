@@ -1,0 +1,108 @@
+"""Creating, finding and scheduling coders."""
+
+from collections.abc import Sequence
+from uuid import uuid4
+
+from sqlmodel import Session, col, select
+
+from icd_model.codes.code_set import CodeSet
+from icd_model.coding import ContextMode
+from icd_model.documents import Term
+from icd_model.training import TrainOptions, check_options
+from icd_service.coders.vocabulary import store_vocabulary
+from icd_service.datasets.registry import dataset_named, find_dataset
+from icd_service.errors import Conflict
+from icd_service.names import check_name, unknown
+from icd_service.timetables import OFF, check_cron, check_timezone
+from infra.database import lock, undo_on_failure
+from infra.store import bucket
+from infra.tables.coders import Coder
+
+
+def create_coder(
+    session: Session,
+    name: str,
+    options: TrainOptions,
+    code_set: CodeSet,
+    dictionary: Sequence[Term] = (),
+    *,
+    train: str | None = None,
+    dev: str | None = None,
+    context: ContextMode = "apply",
+) -> Coder:
+    """`train` and `dev` name datasets. The table and dictionary are copied as they are now."""
+    check_name("coder", name)
+    lock(session, f"coder {name}")
+    if coder_named(session, name):
+        raise Conflict(f"There is already a coder named {name!r}. Give the new one another name.")
+    train_id, dev_id = (find_dataset(session, x).id if x else None for x in (train, dev))
+    if dev and dev == train:
+        raise Conflict(
+            "A model cannot be judged on what it learns from. Give --dev another dataset, or none."
+        )
+    check_options(options, has_dev=dev is not None)
+    prefix = f"vocabularies/{uuid4().hex}/"
+    undo_on_failure(session, lambda: bucket().delete_folder(prefix))
+    store_vocabulary(prefix, code_set, dictionary, options)
+    coder = Coder(
+        name=name,
+        system=code_set.system,
+        edition=code_set.edition,
+        options=options,
+        context=context,
+        vocabulary=prefix,
+        train_dataset_id=train_id,
+        dev_dataset_id=dev_id,
+    )
+    session.add(coder)
+    session.flush()
+    return coder
+
+
+def coder_named(session: Session, name: str) -> Coder | None:
+    return None if "\0" in name else session.exec(select(Coder).where(Coder.name == name)).first()
+
+
+def find_coder(session: Session, name: str) -> Coder:
+    if coder := coder_named(session, name):
+        return coder
+    known = [coder.name for coder in list_coders(session)]
+    raise unknown("coder", name, known, "Make one with `icdflow coder create`.")
+
+
+def list_coders(session: Session) -> list[Coder]:
+    return list(session.exec(select(Coder).order_by(col(Coder.name))))
+
+
+def language_for(session: Session, dataset: str, coders: Sequence[str]) -> str | None:
+    """The language in which to read a dataset's files: that of the coders named, or of those that use it."""
+    named = [find_coder(session, name) for name in coders]
+    if found := dataset_named(session, dataset):
+        named += [x for x in list_coders(session) if found.id in {x.train_dataset_id, x.dev_dataset_id}]
+    return named[0].options.language if named else None
+
+
+def set_schedule(
+    session: Session,
+    name: str,
+    retrain: str | None = None,
+    evaluate: str | None = None,
+    timezone: str | None = None,
+) -> Coder:
+    """None keeps what the coder has, and `off` ends a schedule. The flow server passes it on to Prefect."""
+    coder = find_coder(session, name)
+    if timezone is not None:
+        check_timezone(timezone)
+    crons = _changed(coder.retrain_cron, retrain), _changed(coder.evaluate_cron, evaluate)
+    coder.retrain_cron, coder.evaluate_cron = crons
+    coder.timezone = timezone or coder.timezone
+    return coder
+
+
+def _changed(cron: str | None, wanted: str | None) -> str | None:
+    if wanted is None:
+        return cron
+    if wanted.strip().lower() == OFF:
+        return None
+    check_cron(wanted)
+    return " ".join(wanted.split())

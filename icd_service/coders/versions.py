@@ -1,0 +1,84 @@
+"""Which of a coder's versions is live, and who made it so."""
+
+from collections.abc import Sequence
+
+from sqlmodel import Session, col, select, update
+
+from icd_model.errors import UserError
+from icd_service.coders.registry import find_coder
+from icd_service.errors import Conflict, NotFound
+from infra.database import lock
+from infra.tables.coders import Coder, ModelVersion, Promotion
+
+
+def versions_of(session: Session, coder: Coder) -> list[ModelVersion]:
+    """Newest first."""
+    query = (
+        select(ModelVersion)
+        .where(ModelVersion.coder_id == coder.id)
+        .order_by(col(ModelVersion.number).desc())
+    )
+    return list(session.exec(query))
+
+
+def find_version(session: Session, coder: Coder, number: int) -> ModelVersion:
+    for version in versions_of(session, coder):
+        if version.number == number:
+            return version
+    raise NotFound(f"{coder.name} has no version {number}. `icdflow models {coder.name}` lists them.")
+
+
+def live_version(session: Session, coder: Coder) -> ModelVersion | None:
+    return session.exec(
+        select(ModelVersion).where(ModelVersion.coder_id == coder.id, ModelVersion.live)
+    ).first()
+
+
+def live_versions(session: Session, coders: Sequence[str]) -> list[ModelVersion]:
+    """One for each name, which must have one."""
+    if not coders:
+        raise UserError("No coder is named. Give at least one --coder.")
+    versions = []
+    for name in dict.fromkeys(coders):
+        if (version := live_version(session, find_coder(session, name))) is None:
+            raise Conflict(f"The coder {name} has no model yet. Run `icdflow retrain {name} --wait`.")
+        versions.append(version)
+    return versions
+
+
+def promotions_of(session: Session, coder: Coder) -> list[tuple[Promotion, int]]:
+    """Newest first, each with the number of the version that it made live."""
+    query = select(Promotion, ModelVersion.number).join(ModelVersion).where(Promotion.coder_id == coder.id)
+    return list(session.exec(query.order_by(col(Promotion.id).desc())))
+
+
+def lock_live(session: Session, coder: Coder) -> None:
+    lock(session, f"live {coder.id}")
+
+
+def promote(session: Session, coder: Coder, number: int, who: str, why: str) -> ModelVersion:
+    lock_live(session, coder)
+    version = find_version(session, coder, number)
+    if (live := live_version(session, coder)) and live.id == version.id:
+        raise Conflict(f"Version {number} of {coder.name} is already live. Name another.")
+    return _make_live(session, version, "promote", who, why)
+
+
+def rollback(session: Session, coder: Coder, who: str, why: str) -> ModelVersion:
+    """Undoes the latest promotion that still stands, so that a second rollback goes further back."""
+    lock_live(session, coder)
+    standing: list[int] = []
+    for promotion, number in reversed(promotions_of(session, coder)):
+        standing = standing[:-1] if promotion.action == "rollback" else [*standing, number]
+    if len(standing) < 2:
+        raise Conflict(f"{coder.name} has no earlier live version. Choose one with `icdflow promote`.")
+    return _make_live(session, find_version(session, coder, standing[-2]), "rollback", who, why)
+
+
+def _make_live(session: Session, version: ModelVersion, action: str, who: str, why: str) -> ModelVersion:
+    live = (col(ModelVersion.coder_id) == version.coder_id) & col(ModelVersion.live)
+    session.exec(update(ModelVersion).where(live).values(live=False))
+    session.exec(update(ModelVersion).where(col(ModelVersion.id) == version.id).values(live=True))
+    session.add(Promotion(coder_id=version.coder_id, version_id=version.id, action=action, who=who, why=why))
+    session.flush()
+    return version

@@ -1,0 +1,1 @@
+"""Datasets: storing documents, watching for more, and forgetting one."""

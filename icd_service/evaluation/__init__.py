@@ -1,0 +1,1 @@
+"""Re-evaluation of live models."""

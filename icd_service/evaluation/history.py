@@ -1,0 +1,13 @@
+"""Past evaluations."""
+
+from sqlmodel import Session, col, select
+
+from infra.tables.coders import Coder, Evaluation, ModelVersion
+
+
+def evaluations_of(session: Session, coder: Coder) -> list[tuple[Evaluation, int]]:
+    """Oldest first, each with its version's number."""
+    query = (
+        select(Evaluation, ModelVersion.number).join(ModelVersion).where(ModelVersion.coder_id == coder.id)
+    )
+    return list(session.exec(query.order_by(col(Evaluation.id))))

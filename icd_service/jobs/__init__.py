@@ -1,0 +1,1 @@
+"""Jobs: submitting, leasing out batches, following, and exporting."""

@@ -1,0 +1,65 @@
+"""Choosing the batches to send, and closing the jobs that have none left."""
+
+from sqlmodel import Session
+
+from icd_service.jobs.leases import lease
+from icd_service.jobs.workforce import BULK, processes_on
+from infra.database import run_sql
+
+_WAITING_PER_PROCESS = 2
+_FINISHED = """
+    state = 'running'
+    AND NOT EXISTS (SELECT FROM batch WHERE job_id = job.id AND state IN ('queued', 'sent', 'running'))
+"""
+
+
+def take_due(session: Session, in_broker: int) -> list[int]:
+    """Marks the next batches as sent. Few wait at a time, and the job with the fewest under way goes first."""
+    processes = processes_on(session, BULK)
+    sent: int = run_sql(session, "SELECT count(*) FROM batch WHERE state = 'sent'").scalar_one()
+    room = _WAITING_PER_PROCESS * (processes + 1) - max(sent, in_broker)
+    if not processes or room <= 0:
+        return []
+    rows = run_sql(
+        session,
+        """
+        WITH chosen AS (
+            SELECT next.id, busy.count + row_number() OVER (PARTITION BY job.id ORDER BY next.start) AS turn
+            FROM job,
+            LATERAL (SELECT count(*) FROM batch WHERE job_id = job.id AND state IN ('sent', 'running')) AS busy,
+            LATERAL (
+                SELECT id, start FROM batch WHERE job_id = job.id AND state = 'queued' AND due <= now()
+                ORDER BY start LIMIT :room FOR UPDATE SKIP LOCKED
+            ) AS next
+            WHERE job.state = 'running' ORDER BY turn, random() LIMIT :room
+        )
+        UPDATE batch SET state = 'sent', due = now() + :lease FROM chosen WHERE batch.id = chosen.id
+        RETURNING chosen.turn, batch.id
+        """,
+        room=room,
+        lease=lease(),
+    )
+    return [batch_id for _, batch_id in sorted(rows.tuples())]
+
+
+def close_finished(session: Session) -> list[int]:
+    # The second statement looks again once the jobs are locked, in case one was being retried.
+    locked = (
+        run_sql(session, f"SELECT id FROM job WHERE {_FINISHED} FOR NO KEY UPDATE SKIP LOCKED")
+        .scalars()
+        .all()
+    )
+    if not locked:
+        return []
+    closing = f"""
+        UPDATE job SET finished_at = now(), state = (
+            SELECT CASE WHEN bool_and(state = 'failed') THEN 'failed' ELSE 'done' END
+            FROM batch WHERE job_id = job.id AND size > 0
+        )
+        WHERE id = ANY(:ids) AND {_FINISHED} RETURNING id
+    """
+    return list(run_sql(session, closing, ids=list(locked)).scalars())
+
+
+def any_running(session: Session) -> bool:
+    return run_sql(session, "SELECT 1 FROM job WHERE state = 'running' LIMIT 1").first() is not None

@@ -1,0 +1,115 @@
+"""A job's results, read page by page. No export is kept, so none can hold a forgotten document."""
+
+import heapq
+from collections.abc import Callable, Iterator, Sequence
+from itertools import batched
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import replace
+from sqlmodel import Session, col, func, select
+
+from icd_model.documents import Document
+from icd_model.formats.export import write_results
+from icd_model.formats.export_options import Coded, ExportOptions
+from icd_model.results import Result
+from icd_service.errors import Conflict
+from icd_service.jobs.control import find_job
+from icd_service.jobs.submission import pinned_versions
+from icd_service.review.outcome import with_reviews
+from infra.database import read_one_snapshot, transaction
+from infra.tables.coders import ModelVersion
+from infra.tables.datasets import StoredDocument
+from infra.tables.jobs import Batch, BatchState, JobState, StoredResult
+
+_PAGE = 200
+_AS_BY_EXTENSION = ExportOptions()
+
+
+class CodedDocument(NamedTuple):
+    position: int
+    document_id: int
+    document: Document
+    results: list[Result]
+
+
+def results_page(session: Session, job_id: int, after: int = -1, limit: int = 100) -> list[CodedDocument]:
+    """The coded documents that follow a position, with reviewers' decisions applied."""
+    query = select(StoredResult).where(StoredResult.job_id == job_id, StoredResult.position > after)
+    rows = session.exec(query.order_by(col(StoredResult.position)).limit(limit)).all()
+    return _completed(session, job_id, pinned_versions(session, job_id), rows)
+
+
+def export_job(
+    job_id: int,
+    out: Path,
+    options: ExportOptions = _AS_BY_EXTENSION,
+    counter: Callable[[int], object] | None = None,
+) -> int:
+    """Writes every document in input order, and counts them. One that was not coded has a note of why."""
+    with transaction() as session:
+        read_one_snapshot(session)
+        if find_job(session, job_id).state == JobState.RUNNING:
+            raise Conflict(
+                f"Job {job_id} is still running. Wait for it, or cancel it to export what is done."
+            )
+        versions = pinned_versions(session, job_id)
+        everything = heapq.merge(_coded(session, job_id, versions), _uncoded(session, job_id, versions))
+
+        def counted() -> Coded:
+            for count, item in enumerate(everything, 1):
+                yield item.document, item.results
+                if counter and count % _PAGE == 0:
+                    counter(count)
+
+        manifest = versions[0].manifest
+        return write_results(
+            counted(), out, replace(options, dotted=manifest.dotted, language=manifest.language)
+        )
+
+
+def _coded(session: Session, job_id: int, versions: Sequence[ModelVersion]) -> Iterator[CodedDocument]:
+    of_job = StoredResult.job_id == job_id
+    last = session.exec(select(func.max(StoredResult.position)).where(of_job)).one()
+    for first in range(0, (last or 0) + 1, _PAGE):
+        query = select(StoredResult).where(
+            of_job, col(StoredResult.position).between(first, first + _PAGE - 1)
+        )
+        rows = session.exec(query.order_by(col(StoredResult.position))).all()
+        yield from _completed(session, job_id, versions, rows)
+
+
+def _uncoded(session: Session, job_id: int, versions: Sequence[ModelVersion]) -> Iterator[CodedDocument]:
+    unfinished = select(Batch).where(Batch.job_id == job_id, Batch.state != BatchState.DONE)
+    manifests = [version.manifest for version in versions]
+    for batch in session.exec(unfinished.order_by(col(Batch.start)).execution_options(yield_per=20)):
+        notes = (f"Not coded: {batch.reason or 'the job was cancelled.'}",)
+        documents = _documents(session, batch.document_ids)
+        for position, row in enumerate(batch.document_ids, batch.start):
+            if document := documents.get(row):
+                results = [
+                    Result(document.id, m.name, [], m.system, m.edition, notes=notes) for m in manifests
+                ]
+                yield CodedDocument(position, row, document, results)
+
+
+def _completed(
+    session: Session, job_id: int, versions: Sequence[ModelVersion], rows: Sequence[StoredResult]
+) -> list[CodedDocument]:
+    documents = _documents(session, [row.document_id for row in rows])
+    rows = [row for row in rows if row.document_id in documents]
+    flat = [
+        (row.document_id, version.coder_id, result)
+        for row in rows
+        for version, result in zip(versions, row.results, strict=True)
+    ]
+    reviewed = batched(with_reviews(session, job_id, flat), len(versions)) if flat else ()
+    return [
+        CodedDocument(row.position, row.document_id, documents[row.document_id], list(results))
+        for row, results in zip(rows, reviewed, strict=True)
+    ]
+
+
+def _documents(session: Session, ids: Sequence[int]) -> dict[int, Document]:
+    query = select(StoredDocument.id, StoredDocument.content).where(col(StoredDocument.id).in_(ids))
+    return dict(session.exec(query).all())

@@ -1,0 +1,58 @@
+"""A few texts that someone is waiting for: a row that lives only as long as the wait."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+from uuid import UUID
+
+from sqlmodel import Session, col, delete, func, select, update
+
+from icd_model.documents import Document
+from icd_model.errors import UserError
+from icd_model.results import Result
+from icd_service.coders.versions import live_versions
+from icd_service.jobs.leases import Outcome
+from icd_service.jobs.workforce import INTERACTIVE, processes_on
+from infra.faults import ServerDown
+from infra.tables.jobs import QuickRequest
+
+MOST_DOCUMENTS = 100
+MOST_CHARACTERS = 200_000
+LIFE = timedelta(minutes=2)
+
+
+def ask(session: Session, coders: Sequence[str], documents: Sequence[Document], top: int) -> UUID:
+    if len(documents) > MOST_DOCUMENTS or sum(len(document.text) for document in documents) > MOST_CHARACTERS:
+        raise UserError(
+            f"At most {MOST_DOCUMENTS} texts and {MOST_CHARACTERS:,} characters are coded at once. Submit a job."
+        )
+    versions = live_versions(session, coders)
+    if not processes_on(session, INTERACTIVE):
+        raise ServerDown("No worker takes single texts. Run `icdflow up` or `icdflow worker --interactive`.")
+    request = QuickRequest(
+        version_ids=[version.id for version in versions], top=top, documents=list(documents)
+    )
+    session.add(request)
+    return request.id
+
+
+def answer(session: Session, request_id: UUID, outcomes: Sequence[Outcome]) -> None:
+    reason = next((outcome for outcome in outcomes if isinstance(outcome, str)), None)
+    values = {"reason": reason} if reason else {"results": outcomes}
+    session.exec(update(QuickRequest).where(col(QuickRequest.id) == request_id).values(**values))
+
+
+def answer_to(session: Session, request_id: UUID) -> list[list[Result]] | None:
+    query = select(QuickRequest.results, QuickRequest.reason).where(QuickRequest.id == request_id)
+    results, reason = session.exec(query).first() or (None, None)
+    if reason:
+        raise UserError(f"The text could not be coded. {reason}")
+    return results
+
+
+def withdraw(session: Session, request_id: UUID) -> None:
+    session.exec(delete(QuickRequest).where(col(QuickRequest.id) == request_id))
+
+
+def sweep(session: Session) -> None:
+    """Removes the requests whose askers died waiting."""
+    session.exec(delete(QuickRequest).where(col(QuickRequest.created_at) < func.now() - LIFE))

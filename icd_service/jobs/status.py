@@ -1,0 +1,145 @@
+"""How far a job is, and which documents it could not code."""
+
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from time import sleep
+
+import msgspec
+from sqlmodel import Session, col, select
+
+from icd_service.jobs.control import find_job
+from icd_service.jobs.workforce import BULK, processes_on
+from infra.database import run_sql, transaction
+from infra.faults import ServerDown
+from infra.tables.coders import Coder, ModelVersion
+from infra.tables.datasets import Dataset
+from infra.tables.jobs import Job, JobCoder, JobState
+
+NO_WORKER = "No worker is running. Start one with `icdflow up` or `icdflow worker`."
+
+_RECENT = timedelta(minutes=1)
+_PATIENCE_SECONDS = 600
+
+
+class PinnedCoder(msgspec.Struct, frozen=True):
+    name: str
+    version: int
+    model: str
+
+
+class JobStatus(msgspec.Struct, frozen=True, kw_only=True):
+    id: int
+    title: str
+    dataset: str
+    state: str
+    total: int
+    done: int
+    failed: int
+    rate: float | None
+    """Documents a second: over the last minute while it runs, and from submission once it has ended."""
+    seconds_left: float | None
+    no_worker: bool
+    held_up: str | None
+    """Why a running job is not moving, if that is known."""
+    coders: list[PinnedCoder]
+    submitted_by: str
+    created_at: datetime
+    finished_at: datetime | None
+    flow_run_id: str | None
+
+
+class Failure(msgspec.Struct, frozen=True):
+    document: str
+    reason: str
+
+
+def job_status(session: Session, job_id: int) -> JobStatus:
+    return _status(session, find_job(session, job_id))
+
+
+def list_jobs(session: Session, limit: int = 50, offset: int = 0) -> list[JobStatus]:
+    """Newest first."""
+    jobs = session.exec(select(Job).order_by(col(Job.id).desc()).limit(limit).offset(offset)).all()
+    return [_status(session, job) for job in jobs]
+
+
+def failures(session: Session, job_id: int, limit: int | None = 100, offset: int = 0) -> list[Failure]:
+    rows = run_sql(
+        session,
+        """
+        SELECT document.name, batch.reason
+        FROM batch, unnest(document_ids) WITH ORDINALITY AS member (id, number) JOIN document USING (id)
+        WHERE job_id = :job AND state = 'failed' ORDER BY start + number LIMIT :limit OFFSET :offset
+        """,
+        job=job_id,
+        limit=limit,
+        offset=offset,
+    )
+    return [Failure(*row) for row in rows]
+
+
+def follow(job_id: int, every: float) -> Iterator[JobStatus]:
+    """The job's status until it ends. Once it has been seen, a restart of Postgres is waited out."""
+    silent_for = float(_PATIENCE_SECONDS)
+    while True:
+        try:
+            with transaction() as session:
+                status = job_status(session, job_id)
+        except ServerDown:
+            silent_for += every
+            if silent_for > _PATIENCE_SECONDS:
+                raise
+        else:
+            silent_for = 0
+            yield status
+            if status.state != JobState.RUNNING:
+                return
+        sleep(every)
+
+
+def _status(session: Session, job: Job) -> JobStatus:
+    total, done, failed, recent, recent_time, trouble = run_sql(
+        session,
+        """
+        SELECT coalesce(sum(size), 0),
+            coalesce(sum(size) FILTER (WHERE state = 'done'), 0),
+            coalesce(sum(size) FILTER (WHERE state = 'failed'), 0),
+            sum(size) FILTER (WHERE state = 'done' AND finished_at > now() - :recent),
+            clock_timestamp() - min(started_at) FILTER (WHERE state = 'done' AND finished_at > now() - :recent),
+            max(reason) FILTER (WHERE state IN ('queued', 'sent', 'running'))
+        FROM batch WHERE job_id = :job
+        """,
+        job=job.id,
+        recent=_RECENT,
+    ).one()
+    running = job.state == JobState.RUNNING
+    if job.finished_at:
+        rate = done / max((job.finished_at - job.created_at).total_seconds(), 0.001)
+    else:
+        rate = recent / recent_time.total_seconds() if recent else None
+    no_worker = running and not processes_on(session, BULK)
+    coders = session.exec(
+        select(Coder.name, ModelVersion.number, col(ModelVersion.manifest))
+        .join(JobCoder, col(JobCoder.coder_id) == Coder.id)
+        .join(ModelVersion, col(ModelVersion.id) == JobCoder.version_id)
+        .where(JobCoder.job_id == job.id)
+        .order_by(col(JobCoder.position))
+    )
+    return JobStatus(
+        id=job.id,
+        title=job.title,
+        dataset=session.get_one(Dataset, job.dataset_id).name,
+        state=job.state,
+        total=total,
+        done=done,
+        failed=failed,
+        rate=rate,
+        seconds_left=(total - done - failed) / rate if running and rate and not no_worker else None,
+        no_worker=no_worker,
+        held_up=NO_WORKER if no_worker else trouble,
+        coders=[PinnedCoder(name, number, manifest.name) for name, number, manifest in coders],
+        submitted_by=job.submitted_by,
+        created_at=job.created_at,
+        finished_at=job.finished_at,
+        flow_run_id=job.flow_run_id,
+    )

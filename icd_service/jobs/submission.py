@@ -1,0 +1,151 @@
+"""Making a job: pinning the models, and cutting the documents into batches."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+from sqlmodel import Session, col, select
+
+from icd_model.documents import Document
+from icd_model.errors import UserError
+from icd_model.formats.options import DEFAULT_READING, ReadOptions
+from icd_model.results import DEFAULT_TOP
+from icd_service.coders.registry import find_coder
+from icd_service.coders.versions import live_versions
+from icd_service.datasets.ingestion import Counter, ingest_documents, ingest_path
+from icd_service.datasets.registry import find_dataset, lock_dataset
+from icd_service.errors import Conflict
+from infra.database import lock, run_sql
+from infra.settings import settings
+from infra.tables.coders import ModelVersion
+from infra.tables.datasets import Dataset
+from infra.tables.jobs import Job, JobCoder
+
+_OF_DATASET = "SELECT id, weight, place FROM document WHERE dataset_id = :dataset AND current"
+_OF_SOURCES = """
+    SELECT id, weight, first AS place FROM document JOIN (
+        SELECT document_id AS id, min((source_id << 32) + position) AS first FROM source_document
+        WHERE source_id = ANY(:sources) GROUP BY document_id
+    ) AS listed USING (id)
+"""
+
+
+def submit_dataset(
+    session: Session,
+    name: str,
+    coders: Sequence[str],
+    *,
+    who: str,
+    key: str | None = None,
+    top: int = DEFAULT_TOP,
+) -> Job:
+    job = Job(
+        title=name, dataset_id=find_dataset(session, name).id, submitted_by=who, idempotency_key=key, top=top
+    )
+    return _submit(session, job, coders, None)
+
+
+def submit_path(
+    session: Session,
+    path: Path,
+    coders: Sequence[str],
+    *,
+    who: str,
+    title: str | None = None,
+    reading: ReadOptions | None = None,
+    key: str | None = None,
+    top: int = DEFAULT_TOP,
+    counter: Counter | None = None,
+) -> Job:
+    """As with `predict`, the file is read in the first coder's language, and codes in it are ignored."""
+    language = live_versions(session, coders)[0].manifest.language
+    reading = reading or DEFAULT_READING
+    reading = replace(reading, language=reading.language or language, ignore_labels=True)
+    ingested = ingest_path(session, path, None, reading, counter)
+    title = title or ingested.source.name
+    return submit_sources(
+        session, ingested.dataset, [ingested.source.id], coders, who=who, title=title, key=key, top=top
+    )
+
+
+def submit_documents(
+    session: Session,
+    documents: Iterable[Document],
+    coders: Sequence[str],
+    *,
+    who: str,
+    title: str,
+    key: str | None = None,
+    top: int = DEFAULT_TOP,
+) -> Job:
+    live_versions(session, coders)
+    ingested = ingest_documents(session, documents, None, title)
+    return submit_sources(
+        session, ingested.dataset, [ingested.source.id], coders, who=who, title=title, key=key, top=top
+    )
+
+
+def submit_sources(
+    session: Session,
+    dataset: Dataset,
+    sources: Sequence[int],
+    coders: Sequence[str],
+    *,
+    who: str,
+    title: str,
+    key: str | None = None,
+    top: int = DEFAULT_TOP,
+) -> Job:
+    job = Job(title=title, dataset_id=dataset.id, submitted_by=who, idempotency_key=key, top=top)
+    return _submit(session, job, coders, sources)
+
+
+def pinned_versions(session: Session, job_id: int) -> list[ModelVersion]:
+    query = select(ModelVersion).join(JobCoder).where(JobCoder.job_id == job_id)
+    return list(session.exec(query.order_by(col(JobCoder.position))))
+
+
+def _submit(session: Session, job: Job, coders: Sequence[str], sources: Sequence[int] | None) -> Job:
+    dataset = session.get_one(Dataset, job.dataset_id)
+    lock_dataset(session, dataset.name)
+    if earlier := _submitted_before(session, job, coders):
+        return earlier
+    versions = live_versions(session, coders)
+    session.add(job)
+    session.flush()
+    for position, version in enumerate(versions):
+        session.add(
+            JobCoder(job_id=job.id, position=position, coder_id=version.coder_id, version_id=version.id)
+        )
+    batches = run_sql(
+        session,
+        f"""
+        INSERT INTO batch (job_id, start, document_ids, size, state, attempt, crashes)
+        SELECT :job, min(position), array_agg(id ORDER BY position), count(*), 'queued', 0, 0
+        FROM (
+            SELECT id, row_number() OVER w - 1 AS position, (sum(weight) OVER w - weight) / :weight AS number
+            FROM ({_OF_DATASET if sources is None else _OF_SOURCES}) AS members WINDOW w AS (ORDER BY place)
+        ) AS numbered GROUP BY number ORDER BY number
+        """,
+        job=job.id,
+        dataset=dataset.id,
+        sources=list(sources or ()),
+        weight=max(1, settings().batch_characters // len(versions)),
+    ).rowcount
+    if not batches and sources is None:
+        raise UserError(f"The dataset {dataset.name} has no documents. Ingest some first.")
+    session.flush()
+    return job
+
+
+def _submitted_before(session: Session, job: Job, coders: Sequence[str]) -> Job | None:
+    if job.idempotency_key is None:
+        return None
+    lock(session, f"key {job.idempotency_key}")
+    earlier = session.exec(select(Job).where(Job.idempotency_key == job.idempotency_key)).first()
+    if earlier is not None:
+        had = [version.coder_id for version in pinned_versions(session, earlier.id)]
+        wanted = [find_coder(session, name).id for name in dict.fromkeys(coders)]
+        if (earlier.dataset_id, earlier.top, had) != (job.dataset_id, job.top, wanted):
+            raise Conflict("That idempotency key was used for other documents or coders. Give a new one.")
+    return earlier

@@ -1,0 +1,28 @@
+"""Which workers are alive, as they tell Postgres."""
+
+from datetime import timedelta
+
+from sqlalchemy.dialects.postgresql import insert
+from sqlmodel import Session, col, delete, func, select
+
+from infra.tables.jobs import Worker
+
+BULK = "icdflow-bulk"
+INTERACTIVE = "icdflow-interactive"
+BEAT_SECONDS = 3
+
+_ALIVE = col(Worker.seen_at) > func.now() - timedelta(seconds=4 * BEAT_SECONDS)
+
+
+def beat(session: Session, name: str, queue: str, processes: int) -> None:
+    row = insert(Worker).values(name=name, queue=queue, processes=processes)
+    session.exec(row.on_conflict_do_update(index_elements=["name"], set_={"seen_at": func.now()}))
+
+
+def leave(session: Session, name: str) -> None:
+    """Also clears the rows of workers that were killed."""
+    session.exec(delete(Worker).where((col(Worker.name) == name) | ~_ALIVE))
+
+
+def processes_on(session: Session, queue: str) -> int:
+    return session.exec(select(func.sum(Worker.processes)).where(Worker.queue == queue, _ALIVE)).one() or 0

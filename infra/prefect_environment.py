@@ -1,0 +1,47 @@
+"""The variables that Prefect reads when it is first imported."""
+
+import os
+from urllib.parse import urlsplit
+
+from infra.settings import home, settings
+
+
+def configure_prefect() -> None:
+    """Points this process and its children at our server, with nothing sent anywhere else."""
+    config = settings()
+    url = config.required("prefect_url").rstrip("/")
+    for inherited in ("PREFECT_API_KEY", "PREFECT_PROFILE", "PREFECT_PROFILES_PATH"):
+        os.environ.pop(inherited, None)
+    (home() / "prefect").mkdir(parents=True, exist_ok=True)
+    unproxied = ",".join(filter(None, [os.environ.get("no_proxy"), urlsplit(url).hostname]))
+    os.environ.update(
+        no_proxy=unproxied,
+        DO_NOT_TRACK="1",
+        PREFECT_HOME=str(home() / "prefect"),
+        PREFECT_API_URL=f"{url}/api",
+        PREFECT_UI_URL=config.prefect_ui,
+        PREFECT_SERVER_ANALYTICS_ENABLED="false",
+        PREFECT_SERVER_EPHEMERAL_ENABLED="false",
+        PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY="false",
+        PREFECT_TELEMETRY_ENABLE_RESOURCE_METRICS="false",
+        PREFECT_RESULTS_PERSIST_BY_DEFAULT="false",
+        PREFECT_WORKER_QUERY_SECONDS="1.5",
+    )
+    if config.prefect_auth:
+        os.environ["PREFECT_API_AUTH_STRING"] = config.prefect_auth
+
+
+def configure_prefect_server(database_url: str) -> None:
+    configure_prefect()
+    config = settings()
+    os.environ.update(
+        PREFECT_SERVER_DATABASE_CONNECTION_URL=database_url,
+        PREFECT_SERVER_API_AUTH_STRING=config.required("prefect_auth"),
+        PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS=config.prefect_ui,
+        PREFECT_SERVER_UI_API_URL="/api",
+        PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT="false",
+        PREFECT_UI_STATIC_DIRECTORY=str(home() / "prefect" / "ui"),
+        # Nothing here pauses a run, and a watch would otherwise fill the UI with an hour of future runs.
+        PREFECT_SERVER_SERVICES_PAUSE_EXPIRATIONS_ENABLED="false",
+        PREFECT_SERVER_SERVICES_SCHEDULER_MIN_SCHEDULED_TIME="PT3M",
+    )

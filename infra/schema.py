@@ -1,0 +1,40 @@
+"""Creating the databases and bringing their tables up to date."""
+
+import pkgutil
+from importlib import import_module
+from importlib.resources import files
+
+from alembic import command
+from alembic.config import Config
+from sqlalchemy import URL, Connection, MetaData, text
+from sqlmodel import SQLModel
+
+from infra import tables
+from infra.database import connection, engine, lock, transaction
+
+
+def metadata() -> MetaData:
+    for module in pkgutil.iter_modules(tables.__path__):
+        import_module(f"{tables.__name__}.{module.name}")
+    return SQLModel.metadata
+
+
+def alembic_config(opened: Connection) -> Config:
+    config = Config(attributes={"connection": opened})
+    config.set_main_option("script_location", str(files("infra") / "migrations").replace("%", "%%"))
+    return config
+
+
+def migrate() -> None:
+    with transaction() as session:
+        lock(session, "migrate")
+        command.upgrade(alembic_config(session.connection()), "head")
+
+
+def prefect_database() -> URL:
+    """Prefect's own database, beside the service's. It is created if it is missing."""
+    name = f"{engine().url.database}_prefect"
+    with connection() as opened:
+        if not opened.scalar(text("SELECT 1 FROM pg_database WHERE datname = :name"), {"name": name}):
+            opened.execute(text(f"CREATE DATABASE {opened.dialect.identifier_preparer.quote(name)}"))
+    return engine().url.set(drivername="postgresql+asyncpg", database=name)

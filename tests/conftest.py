@@ -1,0 +1,30 @@
+import os
+from pathlib import Path
+
+import pytest
+
+# No test may reach the servers that the developer's own settings name.
+_KEPT_HOME = os.environ.get("ICDFLOW_TEST_HOME")
+for _name in [name for name in os.environ if name.startswith("ICDFLOW_")]:
+    del os.environ[_name]
+
+
+@pytest.fixture(scope="session", autouse=True)
+def home(tmp_path_factory):
+    path = Path(_KEPT_HOME) if _KEPT_HOME else tmp_path_factory.mktemp("home")
+    os.environ["ICDFLOW_HOME"] = str(path)
+    return path
+
+
+@pytest.fixture(scope="session")
+def stack(home):
+    """Every server, started once. ICDFLOW_TEST_HOME names a home to use instead, and to leave running."""
+    from tests.service.stack import Stack
+
+    started = Stack(home)
+    try:
+        started.start()
+        yield started
+    finally:
+        if not _KEPT_HOME:
+            started.cli("down")

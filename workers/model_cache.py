@@ -1,0 +1,81 @@
+"""The models that one process keeps loaded, and coding with them whatever a document does."""
+
+import gc
+import sys
+from collections.abc import Callable, Sequence
+from functools import cache, lru_cache
+
+from icd_model.coding import ContextMode, Predictor
+from icd_model.documents import Document
+from icd_model.results import Result
+from icd_service.coders.artifacts import load_version
+from icd_service.jobs.leases import Outcome
+from infra.database import transaction
+from infra.faults import describe
+from infra.settings import settings
+from infra.tables.coders import Coder, ModelVersion
+
+_AT_ONCE = 64
+
+
+class LoadedModel:
+    def __init__(self, predictor: Predictor, context: ContextMode) -> None:
+        self._predictor = predictor
+        self._context = context
+        self.at_once = _AT_ONCE
+
+    def code(self, documents: Sequence[Document], top: int) -> list[Result | str]:
+        """Each document's result, or the reason why it has none."""
+        outcomes: list[Result | str] = []
+        while some := documents[len(outcomes) : len(outcomes) + self.at_once]:
+            outcomes += self._code_or_halve(some, top)
+        return outcomes
+
+    def _code_or_halve(self, documents: Sequence[Document], top: int) -> Sequence[Result | str]:
+        torch = sys.modules.get("torch")
+        try:
+            return self._predictor.code(documents, top, self._context)
+        except Exception as error:
+            if torch and isinstance(error, torch.AcceleratorError):
+                raise SystemExit("CUDA has failed, and works again only in a new process.") from None
+            reason = f"The model failed on it: {describe(error)}"
+            out_of_memory = torch is not None and isinstance(error, torch.OutOfMemoryError)
+        # Out here the traceback has let go of its tensors.
+        half = len(documents) // 2
+        if torch and out_of_memory:
+            torch.cuda.empty_cache()
+            self.at_once = min(self.at_once, half) or 1
+        if not half:
+            return [reason]
+        return [*self._code_or_halve(documents[:half], top), *self._code_or_halve(documents[half:], top)]
+
+
+def code_with(version_ids: Sequence[int], documents: Sequence[Document], top: int) -> list[Outcome]:
+    """A document that fails with one coder has no result from any."""
+    by_model = [loaded(version_id).code(documents, top) for version_id in version_ids]
+    return [
+        next((x for x in answers if isinstance(x, str)), None)
+        or [x for x in answers if isinstance(x, Result)]
+        for answers in zip(*by_model, strict=True)
+    ]
+
+
+def loaded(version_id: int) -> LoadedModel:
+    return _cache()(version_id)
+
+
+@cache
+def _cache() -> Callable[[int], LoadedModel]:
+    return lru_cache(maxsize=settings().worker_models)(_load)
+
+
+def _load(version_id: int) -> LoadedModel:
+    with transaction() as session:
+        version = session.get_one(ModelVersion, version_id)
+        context = session.get_one(Coder, version.coder_id).context
+    model = LoadedModel(Predictor(load_version(version, settings().device)), context)
+    # Without this, every full collection would walk through the model's tables.
+    gc.unfreeze()
+    gc.collect()
+    gc.freeze()
+    return model

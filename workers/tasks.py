@@ -1,0 +1,125 @@
+"""What a worker does with a message. No error leaves a task, as Celery would log its text."""
+
+import logging
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import lru_cache
+from typing import Any
+from uuid import UUID
+
+from celery import Task, shared_task
+from celery.signals import task_failure
+
+from icd_model.documents import Document
+from icd_model.errors import UserError
+from icd_service.jobs import leases, quick
+from icd_service.jobs.submission import pinned_versions
+from infra.database import transaction
+from infra.faults import ServerDown, describe
+from infra.settings import settings
+from infra.tables.jobs import Job, QuickRequest
+from workers.app import CODE_BATCH, CODE_NOW, WARM
+from workers.model_cache import code_with, loaded
+
+log = logging.getLogger(__name__)
+
+
+@shared_task(name=CODE_BATCH, bind=True)
+def code_batch(task: "Task[Any, Any]", batch_id: int) -> None:
+    with _logged(f"Batch {batch_id}"):
+        task_id = str(task.request.id)
+        with transaction() as session:
+            if (held := leases.claim(session, batch_id, task_id)) is None:
+                return
+        try:
+            with _renewing(held):
+                _code(held)
+        except Exception as error:
+            with transaction() as session:
+                if isinstance(error, ServerDown):
+                    leases.hand_back(session, held, str(error))
+                elif isinstance(error, UserError):
+                    leases.fail(session, held, str(error))
+                else:
+                    leases.report_crash(session, batch_id, task_id, describe(error))
+            raise
+
+
+@shared_task(name=CODE_NOW)
+def code_now(request_id: str) -> None:
+    with _logged("An interactive request"):
+        with transaction() as session:
+            if (request := session.get(QuickRequest, UUID(request_id))) is None:
+                return
+        try:
+            outcomes = code_with(request.version_ids, request.documents, request.top)
+        except Exception as error:
+            outcomes = [describe(error)]
+        with transaction() as session:
+            quick.answer(session, request.id, outcomes)
+
+
+@shared_task(name=WARM)
+def warm(version_id: int) -> None:
+    """Spares the first person who asks the wait for a model to load and compile."""
+    with _logged(f"Loading version {version_id}"):
+        loaded(version_id).code([Document("warming", "Warming up.")], 1)
+
+
+@task_failure.connect
+def _report_dead_child(sender: "Task[Any, Any]", task_id: str, args: Sequence[Any], **_: object) -> None:
+    """Runs in the parent, which knows of a child's death at once, and need not wait out the lease."""
+    if sender.name == CODE_BATCH:
+        with _logged(f"Batch {args[0]}"), transaction() as session:
+            leases.report_crash(session, args[0], task_id, "It crashed its worker")
+
+
+def _code(held: leases.Claim) -> None:
+    version_ids, top = _orders(held.job_id)
+    with transaction() as session:
+        documents = leases.documents_of(session, held)
+    outcomes = code_with(version_ids, list(documents.values()), top)
+    # The claim makes storing safe to repeat, so a short absence of Postgres costs no work.
+    deadline = time.monotonic() + settings().lease_seconds
+    while True:
+        try:
+            with transaction() as session:
+                if not leases.finish(session, held, documents, outcomes):
+                    log.info("Batch %d is no longer this worker's, and its results are discarded.", held.id)
+            return
+        except ServerDown:
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(1)
+
+
+@lru_cache(maxsize=64)
+def _orders(job_id: int) -> tuple[list[int], int]:
+    with transaction() as session:
+        return [version.id for version in pinned_versions(session, job_id)], session.get_one(Job, job_id).top
+
+
+@contextmanager
+def _renewing(held: leases.Claim) -> Iterator[None]:
+    finished = threading.Event()
+
+    def renew() -> None:
+        while not finished.wait(settings().lease_seconds / 4):
+            with suppress(ServerDown), transaction() as session:
+                leases.renew(session, held)
+
+    threading.Thread(target=renew, daemon=True).start()
+    try:
+        yield
+    finally:
+        finished.set()
+
+
+@contextmanager
+def _logged(what: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        log.error("%s: %s", what, describe(error))
