@@ -79,9 +79,8 @@ def main() -> None:
                 for out_format in formats:
                     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
                         seconds, peak = pool.submit(measure, source, out_format).result()
-                    print(
-                        f"| {name} | {count:,} | {out_format or 'only read'} | {count / seconds:,.0f} | {peak:.0f} |"
-                    )
+                    written = out_format or "only read"
+                    print(f"| {name} | {count:,} | {written} | {count / seconds:,.0f} | {peak:.0f} |")
 
 
 if __name__ == "__main__":

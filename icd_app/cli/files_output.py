@@ -32,7 +32,8 @@ def print_report(manifest: "Manifest", folder: Path, documents: int, terms: int)
     else:
         print("No share of its codes is known to be safe to accept unseen.")
     if report.figures:
-        print("\n" + "\n".join(f"  {_spaced(name):<28}{value:.4g}" for name, value in report.figures.items()))
+        print("\nMeasured in training:")
+        print("\n".join(f"  {_spaced(name):<28}{value:.4g}" for name, value in report.figures.items()))
 
 
 def print_scores(metrics: Mapping[str, "Estimate"], title: str) -> None:

@@ -4,6 +4,7 @@ import re
 from enum import Enum, auto
 from functools import lru_cache
 
+from icd_model.codes.spelling import System
 from icd_model.text.folding import fold
 
 
@@ -27,6 +28,9 @@ class Role(Enum):
     YEAR = auto()
     LAYOUT = auto()
     """A column of a fixed layout, such as CLEF's."""
+
+
+CODE_FAMILIES = {Role.CODES: None, Role.DIAGNOSES: System.CM, Role.PROCEDURES: System.PCS}
 
 
 def _words(listed: str) -> frozenset[str]:
@@ -110,7 +114,9 @@ def name_key(name: str) -> str:
 
 
 def role_of(name: str) -> Role | None:
-    return _role_of(name) if len(name) <= _LONGEST_NAME else None
+    """`DX2` and `CIE-10` are names, but `doc2` and `N39.0` are data."""
+    role = _role_of(name) if len(name) <= _LONGEST_NAME else None
+    return None if role and role not in CODE_FAMILIES and any(map(str.isdigit, name)) else role
 
 
 @lru_cache(maxsize=1024)

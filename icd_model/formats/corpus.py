@@ -145,8 +145,9 @@ def _is_saved_table(table: Table, options: ReadOptions) -> bool:
     """Whether a .txt file is a table, as Excel saves `Unicode Text`."""
     if part_of(table) or options.text_column:
         return True
-    return bool(table.sample and table.with_role(Role.ID, Role.PATIENT, Role.CODES)) and has_text(
-        table, options
+    is_regular = 2 * sum(len(row) == len(table.header) for row in table.sample) > len(table.sample)
+    return (
+        is_regular and bool(table.with_role(Role.ID, Role.PATIENT, Role.CODES)) and has_text(table, options)
     )
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from icd_model.documents import Term
 from icd_model.errors import UserError
 from icd_model.formats.code_cells import holds_codes, is_missing, split_codes
-from icd_model.formats.column_names import Role
+from icd_model.formats.column_names import CODE_FAMILIES, Role
 from icd_model.formats.options import DEFAULT_READING, ReadOptions
 from icd_model.formats.problems import BadRowError, Problems
 from icd_model.formats.report_columns import has_codes
@@ -54,9 +54,7 @@ def _columns(table: Table, headerless: bool) -> tuple[int, list[int]]:
         codes = [column for column in filled if holds_codes(table.header[column])]
     else:
         coded = [column for column in filled if has_codes(table, column)]
-        codes = [
-            x for x in table.with_role(Role.CODES, Role.DIAGNOSES, Role.PROCEDURES) if x in coded
-        ] or coded
+        codes = [x for x in table.with_role(*CODE_FAMILIES) if x in coded] or coded
     worded = [column for column in filled if column not in codes]
     named = [
         x for x in table.with_role(Role.DESCRIPTION, Role.TITLE, Role.TEXT, Role.DIAGNOSES) if x in worded

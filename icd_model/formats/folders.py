@@ -5,14 +5,12 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from msgspec.structs import replace
-
 from icd_model.documents import Document
 from icd_model.errors import UserError
 from icd_model.formats.archives import is_clutter
 from icd_model.formats.brat import read_annotations
 from icd_model.formats.certificate_tables import part_of
-from icd_model.formats.decoding import read_text
+from icd_model.formats.decoding import read_text, refuse_binary
 from icd_model.formats.label_files import attach_labels
 from icd_model.formats.options import ReadOptions
 from icd_model.formats.tables import TABLE_SUFFIXES, open_tables
@@ -86,9 +84,10 @@ def codiesp_label_files(texts: Path) -> list[Path]:
 
 
 def read_codiesp(texts: Path, options: ReadOptions) -> Iterator[Document]:
-    names = [name for name in list_files(texts) if name.lower().endswith(".txt")]
-    # The corpus is UTF-8 in whichever language the model is.
-    documents = read_texts(texts, names, replace(options, language=options.language or "es"))
+    names = list_files(texts)
+    for name in names:
+        refuse_binary(name)
+    documents = read_texts(texts, [name for name in names if name.lower().endswith(".txt")], options)
     with open_tables([] if options.ignore_labels else codiesp_label_files(texts), options) as tables:
         yield from attach_labels(documents, tables, options, complete=bool(tables))
 

@@ -12,7 +12,7 @@ from icd_model.codes.spelling import System
 from icd_model.documents import Document, Label, Line, Span
 from icd_model.errors import UserError
 from icd_model.formats.code_cells import labels_in
-from icd_model.formats.column_names import Role, name_key, role_of
+from icd_model.formats.column_names import CODE_FAMILIES, Role, name_key, role_of
 from icd_model.formats.decoding import read_lines
 from icd_model.formats.demographics import Conventions, parse_age, parse_year
 from icd_model.formats.limits import checked_text
@@ -22,7 +22,6 @@ from icd_model.formats.spill import Spill
 
 JSONL_SUFFIXES = {".jsonl", ".ndjson", ".json"}
 _RESULT = re.compile(rb'{"id":"[^"]*","model":"[^"]*","codes":')
-_FAMILIES = {Role.CODES: None, Role.DIAGNOSES: System.CM, Role.PROCEDURES: System.PCS}
 
 
 class _Code(msgspec.Struct):
@@ -140,9 +139,9 @@ def _labels(record: dict[str, Any], options: ReadOptions) -> tuple[Label, ...] |
     labels: list[Label] | None = None
     for name, value in record.items():
         role = role_of(name)
-        if value is None or value == "" or not (name_key(name) in given if given else role in _FAMILIES):
+        if value is None or value == "" or not (name_key(name) in given if given else role in CODE_FAMILIES):
             continue
-        system = _FAMILIES.get(role) if role else None
+        system = CODE_FAMILIES.get(role) if role else None
         try:
             found = [
                 x for entry in (value if isinstance(value, list) else [value]) for x in _entry(entry, system)

@@ -11,6 +11,7 @@ from icd_model.codes.spelling import System
 from icd_model.documents import Document, Label, Span
 from icd_model.errors import UserError
 from icd_model.formats.code_cells import holds_codes, labels_in
+from icd_model.formats.column_names import CODE_FAMILIES
 from icd_model.formats.options import ReadOptions
 from icd_model.formats.problems import BadRowError, Problems
 from icd_model.formats.report_columns import code_columns, has_codes, id_column
@@ -146,6 +147,8 @@ def _is_headerless(table: Table) -> bool:
     filled = [cell for cell in table.header[1:] if cell]
     if not filled:
         return False
+    if _codiesp_system(table) and not table.with_role(*CODE_FAMILIES):
+        return True
     return all(map(holds_codes, filled)) or (table.header[0][-1:].isdigit() and has_codes(table, 1))
 
 

@@ -2,11 +2,9 @@
 
 from icd_model.codes.spelling import System
 from icd_model.formats.code_cells import holds_codes
-from icd_model.formats.column_names import Role, name_key, role_of
+from icd_model.formats.column_names import CODE_FAMILIES, Role, name_key, role_of
 from icd_model.formats.options import ReadOptions
 from icd_model.formats.tables import Table
-
-_CODE_ROLES = {Role.CODES: None, Role.DIAGNOSES: System.CM, Role.PROCEDURES: System.PCS}
 
 
 def text_candidates(table: Table, options: ReadOptions) -> list[int]:
@@ -72,9 +70,9 @@ def code_columns(table: Table, options: ReadOptions) -> dict[int, System | None]
         names = [options.codes_column] if table.has(options.codes_column) else options.codes_column.split(",")
         columns = [table.named(name.strip()) for name in names]
     else:
-        columns = [column for column in table.with_role(*_CODE_ROLES) if _is_coded(table, column)]
+        columns = [column for column in table.with_role(*CODE_FAMILIES) if _is_coded(table, column)]
     roles = {column: role_of(table.header[column]) for column in columns}
-    return {column: _CODE_ROLES.get(role) if role else None for column, role in roles.items()}
+    return {column: CODE_FAMILIES.get(role) if role else None for column, role in roles.items()}
 
 
 def has_codes(table: Table, column: int) -> bool:
@@ -83,7 +81,7 @@ def has_codes(table: Table, column: int) -> bool:
 
 
 def _is_coded(table: Table, column: int) -> bool:
-    if table.with_role(*_CODE_ROLES) == [column] and role_of(table.header[column]) is Role.CODES:
+    if table.with_role(*CODE_FAMILIES) == [column] and role_of(table.header[column]) is Role.CODES:
         return True  # Whatever it holds, so that its bad cells are reported.
     # `Código` beside `CIE-10` is a serial number, though 00123 has the shape of a procedure.
     values = table.values(column)

@@ -42,7 +42,8 @@ _INNER_FORMULA = re.compile(r'([,;\t\r\n]"*)(?=[=+\-@])')
 _PLAIN_NUMBER = re.compile(r"0|[1-9]\d{0,10}")
 _CONVERTED = re.compile(
     r"[\d\s.,:/%$€()-]*\d[\d\s.,:/%$€()-]*([eE][+-]?\d+|\s?[aApP][mM]?)?|(?i:true|false)"
-    r"|(?i:(?=.*\d)(\d+[-/ ]?)?(jan|ene|feb|mar|apr|abr|may|jun|jul|aug|ago|sep|oct|nov|dec|dic)[a-z]*[-/ ]?\d*)"
+    r"|(?i:(?=.*\d)(\d+[-/ ]?)?"
+    r"(jan|ene|feb|mar|apr|abr|may|jun|jul|aug|ago|sep|oct|nov|dec|dic)[a-z]*[-/ ]?\d*)"
 )
 
 

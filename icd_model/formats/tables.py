@@ -1,5 +1,6 @@
 """CSV, TSV and XLSX as one kind of table, whose header is found below any title."""
 
+import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
@@ -7,13 +8,16 @@ from functools import cached_property
 from itertools import dropwhile, islice
 from pathlib import Path
 
+from icd_model.codes.spelling import System, parse_code
 from icd_model.errors import UserError
-from icd_model.formats.code_cells import is_code, is_missing
+from icd_model.formats.code_cells import evident_system, is_code, is_missing
 from icd_model.formats.column_names import Role, name_key, role_of
 from icd_model.formats.decoding import read_lines
 from icd_model.formats.delimited import DELIMITERS, OpenQuoteError, Row, split_rows
 from icd_model.formats.options import ReadOptions
 from icd_model.formats.workbooks import open_sheets
+
+log = logging.getLogger(__name__)
 
 WORKBOOK_SUFFIXES = {".xlsx", ".xlsm"}
 TABLE_SUFFIXES = {".csv", ".tsv", ".tab", *WORKBOOK_SUFFIXES}
@@ -34,10 +38,14 @@ class Table:
     sample: list[list[str]]
     """The first rows below the header."""
     read: Callable[[], Iterator[Row]]
+    hides_rows: bool
+    """Whether a row above the header is as full as it, and so might be data."""
 
     def rows(self, with_header: bool = False) -> Iterator[Row]:
         """The rows that are not blank. A sheet's are padded to the header's width."""
         first = self.header_number + (not with_header)
+        if self.hides_rows:
+            log.warning("%s: the rows above row %d were taken for a title.", self.name, self.header_number)
         rows = dropwhile(lambda row: row[0] < first, self.read())
         if self.delimiter:
             return rows
@@ -144,7 +152,9 @@ def _table(
         return None
     delimiter, index = _named_header(samples, options) or _first_full_row(samples)
     (number, header), *below = samples[delimiter][index:]
-    return Table(name, [cell.strip() for cell in header], number, delimiter, [row for _, row in below], read)
+    hides_rows = any(_filled(cells) >= _filled(header) for _, cells in samples[delimiter][:index])
+    names = [cell.strip() for cell in header]
+    return Table(name, names, number, delimiter, [row for _, row in below], read, hides_rows)
 
 
 def _named_header(
@@ -156,6 +166,8 @@ def _named_header(
     best, found = (False, 0, 0), None
     for delimiter, rows in samples.items():
         for index, (_, cells) in enumerate(rows[:_HEADER_DEPTH]):
+            if any(map(_is_data, cells)):
+                break
             known = sum(1 for cell in cells if role_of(cell) or (keys and name_key(cell[:100]) in keys))
             below = rows[index + 1 :]
             fits = delimiter is None or 2 * sum(len(row) >= len(cells) for _, row in below) >= len(below)
@@ -175,8 +187,20 @@ def _first_full_row(samples: dict[str | None, list[Row]]) -> tuple[str | None, i
     if delimiter and len(rows[0][1]) == 1 and role_of(rows[0][1][0]) is Role.TEXT and delimiter in ",|":
         # One column of texts, whose commas separate nothing.
         return min(samples, key=share_split), 0
-    return delimiter, next((index for index, (_, cells) in enumerate(rows) if _filled(cells) > 1), 0)
+    return delimiter, next((index for index, (_, cells) in enumerate(rows) if _is_full(cells)), 0)
+
+
+def _is_full(cells: Sequence[str]) -> bool:
+    return _filled(cells) > 1 or any(map(_is_data, cells))
 
 
 def _filled(cells: Sequence[str]) -> int:
     return sum(1 for cell in cells if cell.strip())
+
+
+def _is_data(cell: str) -> bool:
+    """No header lies below a code. A title's year or serial number has a procedure's shape, and is none."""
+    written = cell.strip()
+    if not is_code(written) or written.replace(",", "").replace(".", "").isdigit():
+        return False
+    return bool(parse_code(written, System.CM) or evident_system(written))

@@ -98,6 +98,7 @@ def test_the_real_corpus_has_its_published_counts():
     documents = read(DATA / "codiesp" / "train")
     systems = [label.system for document in documents for label in document.labels]
     assert (len(documents), systems.count(System.CM), systems.count(System.PCS)) == (500, 5639, 1550)
+    assert sum(len(label.mentions) for document in documents for label in document.labels) == 9181
 
 
 @pytest.mark.parametrize("ending", ["\n", "\r\n"])

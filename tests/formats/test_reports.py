@@ -148,6 +148,16 @@ def test_a_separate_label_file(tmp_path, labels):
     assert brief(found) == [("1", "tos", ["R05", "I10"]), ("2", "sano", None)]
 
 
+@pytest.mark.parametrize(
+    "labels",
+    ["doc1\tR05\ndoc2\tN39.0\n", "doc1\tDIAGNOSTICO\tr05\ttos\t0 1\ndoc2\tDIAGNOSTICO\tn39.0\tCR\t0 1\n"],
+)
+def test_data_that_reads_like_column_names_is_no_header(tmp_path, labels):
+    path = write(tmp_path / "a.csv", "id,text\ndoc1,informe\ndoc2,texto 2\n")
+    found = read(path, labels=str(write(tmp_path / "labels.tsv", labels)))
+    assert [codes_of(for_system(document, System.CM)) for document in found] == [{"R05"}, {"N39.0"}]
+
+
 def test_a_label_for_no_document(tmp_path):
     labels = write(tmp_path / "labels.csv", "id,code\n1,R05\n9,I10\n")
     message = refusal(write(tmp_path / "a.csv", "id,text\n1,tos\n"), labels=str(labels))
@@ -181,6 +191,11 @@ def test_named_columns(tmp_path):
     assert brief(read(path, id_column="a", text_column="B", codes_column="C,D")) == [
         ("1", "tos", ["R05", "I10"])
     ]
+
+
+def test_full_rows_above_the_header_are_not_passed_over_silently(tmp_path, caplog):
+    assert len(read(write(tmp_path / "a.csv", "1,tos\nid,text\n2,hta\n"))) == 1
+    assert "rows above row 2 were taken for a title" in caplog.text
 
 
 def test_one_column_of_texts_is_numbered(tmp_path):
