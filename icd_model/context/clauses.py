@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
-from icd_model.context.cues import Cues, Mark, Reach
+from icd_model.context.cues import Cue, Cues, Mark, Reach, phrase_of
 
 LONGEST_SCOPE = 400
 
@@ -40,11 +40,12 @@ class Clauses:
     open_lists: bool
     """Whether commas alone make a list. On a certificate they part one cause from the next."""
 
-    def ahead(self, cue_end: int, reach: Reach) -> int:
+    def ahead(self, cue_end: int, cue: Cue) -> int:
         """Where the scope of a negation or a doubt ends; `cue_end` if it has none."""
+        reach = cue.reach
         lead = _LEAD.match(self.plain, cue_end)
         start = lead.end() if lead and reach is not Reach.WORD else cue_end
-        first, *others = self._items_ahead(start)
+        first, *others = self._items_ahead(start, cue.context == "negated")
         if not first.words:
             return cue_end
         if first.words > _FIRST_ITEM_WORDS:
@@ -114,12 +115,12 @@ class Clauses:
     def _closes_aside(self, start: int, at: int) -> bool:
         return self.plain[at : at + 1] == b")" and b"(" in self.plain[start:at]
 
-    def _items_ahead(self, start: int) -> list[_Item]:
+    def _items_ahead(self, start: int, negation: bool) -> list[_Item]:
         items: list[_Item] = []
         joined_by = None
         end = min(len(self.plain), start + _LONGEST_LIST)
         for mark, at, after in self._marks(start, end):
-            if mark is Mark.PANEL:
+            if mark is Mark.PANEL or (mark is Mark.SHIELD and not negation):
                 continue
             # A later item that has a cue of its own leaves the list there.
             if items and (own := self.in_cue.find(1, start, at)) >= 0:
@@ -158,7 +159,7 @@ class Clauses:
         marks = self.cues.marks
         for match in self.cues.mark_finder.finditer(self.plain, start, end):
             at, after = match.span()
-            mark = marks.get(match[0]) or marks[b" ".join(match[0].split())]
+            mark = marks.get(match[0]) or marks[phrase_of(match[0])]
             if self.in_cue[at] and mark is not Mark.OR:
                 continue
             if mark is not Mark.NEWLINE or not self._wraps(at):

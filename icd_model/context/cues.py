@@ -15,6 +15,7 @@ from icd_model.context.plain import plain_words
 from icd_model.results import Context
 
 _FOLDER = files(__package__) / "languages"
+_JOINERS = bytes.maketrans(b"/-", b"  ")
 _CHOICE = re.compile(r"\{([^{}]*)\}")
 
 
@@ -42,7 +43,7 @@ class Reach(Enum):
 class Cue(NamedTuple):
     context: Context
     reach: Reach
-    side: Literal["before", "after", "either"]
+    side: Literal["before", "after", "either", "between"]
     """Where the cue stands in relation to the mention."""
 
 
@@ -57,6 +58,8 @@ class Mark(Enum):
     OR = auto()
     STOP = auto()
     """Ends a negation or a doubt: "with", "because of"."""
+    SHIELD = auto()
+    """A noun that takes a negation upon itself: "no improvement in the pain"."""
     VERB = auto()
     """As STOP, and ends what is said of a relative if it opens a clause."""
     TURN = auto()
@@ -88,6 +91,11 @@ class Cues:
     """Matches up to a relative who is not the subject."""
 
 
+def phrase_of(matched: bytes) -> bytes:
+    """The key of `meanings` or `marks` for a match, whatever parts its words."""
+    return b" ".join(matched.translate(_JOINERS).split())
+
+
 def missing_cues_notice(language: str) -> str | None:
     if _file(language):
         return None
@@ -106,8 +114,10 @@ def load_cues(language: str, procedures: bool = False) -> Cues | None:
         for side, reaches in data[context].items():
             for name, listed in reaches.items():
                 cue = Cue(context, Reach[name.upper()], side)
-                # A scan that is negative has still been done.
-                void = procedures and cue.reach is Reach.RESULT
+                # A scan that is negative, or suggests something, has still been done.
+                void = procedures and (
+                    cue.reach is Reach.RESULT or (context, side) == ("uncertain", "before")
+                )
                 meanings |= dict.fromkeys(_phrases(listed), None if void else cue)
     words = {name: _phrases(listed) for name, listed in data["words"].items()}
     meanings |= dict.fromkeys(words["lookalike"])
@@ -152,7 +162,7 @@ def _longest(phrases: Iterable[bytes]) -> bytes:
     """A pattern in the shape of a trie, so that a scan's cost hardly grows with the number of phrases."""
     distinct = sorted(set(phrases))
     branches = [
-        (rb"[ \n]{1,8}" if first == b" " else first) + _longest(phrase[1:] for phrase in group)
+        (rb"[ \n/-]{1,4}" if first == b" " else first) + _longest(phrase[1:] for phrase in group)
         for first, group in groupby(filter(None, distinct), key=lambda phrase: phrase[:1])
     ]
     if not branches:

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from icd_model.context.clauses import Clauses
-from icd_model.context.cues import Cue, Cues, Reach
+from icd_model.context.cues import Cue, Cues, Reach, phrase_of
 from icd_model.context.plain import plain
 from icd_model.documents import Span
 from icd_model.results import Context
@@ -37,10 +37,12 @@ def find_scopes(text: str, cues: Cues, open_lists: bool = True) -> list[Scope]:
     found: list[tuple[int, int, Cue]] = []
     for match in matches:
         start, end = match.span(1)
-        phrase = b" ".join(match[1].split())
+        phrase = phrase_of(match[1])
         cue = cues.meanings.get(phrase)
-        if phrase in cues.answers and _answers_a_question(data, start, end):
-            cue = _ANSWER
+        # The first word alone, since "Allergies: no" can be followed by a line that starts with "Has".
+        word = phrase.partition(b" ")[0]
+        if word in cues.answers and _answers_a_question(data, start, start + len(word)):
+            cue, end = _ANSWER, start + len(word)
         in_cue[start:end] = (b"\1" if cue else b"\2") * (end - start)
         if cue:
             found.append((start, end, cue))
@@ -66,12 +68,14 @@ def _extent(clauses: Clauses, start: int, end: int, cue: Cue) -> tuple[int, int]
     if cue.reach in (Reach.RELATIVE, Reach.HEADING):
         return start, clauses.about_relative(start, end, cue.reach)
     if cue.side == "before":
-        return start, clauses.ahead(end, cue.reach)
+        return start, clauses.ahead(end, cue)
+    if cue.side == "between":
+        return clauses.behind(start, cue.reach), clauses.ahead(end, cue)
     if cue.side == "either":
         # "Probable pneumonia", but "pneumonia probable in the left lung".
         following = _NEXT_WORD.match(clauses.plain, end)
         word = following[1] if following else b""
         opens = word not in clauses.cues.links if word else clauses.plain[end : end + 1] == b":"
-        if opens and (last := clauses.ahead(end, cue.reach)) > end:
+        if opens and (last := clauses.ahead(end, cue)) > end:
             return start, last
     return clauses.behind(start, cue.reach), end

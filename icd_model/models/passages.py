@@ -9,7 +9,6 @@ from icd_model.labels import codes_of
 from icd_model.results import RankedCode
 from icd_model.text.folding import words
 
-_FEWEST_TO_DIVIDE = 20
 _MOST_HELD_OUT = 2000
 
 
@@ -49,10 +48,10 @@ def hold_out(
     train: Sequence[Example], dev: Sequence[Example], seed: int
 ) -> tuple[Sequence[Example], Sequence[Example]]:
     """What to learn from, and what to choose an epoch and a threshold on: dev, or else a tenth of train."""
-    if dev or len(train) < _FEWEST_TO_DIVIDE:
+    if dev or len(train) < 2:
         return train, dev or train
     shuffled = random.Random(seed).sample(train, len(train))
-    count = min(len(train) // 10, _MOST_HELD_OUT)
+    count = min(len(train) // 10 or 1, _MOST_HELD_OUT)
     return shuffled[count:], shuffled[:count]
 
 

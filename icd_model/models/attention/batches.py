@@ -1,15 +1,12 @@
-"""Texts as padded tensors, grouped by length."""
+"""Texts as padded tensors."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import torch
 from torch import Tensor
 
 from icd_model.models.attention.vectors import Text, spelling_vectors
-
-BLOCK_WORDS = 4096
-"""The words, padding included, that are computed at once. A longer text goes alone, block by block."""
 
 
 @dataclass(frozen=True)
@@ -42,15 +39,3 @@ class Batcher:
         return Batch(
             torch.tensor(ids, device=self.device), vectors.to(self.device), positions.to(self.device)
         )
-
-
-def by_length(lengths: Sequence[float], size: int) -> Iterator[list[int]]:
-    """Groups of at most `size` indexes, of similar length and within `BLOCK_WORDS` unless alone."""
-    group: list[int] = []
-    for index in sorted(range(len(lengths)), key=lengths.__getitem__):
-        if group and (len(group) == size or (len(group) + 1) * lengths[index] > BLOCK_WORDS):
-            yield group
-            group = []
-        group.append(index)
-    if group:
-        yield group

@@ -7,7 +7,6 @@ from typing import Self
 import msgspec
 import torch
 from msgspec.structs import replace
-from safetensors.torch import load_file, save_file
 from torch import Tensor
 
 from icd_model.codes.code_set import CodeSet
@@ -24,11 +23,9 @@ from icd_model.models.descriptions import distinct_codes
 from icd_model.models.passages import Example, examples, folded_words, hold_out, rank_together
 from icd_model.models.protocol import Loading, Report, TrainingData
 from icd_model.models.thresholds import report_on
+from icd_model.models.weights import read_network, write_network
 from icd_model.results import DEFAULT_TOP, RankedCode
 from icd_model.text.folding import words
-
-_WEIGHTS = "weights.safetensors"
-_NAMES = "names.json"
 
 
 class _Names(msgspec.Struct, frozen=True):
@@ -101,16 +98,13 @@ class AttentionModel:
         return results
 
     def save(self, folder: Path) -> None:
-        weights = {name: tensor.float().cpu() for name, tensor in self._network.state_dict().items()}
-        save_file(weights, folder / _WEIGHTS)
-        (folder / _NAMES).write_bytes(msgspec.json.encode(self._names))
+        write_network(folder, self._network, self._names)
 
     @classmethod
     def load(cls, source: Loading, settings: AttentionSettings) -> Self:
-        weights = load_file(source.folder / _WEIGHTS)
+        weights, names = read_network(source.folder, _Names)
         network = Network(weights["words"], weights["descriptions"], settings)
         network.load_state_dict(weights)
-        names = msgspec.json.decode((source.folder / _NAMES).read_bytes(), type=_Names)
         return cls(network.to(source.device), names, settings, source.code_set, source.report)
 
 

@@ -6,8 +6,9 @@ import torch
 from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 
-from icd_model.models.attention.batches import BLOCK_WORDS, Batch
+from icd_model.models.attention.batches import Batch
 from icd_model.models.attention.settings import AttentionSettings
+from icd_model.models.batching import BATCH_WORDS
 
 
 class NgramEncoder(nn.Module):
@@ -79,7 +80,8 @@ class Network(nn.Module):
         return vectors.to(self.codes.projection.weight.dtype)
 
     def block_starts(self, batch: Batch) -> range:
-        return range(0, batch.ids.shape[1] - self.ngrams.window + 1, BLOCK_WORDS)
+        """A text longer than a batch is computed block by block, which bounds its memory."""
+        return range(0, batch.ids.shape[1] - self.ngrams.window + 1, BATCH_WORDS)
 
     def affinities(self, batch: Batch, codes: Tensor) -> Iterator[Tensor]:
         """Block by block, the attention before its softmax, (B, C, n)."""
@@ -87,7 +89,7 @@ class Network(nn.Module):
             yield self.queries(codes) @ self._encode(batch, start).mT
 
     def _encode(self, batch: Batch, start: int) -> Tensor:
-        ids = batch.ids[:, start : start + BLOCK_WORDS + self.ngrams.window - 1]
+        ids = batch.ids[:, start : start + BATCH_WORDS + self.ngrams.window - 1]
         encoded: Tensor = self.ngrams(self.embed(ids, batch.unknown))
         return encoded
 

@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 from scipy.special import expit
 from torch import Tensor
 
-from icd_model.models.attention.batches import Batcher, by_length
+from icd_model.models.attention.batches import Batcher
 from icd_model.models.attention.network import Network
 from icd_model.models.attention.vectors import Text
+from icd_model.models.batching import by_length
 
 _TEXTS_AT_ONCE = 8
 _CODES_AT_ONCE = 1024

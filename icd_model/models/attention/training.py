@@ -1,6 +1,5 @@
 """Fits the network, and keeps its best epoch."""
 
-import copy
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
@@ -9,15 +8,15 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from icd_model.metrics.ranking import average_precision
-from icd_model.models.attention.batches import Batcher, by_length
+from icd_model.metrics.ranking import DEPTH, average_precision
+from icd_model.models.attention.batches import Batcher
 from icd_model.models.attention.network import Network
 from icd_model.models.attention.scoring import logits_of, ranked
 from icd_model.models.attention.settings import AttentionSettings
 from icd_model.models.attention.vectors import Text
+from icd_model.models.batching import shuffled_by_length
+from icd_model.models.epochs import keep_best_epoch
 from icd_model.models.protocol import Progress
-
-_MAP_DEPTH = 1000
 
 
 @dataclass(frozen=True)
@@ -50,25 +49,17 @@ class Trainer:
         positives = sum(map(len, gold))
         weight = max(1, len(gold) * len(self._codes) / positives - 1) if settings.loss == "weighted" else 1
         judged = self._judged_codes(train, held_out)
-        best_epoch, best_map, best_state = 0, -1.0, {}
-        for epoch in range(1, settings.epochs + 1):
-            groups = self._shuffled_groups(train.texts)
+
+        def run_epoch(epoch: int) -> None:
+            groups = shuffled_by_length([len(text) for text in train.texts], settings.batch)
             for done, group in enumerate(groups, 1):
                 self._step([train.texts[at] for at in group], [gold[at] for at in group], weight)
                 progress(f"Epoch {epoch}", done, len(groups))
-            if (reached := self._map(held_out, judged)) > best_map:
-                best_epoch, best_map, best_state = epoch, reached, copy.deepcopy(self._network.state_dict())
-            elif epoch - best_epoch >= settings.patience:
-                break
-        self._network.load_state_dict(best_state)
-        return {"best_epoch": best_epoch, "best_epoch_map": round(best_map, 4)}
 
-    def _shuffled_groups(self, texts: Sequence[Text]) -> list[list[int]]:
-        # Lengths are blurred a little, so that a text has other neighbours in each epoch.
-        blur = (1 + 0.1 * torch.rand(len(texts))).tolist()
-        lengths = [len(text) * factor for text, factor in zip(texts, blur, strict=True)]
-        groups = list(by_length(lengths, self._settings.batch))
-        return [groups[at] for at in torch.randperm(len(groups)).tolist()]
+        epoch, reached = keep_best_epoch(
+            self._network, run_epoch, lambda: self._map(held_out, judged), settings.epochs, settings.patience
+        )
+        return {"best_epoch": epoch, "best_epoch_map": round(reached, 4)}
 
     def _step(self, texts: Sequence[Text], gold: Sequence[Sequence[int]], positive_weight: float) -> None:
         device = self._batcher.device
@@ -112,6 +103,6 @@ class Trainer:
         codes = torch.tensor(judged, device=self._batcher.device)
         precisions = []
         for index, logits in logits_of(self._network, self._batcher, held_out.texts, codes):
-            ranking = [self._codes[judged[at]] for at, _ in ranked(logits, _MAP_DEPTH)]
+            ranking = [self._codes[judged[at]] for at, _ in ranked(logits, DEPTH)]
             precisions.append(average_precision(ranking, set(held_out.gold[index])))
         return fmean(precisions)

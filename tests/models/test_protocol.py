@@ -1,0 +1,78 @@
+"""What every kind of model must do."""
+
+import pytest
+
+from icd_model.artifact import load_model, save_model
+from icd_model.coding import Predictor
+from icd_model.documents import Document
+from icd_model.errors import UserError
+from icd_model.training import train_model
+from tests.models import samples
+
+KINDS = ["tfidf", "frequency", "attention", "seq2seq"]
+
+
+def documents():
+    odd = ["", " \n", "tos", "…", "🙂 neumoni\u0301a ﬁebre", "palabradesconocida " * 3]
+    return [*samples.uncoded_reports()[:4], *(Document(f"odd-{at}", text) for at, text in enumerate(odd))]
+
+
+def model_and_input(kind):
+    if kind in ("frequency", "seq2seq"):
+        return samples.certificate_model(kind), [*samples.certificate_data("fr")[3], *documents()]
+    return samples.report_model(kind), [*documents(), *samples.certificate_data("fr")[3]]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_document_has_the_same_result_alone_in_a_batch_and_after_loading(kind, tmp_path):
+    trained, batch = model_and_input(kind)
+    trained = save_model(trained, tmp_path / "model")
+    together = Predictor(trained).code(batch)
+    loaded = Predictor(load_model(tmp_path / "model", "cpu"))
+    assert [loaded.code([document])[0] for document in batch] == together
+    assert loaded.code(batch[::-1]) == together[::-1]
+    assert loaded.code([]) == []
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_results_are_well_formed(kind):
+    trained, batch = model_and_input(kind)
+    for document, codes in zip(batch, trained.model.predict(batch, 5), strict=True):
+        texts = {line.number: line.text for line in document.lines} or {None: document.text}
+        assert len({(code.line, code.code) for code in codes}) == len(codes)
+        for code in codes:
+            assert 0 <= code.score <= 1
+            assert code.code in trained.code_set
+            assert code.evidence or not code.assigned
+            assert all(0 <= span.start < span.end <= len(texts[code.line]) for span in code.evidence)
+        if not document.text.strip():
+            assert codes == []
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_top_never_cuts_an_assigned_code(kind):
+    trained, batch = model_and_input(kind)
+    few, many = (list(map(samples.assigned, trained.model.predict(batch, top))) for top in (1, 100))
+    assert few == many
+    assert any(many)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_same_seed_gives_the_same_model(kind, tmp_path):
+    settings = {"epochs": 1} if kind in samples.QUICK else {}
+
+    def name(seed):
+        options = samples.options(kind, seed=seed, **settings)
+        trained = train_model(options, samples.report_table(), samples.coded_reports())
+        return save_model(trained, tmp_path / "model").manifest.checksums
+
+    first = name(3)
+    assert name(3) == first
+    if settings:
+        assert name(4) != first
+
+
+@pytest.mark.parametrize("kind", ["frequency", "attention", "seq2seq"])
+def test_a_model_that_needs_labels_says_so(kind):
+    with pytest.raises(UserError, match="needs a labelled corpus"):
+        train_model(samples.options(kind), samples.report_table())
