@@ -35,6 +35,8 @@ _GRACE = timedelta(minutes=1)
 
 def serve_flows() -> None:
     os.nice(5)
+    # Two trainings share the cores, and threads that spin while they wait would slow both many times over.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     wait_until(lambda: is_healthy("prefect"), float("inf"))
     with get_client(sync_client=True) as client:
         create_pool(client)

@@ -9,7 +9,7 @@ from typing import cast
 from uuid import UUID
 
 import httpx
-from prefect import get_run_logger, task
+from prefect import Task, get_run_logger
 from prefect.artifacts import create_progress_artifact, create_table_artifact, update_progress_artifact
 from prefect.cache_policies import NO_CACHE
 from prefect.client.schemas.objects import State
@@ -49,7 +49,7 @@ def step[**P, R](name: str, work: Callable[P, R], *args: P.args, **kwargs: P.kwa
         # Raised out here, it has no earlier error chained to it.
         raise UserError(reason)
 
-    task(run, name=name, task_run_name=name, cache_policy=NO_CACHE)()
+    Task(run, name=name, task_run_name=name, cache_policy=NO_CACHE)()
     return results[0]
 
 

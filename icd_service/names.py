@@ -13,7 +13,8 @@ _LISTED = 10
 def check_name(noun: str, name: str) -> None:
     if not _NAME.fullmatch(name):
         raise UserError(
-            f"{name[:70]!r} cannot name a {noun}. Use up to 63 letters, digits, spaces, dots, dashes and underscores."
+            f"{name[:70]!r} cannot name a {noun}. "
+            "Use up to 63 letters, digits, spaces, dots, dashes and underscores."
         )
 
 

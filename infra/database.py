@@ -57,7 +57,7 @@ def read_one_snapshot(session: Session) -> None:
     session.connection(execution_options={"isolation_level": "REPEATABLE READ"})
 
 
-def run_sql(session: Session, statement: str, **values: Any) -> CursorResult[Any]:
+def run_sql(session: Session, statement: str, **values: Any) -> CursorResult[*tuple[Any, ...]]:
     return session.connection().execute(text(statement), values)
 
 

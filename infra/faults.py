@@ -14,7 +14,8 @@ class ServerDown(UserError):
 def server_down(name: str, url: str) -> ServerDown:
     address = urlsplit(url).netloc.rpartition("@")[2]
     return ServerDown(
-        f"{name} at {address} is down or refuses the login. Run `icdflow up`, or check the ICDFLOW_* settings."
+        f"{name} at {address} is down or refuses the login. "
+        "Run `icdflow up`, or check the ICDFLOW_* settings."
     )
 
 

@@ -112,7 +112,7 @@ def _client() -> "S3Client":
     from botocore.config import Config
 
     config = settings()
-    # With keys and a mode given, boto3 never asks a cloud's metadata address for them.
+    # With the keys and the region given, boto3 has nothing to ask a cloud's metadata service for.
     return boto3.client(
         "s3",
         endpoint_url=config.required("s3_url"),
@@ -120,7 +120,6 @@ def _client() -> "S3Client":
         aws_secret_access_key=config.required("s3_secret_key"),
         region_name=config.s3_region,
         config=Config(
-            defaults_mode="legacy",
             connect_timeout=5,
             retries={"total_max_attempts": 2, "mode": "standard"},
             proxies={},

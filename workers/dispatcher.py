@@ -2,7 +2,6 @@
 
 import logging
 import time
-from typing import cast
 
 from redis import Redis
 from sqlmodel import col, select
@@ -54,7 +53,7 @@ class Dispatcher:
                 log.info("Job %d has ended.", job_id)
         with transaction() as session:
             # Sent before the commit, so that a batch is never marked when Redis refused its message.
-            for batch_id in dispatching.take_due(session, cast(int, self._broker.llen(workforce.BULK))):
+            for batch_id in dispatching.take_due(session, self._broker.llen(workforce.BULK)):
                 send_batch(batch_id)
         return True
 

@@ -19,7 +19,8 @@ _GAUGES = {
     ),
     "documents_per_second": (
         "Documents coded a second, over the last minute.",
-        "SELECT sum(size) / 60.0 FROM batch WHERE state = 'done' AND finished_at > now() - interval '1 minute'",
+        "SELECT sum(size) / 60.0 FROM batch "
+        "WHERE state = 'done' AND finished_at > now() - interval '1 minute'",
     ),
     "documents_coded": ("Documents that have a result.", "SELECT sum(size) FROM batch WHERE state = 'done'"),
     "documents_failed": (
@@ -50,9 +51,7 @@ def _read() -> Iterator[Metric]:
         for name, (meaning, query) in _GAUGES.items():
             yield GaugeMetricFamily(f"icdflow_{name}", meaning, float(run_sql(session, query).scalar() or 0))
         for name, table, states in (("jobs", "job", JobState), ("batches", "batch", BatchState)):
-            counts = dict(
-                run_sql(session, f"SELECT state, count(*) FROM {table} GROUP BY state").tuples().all()
-            )
+            counts = dict(run_sql(session, f"SELECT state, count(*) FROM {table} GROUP BY state").all())
             yield _labelled(
                 name, f"The {name} in each state.", "state", {x.value: counts.get(x, 0) for x in states}
             )

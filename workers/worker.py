@@ -8,8 +8,8 @@ from importlib import import_module
 from typing import Any
 from uuid import uuid4
 
+from billiard.process import current_process
 from celery import bootsteps, signals
-from celery.utils.log import current_process_index
 
 from icd_service.jobs import workforce
 from infra.database import transaction
@@ -36,7 +36,7 @@ def run_worker(processes: int | None, interactive: bool) -> None:
         workforce.leave(session, name)
 
     def prepare_child(**_: object) -> None:
-        os.environ.update(layout.environment(current_process_index(base=0) or 0))
+        os.environ.update(layout.environment(getattr(current_process(), "index", 0)))
 
     # With a receiver of this signal, Celery leaves our logging as it is.
     signals.setup_logging.connect(lambda **_: None, weak=False)

@@ -50,7 +50,7 @@ def code_set_of(prefix: str) -> CodeSet:
 
 def training_documents(session: Session, version: ModelVersion) -> list[Document]:
     """The documents that a version was made from, with their labels as they stood then."""
-    query = select(StoredDocument.content, VersionDocument.labels).join(VersionDocument)
+    query = select(col(StoredDocument.content), col(VersionDocument.labels)).join(VersionDocument)
     rows = session.exec(
         query.where(VersionDocument.version_id == version.id).order_by(col(StoredDocument.id))
     )

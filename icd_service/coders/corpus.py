@@ -112,7 +112,7 @@ class _Splitter:
             self._by_row[split.document_id] = self._by_mark[likeness] = self._by_mark[dataset, name] = (
                 split.part
             )
-        # Dev documents that arrive after the first version are kept for judging, which would else be impossible.
+        # Dev documents that arrive after the first version are left to judge, or none ever could.
         trained = run_sql(session, "SELECT 1 FROM model_version WHERE coder_id = :id", id=coder.id).first()
         tunes = not trained and not _TUNED_ON_DEV.isdisjoint({coder.options.model, coder.options.filter})
         self._dev_part = Part.TUNE if tunes else Part.JUDGE

@@ -54,7 +54,7 @@ def too_few(count: int) -> Verdict | None:
 
 
 def compare(new: Sequence[Scored], live: Sequence[Scored], live_number: int) -> Verdict:
-    """Reports are judged by their ranking, certificates by the codes assigned. Neither may hide a loss in the other."""
+    """Reports are judged by MAP and certificates by F1. The other metric must not be clearly worse."""
     main, other = ("f1", "map") if all(x.gold.lines for x in new) else ("map", "f1")
     tallies = [x.tally for x in new], [x.tally for x in live]
     first, second = paired_difference(*tallies, main), paired_difference(*tallies, other)

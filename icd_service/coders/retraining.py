@@ -42,7 +42,7 @@ class Judged(msgspec.Struct, frozen=True):
 
 
 def take_turn(session: Session, coder: Coder) -> bool:
-    """False if the coder is being trained. The version is stored in this session, so a lost turn stores none."""
+    """False if the coder is being trained. Storing shares this session, so a lost turn stores nothing."""
     return try_lock(session, f"train {coder.id}")
 
 
@@ -52,9 +52,7 @@ def freeze(coder: Coder) -> Frozen:
         at = session.exec(select(func.now())).one()
         corpus = gather(session, coder)
         if coder.train_dataset_id and not corpus.members:
-            raise UserError(
-                f"The training dataset of {coder.name} has no labels. Ingest coded documents into it."
-            )
+            raise UserError(f"The training dataset of {coder.name} has no labels. Ingest coded documents.")
         record_splits(session, coder, corpus)
         latest = next(iter(versions_of(session, coder)), None)
     digest = fingerprint(coder, corpus)

@@ -182,8 +182,10 @@ def _merge(session: Session, dataset: Dataset, count: int) -> tuple[int, int, in
     relabelled = run_sql(
         session,
         """
-        UPDATE document d SET labels = i.labels, labelled_at = now() FROM known k JOIN incoming i USING (position)
-        WHERE d.id = k.id AND k.same AND i.labels IS NOT NULL AND d.labels::text IS DISTINCT FROM i.labels::text
+        UPDATE document d SET labels = i.labels, labelled_at = now()
+        FROM known k JOIN incoming i USING (position)
+        WHERE d.id = k.id AND k.same AND i.labels IS NOT NULL
+            AND d.labels::text IS DISTINCT FROM i.labels::text
         """,
     ).rowcount
     run_sql(
@@ -199,8 +201,8 @@ def _merge(session: Session, dataset: Dataset, count: int) -> tuple[int, int, in
         """
         INSERT INTO document
             (id, dataset_id, name, place, current, content, digest, likeness, weight, labels, labelled_at)
-        SELECT p.id, :dataset, name, coalesce(p.place, :end + position), true, content, digest, likeness, weight,
-            labels, CASE WHEN labels IS NOT NULL THEN now() END
+        SELECT p.id, :dataset, name, coalesce(p.place, :end + position), true, content, digest, likeness,
+            weight, labels, CASE WHEN labels IS NOT NULL THEN now() END
         FROM incoming JOIN placed p USING (position) WHERE p.same IS NOT TRUE
         """,
         dataset=dataset.id,

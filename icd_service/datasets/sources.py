@@ -22,7 +22,7 @@ def keep_file(source: Source, path: Path, reading: ReadOptions) -> None:
 def keep_documents(session: Session, source: Source) -> bool:
     """Replaces whatever is kept of a source with the JSONL of its documents. False if it has none left."""
     rows = session.exec(
-        select(StoredDocument.content, StoredDocument.labels)
+        select(col(StoredDocument.content), col(StoredDocument.labels))
         .join(SourceDocument)
         .where(SourceDocument.source_id == source.id)
         .order_by(col(SourceDocument.position))

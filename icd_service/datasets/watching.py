@@ -45,7 +45,8 @@ def set_watch(
     for name in coders:
         find_coder(session, name)
     dataset_id = open_dataset(session, dataset).id
-    watch = _watch_on(session, dataset_id, location) or Watch(dataset_id=dataset_id, location=location)
+    new = Watch(dataset_id=dataset_id, location=location, cron=cron, timezone=timezone)
+    watch = _watch_on(session, dataset_id, location) or new
     watch.cron, watch.timezone = cron, timezone
     watch.coders, watch.reading = list(coders), msgspec.to_builtins(reading)
     session.add(watch)

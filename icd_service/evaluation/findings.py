@@ -105,7 +105,7 @@ def real_drop(baseline: Measurement | None, now: Measurement, title: str) -> str
 
 
 def _baseline(session: Session, coder: Coder, version: ModelVersion) -> Measurement | None:
-    """The version's first measurement that is large enough and not flattered, or else the first that is large enough."""
+    """The version's first measurement that is large enough, and not flattered if there is such a one."""
     earlier = [x.measurement for x, _ in evaluations_of(session, coder) if x.version_id == version.id]
     large = [x for x in (version.measurement, *earlier) if x and x.documents >= FEWEST_FOR_A_DROP]
     return min(large, key=lambda measurement: measurement.flattered, default=None)

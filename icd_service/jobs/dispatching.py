@@ -14,7 +14,7 @@ _FINISHED = """
 
 
 def take_due(session: Session, in_broker: int) -> list[int]:
-    """Marks the next batches as sent. Few wait at a time, and the job with the fewest under way goes first."""
+    """Marks the next batches as sent. Few wait at a time, and the job with fewest under way is first."""
     processes = processes_on(session, BULK)
     sent: int = run_sql(session, "SELECT count(*) FROM batch WHERE state = 'sent'").scalar_one()
     room = _WAITING_PER_PROCESS * (processes + 1) - max(sent, in_broker)
@@ -26,7 +26,7 @@ def take_due(session: Session, in_broker: int) -> list[int]:
         WITH chosen AS (
             SELECT next.id, busy.count + row_number() OVER (PARTITION BY job.id ORDER BY next.start) AS turn
             FROM job,
-            LATERAL (SELECT count(*) FROM batch WHERE job_id = job.id AND state IN ('sent', 'running')) AS busy,
+            LATERAL (SELECT count(*) FROM batch WHERE job_id = job.id AND state IN ('sent', 'running')) busy,
             LATERAL (
                 SELECT id, start FROM batch WHERE job_id = job.id AND state = 'queued' AND due <= now()
                 ORDER BY start LIMIT :room FOR UPDATE SKIP LOCKED
@@ -39,7 +39,7 @@ def take_due(session: Session, in_broker: int) -> list[int]:
         room=room,
         lease=lease(),
     )
-    return [batch_id for _, batch_id in sorted(rows.tuples())]
+    return [batch_id for _, batch_id in sorted(rows)]
 
 
 def close_finished(session: Session) -> list[int]:

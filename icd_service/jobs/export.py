@@ -111,5 +111,5 @@ def _completed(
 
 
 def _documents(session: Session, ids: Sequence[int]) -> dict[int, Document]:
-    query = select(StoredDocument.id, StoredDocument.content).where(col(StoredDocument.id).in_(ids))
+    query = select(StoredDocument.id, col(StoredDocument.content)).where(col(StoredDocument.id).in_(ids))
     return dict(session.exec(query).all())

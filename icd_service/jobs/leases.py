@@ -56,7 +56,7 @@ def claim(session: Session, batch_id: int, task_id: str) -> Claim | None:
 def documents_of(session: Session, held: Claim) -> dict[int, Document]:
     """By row id, in the job's order."""
     query = "SELECT id, content::text FROM document WHERE id = ANY(CAST(:ids AS bigint[]))"
-    found = dict(run_sql(session, query, ids=held.document_ids).tuples().all())
+    found = dict(run_sql(session, query, ids=held.document_ids).all())
     return {row: _decode_document(found[row]) for row in held.document_ids if row in found}
 
 

@@ -23,7 +23,8 @@ LIFE = timedelta(minutes=2)
 def ask(session: Session, coders: Sequence[str], documents: Sequence[Document], top: int) -> UUID:
     if len(documents) > MOST_DOCUMENTS or sum(len(document.text) for document in documents) > MOST_CHARACTERS:
         raise UserError(
-            f"At most {MOST_DOCUMENTS} texts and {MOST_CHARACTERS:,} characters are coded at once. Submit a job."
+            f"At most {MOST_DOCUMENTS} texts and {MOST_CHARACTERS:,} characters are coded at once. "
+            "Submit a job."
         )
     versions = live_versions(session, coders)
     if not processes_on(session, INTERACTIVE):
@@ -42,7 +43,7 @@ def answer(session: Session, request_id: UUID, outcomes: Sequence[Outcome]) -> N
 
 
 def answer_to(session: Session, request_id: UUID) -> list[list[Result]] | None:
-    query = select(QuickRequest.results, QuickRequest.reason).where(QuickRequest.id == request_id)
+    query = select(col(QuickRequest.results), QuickRequest.reason).where(QuickRequest.id == request_id)
     results, reason = session.exec(query).first() or (None, None)
     if reason:
         raise UserError(f"The text could not be coded. {reason}")

@@ -105,7 +105,8 @@ def _status(session: Session, job: Job) -> JobStatus:
             coalesce(sum(size) FILTER (WHERE state = 'done'), 0),
             coalesce(sum(size) FILTER (WHERE state = 'failed'), 0),
             sum(size) FILTER (WHERE state = 'done' AND finished_at > now() - :recent),
-            clock_timestamp() - min(started_at) FILTER (WHERE state = 'done' AND finished_at > now() - :recent),
+            clock_timestamp()
+                - min(started_at) FILTER (WHERE state = 'done' AND finished_at > now() - :recent),
             max(reason) FILTER (WHERE state IN ('queued', 'sent', 'running'))
         FROM batch WHERE job_id = :job
         """,

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
-from sqlmodel import Session, col, select
+from sqlmodel import Session, col, select, update
 
 from icd_model.documents import Document
 from icd_model.errors import UserError
@@ -19,7 +19,7 @@ from infra.database import lock, run_sql
 from infra.settings import settings
 from infra.tables.coders import ModelVersion
 from infra.tables.datasets import Dataset
-from infra.tables.jobs import Job, JobCoder
+from infra.tables.jobs import Job, JobCoder, JobState
 
 _OF_DATASET = "SELECT id, weight, place FROM document WHERE dataset_id = :dataset AND current"
 _OF_SOURCES = """
@@ -54,6 +54,7 @@ def submit_path(
     title: str | None = None,
     reading: ReadOptions | None = None,
     key: str | None = None,
+    reuse: bool = False,
     top: int = DEFAULT_TOP,
     counter: Counter | None = None,
 ) -> Job:
@@ -64,7 +65,15 @@ def submit_path(
     ingested = ingest_path(session, path, None, reading, counter)
     title = title or ingested.source.name
     return submit_sources(
-        session, ingested.dataset, [ingested.source.id], coders, who=who, title=title, key=key, top=top
+        session,
+        ingested.dataset,
+        [ingested.source.id],
+        coders,
+        who=who,
+        title=title,
+        key=key,
+        reuse=reuse,
+        top=top,
     )
 
 
@@ -76,12 +85,21 @@ def submit_documents(
     who: str,
     title: str,
     key: str | None = None,
+    reuse: bool = False,
     top: int = DEFAULT_TOP,
 ) -> Job:
     live_versions(session, coders)
     ingested = ingest_documents(session, documents, None, title)
     return submit_sources(
-        session, ingested.dataset, [ingested.source.id], coders, who=who, title=title, key=key, top=top
+        session,
+        ingested.dataset,
+        [ingested.source.id],
+        coders,
+        who=who,
+        title=title,
+        key=key,
+        reuse=reuse,
+        top=top,
     )
 
 
@@ -94,8 +112,18 @@ def submit_sources(
     who: str,
     title: str,
     key: str | None = None,
+    reuse: bool = False,
     top: int = DEFAULT_TOP,
 ) -> Job:
+    """With `reuse` and no key, the same request gives its earlier job, unless that failed or was cancelled."""
+    if reuse and key is None:
+        lock_dataset(session, dataset.name)
+        versions = [version.id for version in live_versions(session, coders)]
+        key = f"same request {(who, top, list(sources), versions)}"
+        given_up = col(Job.state).in_([JobState.FAILED, JobState.CANCELLED])
+        session.exec(
+            update(Job).where(col(Job.idempotency_key) == key, given_up).values(idempotency_key=None)
+        )
     job = Job(title=title, dataset_id=dataset.id, submitted_by=who, idempotency_key=key, top=top)
     return _submit(session, job, coders, sources)
 

@@ -24,5 +24,10 @@ def leave(session: Session, name: str) -> None:
     session.exec(delete(Worker).where((col(Worker.name) == name) | ~_ALIVE))
 
 
+def has_worker(session: Session, host: str) -> bool:
+    on_host = col(Worker.name).endswith(f"@{host}", autoescape=True)
+    return session.exec(select(Worker.name).where(on_host, _ALIVE)).first() is not None
+
+
 def processes_on(session: Session, queue: str) -> int:
     return session.exec(select(func.sum(Worker.processes)).where(Worker.queue == queue, _ALIVE)).one() or 0

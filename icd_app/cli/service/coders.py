@@ -100,7 +100,7 @@ def retrain(
     print(await_run(run))
     with transaction() as session:
         made = [x for x in versions_of(session, find_coder(session, coder)) if x.flow_run_id == run]
-    print_table(metric_rows({"Held out": version.measurement for version in made}))
+    print_table(metric_rows({f"Held out from version {x.number}": x.measurement for x in made}))
 
 
 @app.command(rich_help_panel=PANEL)

@@ -75,9 +75,14 @@ def ingest(
     if coders:
         source = ingested.source
         with transaction() as session:
-            key = f"ingest {source.id} {coders}" if not ingested.changed else None
             job = submit_sources(
-                session, ingested.dataset, [source.id], coders, who=who(), title=source.name, key=key
+                session,
+                ingested.dataset,
+                [source.id],
+                coders,
+                who=who(),
+                title=source.name,
+                reuse=not ingested.changed,
             )
         print(job.id)
 

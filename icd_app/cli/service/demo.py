@@ -23,6 +23,7 @@ app = typer.Typer()
 
 _DOCUMENTS_SHOWN = 2
 _CODES_SHOWN = 8
+_SUBJECTS = {System.CM: "diagnoses", System.PCS: "procedures", System.WHO: "causes"}
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class _Task:
         return f"{self.name}-{'dev' if self.is_benchmark else 'uncoded'}"
 
     def coder(self, system: System) -> str:
-        return f"{self.name}-{ {System.CM: 'diagnoses', System.PCS: 'procedures', System.WHO: 'causes'}[system] }"
+        return f"{self.name}-{_SUBJECTS[system]}"
 
 
 @app.command(rich_help_panel=PANEL)

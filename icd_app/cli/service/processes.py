@@ -1,12 +1,14 @@
 """`worker` and `serve`: the service's long-running processes, one to a command."""
 
 import os
+import socket
 import sys
 from typing import Annotated, Literal
 
 import typer
 
 from icd_app.cli.service.stack import PANEL
+from icd_model.errors import UserError
 
 app = typer.Typer()
 
@@ -69,3 +71,23 @@ def serve(
             log_config=None,
             timeout_graceful_shutdown=5,
         )
+
+
+@app.command(hidden=True)
+def check(part: Literal["worker", "dispatcher", "flows", "prefect", "console"]) -> None:
+    """Fail unless that part is at work: the containers' health check."""
+    from flows.launch import flow_server_is_up
+    from icd_service.jobs.workforce import has_worker
+    from infra.database import transaction
+    from infra.health import answers, is_healthy
+    from infra.settings import settings
+
+    if part == "worker":
+        with transaction() as session:
+            healthy = has_worker(session, socket.gethostname())
+    elif part == "dispatcher":
+        healthy = answers(f"http://127.0.0.1:{settings().metrics_port}/metrics")
+    else:
+        healthy = flow_server_is_up() if part == "flows" else is_healthy(part)
+    if not healthy:
+        raise UserError(f"The {part} does not answer. Look at its log.")

@@ -83,9 +83,7 @@ def migrate() -> None:
 
     schema.migrate()
     bucket().create()
-    say("The tables and the bucket are ready.")
-    if password := _first_password():
-        print(f"Console login: admin, password {password} (shown only this once)")
+    say("The tables and the bucket are ready. `icdflow account create NAME --role admin` makes a login.")
 
 
 def start_stack() -> str | None:

@@ -1,0 +1,161 @@
+# The whole service in containers. docs/operations.md shows how to write .env and start it.
+name: icdflow
+
+x-icdflow: &icdflow
+  build:
+    context: .
+    dockerfile: infra/Dockerfile
+  init: true
+  restart: unless-stopped
+  environment: &settings
+    ICDFLOW_DATABASE_URL: postgresql://icdflow:${POSTGRES_PASSWORD:?set it in .env}@postgres:5432/icdflow
+    ICDFLOW_REDIS_URL: redis://:${REDIS_PASSWORD:?set it in .env}@redis:6379/0
+    ICDFLOW_S3_URL: http://minio:9000
+    ICDFLOW_S3_ACCESS_KEY: icdflow
+    ICDFLOW_S3_SECRET_KEY: ${MINIO_PASSWORD:?set it in .env}
+    ICDFLOW_PREFECT_URL: http://prefect:4200
+    ICDFLOW_PREFECT_AUTH: admin:${PREFECT_PASSWORD:?set it in .env}
+    ICDFLOW_PREFECT_PUBLIC_URL: ${PREFECT_PUBLIC_URL:-http://127.0.0.1:${PREFECT_PORT:-4200}}
+    ICDFLOW_CONSOLE_URL: http://console:8000
+    ICDFLOW_METRICS_HOST: 0.0.0.0
+    ICDFLOW_WORKER_PROCESSES: ${WORKER_PROCESSES:-}
+  volumes:
+    - home:/var/lib/icdflow
+  depends_on:
+    migrate: {condition: service_completed_successfully}
+    redis: {condition: service_healthy}
+
+x-patience: &patience
+  interval: 15s
+  timeout: 15s
+  retries: 5
+  start_period: 90s
+
+x-worker: &worker
+  <<: *icdflow
+  command: [icdflow, worker]
+  stop_grace_period: 30s
+  healthcheck:
+    <<: *patience
+    test: [CMD, icdflow, check, worker]
+
+services:
+  postgres:
+    image: postgres:18
+    restart: unless-stopped
+    shm_size: 256mb
+    # The detail, context and statement of an error can all quote a row.
+    command: >-
+      postgres -c log_error_verbosity=terse -c log_min_error_statement=panic
+      -c max_connections=200 -c max_wal_size=4GB -c default_toast_compression=lz4
+    environment:
+      POSTGRES_USER: icdflow
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?set it in .env}
+    volumes:
+      - postgres:/var/lib/postgresql
+    healthcheck:
+      <<: *patience
+      test: [CMD, pg_isready, --host=127.0.0.1, --username=icdflow]
+
+  redis:
+    image: redis:8
+    restart: unless-stopped
+    user: redis
+    # It holds only batch ids, which the dispatcher sends again, so it saves nothing.
+    command: [sh, -c, 'exec redis-server --save "" --requirepass "$$REDISCLI_AUTH"']
+    environment:
+      REDISCLI_AUTH: ${REDIS_PASSWORD:?set it in .env}
+    healthcheck:
+      <<: *patience
+      test: [CMD-SHELL, redis-cli ping | grep -q PONG]
+
+  minio:
+    image: ${MINIO_IMAGE:-quay.io/minio/minio:RELEASE.2025-09-07T16-13-09Z}
+    restart: unless-stopped
+    command: [server, /data]
+    environment:
+      MINIO_ROOT_USER: icdflow
+      MINIO_ROOT_PASSWORD: ${MINIO_PASSWORD:?set it in .env}
+      MINIO_UPDATE: "off"
+      MINIO_CALLHOME_ENABLE: "off"
+      MINIO_BROWSER: "off"
+    volumes:
+      - minio:/data
+    healthcheck:
+      <<: *patience
+      test: [CMD, mc, ready, local]
+
+  migrate:
+    <<: *icdflow
+    command: [icdflow, migrate]
+    restart: "no"
+    depends_on:
+      postgres: {condition: service_healthy}
+      minio: {condition: service_healthy}
+
+  prefect:
+    <<: *icdflow
+    command: [icdflow, serve, prefect, --host=0.0.0.0, --port=4200]
+    ports:
+      - 127.0.0.1:${PREFECT_PORT:-4200}:4200
+    healthcheck:
+      <<: *patience
+      test: [CMD, icdflow, check, prefect]
+
+  flows:
+    <<: *icdflow
+    command: [icdflow, serve, flows]
+    volumes:
+      - home:/var/lib/icdflow
+      - ${INBOX:-inbox}:/inbox
+    healthcheck:
+      <<: *patience
+      test: [CMD, icdflow, check, flows]
+
+  dispatcher:
+    <<: *icdflow
+    command: [icdflow, serve, dispatcher]
+    ports:
+      - 127.0.0.1:${METRICS_PORT:-9464}:9464
+    healthcheck:
+      <<: *patience
+      test: [CMD, icdflow, check, dispatcher]
+
+  console:
+    <<: *icdflow
+    command: [icdflow, serve, console, --host=0.0.0.0, --port=8000]
+    ports:
+      - 127.0.0.1:${CONSOLE_PORT:-8000}:8000
+    healthcheck:
+      <<: *patience
+      test: [CMD, icdflow, check, console]
+
+  worker: *worker
+
+  interactive:
+    <<: *worker
+    command: [icdflow, worker, --interactive]
+
+  gpu-worker:
+    <<: *worker
+    profiles: [gpu]
+    build:
+      context: .
+      dockerfile: infra/Dockerfile
+      args:
+        TORCH_BACKEND: ${TORCH_BACKEND:-cu128}
+    environment:
+      <<: *settings
+      ICDFLOW_DEVICE: cuda
+      ICDFLOW_WORKER_PROCESSES: ""
+    deploy:
+      resources:
+        reservations:
+          devices:
+            - {driver: nvidia, count: all, capabilities: [gpu]}
+
+volumes:
+  postgres:
+  minio:
+  home:
+  inbox:

@@ -1,0 +1,18 @@
+# One image for every part of the service. Build it from the repository's root.
+FROM python:3.12-slim AS build
+# `cpu` gives a far smaller image. The GPU profile asks for a CUDA build, such as `cu128`.
+ARG TORCH_BACKEND=cpu
+RUN pip install --no-cache-dir uv && uv venv /opt/icdflow
+COPY . /source
+RUN uv pip install --python /opt/icdflow --no-cache --compile-bytecode --torch-backend "$TORCH_BACKEND" /source
+
+FROM python:3.12-slim
+COPY --from=build /opt/icdflow /opt/icdflow
+RUN useradd --uid 10001 --create-home icdflow && install -d -o icdflow -m 0700 /var/lib/icdflow /inbox
+ENV PATH=/opt/icdflow/bin:$PATH \
+    PYTHONUNBUFFERED=1 \
+    ICDFLOW_HOME=/var/lib/icdflow \
+    NUMBA_CACHE_DIR=/var/lib/icdflow/numba
+USER icdflow
+WORKDIR /home/icdflow
+CMD ["icdflow", "--help"]
