@@ -39,7 +39,7 @@ def check_archive(path: Path) -> None:
 
 def damaged(path: Path) -> UserError:
     kind = path.suffix[1:].upper()
-    return UserError(f"{path.name} is damaged, has a password, or is not a {kind} file. Save it again.")
+    return UserError(f"{path.name} is damaged, has a password, or is no {kind} file. Save it again.")
 
 
 @contextmanager

@@ -16,7 +16,10 @@ _SEPARATORS = re.compile(r"""[\s,/†‡+()\[\]'"]+""")
 # A procedure starts with a section. Few have only letters, and those do not read like FEVER or DATE.
 _PROCEDURE = re.compile(r"(?=.*[0-9]|.*Z$|.[^AE](..|.{5})$)[0-9BCDFGHX]")
 _ONLY_DIAGNOSIS = re.compile(r"[A-Z]\d\d$|[A-Z]\d\w\.", re.IGNORECASE)
-_ONLY_PROCEDURE = re.compile(r"(?:0|3E|[0-9](?=.*[A-Z]).{6}$|[A-Z]{2}.{5}$)", re.IGNORECASE)
+# Shapes that no diagnosis has, even mistyped: 1219 for I219 must stay an error.
+_ONLY_PROCEDURE = re.compile(
+    r"0|\d\d?[A-W]|B[A-Z]\d|(\d(?=.*[A-Z])|[A-Z](?=[A-Z]|.{4}Z|.*Z$)).{6}$", re.IGNORECASE
+)
 
 
 def is_missing(cell: str) -> bool:

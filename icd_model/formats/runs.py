@@ -92,7 +92,7 @@ def _records(path: Path, options: ReadOptions) -> Iterator[tuple[str, list[Answe
     with Problems() as problems:
         for where, found in json_objects(path, options, problems):
             try:
-                record = msgspec.convert(found, _Record)
+                record = msgspec.convert(found, _Record, strict=False)
             except msgspec.ValidationError:
                 problems.add(where, "this is not a result. It needs an id, and a list of codes.")
                 continue

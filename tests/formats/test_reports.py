@@ -136,6 +136,15 @@ def test_columns_of_diagnoses_and_procedures(tmp_path):
     assert codes_of(for_system(document, System.PCS)) == {"B020ZZZ"}
 
 
+def test_one_column_of_both_systems(tmp_path):
+    procedures = {"BW20", "5A1D", "10D0", "0016", "B246ZZ4"}
+    (document,) = read(
+        write(tmp_path / "a.csv", f"id;text;codes\n1;tos;B20 S72.001A {' '.join(procedures)}\n")
+    )
+    assert codes_of(for_system(document, System.CM)) == {"B20", "S72.001A"}
+    assert codes_of(for_system(document, System.PCS)) == procedures
+
+
 def test_a_row_a_code(tmp_path):
     path = write(tmp_path / "a.csv", "id,text,code\n1,tos,R05\n2,hta,I10\n,,E11.9\n1,tos,R50.9\n1,,J18.9\n")
     assert brief(read(path)) == [("1", "tos", ["R05", "R50.9", "J18.9"]), ("2", "hta", ["I10", "E11.9"])]
