@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
-from icd_model.context.cues import Cue, Cues, Mark, Reach, phrase_of
+from icd_model.context.cues import PUNCTUATION, Cue, Cues, Mark, Reach, phrase_of
 
 LONGEST_SCOPE = 400
 
@@ -156,14 +156,16 @@ class Clauses:
         return [*items, _Item(joined_by, floor, len(self.plain[floor:end].split()))], panel
 
     def _marks(self, start: int, end: int) -> Iterator[tuple[Mark, int, int]]:
-        marks = self.cues.marks
-        for match in self.cues.mark_finder.finditer(self.plain, start, end):
+        plain, in_cue, marks = self.plain, self.in_cue, self.cues.marks
+        for match in self.cues.mark_finder.finditer(plain, max(0, start - 1), end):
             at, after = match.span()
-            mark = marks.get(match[0]) or marks[phrase_of(match[0])]
-            if self.in_cue[at] and mark is not Mark.OR:
-                continue
-            if mark is not Mark.NEWLINE or not self._wraps(at):
-                yield mark, at, after
+            mark = PUNCTUATION.get(plain[at])
+            if mark and at >= start and not in_cue[at] and not (mark is Mark.NEWLINE and self._wraps(at)):
+                yield mark, at, at + 1
+            if phrase := plain[at + 1 : after]:
+                mark = marks.get(phrase) or marks[phrase_of(phrase)]
+                if not in_cue[at + 1] or mark is Mark.OR:
+                    yield mark, at + 1, after
 
     def _wraps(self, at: int) -> bool:
         """Whether a line break falls within a sentence."""

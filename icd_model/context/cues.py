@@ -68,20 +68,25 @@ class Mark(Enum):
 
 
 PUNCTUATION = {
-    **dict.fromkeys((b".", b";", b"?", b")", b"-"), Mark.END),
-    **{b"\n": Mark.NEWLINE, b":": Mark.COLON, b",": Mark.COMMA, b"(": Mark.COMMA, b"/": Mark.OR},
+    **dict.fromkeys(b".;?)-", Mark.END),
+    **dict.fromkeys(b",(", Mark.COMMA),
+    **{ord("\n"): Mark.NEWLINE, ord(":"): Mark.COLON, ord("/"): Mark.OR},
 }
-_NUMBER_SAFE_PUNCTUATION = rb"[\n;:?()]|[.,/](?!(?<=\d.)\d)|(?<=[ \n])-"
+# A pattern that starts with a class of characters is searched for much faster than one that starts with \b.
+_SEPARATOR = rb"[^a-z0-9]"
+# Not the point of 36.5, nor a hyphen within a word.
+_WAS_PUNCTUATION = rb"(?<=[^ -])(?!(?<=\d[.,/])\d)|(?<=[ \n]-)"
 
 
 @dataclass(frozen=True)
 class Cues:
     finder: re.Pattern[bytes]
-    """Matches a separator and then, as group 1, the longest phrase of `meanings` or a word of `answers`."""
+    """Matches a separator and then the longest phrase of `meanings` or a word of `answers`."""
     meanings: dict[bytes, Cue | None]
     """None for a phrase that only looks like a cue: "not only"."""
     answers: frozenset[bytes]
     mark_finder: re.Pattern[bytes]
+    """Matches punctuation, or any separator and then the longest phrase of `marks`."""
     marks: dict[bytes, Mark]
     links: frozenset[bytes]
     """Words that cannot end a phrase, so that a line break after one is only wrapping."""
@@ -127,11 +132,11 @@ def load_cues(language: str, procedures: bool = False) -> Cues | None:
     # A hyphen joins a cue to the name: "non-Hodgkin".
     word_end = rb"(?![a-z0-9]|-[a-z])"
     return Cues(
-        finder=re.compile(rb"[^a-z0-9](" + _longest([*meanings, *words["answer"]]) + rb")" + word_end),
+        finder=re.compile(_SEPARATOR + _longest([*meanings, *words["answer"]]) + word_end),
         meanings=meanings,
         answers=frozenset(words["answer"]),
-        mark_finder=re.compile(_NUMBER_SAFE_PUNCTUATION + rb"|\b" + _longest(marks) + word_end),
-        marks=marks | PUNCTUATION,
+        mark_finder=re.compile(b"%b(?:%b%b|%b)" % (_SEPARATOR, _longest(marks), word_end, _WAS_PUNCTUATION)),
+        marks=marks,
         links=frozenset(words["link"]),
         speaks=re.compile(rb",?(?: +[a-z]+){0,3}? +" + _longest(words["speaks"]) + word_end),
         accompanies=re.compile(rb"\b" + _longest(words["accompanies"]) + rb" +\Z"),
@@ -169,4 +174,4 @@ def _longest(phrases: Iterable[bytes]) -> bytes:
         return b"" if distinct else rb"(?!)"
     if len(branches) == 1 and distinct[0]:
         return branches[0]
-    return b"(?:" + b"|".join(branches) + (b")" if distinct[0] else b")?")
+    return b"(?:" + b"|".join(branches) + (b")" if distinct[0] else b"|)")

@@ -2,7 +2,6 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
-from functools import lru_cache
 
 from icd_model.context.clauses import LONGEST_SCOPE
 from icd_model.context.cues import Cues
@@ -14,6 +13,7 @@ from icd_model.results import RankedCode
 _ABOUT_RELATIVES = ("Z20", "Z62", "Z63", "Z80", "Z81", "Z82", "Z83", "Z84", "P0", "P70")
 """Contact, family circumstances and history, and the newborn's mother: a relative is what they are about."""
 _STRENGTH = {"uncertain": 1, "family": 2, "negated": 3}
+_NOT_THE_PATIENTS = frozenset(("negated", "family"))
 _STEM = 4
 
 
@@ -27,18 +27,16 @@ def apply_context(
     for scope in scopes:
         governed[scope.start : scope.end] = b"\1" * (scope.end - scope.start)
     starts = [scope.start for scope in scopes]
-    kept, dropped = [], []
+    dropped = []
     for code in codes:
         for span in code.evidence:
             if governed[span.start] or governed[span.end - 1]:
                 _judge(code, [_scope_of(span, code, text, scopes, starts) for span in code.evidence])
+                if code.context in _NOT_THE_PATIENTS:
+                    code.assigned = False
+                    dropped.append(code)
                 break
-        if code.context in ("negated", "family"):
-            code.assigned = False
-            dropped.append(code)
-        else:
-            kept.append(code)
-    return kept + dropped
+    return [code for code in codes if code.context not in _NOT_THE_PATIENTS] + dropped if dropped else codes
 
 
 def _judge(code: RankedCode, verdicts: Sequence[Scope | None]) -> None:
@@ -87,14 +85,11 @@ def _is_in_name(scope: Scope, span: Span, code: RankedCode, text: str) -> bool:
     # the name only if the code's own wording has it: "non Hodgkin", "absence of kidney".
     written = plain_words(text[cue.start : cue.end + 1 + _STEM])
     opening = written.partition(b" ")[0] + b" "
-    description = _wording(code.description)
+    description = b" " + plain_words(code.description)
     return (
         b" " + written in description
         or (len(opening) > _STEM + 1 and description.startswith(opening, 1))
-        or (code.term is not None and span.start < cue.end and b" " + written in _wording(code.term))
+        or (
+            code.term is not None and span.start < cue.end and b" " + written in b" " + plain_words(code.term)
+        )
     )
-
-
-@lru_cache(maxsize=20_000)
-def _wording(name: str) -> bytes:
-    return b" " + plain_words(name) + b" "

@@ -13,6 +13,7 @@ _ALIKE = {
     **{"[": "(", "]": ")", "\t": " "},
 }
 _KEPT = frozenset("\n.,;:?()/-")
+_SOFT_HYPHEN = "\xad"
 _UNUSUAL = re.compile("[^\x00-\xac\xae-\xff]")
 
 
@@ -31,14 +32,17 @@ _LATIN = "".join((_spelling(chr(code)) or " ")[0] for code in range(256)).encode
 def plain(text: str) -> tuple[bytes, Sequence[int]]:
     """The bytes between two line feeds, and the text's offset for each of them."""
     text = f"\n{text}\n".replace("\r\n", " \n")
-    narrow = text if text.isascii() else _UNUSUAL.sub(_one_for_one, text)
-    if len(narrow) == len(text):
-        return narrow.encode("latin-1").translate(_LATIN), range(-1, len(text))
+    latin = text.encode("latin-1", "ignore")
+    if len(latin) < len(text) or _SOFT_HYPHEN in text:
+        latin = _UNUSUAL.sub(_one_for_one, text).encode("latin-1")
+    if len(latin) == len(text):
+        return latin.translate(_LATIN), range(-1, len(text))
     spellings = list(map(_spelling, text))
     offsets = [at for at, spelling in enumerate(spellings, -1) for _ in spelling]
     return "".join(spellings).encode(), [*offsets, len(text) - 1]
 
 
+@lru_cache(maxsize=20_000)
 def plain_words(text: str) -> bytes:
     return b" ".join(re.findall(rb"[a-z0-9]+", plain(text)[0]))
 

@@ -36,8 +36,8 @@ def find_scopes(text: str, cues: Cues, open_lists: bool = True) -> list[Scope]:
     in_cue = bytearray(len(data))
     found: list[tuple[int, int, Cue]] = []
     for match in matches:
-        start, end = match.span(1)
-        phrase = phrase_of(match[1])
+        start, end = match.start() + 1, match.end()
+        phrase = phrase_of(data[start:end])
         cue = cues.meanings.get(phrase)
         # The first word alone, since "Allergies: no" can be followed by a line that starts with "Has".
         word = phrase.partition(b" ")[0]
