@@ -5,8 +5,6 @@ import shutil
 import subprocess
 from dataclasses import dataclass
 
-from infra.settings import settings
-
 
 @dataclass(frozen=True)
 class Layout:
@@ -22,14 +20,13 @@ class Layout:
         return {**threads, "CUDA_VISIBLE_DEVICES": self.gpus[child % len(self.gpus)] if self.gpus else ""}
 
 
-def bulk_layout(processes: int | None) -> Layout:
-    gpus = () if settings().device == "cpu" else _visible_gpus()
+def bulk_layout(processes: int | None, gpus: tuple[str, ...]) -> Layout:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    processes = processes or settings().worker_processes or len(gpus) or cores
+    processes = processes or len(gpus) or cores
     return Layout(processes, max(1, cores // processes), gpus)
 
 
-def _visible_gpus() -> tuple[str, ...]:
+def visible_gpus() -> tuple[str, ...]:
     if (chosen := os.environ.get("CUDA_VISIBLE_DEVICES")) is not None:
         return tuple(gpu for gpu in chosen.replace(" ", "").split(",") if gpu not in {"", "-1"})
     if not shutil.which("nvidia-smi"):

@@ -16,7 +16,7 @@ from infra.database import transaction
 from infra.faults import ServerDown
 from infra.settings import settings
 from workers.app import celery_app
-from workers.processors import Layout, bulk_layout
+from workers.processors import Layout, bulk_layout, visible_gpus
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +30,8 @@ def run_worker(processes: int | None, interactive: bool) -> None:
     else:
         # People who wait for a page or a single text come first.
         os.nice(5)
-        layout = bulk_layout(processes)
+        gpus = () if settings().device == "cpu" else visible_gpus()
+        layout = bulk_layout(processes or settings().worker_processes, gpus)
     name = f"{queue}-{uuid4().hex[:8]}@{socket.gethostname()}"
     with transaction() as session:
         workforce.leave(session, name)

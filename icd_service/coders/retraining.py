@@ -87,7 +87,7 @@ def judge(frozen: Frozen, trained: TrainedModel) -> Judged:
         barred: set[Mark] = marks_of_makers(session, live) if live else set()
     judges = corpus.judges(mark for member in corpus.makers() for mark in member.marks)
     scored = list(zip(judges, judging.score(coder, trained, [x.document for x in judges]), strict=True))
-    # The nightly run compares the dev set with this figure, so the audit sample counts only if it is all there is.
+    # The nightly run compares the dev set with this figure, so audits count only where they are all.
     on_dev = [x for member, x in scored if member.labelled_at] or [x for _, x in scored]
     measurement = judging.measure(on_dev) or judging.measure(
         judging.score(coder, trained, corpus.documents(Part.TUNE)), flattered=True

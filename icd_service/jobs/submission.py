@@ -115,7 +115,7 @@ def submit_sources(
     reuse: bool = False,
     top: int = DEFAULT_TOP,
 ) -> Job:
-    """With `reuse` and no key, the same request gives its earlier job, unless that failed or was cancelled."""
+    """With `reuse` and no key, the same request gives its earlier job, if not failed or cancelled."""
     if reuse and key is None:
         lock_dataset(session, dataset.name)
         versions = [version.id for version in live_versions(session, coders)]

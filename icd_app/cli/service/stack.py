@@ -2,6 +2,7 @@
 
 import signal
 from contextlib import suppress
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -84,6 +85,24 @@ def migrate() -> None:
     schema.migrate()
     bucket().create()
     say("The tables and the bucket are ready. `icdflow account create NAME --role admin` makes a login.")
+
+
+@app.command(rich_help_panel=PANEL)
+def backup(folder: Annotated[Path, typer.Argument(help="A new folder.")]) -> None:
+    """Copy the database and the bucket into a folder, while the service runs."""
+    from infra.backups import back_up
+
+    back_up(folder)
+    say(f"Backed up into {folder}. It holds patient data.")
+
+
+@app.command(rich_help_panel=PANEL)
+def restore(folder: Annotated[Path, typer.Argument(help="What `backup` wrote.")]) -> None:
+    """Fill a service that has no data yet from a backup."""
+    from infra import backups
+
+    backups.restore(folder)
+    say("Restored. Forget again any document that was forgotten after the backup was made.")
 
 
 def start_stack() -> str | None:

@@ -1,0 +1,140 @@
+"""Invented documents, and the shortest ways to datasets, coders and jobs made of them."""
+
+import json
+import random
+from uuid import uuid4
+
+import msgspec
+from msgspec.structs import replace
+
+from icd_model.codes.code_set import build_code_set
+from icd_model.codes.spelling import System
+from icd_model.coding import Predictor
+from icd_model.documents import Document, Label
+from icd_model.models.protocol import no_progress
+from icd_model.training import TrainOptions
+from icd_service.coders import retraining
+from icd_service.coders.artifacts import load_version
+from icd_service.coders.registry import create_coder, find_coder
+from icd_service.coders.versions import live_versions
+from icd_service.coders.vocabulary import vocabulary_of
+from icd_service.datasets.ingestion import ingest_documents
+from icd_service.jobs.export import export_job
+from icd_service.jobs.status import job_status
+from icd_service.jobs.submission import submit_documents
+from infra.database import run_sql, transaction
+from infra.settings import scratch
+from tests.service.stack import eventually
+
+# The table's wording is never in a text, so a model is only as good as its labels.
+WORDS = {
+    "A09": "diarrea",
+    "E11.9": "diabetes",
+    "I10": "hipertension",
+    "I21.9": "infarto",
+    "J18.9": "neumonia",
+    "K35.80": "apendicitis",
+    "N39.0": "cistitis",
+    "R50.9": "fiebre",
+}
+CODE_SET = build_code_set(System.CM, "invented", {code: f"Categoria {code}" for code in WORDS})
+LEARNING = TrainOptions(language="es", model="tfidf", device="cpu", settings={"learn": "true"})
+
+
+def fresh(stem):
+    return f"{stem}-{uuid4().hex[:6]}"
+
+
+def reports(count, stem="case", codes=tuple(WORDS)):
+    """The same for the same stem, and each with a text of its own."""
+    chance, made = random.Random(stem), []
+    for number in range(count):
+        chosen = chance.sample(codes, 2)
+        text = f"Ingresa por {WORDS[chosen[0]]} con {WORDS[chosen[1]]}. Cama {chance.getrandbits(48)}."
+        made.append(Document(f"{stem}-{number}", text, labels=tuple(map(Label, chosen))))
+    return made
+
+
+def shuffled(documents):
+    labels = random.Random(0).sample([document.labels for document in documents], len(documents))
+    return [replace(document, labels=other) for document, other in zip(documents, labels, strict=True)]
+
+
+def marked(documents, marks):
+    """With something added to the texts at some positions."""
+    return [replace(x, text=f"{x.text} {marks[at]}") if at in marks else x for at, x in enumerate(documents)]
+
+
+def write_jsonl(path, documents):
+    rows = ({"id": x.id, "text": x.text, "codes": [label.code for label in x.labels]} for x in documents)
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return path
+
+
+def ingest(dataset, documents):
+    with transaction() as session:
+        return ingest_documents(session, documents, dataset, "invented")
+
+
+def new_coder(train, dev=None, options=LEARNING):
+    """A trained coder's name. Its datasets are that name with -train and -dev."""
+    name = fresh("coder")
+    ingest(f"{name}-train", train)
+    if dev:
+        ingest(f"{name}-dev", dev)
+    with transaction() as session:
+        coder = create_coder(
+            session, name, options, CODE_SET, train=f"{name}-train", dev=dev and f"{name}-dev"
+        )
+        coder.evaluate_cron = None
+    retrain(name)
+    return name
+
+
+def retrain(name):
+    """The steps of the flow without Prefect, which spares a process. None if nothing has changed."""
+    with transaction() as session, scratch() as folder:
+        coder = find_coder(session, name)
+        frozen, vocabulary = retraining.freeze(coder), vocabulary_of(coder)
+        if frozen.same_as:
+            return None
+        data = retraining.filter_labels(frozen, vocabulary, no_progress)
+        trained = retraining.fit_model(frozen, vocabulary, data, folder)
+        return retraining.store_version(
+            session, frozen, trained, retraining.judge(frozen, trained), "test", None
+        )
+
+
+def live(name):
+    with transaction() as session:
+        return live_versions(session, [name])[0]
+
+
+def submit(documents, *coders, **options):
+    with transaction() as session:
+        return submit_documents(session, documents, coders, who="test", title="invented", **options).id
+
+
+def status(job):
+    with transaction() as session:
+        return job_status(session, job)
+
+
+def ended(job, seconds=90):
+    return eventually(lambda: (found := status(job)).state != "running" and found, seconds)
+
+
+def exported(job):
+    with scratch() as folder:
+        export_job(job, folder / "run.jsonl")
+        return [json.loads(line) for line in (folder / "run.jsonl").read_bytes().splitlines()]
+
+
+def predicted(version, documents):
+    results = Predictor(load_version(version, "cpu")).stream(documents)
+    return [json.loads(msgspec.json.encode(result)) for _, result in results]
+
+
+def query(statement, **values):
+    with transaction() as session:
+        return [tuple(row) for row in run_sql(session, statement, **values)]

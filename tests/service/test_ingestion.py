@@ -1,0 +1,112 @@
+import pytest
+from msgspec.structs import replace
+
+from icd_model.documents import Document, Label
+from icd_model.errors import UserError
+from icd_service.datasets.ingestion import ingest_path
+from icd_service.jobs.export import results_page
+from icd_service.jobs.submission import submit_dataset
+from infra.database import transaction
+from infra.store import bucket
+from tests.service.making import ended, exported, fresh, ingest, query, reports, write_jsonl
+
+pytestmark = pytest.mark.usefixtures("stack")
+
+
+def everything_stored():
+    tables = ("dataset", "document", "source", "source_document")
+    # A row's xmin changes if it is so much as written again.
+    rows = [query(f"SELECT count(*), sum(xmin::text::bigint) FROM {table}") for table in tables]
+    return rows, list(bucket().objects("sources/"))
+
+
+def current(dataset):
+    listing = """
+        SELECT document.name, labels -> 0 ->> 'code' FROM document JOIN dataset ON dataset.id = dataset_id
+        WHERE dataset.name = :name AND current ORDER BY place
+    """
+    return query(listing, name=dataset)
+
+
+def test_the_same_input_twice_changes_nothing(stack, tmp_path):
+    path, dataset = write_jsonl(tmp_path / "cases.jsonl", reports(1200)), fresh("twice")
+    assert "1,200 new" in stack.cli("ingest", path, "--dataset", dataset).stderr
+    before = everything_stored()
+    with transaction() as session:
+        again = ingest_path(session, path, dataset)
+    assert (again.added, again.changed, again.relabelled) == (0, 0, 0)
+    assert everything_stored() == before
+    assert bucket().get(f"{again.source.prefix}cases.jsonl") == path.read_bytes()
+
+
+def test_a_changed_text_keeps_its_place_and_leaves_a_finished_job_alone(coder):
+    dataset, documents = fresh("changed"), reports(3)
+    ingest(dataset, documents)
+    with transaction() as session:
+        job = submit_dataset(session, dataset, [coder], who="test").id
+    ended(job)
+    before = exported(job)
+    later = [Document("added", "Infarto."), Document("case-2", "Solo fiebre."), Document("case-0", "Nada.")]
+    changed = ingest(dataset, later)
+    assert (changed.added, changed.changed) == (1, 2)
+    assert [name for name, _ in current(dataset)] == ["case-0", "case-1", "case-2", "added"]
+    assert exported(job) == before
+    with transaction() as session:
+        assert [x.document.text for x in results_page(session, job)] == [x.text for x in documents]
+
+
+def test_labels_are_replaced_by_new_ones_but_not_lost_to_an_uncoded_copy():
+    dataset, document = fresh("labels"), Document("007", "Fiebre.", labels=(Label("R50.9"),))
+    ingest(dataset, [document])
+    ingest(dataset, [replace(document, labels=None)])
+    ingest(dataset, [replace(document, labels=None, age=40)])
+    assert current(dataset) == [("007", "R50.9")]
+    assert ingest(dataset, [replace(document, labels=(Label("A09"),), age=40)]).relabelled == 1
+    assert current(dataset) == [("007", "A09")]
+    ingest(dataset, [Document("007", "Another text, which nobody has coded.")])
+    assert current(dataset) == [("007", None)]
+
+
+@pytest.mark.parametrize(
+    ("last_row", "cause"),
+    [
+        ('{"id": "z", "text": "Tos.", "codes": ["99X!!1"]}', "code"),
+        ('{"id": "case-0", "text": "Otra."}', "case-0"),
+        ("{broken", "301"),
+    ],
+)
+def test_a_bad_row_at_the_end_leaves_nothing_stored(tmp_path, last_row, cause):
+    path = write_jsonl(tmp_path / "bad.jsonl", reports(300))
+    path.write_text(path.read_text() + last_row)
+    before = everything_stored()
+    with pytest.raises(UserError, match=cause), transaction() as session:
+        ingest_path(session, path, fresh("bad"))
+    assert everything_stored() == before
+
+
+def test_a_failure_after_the_upload_removes_the_stored_source(tmp_path):
+    before = everything_stored()
+    with pytest.raises(UserError), transaction() as session:
+        ingest_path(session, write_jsonl(tmp_path / "cases.jsonl", reports(2)), "undone")
+        submit_dataset(session, "undone", ["nobody"], who="test")
+    assert everything_stored() == before
+
+
+def test_any_character_survives_storage(coder):
+    dataset, document = fresh("odd"), Document("'; --\\ é", 'Fiebre \0 "\\ 😀 e\u0301\r\n')
+    ingest(dataset, [document])
+    with transaction() as session:
+        job = submit_dataset(session, dataset, [coder], who="test").id
+    assert ended(job).done == 1
+    with transaction() as session:
+        assert results_page(session, job)[0].document == document
+
+
+def test_names_in_an_iris_table_are_stored_nowhere(tmp_path):
+    (tmp_path / "MedCod.csv").write_text("CertificateKey;LineNb;TextLine;CodeLine\nc1;0;choc septique;A419\n")
+    (tmp_path / "Ident.csv").write_text("CertificateKey;Name;Address;Age;Sex\nc1;Zebulon;Rue Zebulon;80;1\n")
+    with transaction() as session:
+        ingested = ingest_path(session, tmp_path, fresh("iris"))
+    stored = b"".join(bucket().get(item.key) for item in bucket().objects(ingested.source.prefix))
+    assert b"choc septique" in stored and b"Zebulon" not in stored
+    assert not query("SELECT id FROM document WHERE content::text LIKE '%Zebulon%'")

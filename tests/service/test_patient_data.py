@@ -1,0 +1,186 @@
+import ipaddress
+import json
+import subprocess
+import threading
+from base64 import b64encode
+from contextlib import contextmanager
+
+import psutil
+import pytest
+from redis import Redis
+
+from icd_model.artifact import load_model
+from icd_model.errors import UserError
+from icd_service.coders import retraining
+from icd_service.coders.registry import find_coder
+from icd_service.coders.vocabulary import vocabulary_of
+from icd_service.datasets.forgetting import forget
+from icd_service.datasets.ingestion import ingest_path
+from icd_service.jobs.submission import submit_dataset
+from infra.database import connection, engine, run_sql, transaction
+from infra.settings import scratch, settings
+from infra.store import bucket
+from tests.service.making import (
+    ended,
+    exported,
+    fresh,
+    ingest,
+    live,
+    marked,
+    new_coder,
+    reports,
+    status,
+    submit,
+    write_jsonl,
+)
+from tests.service.stack import eventually
+from workers.interactive import code_now
+
+
+def dump(database, *options):
+    url = engine().url.set(drivername="postgresql", database=database).render_as_string(hide_password=False)
+    return subprocess.run(["pg_dump", "--data-only", *options, url], capture_output=True, check=True).stdout
+
+
+def spellings(marker):
+    """As it is, and inside base64 at each of the three alignments, as in a Celery message."""
+    return [marker.encode(), *(b64encode(b"x" * shift + marker.encode())[4:-4] for shift in range(3))]
+
+
+@contextmanager
+def redis_traffic():
+    commands, end = [], fresh("end")
+    with Redis.from_url(settings().redis_url, socket_timeout=None) as broker, broker.monitor() as monitor:
+
+        def listen():
+            while end not in (command := monitor.next_command()["command"]):
+                commands.append(command)
+
+        listener = threading.Thread(target=listen, daemon=True)
+        listener.start()
+        yield commands
+        broker.echo(end)
+        listener.join(30)
+
+
+def test_a_marker_in_good_and_bad_documents_reaches_no_log_message_or_prefect_table(stack, tmp_path):
+    marker = fresh("Zebulonmarker").replace("-", "")
+    train = marked(reports(30, "secret"), dict.fromkeys(range(30), marker))
+    coder, said = new_coder(train[:20]), []
+    bad = {
+        "broken.jsonl": f'{{"id": "1", "text": "{marker}", "codes": ["{marker} fiebre"]}}\n{{"{marker}\n',
+        "headless.csv": f"Paciente {marker} con fiebre alta;Otro {marker} con tos y fiebre\nuno dos;tres cuatro\n",
+    }
+    with redis_traffic() as commands:
+        for name, content in bad.items():
+            (tmp_path / name).write_text(content)
+            said.append(stack.refusal("ingest", tmp_path / name, "--dataset", f"{coder}-train"))
+        said.append(
+            stack.cli(
+                "ingest", write_jsonl(tmp_path / "good.jsonl", train), "--dataset", f"{coder}-train"
+            ).stderr
+        )
+        said.append(stack.cli("retrain", coder, "--wait").stderr)
+        job = submit(marked(train, {3: "@raise@"}), coder)
+        assert ended(job).failed == 1
+        code_now([coder], train[:1])
+        with pytest.raises(UserError) as refused:
+            code_now([coder], marked(train[:1], {0: "@raise@"}))
+        said += [
+            str(refused.value),
+            stack.cli("jobs", job).stdout,
+            stack.cli("evaluate", coder, "--wait").stdout,
+        ]
+        # Postgres's own message for this quotes the row.
+        with pytest.raises(Exception, match=marker), transaction() as session:
+            run_sql(session, "INSERT INTO dataset (id, name) VALUES (NULL, :name)", name=marker)
+    run = eventually(lambda: status(job).flow_run_id)
+    eventually(lambda: stack.prefect(f"flow_runs/{run}")["state_type"] == "FAILED")
+    logs = {"logs": {"flow_run_id": {"any_": [run]}}}
+    eventually(lambda: any("1 failed" in log["message"] for log in stack.prefect("logs/filter", logs)))
+
+    files = [*(stack.home / "logs").iterdir(), *(stack.home / "prefect").glob("storage/*")]
+    places = {
+        "Redis": "".join(commands).encode(),
+        "Prefect": dump("icdflow_prefect"),
+        "the commands": "".join(said).encode(),
+        **{path.name: path.read_bytes() for path in files},
+    }
+    assert b"code_batch" in places["Redis"] and coder.encode() in places["Prefect"]
+    assert b"ValueError" in places["the commands"] and b"not-null" in places["postgres.log"]
+    assert [name for name, content in places.items() if any(x in content for x in spellings(marker))] == []
+
+
+def test_the_stack_listens_and_talks_on_loopback_only_and_keeps_its_secrets(stack):
+    processes = stack.process("postgres").parent().children(recursive=True)
+    addresses = set()
+    for process in processes:
+        try:
+            sockets = process.net_connections("inet")
+        except psutil.NoSuchProcess:
+            continue
+        addresses |= {address.ip for socket in sockets for address in (socket.laddr, socket.raddr) if address}
+    assert addresses and all(ipaddress.ip_address(address).is_loopback for address in addresses)
+    assert stack.prefect("admin/settings")["server"]["analytics_enabled"] is False
+    assert stack.process("minio").environ()["MINIO_UPDATE"] == "off"
+    for name in ("local.env", "stack.json", "redis.conf", "supervisord.conf"):
+        assert (stack.home / name).stat().st_mode & 0o077 == 0
+
+
+def test_forget_reaches_revisions_sources_results_and_a_batch_in_a_workers_hands(stack, tmp_path):
+    marker = fresh("Zebulonforgotten")
+    documents = marked(reports(12, "forget"), {4: marker, 5: "@hold-forget@"})
+    coder = new_coder(documents, reports(3, "dev"))
+    dataset = f"{coder}-train"
+    with transaction() as session:
+        finished = submit_dataset(session, dataset, [coder], who="test").id
+        ingest_path(
+            session, write_jsonl(tmp_path / "again.jsonl", marked(documents, {4: "Revisado."})), dataset
+        )
+    ended(finished)
+    with stack.holding("forget") as held:
+        with transaction() as session:
+            running = submit_dataset(session, dataset, [coder], who="test").id
+        eventually(held)
+        assert f"{coder} version 1 (live)" in stack.cli("forget", "forget-4", "--dataset", dataset).stdout
+    others = [document.id for document in documents if document.id != "forget-4"]
+    for job in (finished, running):
+        assert (ended(job).total, [record["id"] for record in exported(job)]) == (11, others)
+    stored = dump("icdflow") + b"".join(bucket().get(item.key) for item in bucket().objects("sources/"))
+    assert b"forget-3" in stored and marker.encode() not in stored
+    assert "has no document" in stack.refusal("forget", "forget-4", "--dataset", dataset)
+
+
+def test_a_model_that_learned_a_document_forgotten_meanwhile_is_not_stored(stack):
+    name = new_coder(reports(10), reports(3, "dev"))
+    ingest(f"{name}-train", reports(1, "late"))
+    models = list(bucket().objects("models/"))
+    with pytest.raises(UserError, match="forgotten"), transaction() as session, scratch() as folder:
+        coder = find_coder(session, name)
+        frozen, vocabulary = retraining.freeze(coder), vocabulary_of(coder)
+        trained = retraining.fit_model(
+            frozen, vocabulary, retraining.filter_labels(frozen, vocabulary, print), folder
+        )
+        with transaction() as other:
+            forget(other, "late-0", f"{name}-train")
+        retraining.store_version(session, frozen, trained, retraining.judge(frozen, trained), "test", None)
+    assert list(bucket().objects("models/")) == models
+
+
+def test_a_backup_restores_into_an_empty_database_and_bucket(stack, coder, tmp_path):
+    job = submit(reports(5, "kept"), coder)
+    ended(job)
+    stack.cli("backup", tmp_path / "backup")
+    assert "would destroy" in stack.refusal("restore", tmp_path / "backup")
+    name = fresh("restored").replace("-", "")
+    with connection() as opened:
+        opened.exec_driver_sql(f"CREATE DATABASE {name}")
+    elsewhere = {
+        "ICDFLOW_DATABASE_URL": f"{settings().database_url.rpartition('/')[0]}/{name}",
+        "ICDFLOW_S3_BUCKET": name,
+    }
+    stack.cli("restore", tmp_path / "backup", env=elsewhere)
+    stack.cli("export", job, "--out", tmp_path / "run.jsonl", env=elsewhere)
+    stack.cli("download", coder, "--out", tmp_path / "model", env=elsewhere)
+    assert [json.loads(line) for line in (tmp_path / "run.jsonl").read_text().splitlines()] == exported(job)
+    assert load_model(tmp_path / "model", "cpu").manifest == live(coder).manifest

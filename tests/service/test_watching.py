@@ -1,0 +1,83 @@
+import pytest
+
+from icd_model.formats.options import ReadOptions
+from icd_service.datasets import watching
+from infra.database import transaction
+from infra.store import bucket
+from tests.service.making import ended, exported, fresh, reports, write_jsonl
+from tests.service.stack import eventually
+
+_FAR_OFF = "0 0 29 2 *"
+
+
+@pytest.fixture
+def watch_on(coder):
+    made = []
+
+    def make(location):
+        made.append((str(location), fresh("watched")))
+        with transaction() as session:
+            return watching.set_watch(session, *made[-1], _FAR_OFF, "UTC", [coder], ReadOptions())
+
+    yield make
+    with transaction() as session:
+        for location, dataset in made:
+            watching.end_watch(session, location, dataset)
+
+
+def look(watch):
+    with transaction() as session:
+        return watching.look(session, watch)
+
+
+def take_all(watch, unsettled=0):
+    """The outcomes by file, and the ids in the job that they led to."""
+    ready, _ = eventually(lambda: (found := look(watch))[1] == unsettled and found)
+    outcomes = {file.name: watching.take(watch, file) for file in ready}
+    with transaction() as session:
+        job = watching.submit_taken(session, watch)
+    return outcomes, job and ended(job.id) and [record["id"] for record in exported(job.id)]
+
+
+def test_a_folder_gives_each_whole_file_once_and_sets_a_bad_one_aside(watch_on, tmp_path):
+    watch = watch_on(tmp_path)
+    write_jsonl(tmp_path / "a.jsonl", reports(2, "a"))
+    write_jsonl(tmp_path / "coming.jsonl.part", reports(2, "part"))
+    (tmp_path / "b.txt").write_text("Fiebre.")
+    (tmp_path / "scan.pdf").write_bytes(b"%PDF-1.7")
+    assert look(watch) == ([], 3)
+    with write_jsonl(tmp_path / "slow.jsonl", reports(1, "slow")).open("a") as slow:
+        look(watch)
+        write_jsonl(tmp_path / "later.jsonl", reports(1, "later"))
+        outcomes, coded = take_all(watch, unsettled=1)
+        slow.write('{"id": "slow-end", "text": "Infarto."}\n')
+    assert coded == ["a-0", "a-1", "b", "later-0"]
+    assert "PDF" in outcomes["scan.pdf"] and not (tmp_path / "scan.pdf").exists()
+    [reason] = (tmp_path / "rejected").glob("*scan.pdf.reason.txt")
+    assert "PDF" in reason.read_text()
+    assert take_all(watch)[1] == ["slow-0", "slow-end"]
+    assert take_all(watch) == ({}, None)
+    (tmp_path / "a.jsonl").rename(tmp_path / "renamed.jsonl")
+    assert take_all(watch)[1] is None
+
+
+def test_a_file_that_grows_while_it_is_read_is_left_for_later(watch_on, tmp_path):
+    watch = watch_on(tmp_path)
+    write_jsonl(tmp_path / "growing.jsonl", reports(1))
+    [file] = eventually(lambda: look(watch)[0])
+    write_jsonl(tmp_path / "growing.jsonl", reports(3))
+    assert "still being written" in watching.take(watch, file)
+    assert len(take_all(watch)[1]) == 3
+
+
+def test_a_bucket_prefix_is_watched_like_a_folder(watch_on, tmp_path):
+    prefix = fresh("inbox")
+    watch = watch_on(f"s3://{bucket().name}/{prefix}/")
+    bucket().upload(f"{prefix}/a.jsonl", write_jsonl(tmp_path / "a.jsonl", reports(2, "a")))
+    bucket().put(f"{prefix}/night/1.txt", b"Fiebre.")
+    bucket().put(f"{prefix}/bad.jsonl", b"{broken")
+    bucket().put(f"{prefix}-other/c.txt", b"Infarto.")
+    assert take_all(watch)[1] == ["a-0", "a-1", "1"]
+    aside = [item.key for item in bucket().objects(f"{prefix}/rejected/")]
+    assert [key.partition("-bad")[2] for key in aside] == [".jsonl", ".jsonl.reason.txt"]
+    assert take_all(watch) == ({}, None)
