@@ -18,7 +18,7 @@ _PROCEDURE = re.compile(r"(?=.*[0-9]|.*Z$|.[^AE](..|.{5})$)[0-9BCDFGHX]")
 _ONLY_DIAGNOSIS = re.compile(r"[A-Z]\d\d$|[A-Z]\d\w\.", re.IGNORECASE)
 # Shapes that no diagnosis has, even mistyped: 1219 for I219 must stay an error.
 _ONLY_PROCEDURE = re.compile(
-    r"0|\d\d?[A-W]|B[A-Z]\d|(\d(?=.*[A-Z])|[A-Z](?=[A-Z]|.{4}Z|.*Z$)).{6}$", re.IGNORECASE
+    r"0|\d\d?[A-W]|[BCDFGHX][A-W]\d|(\d(?=.*[A-Z])|[A-Z](?=[A-Z]|.{4}Z|.*Z$)).{6}$", re.IGNORECASE
 )
 
 
