@@ -20,7 +20,7 @@ def create_app() -> FastAPI:
     app = FastAPI(
         title="icdflow",
         version=version("icdflow"),
-        description="Ranked ICD-10 codes, with their evidence. Send a token as `Authorization: Bearer TOKEN`.",
+        description="Ranked ICD-10 codes with evidence. Send a token as `Authorization: Bearer TOKEN`.",
         # FastAPI's own documentation pages load their scripts from other hosts.
         docs_url=None,
         redoc_url=None,

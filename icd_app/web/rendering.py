@@ -9,6 +9,7 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
+from flows.launch import run_url
 from icd_app.web.highlights import passages, quote
 from icd_app.web.visitor import browser_secret, csrf_token
 from infra.settings import settings
@@ -70,4 +71,4 @@ _templates = Environment(
 _templates.filters.update(
     verbatim=_verbatim, time=_time, duration=_duration, thousands="{:,}".format, percent="{:.0%}".format
 )
-_templates.globals.update(passages=passages, quote=quote, settings=settings)
+_templates.globals.update(passages=passages, quote=quote, run_url=run_url, settings=settings)

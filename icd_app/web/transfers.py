@@ -1,9 +1,8 @@
 """Files coming in and going out, for the pages and the API alike."""
 
 import shutil
-import tempfile
 from collections.abc import Iterator, Sequence
-from pathlib import Path, PureWindowsPath
+from pathlib import PureWindowsPath
 from typing import Annotated
 
 from fastapi import Query, Response, UploadFile
@@ -18,7 +17,7 @@ from icd_service.accounts import access_log
 from icd_service.jobs.export import export_job
 from icd_service.jobs.submission import submit_path
 from infra.database import transaction
-from infra.settings import settings
+from infra.settings import scratch, settings
 
 _NAME_BYTES = 200
 _FORM_BYTES = 2**16
@@ -47,8 +46,8 @@ def submit_upload(session: Session, upload: Upload, who: str, key: str | None = 
         sheet=upload.sheet or None,
         encoding=upload.encoding or None,
     )
-    with tempfile.TemporaryDirectory(prefix="icdflow-") as folder:
-        path = Path(folder, _base_name(upload.file.filename or ""))
+    with scratch() as folder:
+        path = folder / _base_name(upload.file.filename or "")
         with path.open("wb") as copy:
             shutil.copyfileobj(upload.file.file, copy)
         return submit_path(session, path, upload.coders, who=who, reading=reading, key=key, reuse=True).id
@@ -67,8 +66,8 @@ def download(
     """
     name = f"job-{job_id}{format.suffix}"
     # The file has no name once it is open, so that a broken download leaves nothing on the disk.
-    with tempfile.TemporaryDirectory(prefix="icdflow-") as folder:
-        path = Path(folder, name)
+    with scratch() as folder:
+        path = folder / name
         export_job(job_id, path, ExportOptions(format=format, rows=rows, assigned_only=assigned_only))
         with transaction() as session:
             access_log.record(session, who, "exported", job_id, [None])

@@ -2,15 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
+from msgspec.structs import replace
 from sqlalchemy import func
 from sqlmodel import Session, select
 
+from icd_model.checks.checker import Checker
 from icd_model.codes.spelling import System, normalise_code
 from icd_model.documents import Document, Span
 from icd_model.errors import UserError
 from icd_service.coders.artifacts import code_set_of
 from icd_service.errors import Conflict
+from icd_service.review.outcome import added_code
 from icd_service.review.sheet import Panel, load_sheet
 from infra.database import lock
 from infra.tables.review import Decision, ItemState, Review
@@ -95,7 +99,17 @@ def _decide(document: Document, panel: Panel, choices: Sequence[Choice]) -> tupl
         raise UserError(f"Accept or reject {', '.join(missing)} first.")
     if sum(decision.principal for decision in decisions.values()) > (0 if system is System.PCS else 1):
         raise UserError("Only one code can be the principal diagnosis, and not a procedure.")
-    return tuple(decisions.values())
+    accepted = {key: added_code(decision) for key, decision in decisions.items() if decision.accepted}
+    _checker_of(panel.policy.prefix).check(document, list(accepted.values()))
+    return tuple(
+        replace(decision, warnings=accepted[key].warnings) if key in accepted else decision
+        for key, decision in decisions.items()
+    )
+
+
+@lru_cache(maxsize=8)
+def _checker_of(prefix: str) -> Checker:
+    return Checker(code_set_of(prefix))
 
 
 def _selection(document: Document, choice: Choice) -> tuple[Span, ...]:

@@ -26,12 +26,16 @@ def with_reviews(session: Session, job_id: int, rows: Sequence[tuple[int, int, R
 
 def apply_decisions(result: Result, decisions: Sequence[Decision]) -> Result:
     """Accepted codes rank first, after the principal one. The model's other codes stay, unassigned."""
-    codes = {(code.code, code.line): replace(code, assigned=False, position=None) for code in result.codes}
+    codes = {
+        (code.code, code.line): replace(code, assigned=False, position=None, warnings=())
+        for code in result.codes
+    }
     for decision in decisions:
         if decision.accepted:
             key = decision.code, decision.line
             code = codes.setdefault(key, added_code(decision))
-            code.assigned, code.principal, code.evidence = True, decision.principal, decision.evidence
+            code.assigned, code.principal = True, decision.principal
+            code.evidence, code.warnings = decision.evidence, decision.warnings
             if code.context in {"negated", "family"}:
                 code.context, code.cue = "affirmed", None
     ranked = sorted(codes.values(), key=lambda code: (code.line or 0, not code.principal, not code.assigned))

@@ -31,7 +31,7 @@ class CodeSearch:
         ]
 
     def find(self, query: str) -> list[Match]:
-        """Codes that start as the query does, then the shortest wordings with a word starting as each of its."""
+        """Codes that start with the query, then the shortest wordings that have all its words' beginnings."""
         asked = _words(query)
         if not asked:
             return []

@@ -116,4 +116,9 @@ def panel_for(
 
 def _decided(code: RankedCode, decision: Decision, ranked: bool) -> Row:
     state: State = "accepted" if decision.accepted else "rejected"
-    return Row(replace(code, evidence=decision.evidence), state, decision=decision, ranked=ranked)
+    return Row(
+        replace(code, evidence=decision.evidence, warnings=decision.warnings),
+        state,
+        decision=decision,
+        ranked=ranked,
+    )

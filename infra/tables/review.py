@@ -9,6 +9,7 @@ from sqlalchemy import BigInteger, Index, String, text
 from sqlmodel import Field
 
 from icd_model.documents import Span
+from icd_model.results import CodeWarning
 from infra.tables.columns import Table, created, moment, packed, reference, typed
 
 APPEND_ONLY = [
@@ -39,6 +40,8 @@ class Decision(msgspec.Struct, frozen=True, omit_defaults=True):
     principal: bool = False
     replaces: str | None = None
     evidence: tuple[Span, ...] = ()
+    warnings: tuple[CodeWarning, ...] = ()
+    """From checking the accepted codes together, as the model's were."""
 
     @property
     def accepted(self) -> bool:

@@ -79,7 +79,7 @@ def list_coders(session: Database) -> list[schemas.Coder]:
 
 
 def code(body: schemas.CodingInput) -> schemas.Coded:
-    """Codes up to 100 texts, of 200,000 characters in all, ahead of bulk jobs. Nothing is kept or reviewed."""
+    """Codes up to 100 texts, of 200,000 characters in all, ahead of bulk jobs. Nothing is kept."""
     coded = code_now(body.coders, [given.document() for given in body.documents], top=body.top)
     documents = [
         {"id": given.id, "results": results} for given, results in zip(body.documents, coded, strict=True)

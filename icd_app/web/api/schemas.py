@@ -141,6 +141,7 @@ class Job(_Output):
 
     id: int
     title: str
+    dataset: str = Field(description="Where its documents are kept, for `icdflow forget`.")
     state: Literal["running", "done", "failed", "cancelled"] = Field(
         description="`done` once every document has a result or a reason; `failed` if none could be coded."
     )

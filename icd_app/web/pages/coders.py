@@ -11,9 +11,11 @@ from icd_app.web.gate import ADMIN_ONLY, Database, Who, Words
 from icd_app.web.plots import coverage_plot, nightly_plot
 from icd_app.web.rendering import go_to, render
 from icd_service.coders import registry, versions
+from icd_service.errors import NotFound
 from icd_service.evaluation.history import evaluations_of
 from icd_service.review import acceptance
 from icd_service.timetables import OFF
+from infra.store import bucket
 from infra.tables.coders import Coder
 
 router = APIRouter(prefix="/coders")
@@ -52,6 +54,15 @@ def show(request: Request, session: Database, coder: Named, started: UUID | None
         promotions=versions.promotions_of(session, coder),
         started=started and str(started),
     )
+
+
+@router.get("/{name}/report")
+def latest_report(session: Database, coder: Named) -> Response:
+    if not (evaluations := evaluations_of(session, coder)):
+        raise NotFound(f"{coder.name} has not been evaluated yet.")
+    # A download, because its inline style and plots are what the console's pages forbid.
+    headers = {"Content-Disposition": 'attachment; filename="evaluation.html"'}
+    return Response(bucket().get(evaluations[-1][0].report), media_type="text/html", headers=headers)
 
 
 @router.post("/{name}/retrain", dependencies=ADMIN_ONLY)

@@ -115,7 +115,7 @@ function enter(picked, span, replaced) {
       if (!span && replaced.dataset.span) row.dataset.span = replaced.dataset.span;
     }
     if (span) {
-      row.dataset.span = JSON.stringify({ start: span.start, end: span.end });
+      row.dataset.span = JSON.stringify([span.start, span.end]);
       highlight(row, span);
     }
     const words = span?.words ?? replaced?.querySelector("q").textContent;

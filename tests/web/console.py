@@ -1,0 +1,104 @@
+"""A tiny coder, and clients of the running console."""
+
+import re
+from uuid import uuid4
+
+import httpx
+from msgspec.structs import replace
+
+from icd_model.codes.code_set import build_code_set
+from icd_model.codes.spelling import System
+from icd_model.models.protocol import Acceptance, no_progress
+from icd_model.training import TrainOptions
+from icd_service.accounts.credentials import issue
+from icd_service.accounts.users import create_account
+from icd_service.coders import retraining
+from icd_service.coders.registry import create_coder
+from icd_service.coders.vocabulary import vocabulary_of
+from icd_service.review.worklist import Listing, View, entries
+from infra.database import transaction
+from infra.settings import scratch, settings
+from infra.tables.accounts import CredentialKind, Role
+from tests.service.stack import eventually
+
+PASSWORD = "correct horse battery"
+TABLE = {
+    "J18.9": "Neumonía",
+    "R50.9": "Fiebre",
+    "I10": "Hipertensión",
+    "R06.00": "Disnea",
+    "J15.9": "Infección bacteriana pulmonar",
+    "R11.0": "Náuseas",
+}
+# By cosine, each of a text's findings scores 1 alone, 0.71 among two and 0.58 among three.
+SURE = "Acude con fiebre."
+DOUBTFUL = "Acude con fiebre, disnea y neumonía."
+THRESHOLD = 0.7
+
+
+def unique(stem):
+    return f"{stem}-{uuid4().hex[:8]}"
+
+
+def make_coder(audit_share=0.0):
+    """A live `tfidf` coder whose codes meet 95% precision from THRESHOLD up."""
+    options = TrainOptions(language="es", model="tfidf", device="cpu")
+    with transaction() as session:
+        coder = create_coder(session, unique("web"), options, build_code_set(System.CM, "test", TABLE))
+        coder.audit_share, coder.evaluate_cron = audit_share, None
+    frozen, vocabulary = retraining.freeze(coder), vocabulary_of(coder)
+    with scratch() as folder:
+        data = retraining.filter_labels(frozen, vocabulary, no_progress)
+        trained = retraining.fit_model(frozen, vocabulary, data, folder)
+    report = replace(trained.manifest.report, acceptance=(Acceptance(0.95, THRESHOLD, 0.5, 0.5),))
+    trained = type(trained)(replace(trained.manifest, report=report), trained.code_set, trained.model)
+    with transaction() as session:
+        retraining.store_version(session, frozen, trained, retraining.judge(frozen, trained), "test", None)
+    return coder
+
+
+def make_account(role=Role.REVIEWER):
+    with transaction() as session:
+        return create_account(session, unique(role), role, PASSWORD)
+
+
+def stranger(**options):
+    return httpx.Client(base_url=settings().console_url, trust_env=False, timeout=60, **options)
+
+
+def with_token(account):
+    with transaction() as session:
+        token = issue(session, account, CredentialKind.TOKEN, None)
+    return stranger(headers={"Authorization": f"Bearer {token}"})
+
+
+def csrf_of(client, path="/jobs"):
+    return re.search(r'name="csrf" value="(\w+)"', client.get(path).text)[1]
+
+
+def log_in(client, name, password=PASSWORD, **fields):
+    form = {"name": name, "password": password, "csrf": csrf_of(client, "/login"), **fields}
+    return client.post("/login", data=form)
+
+
+def finished(client, job):
+    return eventually(lambda: (got := client.get(f"/api/jobs/{job}").json())["state"] != "running" and got)
+
+
+def run_job(client, coder, documents):
+    """The id of a finished job of these texts, or lists of lines, by id."""
+    given = [
+        {"id": name, "text": content}
+        if isinstance(content, str)
+        else {"id": name, "lines": [{"number": n, "text": line} for n, line in enumerate(content, 1)]}
+        for name, content in documents.items()
+    ]
+    response = client.post("/api/jobs", json={"coders": [coder.name], "documents": given})
+    return finished(client, response.raise_for_status().json()["id"])["id"]
+
+
+def listed(job, view=View.OPEN):
+    """The path of each document's review page, by its id, in the worklist's order."""
+    with transaction() as session:
+        found = entries(session, Listing(view, job), 100, 0)
+    return {entry.document: f"/review/{job}/{entry.item.document_id}" for entry in found}

@@ -1,0 +1,179 @@
+"""The console in headless Chromium."""
+
+import shutil
+from pathlib import Path
+
+import openpyxl
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from icd_service.coders.artifacts import training_documents
+from icd_service.coders.versions import versions_of
+from infra.database import transaction
+from tests.web.console import DOUBTFUL, SURE, listed, make_coder, run_job, unique
+
+WAIT = 120_000
+MARKUP = "<img src=x onerror=alert(1)>"
+REPORT = f"👩‍⚕️😀 {MARKUP}\nTras cateterismo, neumoni\u0301a con fiebre y disnea. 🩺 Vo\u0301mitos repetidos."
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if program is None:
+        pytest.skip("Chromium is not on PATH.")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.fixture
+def page(stack, browser):
+    """Signed in as the admin. A script's error, or a breach of the security policy, fails the test."""
+    faults = []
+    with browser.new_context(base_url=stack.console_url) as context:
+        page = context.new_page()
+        page.on("pageerror", lambda error: faults.append(str(error)))
+        page.on("console", lambda message: "Security Policy" in message.text and faults.append(message.text))
+        page.goto("/")
+        page.get_by_label("Name").fill("admin")
+        page.get_by_label("Password").fill(stack.admin_password)
+        page.keyboard.press("Enter")
+        page.wait_for_url("**/jobs")
+        yield page
+    assert faults == []
+
+
+def press(page, *keys):
+    for key in keys:
+        page.keyboard.press(key)
+
+
+def move_to(page, code):
+    """With the arrow keys."""
+    codes = page.locator(".code").evaluate_all("rows => rows.map(row => row.dataset.code)")
+    distance = codes.index(code) - codes.index(page.locator(".code.current").get_attribute("data-code"))
+    press(page, *["ArrowDown" if distance > 0 else "ArrowUp"] * abs(distance))
+
+
+def pick(page, key, words):
+    press(page, key)
+    page.keyboard.type(words)
+    press(page, "Enter")
+    expect(page.locator("dialog")).to_be_hidden()
+
+
+def highlighted(page):
+    return "".join(page.locator("mark.current").all_text_contents())
+
+
+def finish(page):
+    press(page, "Control+Enter")
+    page.wait_for_url("**/review?*")
+
+
+def test_a_correction_by_keyboard_reaches_the_next_model_and_the_export(page, tmp_path):
+    coder, path = make_coder(), tmp_path / f"{MARKUP}.xlsx"
+    workbook = openpyxl.Workbook()
+    for row in [("episodio", "informe"), ("007", REPORT), ("008", SURE)]:
+        workbook.active.append(row)
+    workbook.save(path)
+    page.reload()
+    page.get_by_label("File").set_input_files(path)
+    page.get_by_label(coder.name).check()
+    page.get_by_role("button", name="Start coding").click()
+    expect(page.locator("#job")).to_have_attribute("data-state", "done", timeout=WAIT)
+    expect(page.locator("h1")).to_contain_text(path.name)
+    job_page = page.url
+
+    page.get_by_role("link", name="Start reviewing").click()
+    expect(page.locator("#left")).to_have_text("3 to decide")
+    assert page.locator(".passage").text_content() == REPORT
+    assert page.locator("main img").count() == 0
+    page.locator("mark", has_text="disnea").click()
+    expect(page.locator(".code.current")).to_have_attribute("data-code", "R06.00")
+    press(page, "r", "Control+Enter")
+    expect(page.locator("#problem")).to_contain_text("2 left")
+    move_to(page, "R50.9")
+    assert highlighted(page) == "fiebre"
+    press(page, "r", "u", "a")
+    assert highlighted(page) == "neumoni\u0301a"
+    pick(page, "c", "infeccion bact")
+    press(page, "p", "s", *["ArrowRight"] * 2)
+    while page.evaluate("String(getSelection())") != "Vo\u0301mitos":
+        before = page.evaluate("String(getSelection())")
+        press(page, "ArrowRight")
+        assert page.evaluate("String(getSelection())") != before
+    press(page, "Shift+ArrowRight")
+    pick(page, "n", "r110")
+    assert highlighted(page) == "Vo\u0301mitos repetidos"
+    finish(page)
+
+    page.goto(f"/coders/{coder.name}")
+    page.get_by_role("button", name="Retrain now").click()
+    expect(page.locator("#versions")).to_contain_text("Version 2", timeout=WAIT)
+    with transaction() as session:
+        [learned] = training_documents(session, versions_of(session, coder)[0])
+    assert {x.code: REPORT[x.mentions[0][0].start : x.mentions[0][0].end] for x in learned.labels} == {
+        "J15.9": "neumoni\u0301a",
+        "R50.9": "fiebre",
+        "R11.0": "Vo\u0301mitos repetidos",
+    }
+    page.get_by_role("button", name="Promote").click()
+    expect(page.locator("#versions tr", has_text="Version 2")).to_contain_text("Live")
+    page.get_by_role("button", name="Roll back").click()
+    expect(page.get_by_text("Rolled back to version 1")).to_be_visible()
+
+    page.goto(job_page)
+    assert "/runs/flow-run/" in page.get_by_role("link", name="Prefect run").get_attribute("href")
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download").click()
+    with Path(download.value.path()).open("rb") as file:
+        header, *rows = openpyxl.load_workbook(file).active.values
+    exported = [dict(zip(header, row, strict=True)) for row in rows]
+    assert [(row["id"], row["code"], row["principal"], row["reviewed"]) for row in exported] == [
+        ("007", "J15.9", "yes", "yes"),
+        ("007", "R50.9", "no", "yes"),
+        ("007", "R11.0", "no", "yes"),
+        ("008", "R50.9", "no", "no"),
+    ]
+
+
+def test_a_selection_after_carriage_returns_is_stored_at_its_offsets(page, client, coder):
+    text = f"\r\n😀\r\n{DOUBTFUL}\r\nMareo"
+    job = run_job(client, coder, {"crlf": text})
+    page.goto(f"{listed(job)['crlf']}?job={job}")
+    press(page, "a", "a", "a")
+    page.evaluate("window.find('Mareo')")
+    pick(page, "n", "nauseas")
+    finish(page)
+    [document] = client.get(f"/api/jobs/{job}/results").json()["documents"]
+    [span] = next(code["evidence"] for code in document["results"][0]["codes"] if code["code"] == "R11.0")
+    assert text[span["start"] : span["end"]] == "Mareo"
+
+
+def test_a_certificate_is_reviewed_by_line_and_a_second_save_is_refused(page, client, coder):
+    job = run_job(client, coder, {unique("c"): ["neumonía", "mareo y vómitos"]})
+    [path] = listed(job).values()
+    stale = page.context.new_page()
+    for tab in (stale, page):
+        tab.goto(f"{path}?job={job}")
+    assert page.locator(".lines .passage").all_text_contents() == ["neumonía", "mareo y vómitos"]
+    expect(page.locator(".code.current .preaccepted")).to_be_visible()
+    press(page, "n", "Tab", "ArrowDown", "Shift+Tab")
+    pick(page, "End", "nauseas")
+    finish(page)
+    press(stale, "r", "Control+Enter")
+    expect(stale.locator("#problem")).to_contain_text("admin saved this document after you opened it")
+    [document] = client.get(f"/api/jobs/{job}/results").json()["documents"]
+    assigned = [(code["line"], code["code"]) for code in document["results"][0]["codes"] if code["assigned"]]
+    assert assigned == [(1, "J18.9"), (2, "R11.0")]
+
+
+def test_try_it(page, coder):
+    page.goto("/try")
+    page.get_by_label("Text", exact=True).fill(f"{MARKUP}\n😀 Niega fiebre. Disnea.")
+    page.get_by_label(coder.name).check()
+    page.get_by_role("button", name="Find codes").click()
+    page.locator('.code[data-code="R50.9"]', has_text="Negated").click()
+    assert highlighted(page) == "fiebre"
+    expect(page.locator(".passage")).to_contain_text(MARKUP)
