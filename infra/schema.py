@@ -1,22 +1,12 @@
 """Creating the databases and bringing their tables up to date."""
 
-import pkgutil
-from importlib import import_module
 from importlib.resources import files
 
 from alembic import command
 from alembic.config import Config
-from sqlalchemy import URL, Connection, MetaData, text
-from sqlmodel import SQLModel
+from sqlalchemy import URL, Connection, text
 
-from infra import tables
 from infra.database import connection, engine, lock, transaction
-
-
-def metadata() -> MetaData:
-    for module in pkgutil.iter_modules(tables.__path__):
-        import_module(f"{tables.__name__}.{module.name}")
-    return SQLModel.metadata
 
 
 def alembic_config(opened: Connection) -> Config:

@@ -7,6 +7,7 @@ from functools import cache, lru_cache
 
 from icd_model.coding import ContextMode, Predictor
 from icd_model.documents import Document
+from icd_model.errors import UserError
 from icd_model.results import Result
 from icd_service.coders.artifacts import load_version
 from icd_service.jobs.leases import Outcome
@@ -73,7 +74,13 @@ def _load(version_id: int) -> LoadedModel:
     with transaction() as session:
         version = session.get_one(ModelVersion, version_id)
         context = session.get_one(Coder, version.coder_id).context
-    model = LoadedModel(Predictor(load_version(version, settings().device)), context)
+    try:
+        model = LoadedModel(Predictor(load_version(version, settings().device)), context)
+    except UserError:
+        raise
+    except Exception as error:
+        # No document is to blame, so the batch must fail whole instead of being split.
+        raise UserError(f"The model {version.manifest.name} cannot be loaded: {describe(error)}.") from None
     # Without this, every full collection would walk through the model's tables.
     gc.unfreeze()
     gc.collect()

@@ -9,7 +9,7 @@ from sqlmodel import Session, col, select
 from icd_model.artifact import TrainedModel
 from icd_model.results import RankedCode
 from icd_service.coders.corpus import Member, gather, marks_of_makers
-from icd_service.coders.judging import MARGIN, METRIC_NAMES, measure, score
+from icd_service.coders.judging import METRIC_NAMES, measure, score
 from icd_service.evaluation import breakdown
 from icd_service.evaluation.breakdown import Errors, Move, Output
 from icd_service.evaluation.history import evaluations_of
@@ -21,6 +21,8 @@ DEV, NEW, JOBS = "dev", "new", "jobs"
 TITLES = {DEV: "Dev set", NEW: "Labels since training", JOBS: "Latest jobs"}
 FEWEST_FOR_A_DROP = 20
 
+_CASE_MIX = 0.02
+"""A fall that another mix of patients explains well enough, and that should wake nobody."""
 _RECENT_RESULTS = 2000
 
 
@@ -92,14 +94,14 @@ def examine(coder: Coder, trained: TrainedModel, material: Material) -> Findings
 
 
 def real_drop(baseline: Measurement | None, now: Measurement, title: str) -> str | None:
-    """A fall in MAP or F1 that passes the margin by more than the two samples' chance can explain."""
+    """A fall in MAP or F1 beyond what the case mix and the two samples' chance can explain."""
     if baseline is None or baseline.flattered != now.flattered or now.documents < FEWEST_FOR_A_DROP:
         return None
     falls = []
     for metric in ("map", "f1"):
         before, after = baseline.figures[metric], now.figures[metric]
         chance = hypot(before.value - before.low, after.high - after.value)
-        if before.value - after.value > MARGIN + chance:
+        if before.value - after.value > _CASE_MIX + chance:
             falls.append(f"{METRIC_NAMES[metric]} fell from {before.value:.3f} to {after.value:.3f}")
     return f"{title} ({now.documents:,} documents): {' and '.join(falls)}." if falls else None
 

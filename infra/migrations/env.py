@@ -2,12 +2,12 @@
 
 from alembic import context
 
-from infra.schema import metadata
+from infra.tables.columns import Table
 
 attributes = context.config.attributes
 context.configure(
     connection=attributes["connection"],
-    target_metadata=metadata(),
+    target_metadata=Table.metadata,
     render_item=attributes.get("render_item"),
 )
 with context.begin_transaction():

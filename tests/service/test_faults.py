@@ -59,15 +59,8 @@ def test_every_document_gets_exactly_one_result_through_every_fault(stack):
             frozen.suspend()
         try:
             # Its lease runs out, so what it stores on waking must be discarded.
-            eventually(
-                lambda: (
-                    query(
-                        "SELECT count(*) FROM batch WHERE job_id = :job AND start < 600 AND state = 'running'",
-                        job=job,
-                    )
-                    == [(0,)]
-                )
-            )
+            at_work = "SELECT id FROM batch WHERE job_id = :job AND start < 600 AND state = 'running'"
+            eventually(lambda: not query(at_work, job=job))
         finally:
             frozen.resume()
         eventually(lambda: len(at_servers()) >= 2)

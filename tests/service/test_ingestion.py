@@ -70,8 +70,8 @@ def test_labels_are_replaced_by_new_ones_but_not_lost_to_an_uncoded_copy():
 @pytest.mark.parametrize(
     ("last_row", "cause"),
     [
-        ('{"id": "z", "text": "Tos.", "codes": ["99X!!1"]}', "code"),
-        ('{"id": "case-0", "text": "Otra."}', "case-0"),
+        ('{"id": "z", "text": "Tos.", "codes": ["I2"]}', "code"),
+        ('{"id": "case-0", "text": "Otra."}', "the id is also"),
         ("{broken", "301"),
     ],
 )

@@ -98,7 +98,7 @@ def test_two_coders_give_one_record_a_document_and_a_row_a_code_in_sql(coder):
         (a["id"], [x["code"] for x in a["codes"] + b["codes"]]) for a, b in zip(first, second, strict=True)
     ]
     assert [(x["id"], [code["code"] for code in x["codes"]]) for x in exported(job)] == expected
-    rows = "SELECT code, score FROM result_code WHERE job_id = :job AND position = 0 AND model = :model ORDER BY rank"
+    rows = "SELECT code, score FROM result_code WHERE (job_id, position, model) = (:job, 0, :model)"
     assert query(rows, job=job, model=first[0]["model"]) == [
         (x["code"], x["score"]) for x in first[0]["codes"]
     ]
@@ -167,7 +167,8 @@ def test_a_small_job_passes_a_large_one(stack, coder):
         small = submit(reports(3, "small"), coder)
     ended(small)
     before = """
-        SELECT count(*) FILTER (WHERE started_at < (SELECT started_at FROM batch WHERE job_id = :small)), count(*)
+        SELECT count(*) FILTER (WHERE started_at < (SELECT started_at FROM batch WHERE job_id = :small)),
+            count(*)
         FROM batch WHERE job_id = :large
     """
     [(ahead, batches)] = query(before, small=small, large=large)

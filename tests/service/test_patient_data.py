@@ -69,7 +69,7 @@ def test_a_marker_in_good_and_bad_documents_reaches_no_log_message_or_prefect_ta
     coder, said = new_coder(train[:20]), []
     bad = {
         "broken.jsonl": f'{{"id": "1", "text": "{marker}", "codes": ["{marker} fiebre"]}}\n{{"{marker}\n',
-        "headless.csv": f"Paciente {marker} con fiebre alta;Otro {marker} con tos y fiebre\nuno dos;tres cuatro\n",
+        "headless.csv": f"Paciente {marker} con fiebre alta;Otro {marker} con tos\nuno dos;tres cuatro\n",
     }
     with redis_traffic() as commands:
         for name, content in bad.items():

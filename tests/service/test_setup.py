@@ -9,8 +9,8 @@ from alembic.migration import MigrationContext
 
 from infra.database import connection
 from infra.local.plan import make_plan, read_plan
-from infra.schema import metadata
 from infra.settings import settings
+from infra.tables.columns import Table
 from tests.service.making import fresh, reports, write_jsonl
 
 ROOT = Path(__file__).parents[2]
@@ -45,7 +45,7 @@ def test_the_compose_file_has_no_default_password(missing):
 
 def test_the_migration_gives_the_tables(stack):
     with connection() as opened:
-        assert compare_metadata(MigrationContext.configure(opened), metadata()) == []
+        assert compare_metadata(MigrationContext.configure(opened), Table.metadata) == []
 
 
 def test_status_names_each_server_and_no_password(stack):

@@ -1,0 +1,73 @@
+"""The CPU time and memory of a command, and of the local stack's programs."""
+
+import subprocess
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from threading import Event, Thread
+from typing import Self
+
+import psutil
+
+from infra.local.plan import read_plan
+from infra.local.supervision import Supervisor
+
+_MEGABYTE = 2**20
+
+
+def run_measured(command: Sequence[str]) -> tuple[float, int]:
+    """The command's seconds and peak megabytes."""
+    started, peak = time.monotonic(), 0
+    with psutil.Popen(command) as process:
+        while process.poll() is None:
+            with suppress(psutil.NoSuchProcess):
+                peak = max(peak, process.memory_info().rss)
+            time.sleep(0.1)
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, command)
+    return time.monotonic() - started, peak // _MEGABYTE
+
+
+class Usage:
+    """Each program's CPU seconds during a block, with its children's, and its largest process's memory."""
+
+    def __init__(self) -> None:
+        plan = read_plan()
+        assert plan is not None
+        self._programs = {name: psutil.Process(x["pid"]) for name, x in Supervisor(plan).programs().items()}
+        self._ended = Event()
+        self._sampler = Thread(target=self._sample)
+        self.seconds: dict[str, float] = {}
+        self.megabytes = dict.fromkeys(self._programs, 0)
+
+    def __enter__(self) -> Self:
+        self.seconds = {name: -_cpu_seconds(program) for name, program in self._programs.items()}
+        self._sampler.start()
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._ended.set()
+        self._sampler.join()
+        for name, program in self._programs.items():
+            self.seconds[name] += _cpu_seconds(program)
+
+    def _sample(self) -> None:
+        while True:
+            for name, program in self._programs.items():
+                for process in (program, *program.children()):
+                    with suppress(psutil.NoSuchProcess):
+                        memory = process.memory_info()
+                        # Each Postgres process would else be charged with the whole fixed buffer pool.
+                        own = memory.rss - (memory.shared if name == "postgres" else 0)
+                        self.megabytes[name] = max(self.megabytes[name], own // _MEGABYTE)
+            if self._ended.wait(3):
+                return
+
+
+def _cpu_seconds(program: psutil.Process) -> float:
+    total = 0.0
+    for process in (program, *program.children(recursive=True)):
+        with suppress(psutil.NoSuchProcess):
+            times = process.cpu_times()
+            total += times.user + times.system + times.children_user + times.children_system
+    return total
