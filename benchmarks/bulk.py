@@ -14,7 +14,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from itertools import cycle
@@ -47,6 +48,20 @@ def icdflow(*arguments: object) -> list[str]:
 
 def run(*arguments: object) -> str:
     return subprocess.run(icdflow(*arguments), stdout=subprocess.PIPE, text=True, check=True).stdout
+
+
+@contextmanager
+def own_stack() -> Iterator[Path]:
+    """A running service with default settings, in a home that is deleted afterwards."""
+    for name in [name for name in os.environ if name.startswith("ICDFLOW_")]:
+        del os.environ[name]
+    with tempfile.TemporaryDirectory() as home:
+        os.environ["ICDFLOW_HOME"] = home
+        run("up", "--detach")
+        try:
+            yield Path(home)
+        finally:
+            run("down")
 
 
 def write_cases(corpus: Path, path: Path, numbers: range) -> None:
@@ -131,21 +146,14 @@ def main() -> None:
         Load("lines", given.lines, ".csv", lines, [*causes, "--language", "fr"]),
     ]
     columns = []
-    with tempfile.TemporaryDirectory() as home:
-        for name in [name for name in os.environ if name.startswith("ICDFLOW_")]:
-            del os.environ[name]
-        os.environ["ICDFLOW_HOME"] = home
-        run("up", "--detach")
-        try:
-            run("ingest", codiesp / "train", "--dataset", "train")
-            for load in (load for load in loads if load.size):
-                run("coder", "create", load.name, *load.coder)
-                run("schedule", load.name, "--evaluate", "off")
-                run("retrain", load.name, "--wait")
-                run("download", load.name, "--out", model := Path(home, load.name))
-                columns += [measure(load, size, model) for size in (load.size // 10, load.size)]
-        finally:
-            run("down")
+    with own_stack() as home:
+        run("ingest", codiesp / "train", "--dataset", "train")
+        for load in (load for load in loads if load.size):
+            run("coder", "create", load.name, *load.coder)
+            run("schedule", load.name, "--evaluate", "off")
+            run("retrain", load.name, "--wait")
+            run("download", load.name, "--out", home / load.name)
+            columns += [measure(load, size, home / load.name) for size in (load.size // 10, load.size)]
     for heading in columns[0]:
         print(f"| {heading} | {' | '.join(column[heading] for column in columns)} |")
         if heading == "Load":

@@ -62,7 +62,7 @@ def follow_run(run_id: str) -> Iterator[Run]:
     served = time.monotonic()
     while True:
         try:
-            run = _read_run(run_id)
+            run = read_run(run_id)
             if run.state != "SCHEDULED" or flow_server_is_up():
                 served = time.monotonic()
             elif time.monotonic() - served > _PATIENCE_SECONDS:
@@ -111,7 +111,7 @@ def await_schedules(seconds: float) -> bool:
         return False
 
 
-def _read_run(run_id: str) -> Run:
+def read_run(run_id: str) -> Run:
     run = _call("GET", f"flow_runs/{run_id}")
     if run is None:
         return Run("CANCELLED", "The run was deleted in Prefect.", [])
