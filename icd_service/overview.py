@@ -5,7 +5,7 @@ from typing import Any
 from sqlmodel import Session
 
 from icd_service.datasets.watching import list_watches
-from icd_service.jobs.workforce import BULK, INTERACTIVE, processes_on
+from icd_service.jobs.workforce import BULK, DISPATCHER, INTERACTIVE, processes_on
 from infra.database import run_sql
 
 _DATASETS = """
@@ -24,7 +24,8 @@ def overview(session: Session) -> dict[str, list[dict[str, Any]]]:
     """The datasets that submitted files got for themselves are left out: `jobs` names them."""
     return {
         "workers": [
-            {"queue": queue, "processes": processes_on(session, queue)} for queue in (BULK, INTERACTIVE)
+            {"part": queue, "processes": processes_on(session, queue)}
+            for queue in (BULK, INTERACTIVE, DISPATCHER)
         ],
         "datasets": [dict(row) for row in run_sql(session, _DATASETS).mappings()],
         "coders": [dict(row) for row in run_sql(session, _CODERS).mappings()],

@@ -11,7 +11,7 @@ from sqlalchemy import Connection, CursorResult, Engine, exc, func, make_url, te
 from sqlmodel import Session, create_engine, select
 
 from icd_model.errors import UserError
-from infra.faults import server_down
+from infra.faults import ServerDown, server_down
 from infra.settings import settings
 
 
@@ -97,6 +97,8 @@ def _plain_errors() -> Iterator[None]:
             raise UserError("The database has no icdflow tables. Run `icdflow migrate`.") from None
         if isinstance(cause, psycopg.errors.DiskFull):
             raise UserError("Postgres has run out of disk. Free some, and try again.") from None
+        if isinstance(cause, psycopg.errors.DeadlockDetected):
+            raise ServerDown("Postgres was busy with another change to the same rows. Try again.") from None
         # Classes 08, 28, 3D, 53 and 57 are faults of the connection or the server, not of the statement.
         if isinstance(cause, psycopg.OperationalError | psycopg.InterfaceError) and (
             cause.sqlstate or "08"

@@ -41,6 +41,8 @@ def configure_prefect_server(database_url: str) -> None:
         PREFECT_SERVER_UI_API_URL="/api",
         PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT="false",
         PREFECT_UI_STATIC_DIRECTORY=str(home() / "prefect" / "ui"),
+        # A watch makes thousands of runs a month. They are deleted after Prefect's default of 90 days.
+        PREFECT_SERVER_SERVICES_DB_VACUUM_ENABLED="events,flow_runs",
         # Nothing here pauses a run, and a watch would otherwise fill the UI with an hour of future runs.
         PREFECT_SERVER_SERVICES_PAUSE_EXPIRATIONS_ENABLED="false",
         PREFECT_SERVER_SERVICES_SCHEDULER_MIN_SCHEDULED_TIME="PT3M",

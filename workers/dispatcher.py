@@ -44,8 +44,8 @@ class Dispatcher:
     def _turn(self) -> bool:
         """Whether any job is running."""
         if time.monotonic() > self._chores_due:
-            self._chores_due = time.monotonic() + _CHORE_SECONDS
             self._do_chores()
+            self._chores_due = time.monotonic() + _CHORE_SECONDS
         with transaction() as session:
             if not dispatching.any_running(session):
                 return False
@@ -58,7 +58,10 @@ class Dispatcher:
         return True
 
     def _do_chores(self) -> None:
+        self._broker.ping()
         with transaction() as session:
+            workforce.beat(session, workforce.DISPATCHER, workforce.DISPATCHER, 1)
+            leases.cut_off_frozen(session)
             if silent := leases.reclaim_expired(session):
                 log.warning("%d batches were taken back from workers that fell silent.", silent)
             quick.sweep(session)

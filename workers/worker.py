@@ -33,6 +33,7 @@ def run_worker(processes: int | None, interactive: bool) -> None:
         gpus = () if settings().device == "cpu" else visible_gpus()
         layout = bulk_layout(processes or settings().worker_processes, gpus)
     name = f"{queue}-{uuid4().hex[:8]}@{socket.gethostname()}"
+    os.environ["PGAPPNAME"] = workforce.WORKER_APPLICATION
     with transaction() as session:
         workforce.leave(session, name)
 

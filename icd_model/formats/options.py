@@ -22,6 +22,8 @@ class ReadOptions(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True)
     """The path of a separate file of ids and codes."""
     ignore_labels: bool = False
     """For input that is only to be coded: its codes are neither read nor checked."""
+    needs_ids: bool = False
+    """Refuses a table with no ids, instead of numbering its rows."""
     years: str | None = None
     """Keeps the documents of `2014`, `2006-2013`, `-2013` or `2014-`."""
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 import msgspec
 
 from icd_model.documents import Document, Label
+from icd_model.errors import UserError
 from icd_model.formats.code_cells import labels_in
 from icd_model.formats.column_names import Role
 from icd_model.formats.demographics import Conventions, parse_age, parse_year
@@ -73,6 +74,11 @@ def _rows(
 ) -> Iterator[tuple[str, _Report]]:
     text = text_column(table, options)
     identity = id_column(table, options, text)
+    if identity is None and options.needs_ids:
+        raise UserError(
+            f"{table.name} has no ids, and its row numbers are the ids of other documents in the dataset. "
+            "Add a column of ids, or use a new dataset."
+        )
     codes = {
         column: system
         for column, system in code_columns(table, options).items()

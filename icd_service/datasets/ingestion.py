@@ -17,7 +17,7 @@ from icd_model.formats.corpus import read_documents
 from icd_model.formats.options import DEFAULT_READING, ReadOptions
 from icd_service.datasets.registry import open_dataset
 from icd_service.datasets.sources import keep_documents, keep_file
-from icd_service.names import check_name
+from icd_service.names import check_name, storable
 from infra.database import copy_rows, run_sql, undo_on_failure
 from infra.store import bucket
 from infra.tables.datasets import Dataset, Source
@@ -58,6 +58,10 @@ def ingest_path(
 ) -> Ingested:
     """With no dataset named, the documents get one of their own, which the same input finds again."""
     ingested = _ingest(session, read_documents(path, reading), dataset, path.resolve().name, counter)
+    if ingested.changed:
+        # Row numbers may stand in for ids, but must never replace another file's documents.
+        for _ in read_documents(path, replace(reading, needs_ids=True)):
+            pass
     if ingested.is_new_source:
         # The rest of a file that was read in part holds documents that `forget` could never find.
         if reading.years or reading.sheet:
@@ -89,7 +93,7 @@ def _ingest(
         select(Source).where(Source.dataset_id == dataset.id, Source.digest == digest)
     ).first()
     prefix = f"sources/{dataset.id}/{digest}/"
-    source = known or Source(dataset_id=dataset.id, name=name, digest=digest, prefix=prefix)
+    source = known or Source(dataset_id=dataset.id, name=storable(name), digest=digest, prefix=prefix)
     if not known:
         session.add(source)
         session.flush()

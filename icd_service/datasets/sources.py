@@ -8,6 +8,7 @@ from sqlmodel import Session, col, select
 
 from icd_model.formats.options import ReadOptions
 from icd_model.formats.sources import storable_copy
+from icd_service.names import storable
 from infra.settings import scratch
 from infra.store import bucket
 from infra.tables.datasets import Source, SourceDocument, StoredDocument
@@ -16,7 +17,7 @@ from infra.tables.datasets import Source, SourceDocument, StoredDocument
 def keep_file(source: Source, path: Path, reading: ReadOptions) -> None:
     with scratch() as folder:
         copy = storable_copy(path, folder, reading)
-        bucket().upload(source.prefix + copy.name, copy)
+        bucket().upload(source.prefix + storable(copy.name), copy)
 
 
 def keep_documents(session: Session, source: Source) -> bool:

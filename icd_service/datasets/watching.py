@@ -16,6 +16,7 @@ from icd_service.datasets.ingestion import ingest_path
 from icd_service.datasets.registry import find_dataset, open_dataset
 from icd_service.errors import NotFound
 from icd_service.jobs.submission import submit_sources
+from icd_service.names import storable
 from icd_service.timetables import check_cron, check_timezone
 from infra.database import transaction
 from infra.faults import ServerDown, describe
@@ -116,7 +117,7 @@ def take(watch: Watch, file: WatchedFile) -> str:
     except Exception as error:
         if inbox.stamp(name) != file.stamp:
             return "It is still being written, and is left for the next run."
-        reason = describe(error)
+        reason = storable(describe(error))
         with transaction() as session:
             _mark(session, file, state="rejected", reason=reason)
         inbox.set_aside(name, f"{datetime.now(UTC):%Y%m%dT%H%M%S}-{name}", reason)
@@ -144,7 +145,7 @@ def _mark(session: Session, file: WatchedFile, **values: object) -> None:
 
 
 def _stored(name: str) -> str:
-    """A file's name need not be valid text, which Postgres demands."""
+    """Valid text, from which even a name in another encoding can be recovered."""
     return quote(os.fsencode(name), safe=" ")
 
 

@@ -9,6 +9,7 @@ from sqlmodel import Session, col, func, select
 
 from icd_model.documents import Document
 from icd_model.results import Result
+from icd_service.jobs.workforce import WORKER_APPLICATION
 from icd_service.review.triage import triage
 from infra.database import copy_rows, run_sql
 from infra.settings import settings
@@ -112,6 +113,16 @@ def report_crash(session: Session, batch_id: int, task_id: str, reason: str) -> 
     )
     if batch := session.exec(running.with_for_update()).first():
         _after_crash(session, batch, reason)
+
+
+def cut_off_frozen(session: Session) -> None:
+    """Ends the connection of a worker that froze while storing, whose lock would keep its batch for ever."""
+    frozen = """
+        SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+        WHERE datname = current_database() AND usename = current_user AND application_name = :name
+            AND xact_start < now() - :limit
+    """
+    run_sql(session, frozen, name=WORKER_APPLICATION, limit=2 * lease())
 
 
 def reclaim_expired(session: Session) -> int:

@@ -8,7 +8,7 @@ import msgspec
 from sqlmodel import Session, col, select
 
 from icd_service.jobs.control import find_job
-from icd_service.jobs.workforce import BULK, processes_on
+from icd_service.jobs.workforce import BULK, DISPATCHER, processes_on
 from infra.database import run_sql, transaction
 from infra.faults import ServerDown
 from infra.tables.coders import Coder, ModelVersion
@@ -16,6 +16,7 @@ from infra.tables.datasets import Dataset
 from infra.tables.jobs import Job, JobCoder, JobState
 
 NO_WORKER = "No worker is running. Start one with `icdflow up` or `icdflow worker`."
+NO_DISPATCHER = "The dispatcher is not running, or Redis is down. `icdflow status` tells which."
 
 _RECENT = timedelta(minutes=1)
 _PATIENCE_SECONDS = 600
@@ -119,6 +120,8 @@ def _status(session: Session, job: Job) -> JobStatus:
     else:
         rate = recent / recent_time.total_seconds() if recent else None
     no_worker = running and not processes_on(session, BULK)
+    if running and not processes_on(session, DISPATCHER):
+        trouble = NO_DISPATCHER
     coders = session.exec(
         select(Coder.name, ModelVersion.number, col(ModelVersion.manifest))
         .join(JobCoder, col(JobCoder.coder_id) == Coder.id)
@@ -137,7 +140,7 @@ def _status(session: Session, job: Job) -> JobStatus:
         rate=rate,
         seconds_left=(total - done - failed) / rate if running and rate and not no_worker else None,
         no_worker=no_worker,
-        held_up=NO_WORKER if no_worker else trouble,
+        held_up=" ".join(filter(None, [NO_WORKER if no_worker else None, trouble])) or None,
         coders=[PinnedCoder(name, number, manifest.name) for name, number, manifest in coders],
         submitted_by=job.submitted_by,
         created_at=job.created_at,

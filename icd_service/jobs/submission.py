@@ -15,6 +15,7 @@ from icd_service.coders.versions import live_versions
 from icd_service.datasets.ingestion import Counter, ingest_documents, ingest_path
 from icd_service.datasets.registry import find_dataset, lock_dataset
 from icd_service.errors import Conflict
+from icd_service.names import storable
 from infra.database import lock, run_sql
 from infra.settings import settings
 from infra.tables.coders import ModelVersion
@@ -124,7 +125,7 @@ def submit_sources(
         session.exec(
             update(Job).where(col(Job.idempotency_key) == key, given_up).values(idempotency_key=None)
         )
-    job = Job(title=title, dataset_id=dataset.id, submitted_by=who, idempotency_key=key, top=top)
+    job = Job(title=storable(title), dataset_id=dataset.id, submitted_by=who, idempotency_key=key, top=top)
     return _submit(session, job, coders, sources)
 
 

@@ -9,6 +9,10 @@ from infra.tables.jobs import Worker
 
 BULK = "icdflow-bulk"
 INTERACTIVE = "icdflow-interactive"
+DISPATCHER = "icdflow-dispatcher"
+"""Not a queue, but it shows that it is alive as the workers do."""
+WORKER_APPLICATION = "icdflow-worker"
+"""How workers' connections name themselves to Postgres."""
 BEAT_SECONDS = 3
 
 _ALIVE = col(Worker.seen_at) > func.now() - timedelta(seconds=4 * BEAT_SECONDS)

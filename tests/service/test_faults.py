@@ -1,9 +1,12 @@
 """Faults in the test run's own stack, each while a worker holds a batch of the job."""
 
 import psutil
+import psycopg
+import pytest
 from redis import Redis
 
 from icd_service.jobs.status import failures
+from icd_service.jobs.workforce import WORKER_APPLICATION
 from infra.database import transaction
 from infra.health import SERVERS, is_healthy
 from infra.settings import settings
@@ -109,6 +112,19 @@ def test_a_job_and_the_schedules_outlast_down_and_up(stack, coder):
             and stack.prefect(f"flow_runs/{run}")["state_type"] == "COMPLETED"
         )
     )
+
+
+def test_a_worker_that_freezes_while_storing_is_cut_off(stack, coder):
+    with stack.holding("storing") as held:
+        job = submit(marked(reports(1, "storing"), {0: "@hold-storing@"}), coder)
+        eventually(held)
+        # As a worker leaves things when it stops between its UPDATE and its COMMIT.
+        frozen = psycopg.connect(settings().database_url, application_name=WORKER_APPLICATION)
+        frozen.execute("UPDATE batch SET state = 'done' WHERE job_id = %s", [job])
+        psutil.Process(held()[0]).kill()
+    assert ended(job).done == 1 and len(exported(job)) == 1
+    with pytest.raises(psycopg.OperationalError):
+        frozen.commit()
 
 
 def test_a_job_with_no_worker_says_so(stack, coder):

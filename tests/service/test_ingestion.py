@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from msgspec.structs import replace
 
@@ -110,3 +112,18 @@ def test_names_in_an_iris_table_are_stored_nowhere(tmp_path):
     stored = b"".join(bucket().get(item.key) for item in bucket().objects(ingested.source.prefix))
     assert b"choc septique" in stored and b"Zebulon" not in stored
     assert not query("SELECT id FROM document WHERE content::text LIKE '%Zebulon%'")
+
+
+def test_row_numbers_never_replace_the_documents_of_another_file(tmp_path):
+    dataset, monday, tuesday = (
+        fresh("no-ids"),
+        tmp_path / os.fsdecode(b"mi\xe9rcoles.csv"),
+        tmp_path / "next.csv",
+    )
+    monday.write_text("texto\nfiebre alta\n")
+    tuesday.write_text("texto\ntos seca\n")
+    for _ in range(2):
+        with transaction() as session:
+            ingest_path(session, monday, dataset)
+    with pytest.raises(UserError, match="has no ids"), transaction() as session:
+        ingest_path(session, tuesday, dataset)

@@ -8,7 +8,7 @@ import typer
 
 from icd_app.cli import options as opt
 from icd_app.cli.progress import progress_bars, say
-from icd_app.cli.service.display import Timezone, who
+from icd_app.cli.service.display import MoreCoders, Timezone, who
 from icd_app.cli.service.waiting import await_schedules
 from icd_model.errors import UserError
 from icd_model.formats.options import ReadOptions
@@ -26,6 +26,8 @@ DatasetName = Annotated[str, typer.Option("--dataset", metavar="NAME", help="The
 @app.command(rich_help_panel=_PANEL)
 def ingest(
     location: Annotated[str, typer.Argument(metavar="PATH", help="A file, a folder or s3://BUCKET/PREFIX.")],
+    more_coders: MoreCoders = None,
+    *,
     dataset: DatasetName,
     watch: Annotated[
         str | None, typer.Option(metavar="CRON", help="Take its new files on this schedule; off ends that.")
@@ -51,8 +53,13 @@ def ingest(
     from icd_service.jobs.submission import submit_sources
     from infra.database import transaction
 
+    if more_coders and not coders:
+        raise UserError(
+            "ingest takes one PATH. Give the folder that holds the files, or ingest each in turn."
+        )
+    coders = [*(coders or ()), *(more_coders or ())]
     with transaction() as session:
-        language = language or language_for(session, dataset, coders or [])
+        language = language or language_for(session, dataset, coders)
         if coders and watch is None:
             live_versions(session, coders)
     reading = ReadOptions(
@@ -67,7 +74,7 @@ def ingest(
         years=years,
     )
     if watch is not None:
-        _watch(location, dataset, watch, timezone or "UTC", coders or [], reading)
+        _watch(location, dataset, watch, timezone or "UTC", coders, reading)
         return
     if timezone:
         raise UserError("--timezone belongs to a schedule. Give --watch too.")

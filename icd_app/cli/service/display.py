@@ -13,6 +13,8 @@ from rich.console import Console
 from rich.table import Table
 
 CoderName = Annotated[str, typer.Argument(metavar="CODER", help="The coder's name.")]
+MoreCoders = Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")]
+"""The names after the first in `--coder A B`."""
 Wait = Annotated[bool, typer.Option("--wait", help="Show its progress, and return when it has ended.")]
 Timezone = Annotated[str | None, typer.Option(metavar="TZ", help="Of the schedule, such as Europe/Madrid.")]
 

@@ -8,7 +8,7 @@ import typer
 
 from icd_app.cli import options as opt
 from icd_app.cli.progress import progress_bars, say
-from icd_app.cli.service.display import Wait, local_time, print_json, print_table, who
+from icd_app.cli.service.display import MoreCoders, Wait, local_time, print_json, print_table, who
 from icd_app.cli.service.waiting import await_job, pace
 from icd_model.formats.export_options import ExportOptions, Rows, format_for
 from icd_model.formats.options import ReadOptions
@@ -27,7 +27,7 @@ JobId = Annotated[int, typer.Argument(metavar="ID", help="The job's id.")]
 @app.command(rich_help_panel=_PANEL)
 def submit(
     source: Annotated[str, typer.Argument(metavar="DATASET_OR_PATH", help="A dataset, a file or a folder.")],
-    more_coders: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")] = None,
+    more_coders: MoreCoders = None,
     *,
     coders: Annotated[list[str], typer.Option("--coder", metavar="NAME...", help="One or more coders.")],
     wait: Wait = False,

@@ -77,16 +77,16 @@ def serve(
 def check(part: Literal["worker", "dispatcher", "flows", "prefect", "console"]) -> None:
     """Fail unless that part is at work: the containers' health check."""
     from flows.launch import flow_server_is_up
-    from icd_service.jobs.workforce import has_worker
+    from icd_service.jobs.workforce import DISPATCHER, has_worker, processes_on
     from infra.database import transaction
-    from infra.health import answers, is_healthy
-    from infra.settings import settings
+    from infra.health import is_healthy
 
     if part == "worker":
         with transaction() as session:
             healthy = has_worker(session, socket.gethostname())
     elif part == "dispatcher":
-        healthy = answers(f"http://127.0.0.1:{settings().metrics_port}/metrics")
+        with transaction() as session:
+            healthy = processes_on(session, DISPATCHER) > 0
     else:
         healthy = flow_server_is_up() if part == "flows" else is_healthy(part)
     if not healthy:

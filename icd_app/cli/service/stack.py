@@ -134,11 +134,11 @@ def print_addresses(password: str | None) -> None:
 
 
 def _has_workers() -> bool:
-    from icd_service.jobs.workforce import BULK, INTERACTIVE, processes_on
+    from icd_service.jobs.workforce import BULK, DISPATCHER, INTERACTIVE, processes_on
     from infra.database import transaction
 
     with transaction() as session:
-        return all(processes_on(session, queue) for queue in (BULK, INTERACTIVE))
+        return all(processes_on(session, queue) for queue in (BULK, INTERACTIVE, DISPATCHER))
 
 
 def _first_password() -> str | None:
