@@ -15,7 +15,15 @@ def compiled[F: Callable[..., Any]](function: F) -> F:
     return cast(F, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
 
 
-@compiled
+def inlined[F: Callable[..., Any]](function: F) -> F:
+    """As `compiled`, for an inner function that makes no array.
+
+    Counting references to each array passed would cost more than its work, so that is turned off.
+    """
+    return cast(F, numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=False)(function))
+
+
+@inlined
 def mix(first: int, second: int) -> int:
     """A 64-bit hash of two integers, in order."""
     value = (np.uint64(first) * np.uint64(0x9E3779B97F4A7C15) + np.uint64(second) + np.uint64(1)) * np.uint64(

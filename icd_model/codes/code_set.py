@@ -77,8 +77,10 @@ def _shared_wording(children: Sequence[str]) -> str:
     shared = {word for word, count in counts.items() if count > len(worded) / 2}
     model = min(zip(worded, words, strict=True), key=lambda c: (-len(shared & set(c[1])), len(c[1])))[0]
     clauses: list[str] = []
-    for clause in model.split(", "):
+    for clause in filter(str.strip, model.split(", ")):
         kept = [word for word in clause.split() if word.lower() in shared]
+        if not clauses and kept[:1] != clause.split()[:1]:
+            kept.insert(0, clause.split()[0])  # Without its first word, a description names nothing.
         complete = len(kept) == len(clause.split())
         while not complete and kept and len(kept[-1]) <= 3 and kept[-1].islower():
             kept.pop()

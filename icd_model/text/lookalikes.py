@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from icd_model.compiled import Array, compiled, pointers
+from icd_model.compiled import Array, compiled, inlined, pointers
 
 _BUCKETS = 1 << 17
 _LONGEST = 40
-_SHORTLIST = 24
+_SHORTLIST = 16
+_COMMON = 400
 _LEAST = 0.6
 
 
@@ -70,18 +71,22 @@ def _search(
         start, end = words.starts[word], words.starts[word + 1]
         if end - start < 4:
             continue
-        seen = 0
+        seen = skipped = 0
         for gram in grams[start:end]:
+            # The commonest trigrams cost most and say least, so a long word does without a few.
+            if starts[gram + 1] - starts[gram] > _COMMON and end - start - skipped > 7:
+                skipped += 1
+                continue
             for other in postings[starts[gram] : starts[gram + 1]]:
                 touched[seen] = other
                 seen += shared[other] == 0
                 shared[other] += 1
         shortlist[:], overlap[:] = -1, 0.2
-        least = 1 if end - start <= 5 else 2 if end - start <= 8 else 3
+        least = 1 if end - start <= 5 else 2
         for other in touched[:seen]:
             if shared[other] >= least and known.stem[other] != words.stem[word]:
                 length = known.starts[other + 1] - known.starts[other]
-                dice = 2 * shared[other] / (length + end - start)
+                dice = (2 * shared[other] + skipped) / (length + end - start)
                 if dice > overlap[-1]:
                     _keep_best(shortlist, overlap, known.stem[other], other, dice, known.stem)
             shared[other] = 0
@@ -100,7 +105,7 @@ def _search(
     return stems, likeness
 
 
-@compiled
+@inlined
 def _keep_best(items: Array, values: Array, stem: int, item: int, value: float, stem_of: Array) -> None:
     """Inserts a word by value, keeping two forms of a stem at most so that they crowd out no other."""
     better = 0
@@ -110,7 +115,7 @@ def _keep_best(items: Array, values: Array, stem: int, item: int, value: float, 
         _insert(items, values, item, value)
 
 
-@compiled
+@inlined
 def _insert(items: Array, values: Array, item: int, value: float) -> None:
     at = len(items) - 1
     for place in range(len(items)):
@@ -124,7 +129,7 @@ def _insert(items: Array, values: Array, item: int, value: float) -> None:
     items[at], values[at] = item, value
 
 
-@compiled
+@inlined
 def _likeness(ours: Array, our_stem: int, theirs: Array, their_stem: int, table: Array) -> float:
     longest = max(len(ours), len(theirs))
     best = 0.0
@@ -149,7 +154,7 @@ def _likeness(ours: Array, our_stem: int, theirs: Array, their_stem: int, table:
     return min(best, 0.95)
 
 
-@compiled
+@inlined
 def _edit_distance(ours: Array, theirs: Array, table: Array) -> int:
     """Insertions, deletions, substitutions and swaps of neighbours."""
     for column in range(len(theirs) + 1):

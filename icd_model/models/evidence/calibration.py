@@ -16,6 +16,8 @@ def report_out_of_fold(plan: Plan, trials: list[Trial], outcome: Outcome) -> Rep
     tried = np.concatenate([trial.passages for trial in trials])
     gold = np.bincount(plan.corpus.gold.passage, minlength=len(plan.fold))
     report = report_from(outcome.score, outcome.right, int(gold[tried].sum()), PRIOR_THRESHOLD)
+    # With calibrated scores the best threshold is never above a half; only an easy corpus puts it there.
+    report = replace(report, threshold=min(report.threshold, 0.5))
     if not plan.taught.all():
         # Invented lines say nothing of the precision on real ones, so nothing may be accepted on their word.
         return Report(report.threshold)

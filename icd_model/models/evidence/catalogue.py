@@ -23,19 +23,25 @@ class Catalogue(NamedTuple):
     """The number of what follows the category: `.9` means much the same everywhere."""
     length: Array
     past_descendants: Array
+    full_length: Array
+    """The length of the code's first descendant that has none of its own, or the code's own."""
     unspecified: Array
     other: Array
 
 
 def build_catalogue(code_set: CodeSet, codes: Sequence[str], descriptions: Descriptions) -> Catalogue:
     folded = [fold(code_set.describe(code)) for code in codes]
+    length = np.array([len(code.replace(".", "")) for code in codes], np.int32)
+    past = np.searchsorted(codes, [code + "~" for code in codes]).astype(np.int32)
+    leaves = np.flatnonzero(past == np.arange(len(codes)) + 1)
     return Catalogue(
         category=_numbered([code[:3] for code in codes]),
         block=_numbered([code[:2] for code in codes]),
         letter=_numbered([code[:1] for code in codes]),
         shape=_numbered([code[3:] for code in codes]),
-        length=np.array([len(code.replace(".", "")) for code in codes], np.int32),
-        past_descendants=np.searchsorted(codes, [code + "~" for code in codes]).astype(np.int32),
+        length=length,
+        past_descendants=past,
+        full_length=length[leaves[np.searchsorted(leaves, np.arange(len(codes)))]],
         unspecified=np.array([len(descriptions.unspecified.findall(text)) for text in folded], np.int32),
         other=np.array([descriptions.other.search(text) is not None for text in folded]),
     )

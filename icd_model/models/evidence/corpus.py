@@ -8,6 +8,7 @@ import numpy as np
 from icd_model.compiled import Array, owners_of
 from icd_model.documents import Term
 from icd_model.models.evidence.batches import Batch, Passage, make_batch
+from icd_model.models.evidence.borrowing import borrowed_wordings
 from icd_model.models.evidence.catalogue import Catalogue, build_catalogue
 from icd_model.models.evidence.gold import Gold, gold_of, supporting_tokens
 from icd_model.models.evidence.index import Distinct, distinct
@@ -52,6 +53,7 @@ def build_corpus(
     table = sorted(
         descriptions.wordings(data.code_set, data.codes), key=lambda w: w.source != Source.DESCRIPTION
     )
+    table += borrowed_wordings(data.code_set, data.codes, descriptions)
     gold, terms, label = gold_of(passages, numbers)
     origin = gold.passage[label].tolist()
     for term, passage in zip(dictionary, origins, strict=True):

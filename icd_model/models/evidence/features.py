@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from icd_model.compiled import Array, compiled, mix
+from icd_model.compiled import Array, compiled, inlined, mix
 from icd_model.models.evidence.catalogue import Catalogue
 from icd_model.models.evidence.index import LONGEST, Index
-from icd_model.models.evidence.matching import LITERAL, SUBSTITUTE, Matches, Senses, closeness
+from icd_model.models.evidence.matching import Matches, closeness
+from icd_model.models.evidence.senses import LITERAL, SUBSTITUTE, Senses
 from icd_model.models.evidence.batches import Batch
 from icd_model.models.evidence.wordings import Source
 
@@ -19,6 +20,7 @@ class Feature(IntEnum):
     IS_DICTIONARY = auto()
     IS_SYNONYM = auto()
     IS_ALTERNATIVE = auto()
+    IS_BORROWED = auto()
     IS_ACRONYM = auto()
     IS_PROPOSAL = auto()
     USES = auto()
@@ -69,6 +71,8 @@ class Feature(IntEnum):
     SHARE_OF_CATEGORY = auto()
     LEAF = auto()
     LENGTH = auto()
+    DESCENDANTS = auto()
+    LACKS_SEVENTH = auto()
     SEVEN_CHARACTERS = auto()
     UNSPECIFIED = auto()
     OTHER = auto()
@@ -87,6 +91,7 @@ class Key(IntEnum):
     WEAKEST_LINK = auto()
     BLOCK = auto()
     SHAPE = auto()
+    DEPTH = auto()
     SEX = auto()
     AGE = auto()
     LINE = auto()
@@ -146,6 +151,7 @@ def _wording(
     tokens, f, keys = batch.tokens, out.features, out.keys
     used = np.empty(LONGEST + 1, np.int32)
     for row, entry in enumerate(matches.entry):
+        anchor = matches.anchor[row]
         matched = near = literal = missing = heaviest = 0.0
         weakest, count, previous, ordered, absent = 1.0, 0, -1, True, 0
         for offset in range(index.starts[entry + 1] - index.starts[entry]):
@@ -158,7 +164,11 @@ def _wording(
                 continue
             token, strength = senses.token[sense], senses.strength[sense]
             matched += weight * strength
-            near += weight * strength * closeness(tokens, matches.anchor[row], token)
+            same = (
+                tokens.sentence[token] == tokens.sentence[anchor],
+                tokens.clause[token] == tokens.clause[anchor],
+            )
+            near += weight * strength * closeness(abs(token - anchor), *same)
             literal += weight * (senses.kind[sense] == LITERAL)
             ordered, previous = ordered and token >= previous, token
             f[row, Feature.HEAD_MATCHED.value] += strength * (offset == 0)
@@ -185,6 +195,7 @@ def _wording(
         f[row, Feature.IS_DICTIONARY.value] = source == Source.DICTIONARY.value
         f[row, Feature.IS_SYNONYM.value] = source == Source.SYNONYM.value
         f[row, Feature.IS_ALTERNATIVE.value] = source == Source.ALTERNATIVE.value
+        f[row, Feature.IS_BORROWED.value] = source == Source.BORROWED.value
         f[row, Feature.IS_ACRONYM.value] = source == Source.ACRONYM.value
         f[row, Feature.USES.value] = np.log(index.uses[entry])
         f[row, Feature.SHARE.value] = index.share[entry]
@@ -204,7 +215,7 @@ def _wording(
         f[row, Feature.IN_ORDER.value] = ordered
 
 
-@compiled
+@inlined
 def _insert(ordered: Array, count: int, token: int) -> int:
     for place in range(count):
         if ordered[place] == token:
@@ -301,7 +312,7 @@ def _description(batch: Batch, senses: Senses, matches: Matches, index: Index, o
             )
 
 
-@compiled
+@inlined
 def _code(
     batch: Batch, matches: Matches, index: Index, catalogue: Catalogue, counts: Counts, out: Described
 ) -> None:
@@ -315,6 +326,8 @@ def _code(
         f[row, Feature.SHARE_OF_CATEGORY.value] = counts.code[code] / (counts.category[category] + 1)
         f[row, Feature.LEAF.value] = catalogue.past_descendants[code] == code + 1
         f[row, Feature.LENGTH.value] = catalogue.length[code] - 3
+        f[row, Feature.DESCENDANTS.value] = np.log(catalogue.past_descendants[code] - code)
+        f[row, Feature.LACKS_SEVENTH.value] = catalogue.length[code] == 6 and catalogue.full_length[code] == 7
         f[row, Feature.SEVEN_CHARACTERS.value] = catalogue.length[code] == 7
         f[row, Feature.UNSPECIFIED.value] = min(catalogue.unspecified[code], 2)
         f[row, Feature.OTHER.value] = catalogue.other[code]
@@ -331,6 +344,8 @@ def _code(
         keys[row, Key.WORD_AFTER.value] = mix(keys[row, Key.WORD_AFTER.value], code)
         keys[row, Key.BLOCK.value] = mix(catalogue.block[code], kind)
         keys[row, Key.SHAPE.value] = mix(mix(catalogue.shape[code], catalogue.letter[code]), kind)
+        depth = 8 * catalogue.length[code] + catalogue.full_length[code]
+        keys[row, Key.DEPTH.value] = mix(mix(depth, catalogue.letter[code]), kind)
         for column in range(5):
             value = batch.circumstances[matches.passage[row], column]
             keys[row, Key.SEX.value + column] = mix(code, value) if value else 0

@@ -18,7 +18,7 @@ from icd_model.text.language import load_language
 
 _ENOUGH_PASSAGES = 2000
 _INVENTED = 8000
-_ENOUGH_CANDIDATES = 1_000_000
+_ENOUGH_CANDIDATES = 600_000
 
 
 @dataclass(frozen=True)

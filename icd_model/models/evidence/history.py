@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from icd_model.compiled import Array, compiled, mix
+from icd_model.compiled import Array, compiled, inlined, mix
 
 SLOT = np.dtype([("check", np.int32), ("found", np.uint16), ("right", np.uint16)])
 _FULL = 60_000
@@ -54,7 +54,7 @@ def recall(history: Array, keys: Array) -> Array:
     return out
 
 
-@compiled
+@inlined
 def _slot(table: Array, key: int) -> int:
     at, check = key & (len(table) - 1), np.int32(key >> 32)
     while table[at]["found"] and table[at]["check"] != check:

@@ -9,6 +9,8 @@ from icd_model.models.evidence.wordings import Source, Wordings, take
 
 LONGEST = 24
 """The stems of a wording that count."""
+GLANCE = 4
+"""The other stems of an entry that are copied into each of its filings."""
 _SHALLOW, _DEEP = 40, 400
 
 
@@ -25,10 +27,13 @@ class Index(NamedTuple):
     share: Array
     """Of the uses of this set of stems, by entries of its kind, the part that is for this code."""
     filed: Array
-    """Where each stem's entries start in `entries`, best first."""
+    """Where each stem's filings start, best first."""
     shallow: Array
     """Where those worth trying in a long text end."""
-    entries: Array
+    filings: Array
+    """A row a filing: the entry, whether it is a term, and its heaviest other stems."""
+    claims: Array
+    """The stem's share of the entry, the merit of full coverage, the standing, the other stems' shares."""
 
 
 class Distinct(NamedTuple):
@@ -79,6 +84,11 @@ def build_index(entries: Distinct, readings: Array, weight: Array, said: Array, 
     firsts = np.bincount(stem[heaviest], minlength=len(weight))
     order = order[np.arange(len(order)) - filed[stem[order]] < firsts[stem[order]] + _DEEP]
     filed = pointers(stem[order], len(weight))
+    filings, claims = _filings(
+        order, entry, starts, stem, weights / np.maximum(total[entry], 1e-9), len(weight)
+    )
+    filings[:, 1] = wordings.source[entry[order]] >= Source.TERM
+    claims[:, 1], claims[:, 2] = 1 + 0.02 * total[entry[order]], standing[entry[order]]
     return Index(
         starts=starts,
         stem=stem,
@@ -90,8 +100,27 @@ def build_index(entries: Distinct, readings: Array, weight: Array, said: Array, 
         share=share.astype(np.float32),
         filed=filed,
         shallow=np.minimum(filed[:-1] + firsts + _SHALLOW, filed[1:]),
-        entries=entry[order].astype(np.int32),
+        filings=filings,
+        claims=claims,
     )
+
+
+@compiled
+def _filings(
+    items: Array, entry: Array, starts: Array, stem: Array, share: Array, absent: int
+) -> tuple[Array, Array]:
+    filings = np.full((len(items), 2 + GLANCE), absent, np.int32)
+    claims = np.zeros((len(items), 3 + GLANCE), np.float32)
+    for row, item in enumerate(items):
+        filings[row, 0], claims[row, 0] = entry[item], share[item]
+        for other in range(starts[entry[item]], starts[entry[item] + 1]):
+            at = GLANCE - 1
+            if other != item and share[other] > claims[row, 3 + at]:
+                while at > 0 and claims[row, 2 + at] < share[other]:
+                    filings[row, 2 + at], claims[row, 3 + at] = filings[row, 1 + at], claims[row, 2 + at]
+                    at -= 1
+                filings[row, 2 + at], claims[row, 3 + at] = stem[other], share[other]
+    return filings, claims
 
 
 @compiled

@@ -10,7 +10,8 @@ from icd_model.models.evidence.catalogue import Catalogue
 from icd_model.models.evidence.features import Counts, describe
 from icd_model.models.evidence.history import recall
 from icd_model.models.evidence.index import Index
-from icd_model.models.evidence.matching import find_matches, senses_of
+from icd_model.models.evidence.matching import find_matches
+from icd_model.models.evidence.senses import senses_of
 from icd_model.models.evidence.profiles import Profiles, consult
 from icd_model.models.evidence.rivals import Candidates
 from icd_model.models.evidence.substitutions import Substitutions
@@ -23,7 +24,6 @@ SHORT = 24
 class Knowledge(NamedTuple):
     catalogue: Catalogue
     index: Index
-    standing: Array
     substitutions: Substitutions
     counts: Counts
     profiles: Profiles
@@ -34,7 +34,11 @@ def propose(knowledge: Knowledge, batch: Batch) -> tuple[Candidates, Array]:
     """The candidates, and their keys in the history. Their features start with those of `Feature`."""
     tokens, index = batch.tokens, knowledge.index
     senses = senses_of(tokens, knowledge.substitutions, knowledge.counts.used)
-    matches = find_matches(tokens, senses, index, knowledge.standing, np.diff(tokens.starts) <= SHORT)
+    lengths = np.diff(tokens.starts)
+    # In a long text, a word that is hardly ever evidence must bring most of an entry with it.
+    least = np.interp(knowledge.counts.coded[tokens.stem], (-4, -1), (0.85, 0.4))
+    least[np.repeat(lengths <= SHORT, lengths)] = 0.2
+    matches = find_matches(tokens, senses, index, least, lengths <= SHORT)
     matches, opinions = consult(tokens, senses, matches, index, knowledge.catalogue, knowledge.profiles)
     described = describe(batch, senses, matches, index, knowledge.catalogue, knowledge.counts)
     candidates = Candidates(

@@ -13,7 +13,7 @@ from icd_model.models.evidence.gold import labels_of
 from icd_model.models.evidence.history import Tally
 from icd_model.models.evidence.index import Distinct, Index, build_index, distinct, stem_weights
 from icd_model.models.evidence.knowledge import Knowledge, propose
-from icd_model.models.evidence.matching import senses_of
+from icd_model.models.evidence.senses import senses_of
 from icd_model.models.evidence.mining import Mined, mine
 from icd_model.models.evidence.profiles import learn_profiles
 from icd_model.models.evidence.substitutions import Substitutions, learn_substitutions
@@ -29,7 +29,6 @@ class _Search:
 
     wordings: Wordings
     index: Index
-    standing: Array
     substitutions: Substitutions
     weight: Array
     used: Array
@@ -75,9 +74,7 @@ def learn(corpus: Corpus, taught: Array) -> tuple[Knowledge, Array]:
         used=search.used,
     )
     profiles = learn_profiles(examples, answers, search.index, catalogue, np.sqrt(rarity * search.weight))
-    knowledge = Knowledge(
-        catalogue, search.index, search.standing, search.substitutions, counts, profiles, Tally().history()
-    )
+    knowledge = Knowledge(catalogue, search.index, search.substitutions, counts, profiles, Tally().history())
     return knowledge._replace(history=_history(corpus, knowledge, taught)), search.wordings.text
 
 
@@ -116,9 +113,7 @@ def _search(corpus: Corpus, terms: Wordings, frequency: Array) -> _Search:
     )
     standing = standing[wordings.code].astype(np.float32)
     index = build_index(entries, readings, weight, said, standing)
-    return _Search(
-        wordings, index, standing, substitutions, weight, np.bincount(index.stem, minlength=stems) > 0
-    )
+    return _Search(wordings, index, substitutions, weight, np.bincount(index.stem, minlength=stems) > 0)
 
 
 def _mine(corpus: Corpus, search: _Search, taught: Array) -> Mined:

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from icd_model.compiled import Array, compiled, mix, pointers
+from icd_model.compiled import Array, compiled, inlined, mix, pointers
 from icd_model.models.evidence.index import LONGEST, Index
-from icd_model.models.evidence.matching import Senses
+from icd_model.models.evidence.senses import Senses
 from icd_model.text.lexicon import Tokens
 
 _PHRASE = 4
@@ -52,7 +52,7 @@ def _phrases(tokens: Tokens) -> Array:
     return hashes
 
 
-@compiled
+@inlined
 def _tally(phrase: Array, first: int, last: int, mark: int, marks: Array, counts: Array, step: int) -> None:
     for token in range(first, last):
         for size in range(_PHRASE):

@@ -19,6 +19,7 @@ _MATCH = {
     Feature.SHARE: 0.5,
     Feature.IS_TERM: 1.0,
     Feature.IS_ALTERNATIVE: -0.8,
+    Feature.IS_BORROWED: -0.8,
     Feature.IS_ACRONYM: -1.0,
     Feature.LEAF: 0.4,
     Feature.UNSPECIFIED: 0.2,

@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from icd_model.compiled import Array, compiled, owners_of, pointers
+from icd_model.compiled import Array, compiled, inlined, owners_of, pointers
 from icd_model.models.evidence.catalogue import Catalogue
-from icd_model.models.evidence.index import Index
-from icd_model.models.evidence.matching import SUBSTITUTE, Matches, Senses
+from icd_model.models.evidence.index import LONGEST, Index
+from icd_model.models.evidence.matching import Matches
+from icd_model.models.evidence.senses import SUBSTITUTE, Senses
 from icd_model.text.lexicon import Tokens
 
 OPINIONS = 8
@@ -87,7 +88,7 @@ def consult(
     blocks = codes + catalogue.category[-1] + 1
     most = len(found.entry) + 2 * _PROPOSED * passages
     rows, starts = np.empty((3, most), np.int64), np.zeros(most + 1, np.int64)
-    sense = np.full(len(found.sense) + 48 * _PROPOSED * passages, -1, np.int32)
+    sense = np.full(len(found.sense) + 2 * LONGEST * _PROPOSED * passages, -1, np.int32)
     opinions = np.zeros((most, OPINIONS), np.float32)
     fit, votes = np.zeros(blocks + catalogue.block[-1] + 1, np.float32), np.zeros(blocks, np.float32)
     nearness = np.zeros(len(profiles.answers.starts) - 1, np.float32)
@@ -135,7 +136,7 @@ def consult(
         for code in np.concatenate((favourites, _top(np.array(voted, np.int32), votes, _PROPOSED, codes))):
             if listed[code] != passage:
                 listed[code] = passage
-                anchor = _most_telling(tokens, senses, first, last, profiles.centroids, code)
+                anchor = _most_telling(senses, first, last, profiles.centroids, code)
                 rows[0, at], rows[1, at], rows[2, at] = passage, code, anchor
                 starts[at + 1] = starts[at] + index.starts[code + 1] - index.starts[code]
                 at += 1
@@ -158,7 +159,7 @@ def consult(
     return extended, opinions[:at]
 
 
-@compiled
+@inlined
 def _add(table: Table, row: int, weight: float, sums: Array, touched: Array, count: int) -> int:
     for item in range(table.starts[row], table.starts[row + 1]):
         column = table.column[item]
@@ -182,8 +183,8 @@ def _top(items: Array, values: Array, count: int, below: int) -> Array:
     return best[:size]
 
 
-@compiled
-def _most_telling(tokens: Tokens, senses: Senses, first: int, last: int, centroids: Table, code: int) -> int:
+@inlined
+def _most_telling(senses: Senses, first: int, last: int, centroids: Table, code: int) -> int:
     """The token that weighs most in the code's centroid: its evidence, for want of a match."""
     best, weight = int(senses.token[first]), 0.0
     for sense in range(first, last):

@@ -20,10 +20,11 @@ class Source(IntEnum):
     DESCRIPTION = 0
     SYNONYM = 1
     ALTERNATIVE = 2
-    ACRONYM = 3
-    TERM = 4
-    DICTIONARY = 5
-    MINED = 6
+    BORROWED = 3
+    ACRONYM = 4
+    TERM = 5
+    DICTIONARY = 6
+    MINED = 7
 
 
 class Wording(NamedTuple):
@@ -76,6 +77,10 @@ class Descriptions:
                 if len(code) < 7:
                     for alternative in self._alternatives(folded, required):
                         yield Wording(number, Source.ALTERNATIVE, text, alternative)
+
+    def naming_words(self, description: str) -> list[str]:
+        """Its folded words, less filler and function words."""
+        return self._content(self._optional.sub(" ", fold(description)))
 
     def acronym(self, wording: str) -> str:
         """The initials of a wording of a few words, or nothing."""

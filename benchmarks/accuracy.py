@@ -1,0 +1,142 @@
+"""Trains `evidence` on the training splits and measures it on dev.
+
+Usage: python -m benchmarks.accuracy DATA [ROW ...]
+
+DATA holds the folders `codiesp` and `short-texts`. Each row is also scored out of fold on train, where it can be.
+"""
+
+import argparse
+import time
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+from benchmarks.certificate_cases import french_example, mistyped_titles, regrouped
+from icd_model.artifact import TrainedModel
+from icd_model.codes.spelling import System
+from icd_model.coding import Predictor
+from icd_model.documents import Document, Term
+from icd_model.formats.code_tables import read_code_table
+from icd_model.formats.corpus import read_documents
+from icd_model.formats.dictionaries import read_dictionary
+from icd_model.formats.options import ReadOptions
+from icd_model.labels import codes_of, for_system
+from icd_model.metrics.scores import summarise
+from icd_model.metrics.tallies import Tally, tally
+from icd_model.results import Result
+from icd_model.training import TrainOptions, train_model
+
+TABLES = {System.CM: "codiesp-D_codes.tsv", System.PCS: "codiesp-P_codes.tsv"}
+
+
+def read(path: Path, language: str) -> list[Document]:
+    return list(read_documents(path, ReadOptions(language=language)))
+
+
+def trained_on(
+    table: Path | str,
+    system: System,
+    options: TrainOptions,
+    train: Sequence[Document] = (),
+    terms: Sequence[Term] = (),
+) -> TrainedModel:
+    started = time.process_time()
+    code_set = read_code_table(str(table), system, ReadOptions(language=options.language))
+    trained = train_model(options, code_set, train, dictionary=terms)
+    figures = ", ".join(f"{name} {value:.3f}" for name, value in trained.manifest.report.figures.items())
+    print(
+        f"  trained in {time.process_time() - started:.0f} CPU seconds; out of fold: {figures or 'no figures'}"
+    )
+    return trained
+
+
+def code(trained: TrainedModel, documents: Iterable[Document]) -> list[tuple[Document, Result]]:
+    gold = (for_system(document, trained.manifest.system) for document in documents)
+    return list(Predictor(trained).stream(gold, context="ignore"))
+
+
+def show(title: str, coded: Iterable[tuple[Document, Result]], *names: str) -> list[Tally]:
+    tallies = [tally(document, result.codes) for document, result in coded]
+    show_tallies(title, tallies, *names)
+    return tallies
+
+
+def show_tallies(title: str, tallies: Sequence[Tally], *names: str) -> None:
+    scores = summarise(tallies)
+    shown = (
+        f"{name} {scores[name].value:.3f} ({scores[name].low:.3f} to {scores[name].high:.3f})"
+        for name in names
+    )
+    print(f"{title}: {', '.join(shown)}")
+
+
+def show_acceptance(trained: TrainedModel, coded: Sequence[tuple[Document, Result]]) -> None:
+    gold = sum(len(codes_of(document)) for document, _ in coded)
+    scored = [(c.score, c.code in codes_of(document)) for document, result in coded for c in result.codes]
+    for level in trained.manifest.report.acceptance:
+        taken = [right for score, right in scored if score >= level.threshold]
+        precision = sum(taken) / max(len(taken), 1)
+        print(
+            f"  threshold for {level.precision:.0%}: precision {precision:.3f}, share of gold {sum(taken) / gold:.3f}"
+        )
+    bands = [[pair for pair in scored if min(int(pair[0] * 10), 9) == band] for band in range(1, 10)]
+    error = sum(abs(sum(score - right for score, right in band)) for band in bands) / sum(map(len, bands))
+    print(f"  calibration error of scores from 0.1, in bands of 0.1: {error:.3f}")
+
+
+def codiesp(data: Path) -> None:
+    folder, tallies = data / "codiesp", []
+    train, dev = read(folder / "train", "es"), read(folder / "dev", "es")
+    for system, table in TABLES.items():
+        trained = trained_on(folder / table, system, TrainOptions(language="es"), train)
+        coded = code(trained, dev)
+        tallies += show(f"CodiEsp {system}", coded, "map", "f1")
+        show_acceptance(trained, coded)
+    show_tallies("CodiEsp-X", tallies, "evidence_f1")
+
+
+def no_spans(data: Path) -> None:
+    folder, options = data / "codiesp", TrainOptions(language="es", spans=False)
+    trained = trained_on(folder / TABLES[System.CM], System.CM, options, read(folder / "train", "es"))
+    show("CodiEsp cm, no spans", code(trained, read(folder / "dev", "es")), "map", "f1")
+
+
+def english(data: Path) -> None:
+    trained = trained_on("icd10cm", System.CM, TrainOptions(language="en"))
+    dev = read(data / "codiesp" / "dev" / "text_files_en", "en")
+    show("CodiEsp cm in English, from the table alone", code(trained, dev), "map", "f1")
+
+
+def russian(data: Path) -> None:
+    folder = data / "short-texts" / "ru"
+    train, dev = read(folder / "train.csv", "ru"), read(folder / "dev.csv", "ru")
+    for title, arranged in (("aligned", list), ("raw", regrouped)):
+        trained = trained_on(folder / "codes.tsv", System.WHO, TrainOptions(language="ru"), arranged(train))
+        show(f"ru, {title}", code(trained, arranged(dev)), "precision", "recall", "f1")
+
+
+def french(data: Path) -> None:
+    folder, options = data / "short-texts" / "fr", TrainOptions(language="fr")
+    terms = read_dictionary(folder / "dictionary.csv", ReadOptions(language="fr"))
+    trained = trained_on(folder / "codes.tsv", System.WHO, options, terms=terms)
+    show("fr", code(trained, read(folder / "dev.csv", "fr")), "first_code_accuracy", "f1")
+    terms, certificate = french_example(terms)
+    trained = trained_on(folder / "codes.tsv", System.WHO, options, terms=terms)
+    show("The French example certificate", code(trained, [certificate]), "precision", "recall")
+
+
+def hungarian(data: Path) -> None:
+    trained = trained_on(data / "short-texts" / "hu" / "codes.tsv", System.WHO, TrainOptions(language="hu"))
+    show("hu, titles with a typo", code(trained, mistyped_titles(trained.code_set)), "first_code_accuracy")
+
+
+ROWS: dict[str, Callable[[Path], None]] = {
+    "codiesp": codiesp, "no-spans": no_spans, "english": english, "ru": russian, "fr": french, "hu": hungarian,
+}  # fmt: skip
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("rows", nargs="*", metavar="ROW", help=f"any of {', '.join(ROWS)}; all by default")
+    arguments = parser.parse_args()
+    for row in arguments.rows or ROWS:
+        ROWS[row](arguments.data)
