@@ -36,6 +36,8 @@ def response_for(request: Request, error: Exception) -> Response:
             status, detail = status_of(error), str(error)
         case HTTPException():
             status, detail, headers = error.status_code, error.detail, error.headers
+        case RequestValidationError() if _is_not_json(error):
+            status, detail = 422, "The body must be a JSON object, sent as `Content-Type: application/json`."
         case RequestValidationError():
             first = error.errors()[0]
             place = ".".join(str(part)[:40] for part in first["loc"])
@@ -48,3 +50,8 @@ def response_for(request: Request, error: Exception) -> Response:
     response = render(request, "error", status, title=title, detail=detail)
     response.headers.update(headers or {})
     return response
+
+
+def _is_not_json(error: RequestValidationError) -> bool:
+    first = error.errors()[0]
+    return first["type"] == "json_invalid" or tuple(first["loc"]) == ("body",)

@@ -44,7 +44,7 @@ def nightly_plot(evaluations: Sequence[tuple[Evaluation, int]]) -> Plot | None:
     figures = {key: [evaluation.measurement.figures[key] for evaluation, _ in shown] for key in names}
     low = min(figure.low for each in figures.values() for figure in each)
     high = max(figure.high for each in figures.values() for figure in each)
-    ticks = MaxNLocator(5, steps=[1, 2, 5]).tick_values(max(low - 0.02, 0), min(high + 0.02, 1))
+    ticks = MaxNLocator(5, steps=[1, 2, 5]).tick_values(max(low - 0.05, 0), min(high + 0.05, 1))
     x, y = _scale(-0.5, len(shown) - 0.5, _LEFT, _RIGHT), _scale(ticks[0], ticks[-1], _BOTTOM, _TOP)
     days = [f"{evaluation.created_at.day} {evaluation.created_at:%b}" for evaluation, _ in shown]
     series = []

@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field
 from sqlmodel import Session
 
 from icd_app.web.gate import RowId, Who, Words
+from icd_model.errors import UserError
 from icd_model.formats.export_options import ExportOptions, Format, Rows
 from icd_model.formats.options import ReadOptions
 from icd_service.accounts import access_log
@@ -40,6 +41,8 @@ def upload_limit() -> int:
 
 
 def submit_upload(session: Session, upload: Upload, who: str, key: str | None = None) -> int:
+    if not upload.coders:
+        raise UserError("Choose at least one coder.")
     reading = ReadOptions(
         id_column=upload.id_column or None,
         text_column=upload.text_column or None,

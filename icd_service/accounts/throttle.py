@@ -28,9 +28,8 @@ def count_attempt(session: Session, name: str, address: str) -> None:
     expired = col(LoginAttempt.created_at) < func.now() - timedelta(minutes=WINDOW_MINUTES)
     session.exec(delete(LoginAttempt).where(expired))
     by_name, by_address = col(LoginAttempt.name_digest) == digest(name), col(LoginAttempt.address) == address
-    counts = select(*(func.count().filter(by) for by in (by_name & by_address, by_name, by_address)))
-    limits = (PER_NAME_AND_ADDRESS, PER_NAME, PER_ADDRESS)
-    if any(count >= limit for count, limit in zip(session.exec(counts).one(), limits, strict=True)):
+    limits = ((by_name & by_address, PER_NAME_AND_ADDRESS), (by_name, PER_NAME), (by_address, PER_ADDRESS))
+    if any(session.exec(select(func.count()).where(by)).one() >= limit for by, limit in limits):
         raise Throttled(f"Too many failed attempts. Try again in {WINDOW_MINUTES} minutes.")
     session.add(LoginAttempt(name_digest=digest(name), address=address))
     session.flush()

@@ -88,6 +88,6 @@ def weigh(document: Document, results: Sequence[Result], policies: Sequence[Poli
                 doubts += bool(code.warnings) or not policy.preaccepts(code)
                 # A finding that the text itself leaves open is at best as likely as not.
                 certainty = min(certainty, code.score, 0.5 if code.context == "uncertain" else 1)
-    written = {line.number for line in document.lines if line.text.strip()} or {None}
-    uncoded = len(written - coded_lines)
+    written: set[int | None] = {line.number for line in document.lines if line.text.strip()}
+    uncoded = len((written or {None}) - coded_lines)
     return doubts + uncoded, 0.0 if uncoded else certainty

@@ -71,6 +71,7 @@ def _decide(document: Document, panel: Panel, choices: Sequence[Choice]) -> tupl
     system = panel.policy.system
     ranked = {(code.code, code.line): code for code in panel.result.codes}
     known = ranked | {(row.code.code, row.code.line): row.code for row in panel.rows}
+    saved = {(row.code.code, row.code.line): row.code for row in panel.rows if row.decision}
     decisions: dict[tuple[str, int | None], Decision] = {}
     for choice in choices:
         code = normalise_code(choice.code, system, "The review")
@@ -84,8 +85,9 @@ def _decide(document: Document, panel: Panel, choices: Sequence[Choice]) -> tupl
         if key not in known and not description:
             raise UserError(f"{code} is not in the edition {panel.result.edition}. Search for the code.")
         replaced = known.get((choice.replaces or "", choice.line))
-        # The words behind a replaced code are the words behind its correction.
-        inherited = [source.evidence for source in (replaced, known.get(key)) if source and source.evidence]
+        # The words behind a replaced code are those behind its correction, unless that was saved before.
+        sources = (saved.get(key), replaced, known.get(key))
+        inherited = [source.evidence for source in sources if source and source.evidence]
         decisions[key] = Decision(
             code=code,
             description=description,

@@ -30,7 +30,7 @@ def reviewed_documents(
         col(later.revision) > Review.revision,
     )
     query = (
-        select(Review.document_id, Review.decisions, StoredDocument.content)
+        select(Review.document_id, Review.decisions, col(StoredDocument.content))
         .join(StoredDocument)
         .where(Review.coder_id == coder_id, Review.audit == audit, ~revised)
         .order_by(col(Review.created_at), col(Review.document_id))

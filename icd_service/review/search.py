@@ -31,7 +31,7 @@ class CodeSearch:
         ]
 
     def find(self, query: str) -> list[Match]:
-        """Codes that start with the query, then the shortest wordings that have all its words' beginnings."""
+        """Codes that start with the query, then those with all its words: complete and short ones first."""
         asked = _words(query)
         if not asked:
             return []
@@ -45,7 +45,8 @@ class CodeSearch:
         for word in sorted(set(asked), key=len, reverse=True):
             opening = f" {word}"
             found = [entry for entry in found if opening in entry[0]]
-        codes += [code for _, code in heapq.nsmallest(_SHOWN, found, key=lambda entry: len(entry[0]))]
+        best = heapq.nsmallest(_SHOWN, found, key=lambda entry: (entry[1] in self._parents, len(entry[0])))
+        codes += [code for _, code in best]
         return [self._match(code) for code in dict.fromkeys(codes)][:_SHOWN]
 
     def _match(self, code: str) -> Match:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import inf
 from typing import Literal
 
 from msgspec.structs import replace
@@ -110,7 +111,7 @@ def panel_for(
             suggested[code.line] += 1
             rows.append(Row(code, "suggested"))
     rows += [_decided(added_code(decision), decision, ranked=False) for decision in decided.values()]
-    rows.sort(key=lambda row: (row.code.line or 0, row.state == "aside"))
+    rows.sort(key=lambda row: (row.code.line or 0, row.state == "aside", row.code.position or inf))
     return Panel(policy, result, rows)
 
 

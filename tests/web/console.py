@@ -1,24 +1,22 @@
 """A tiny coder, and clients of the running console."""
 
 import re
-from uuid import uuid4
 
 import httpx
 from msgspec.structs import replace
 
 from icd_model.codes.code_set import build_code_set
 from icd_model.codes.spelling import System
-from icd_model.models.protocol import Acceptance, no_progress
+from icd_model.models.protocol import Acceptance
 from icd_model.training import TrainOptions
 from icd_service.accounts.credentials import issue
 from icd_service.accounts.users import create_account
-from icd_service.coders import retraining
 from icd_service.coders.registry import create_coder
-from icd_service.coders.vocabulary import vocabulary_of
 from icd_service.review.worklist import Listing, View, entries
 from infra.database import transaction
-from infra.settings import scratch, settings
+from infra.settings import settings
 from infra.tables.accounts import CredentialKind, Role
+from tests.service.making import fresh, retrain
 from tests.service.stack import eventually
 
 PASSWORD = "correct horse battery"
@@ -36,30 +34,23 @@ DOUBTFUL = "Acude con fiebre, disnea y neumonía."
 THRESHOLD = 0.7
 
 
-def unique(stem):
-    return f"{stem}-{uuid4().hex[:8]}"
-
-
 def make_coder(audit_share=0.0):
     """A live `tfidf` coder whose codes meet 95% precision from THRESHOLD up."""
     options = TrainOptions(language="es", model="tfidf", device="cpu")
     with transaction() as session:
-        coder = create_coder(session, unique("web"), options, build_code_set(System.CM, "test", TABLE))
+        coder = create_coder(session, fresh("web"), options, build_code_set(System.CM, "test", TABLE))
         coder.audit_share, coder.evaluate_cron = audit_share, None
-    frozen, vocabulary = retraining.freeze(coder), vocabulary_of(coder)
-    with scratch() as folder:
-        data = retraining.filter_labels(frozen, vocabulary, no_progress)
-        trained = retraining.fit_model(frozen, vocabulary, data, folder)
-    report = replace(trained.manifest.report, acceptance=(Acceptance(0.95, THRESHOLD, 0.5, 0.5),))
-    trained = type(trained)(replace(trained.manifest, report=report), trained.code_set, trained.model)
+    version = retrain(coder.name)
+    report = replace(version.manifest.report, acceptance=(Acceptance(0.95, THRESHOLD, 0.5, 0.5),))
     with transaction() as session:
-        retraining.store_version(session, frozen, trained, retraining.judge(frozen, trained), "test", None)
+        session.add(version)
+        version.manifest = replace(version.manifest, report=report)
     return coder
 
 
 def make_account(role=Role.REVIEWER):
     with transaction() as session:
-        return create_account(session, unique(role), role, PASSWORD)
+        return create_account(session, fresh(role), role, PASSWORD)
 
 
 def stranger(**options):

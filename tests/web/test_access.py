@@ -15,7 +15,8 @@ from icd_service.accounts import throttle, users
 from infra.database import transaction
 from infra.settings import settings
 from infra.tables.accounts import Credential
-from tests.web.console import PASSWORD, csrf_of, log_in, make_account, stranger, unique, with_token
+from tests.service.making import fresh
+from tests.web.console import PASSWORD, csrf_of, log_in, make_account, stranger, with_token
 
 PUBLIC = {
     "GET /login",
@@ -134,7 +135,7 @@ def test_a_login_expires(stack):
 
 
 def test_accounts_are_managed_from_the_command_line(stack):
-    name, browser = unique("maria"), stranger()
+    name, browser = fresh("maria"), stranger()
     password = run("account", "create", name)
     assert log_in(browser, name, password).status_code == 303
     assert browser.get("/access").status_code == 403
@@ -151,7 +152,7 @@ def test_accounts_are_managed_from_the_command_line(stack):
     with pytest.raises(UserError, match="already exists"):
         run("account", "create", name.upper())
     with pytest.raises(UserError, match="at least 12"):
-        run("account", "create", unique("short"), "--ask-password", input="short\n")
+        run("account", "create", fresh("short"), "--ask-password", input="short\n")
 
 
 def test_tokens_are_revocable_and_no_secret_is_stored(stack):

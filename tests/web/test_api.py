@@ -5,7 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.web.console import DOUBTFUL, SURE, finished, make_account, run_job, unique, with_token
+from tests.service.making import fresh
+from tests.web.console import DOUBTFUL, SURE, finished, make_account, run_job, with_token
 
 
 def test_texts_are_coded_at_once(client, coder):
@@ -26,7 +27,7 @@ def test_texts_are_coded_at_once(client, coder):
 
 
 def test_a_retried_request_makes_no_second_job(client, coder):
-    body = {"coders": [coder.name], "documents": [{"id": unique("a"), "text": SURE}]}
+    body = {"coders": [coder.name], "documents": [{"id": fresh("a"), "text": SURE}]}
 
     def submit(key=None, sender=client, **changes):
         return sender.post("/api/jobs", json=body | changes, headers={"Idempotency-Key": key} if key else {})
@@ -40,7 +41,7 @@ def test_a_retried_request_makes_no_second_job(client, coder):
 
 
 def test_a_file_is_coded_paged_and_exported(client, admin_client, reviewer, coder):
-    names = [unique(f"00{number}") for number in range(5)]
+    names = [fresh(f"00{number}") for number in range(5)]
     table = "episodio;informe\r\n" + "".join(f"{name};{DOUBTFUL}\r\n" for name in names)
     upload = {"files": {"file": ("../../alta.csv", table.encode("cp1252"))}, "data": {"coders": coder.name}}
     job = client.post("/api/jobs/file", **upload).json()["id"]
@@ -48,10 +49,10 @@ def test_a_file_is_coded_paged_and_exported(client, admin_client, reviewer, code
     status = finished(client, job)
     assert (status["title"], status["state"], status["done"]) == ("alta.csv", "done", 5)
 
-    seen, after = [], -1
-    while after is not None:
-        page = client.get(f"/api/jobs/{job}/results", params={"limit": 2, "after": after}).json()
-        seen, after = seen + page["documents"], page["next"]
+    seen, start = [], 0
+    while start is not None:
+        page = client.get(f"/api/jobs/{job}/results", params={"limit": 2, "start": start}).json()
+        seen, start = seen + page["documents"], page["next"]
     exported = [json.loads(line) for line in client.get(f"/api/jobs/{job}/export").text.splitlines()]
     assert [document["id"] for document in seen] == names
     assert [document["results"][0] | {"id": document["id"]} for document in seen] == exported
@@ -107,7 +108,7 @@ def test_a_bad_upload_names_its_cause(client, coder):
 
     assert "PDF" in upload("/api/jobs/file", "alta.pdf", b"%PDF-1.7").json()["detail"]
     assert upload("/api/jobs/file", "a.txt", b"fiebre", ["nobody"]).status_code == 404
-    assert "Tick at least one coder" in upload("/jobs", "a.txt", b"fiebre", []).text
+    assert "at least one coder" in upload("/jobs", "a.txt", b"fiebre", []).text
     unclear = upload("/jobs", "a.csv", b"uno,dos\n1,2\n")
     assert unclear.status_code == 422 and "“Text column”" in unclear.text
 

@@ -10,7 +10,8 @@ from playwright.sync_api import expect, sync_playwright
 from icd_service.coders.artifacts import training_documents
 from icd_service.coders.versions import versions_of
 from infra.database import transaction
-from tests.web.console import DOUBTFUL, SURE, listed, make_coder, run_job, unique
+from tests.service.making import fresh
+from tests.web.console import DOUBTFUL, SURE, listed, make_coder, run_job
 
 WAIT = 120_000
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -62,6 +63,12 @@ def pick(page, key, words):
     expect(page.locator("dialog")).to_be_hidden()
 
 
+def tick_only(page, coder):
+    for box in page.locator("[name=coders]:checked").all()[::-1]:
+        box.uncheck()
+    page.get_by_label(coder.name).check()
+
+
 def highlighted(page):
     return "".join(page.locator("mark.current").all_text_contents())
 
@@ -79,7 +86,7 @@ def test_a_correction_by_keyboard_reaches_the_next_model_and_the_export(page, tm
     workbook.save(path)
     page.reload()
     page.get_by_label("File").set_input_files(path)
-    page.get_by_label(coder.name).check()
+    tick_only(page, coder)
     page.get_by_role("button", name="Start coding").click()
     expect(page.locator("#job")).to_have_attribute("data-state", "done", timeout=WAIT)
     expect(page.locator("h1")).to_contain_text(path.name)
@@ -98,12 +105,7 @@ def test_a_correction_by_keyboard_reaches_the_next_model_and_the_export(page, tm
     press(page, "r", "u", "a")
     assert highlighted(page) == "neumoni\u0301a"
     pick(page, "c", "infeccion bact")
-    press(page, "p", "s", *["ArrowRight"] * 2)
-    while page.evaluate("String(getSelection())") != "Vo\u0301mitos":
-        before = page.evaluate("String(getSelection())")
-        press(page, "ArrowRight")
-        assert page.evaluate("String(getSelection())") != before
-    press(page, "Shift+ArrowRight")
+    press(page, "p", "s", *["ArrowRight"] * 5, "Shift+ArrowRight")
     pick(page, "n", "r110")
     assert highlighted(page) == "Vo\u0301mitos repetidos"
     finish(page)
@@ -130,11 +132,11 @@ def test_a_correction_by_keyboard_reaches_the_next_model_and_the_export(page, tm
     with Path(download.value.path()).open("rb") as file:
         header, *rows = openpyxl.load_workbook(file).active.values
     exported = [dict(zip(header, row, strict=True)) for row in rows]
-    assert [(row["id"], row["code"], row["principal"], row["reviewed"]) for row in exported] == [
+    assert [(row["id"], row["code"], row["principal"] or "", row["reviewed"]) for row in exported] == [
         ("007", "J15.9", "yes", "yes"),
-        ("007", "R50.9", "no", "yes"),
-        ("007", "R11.0", "no", "yes"),
-        ("008", "R50.9", "no", "no"),
+        ("007", "R50.9", "", "yes"),
+        ("007", "R11.0", "", "yes"),
+        ("008", "R50.9", "", "no"),
     ]
 
 
@@ -152,15 +154,16 @@ def test_a_selection_after_carriage_returns_is_stored_at_its_offsets(page, clien
 
 
 def test_a_certificate_is_reviewed_by_line_and_a_second_save_is_refused(page, client, coder):
-    job = run_job(client, coder, {unique("c"): ["neumonía", "mareo y vómitos"]})
+    job = run_job(client, coder, {fresh("c"): ["neumonía", "mareo y vómitos"]})
     [path] = listed(job).values()
     stale = page.context.new_page()
     for tab in (stale, page):
         tab.goto(f"{path}?job={job}")
     assert page.locator(".lines .passage").all_text_contents() == ["neumonía", "mareo y vómitos"]
     expect(page.locator(".code.current .preaccepted")).to_be_visible()
-    press(page, "n", "Tab", "ArrowDown", "Shift+Tab")
-    pick(page, "End", "nauseas")
+    expect(page.locator("tr", has_text="mareo").get_by_text("No code")).to_be_visible()
+    press(page, "s", "ArrowDown")
+    pick(page, "n", "nauseas")
     finish(page)
     press(stale, "r", "Control+Enter")
     expect(stale.locator("#problem")).to_contain_text("admin saved this document after you opened it")
@@ -172,7 +175,7 @@ def test_a_certificate_is_reviewed_by_line_and_a_second_save_is_refused(page, cl
 def test_try_it(page, coder):
     page.goto("/try")
     page.get_by_label("Text", exact=True).fill(f"{MARKUP}\n😀 Niega fiebre. Disnea.")
-    page.get_by_label(coder.name).check()
+    tick_only(page, coder)
     page.get_by_role("button", name="Find codes").click()
     page.locator('.code[data-code="R50.9"]', has_text="Negated").click()
     assert highlighted(page) == "fiebre"

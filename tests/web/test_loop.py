@@ -12,7 +12,8 @@ from icd_service.jobs.status import job_status
 from icd_service.review.worklist import View
 from infra.database import run_sql, transaction
 from infra.tables.coders import Part
-from tests.web.console import DOUBTFUL, SURE, listed, make_account, make_coder, run_job, unique, with_token
+from tests.service.making import fresh
+from tests.web.console import DOUBTFUL, SURE, listed, make_account, make_coder, run_job, with_token
 
 FINDINGS = ("R50.9", "R06.00", "J18.9")
 
@@ -64,7 +65,7 @@ def test_the_audit_sample_is_shown_blind_and_judges(client, admin_client):
 
 
 def test_two_people_cannot_overwrite_each_other(client, reviewer, coder):
-    job = run_job(client, coder, {unique("a"): DOUBTFUL, unique("b"): DOUBTFUL})
+    job = run_job(client, coder, {fresh("a"): DOUBTFUL, fresh("b"): DOUBTFUL})
     first, second = listed(job).values()
     colleague = with_token(make_account())
     assert client.get(f"/review/next?job={job}", follow_redirects=True).url.path == first
@@ -95,7 +96,7 @@ def test_an_unsound_review_is_refused(client, coder, unfinished, accepted, extra
 
 
 def test_decisions_are_append_only_until_the_document_is_forgotten(client, reviewer, coder):
-    name = unique("gone")
+    name = fresh("gone")
     job = run_job(client, coder, {name: DOUBTFUL, "kept": SURE})
     path = listed(job)[name]
     finish(client, path, coder, FINDINGS).raise_for_status()

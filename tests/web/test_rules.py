@@ -102,10 +102,11 @@ def test_a_reviewed_certificate_is_numbered_again():
     decisions = [
         Decision("A41.9", "", "reject", 1),
         Decision("K63.1", "", "accept", 2, evidence=(Span(9, 12),)),
+        Decision("R64", "", "add", 2),
         Decision("K65.9", "", "add", 2, evidence=(Span(0, 5),)),
     ]
     numbered = {each.code: (each.line, each.position) for each in apply_decisions(coded, decisions).codes}
-    assert numbered == {"A41.9": (1, None), "K65.9": (2, 1), "K63.1": (2, 2)}
+    assert numbered == {"A41.9": (1, None), "K65.9": (2, 1), "K63.1": (2, 2), "R64": (2, 3)}
 
 
 @pytest.mark.parametrize(

@@ -115,18 +115,18 @@ def get_results(
     session: Database,
     who: Who,
     job_id: RowId,
-    after: Annotated[int, Query(ge=-1, lt=2**31, description="The previous page's `next`.")] = -1,
+    start: Annotated[int, Query(ge=0, lt=2**31, description="The previous page's `next`.")] = 0,
     limit: Limit = 100,
 ) -> schemas.ResultsPage:
     """The coded documents, with reviewed codes in place of the model's. A job still running answers 409."""
     # Batches finish in any order, so pages of a running job would silently pass over documents.
     if control.find_job(session, job_id).state == JobState.RUNNING:
         raise Conflict(f"Job {job_id} is still running. Ask for its results once its state has changed.")
-    found = results_page(session, job_id, after, limit + 1)
+    found = results_page(session, job_id, start - 1, limit + 1)
     page = found[:limit]
     access_log.record(session, who, "fetched", job_id, (coded.document_id for coded in page))
     documents = [{"id": coded.document.id, "results": coded.results} for coded in page]
-    following = page[-1].position if len(found) > limit else None
+    following = found[limit].position if len(found) > limit else None
     return schemas.ResultsPage.model_validate({"documents": documents, "next": following})
 
 

@@ -125,7 +125,7 @@ class Coded(_Output):
 class ResultsPage(Coded):
     """Some of a job's coded documents, in input order."""
 
-    next: int | None = Field(description="Pass it as `after` for the next page; null on the last.")
+    next: int | None = Field(description="Pass it as `start` for the next page; null on the last.")
 
 
 class PinnedCoder(_Output):

@@ -6,7 +6,7 @@ from uuid import UUID
 
 from fastapi import APIRouter, Depends, Form, Request, Response
 
-from flows.launch import start_evaluation, start_training
+from flows.launch import read_run, start_evaluation, start_training
 from icd_app.web.gate import ADMIN_ONLY, Database, Who, Words
 from icd_app.web.plots import coverage_plot, nightly_plot
 from icd_app.web.rendering import go_to, render
@@ -38,6 +38,8 @@ def show_all(request: Request, session: Database) -> Response:
 
 @router.get("/{name}")
 def show(request: Request, session: Database, coder: Named, started: UUID | None = None) -> Response:
+    # Before the versions, so that a run which has just ended shows what it made.
+    run = read_run(str(started)) if started else None
     made, evaluations = versions.versions_of(session, coder), evaluations_of(session, coder)
     live = next((version for version in made if version.live), None)
     return render(
@@ -52,7 +54,8 @@ def show(request: Request, session: Database, coder: Named, started: UUID | None
         nightly=nightly_plot(evaluations),
         coverage=live and coverage_plot(live.manifest.report, coder.target_precision),
         promotions=versions.promotions_of(session, coder),
-        started=started and str(started),
+        started=started,
+        run=run,
     )
 
 
@@ -94,7 +97,7 @@ def schedule(
     session: Database, coder: Named, timezone: Field, retrain: Field = "", evaluate: Field = ""
 ) -> Response:
     registry.set_schedule(session, coder.name, retrain or OFF, evaluate or OFF, timezone)
-    return _back(coder, "#settings")
+    return _back(coder, "?saved=schedule#settings")
 
 
 @router.post("/{name}/policy", dependencies=ADMIN_ONLY)
@@ -102,7 +105,7 @@ def set_policy(
     coder: Named, target_precision: Annotated[float, Form()], audit_percent: Annotated[float, Form()]
 ) -> Response:
     acceptance.set_policy(coder, target_precision, audit_percent / 100)
-    return _back(coder, "#settings")
+    return _back(coder, "?saved=policy#settings")
 
 
 def _back(coder: Coder, ending: str = "") -> Response:

@@ -39,8 +39,6 @@ def show_all(request: Request, paging: Page) -> Response:
 
 def submit(request: Request, who: Who, upload: Annotated[Upload, File()]) -> Response:
     try:
-        if not upload.coders:
-            raise UserError("Tick at least one coder.")
         with transaction() as session:
             return go_to(f"/jobs/{submit_upload(session, upload, who)}")
     except UserError as error:

@@ -32,8 +32,15 @@ Chosen = Annotated[Listing, Depends(_listing)]
 def show_worklist(request: Request, session: Database, listing: Chosen, paging: Page) -> Response:
     entries = worklist.entries(session, listing, *paging.window)
     counts = worklist.counts(session, listing.job, listing.document)
-    values = {"listing": listing, "query": _query(listing), "paging": paging}
-    return render(request, "worklist", entries=entries, counts=counts, **values)
+    return render(
+        request,
+        "worklist",
+        entries=entries,
+        counts=counts,
+        listing=listing,
+        query=_query(listing),
+        paging=paging,
+    )
 
 
 @router.get("/next")

@@ -48,7 +48,7 @@ def _page(request: Request, trial: Trial) -> Response:
     document, panels, problem = trial.document(), [], None
     try:
         if trial.text and not policies:
-            raise UserError("Tick at least one coder.")
+            raise UserError("Choose at least one coder.")
         if trial.text:
             [results] = code_now([policy.coder for policy in policies], [document])
             panels = [panel_for(*pair) for pair in zip(policies, results, strict=True)]

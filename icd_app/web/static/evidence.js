@@ -16,9 +16,15 @@ function rowsOf(mark) {
 }
 
 export function paint() {
+  const chosen = current()?.id;
   for (const mark of text.querySelectorAll("mark")) {
     mark.dataset.state = rowsOf(mark)[0]?.dataset.state ?? "suggested";
-    mark.classList.toggle("current", keysOf(mark).includes(current()?.id));
+    mark.classList.toggle("current", keysOf(mark).includes(chosen));
+  }
+  const coded = rows().filter((row) => ["accepted", "pending"].includes(row.dataset.state));
+  for (const badge of text.querySelectorAll(".uncoded")) {
+    const passage = badge.closest("tr").querySelector(".passage");
+    badge.hidden = !passage.textContent.trim() || coded.some((row) => row.dataset.line === passage.dataset.line);
   }
 }
 

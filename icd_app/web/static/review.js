@@ -15,6 +15,7 @@ let added = 0;
 const groupOf = (row) => row.closest(".coder");
 const visible = () => rows().filter((row) => !row.hidden && row.closest("details")?.open !== false);
 const pending = () => rows().filter((row) => row.dataset.state === "pending");
+const warned = () => rows().filter((row) => row.dataset.state === "accepted" && row.querySelector(".warning"));
 const step = (by) => choose(visible()[visible().indexOf(current()) + by]);
 
 async function post(url, body) {
@@ -34,8 +35,9 @@ function report(message) {
 function showProgress() {
   const left = pending().length;
   const badge = document.getElementById("left");
-  badge.textContent = left ? `${left} to decide` : "All decided";
-  badge.className = `badge ${left ? "warn" : "good"}`;
+  const flagged = warned().length;
+  badge.textContent = left ? `${left} to decide` : flagged ? `${flagged} with a warning` : "All decided";
+  badge.className = `badge ${left || flagged ? "warn" : "good"}`;
   for (const row of rows()) {
     const { state, principal } = row.dataset;
     const pressed = { accept: state === "accepted", reject: state === "rejected", principal: principal === "" };
@@ -45,7 +47,8 @@ function showProgress() {
 }
 
 function change(edit) {
-  undo.push({ chosen: current(), before: new Map(rows().map((row) => [row, { ...row.dataset }])) });
+  const before = new Map(rows().map((row) => [row, { ...row.dataset }]));
+  undo.push({ chosen: current(), before, passages: page.querySelector(".passages").cloneNode(true) });
   edit();
   unsaved = true;
   report("");
@@ -54,7 +57,9 @@ function change(edit) {
 
 function undoChange() {
   if (!undo.length) return;
-  const { chosen, before } = undo.pop();
+  const { chosen, before, passages } = undo.pop();
+  stopSelecting();
+  page.querySelector(".passages").replaceWith(passages);
   for (const row of rows()) {
     if (!before.has(row)) row.remove();
     for (const name of Object.keys(row.dataset)) delete row.dataset[name];
@@ -110,7 +115,7 @@ function enter(picked, span, replaced) {
     if (replaced && replaced !== row) {
       if ("principal" in replaced.dataset) row.dataset.principal = "";
       setState(replaced, "rejected");
-      row.dataset.replaces = replaced.dataset.code;
+      row.dataset.replaces = replaced.dataset.replaces ?? replaced.dataset.code;
       if (!span) shareHighlights(replaced, row);
       if (!span && replaced.dataset.span) row.dataset.span = replaced.dataset.span;
     }
@@ -208,13 +213,11 @@ page.addEventListener("click", ({ target }) => {
   const button = target.closest("[data-action]");
   if (!button) return;
   const row = button.closest(".code");
-  const span = getSelection().isCollapsed ? null : getSelection().getRangeAt(0).cloneRange();
-  choose(row, { scrollText: !span });
-  if (span) getSelection().setBaseAndExtent(span.startContainer, span.startOffset, span.endContainer, span.endOffset);
+  choose(row, { scrollText: getSelection().isCollapsed });
   ACTIONS[button.dataset.action](row ?? current(), button.closest(".coder"));
 });
 
 addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
 
 showProgress();
-choose(pending()[0] ?? visible()[0]);
+choose(pending()[0] ?? warned()[0] ?? visible()[0]);

@@ -57,6 +57,7 @@ export function findCode(post, given, then) {
   words.oninput = coder.onchange = () => search(post);
   matches.replaceChildren();
   dialog.showModal();
+  words.focus();
   words.select();
   search(post);
 }

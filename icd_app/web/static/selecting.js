@@ -1,54 +1,73 @@
 // Selecting words in the text without a mouse.
 
 const text = document.getElementById("text");
-const MOVES = {
-  ArrowRight: ["forward", "word"],
-  ArrowLeft: ["backward", "word"],
-  ArrowDown: ["forward", "line"],
-  ArrowUp: ["backward", "line"],
-};
+const WORD = /[\p{L}\p{N}\p{M}]+/gu;
+
+let words = [];
+let anchor = 0;
+let focus = 0;
 
 export const isSelecting = () => text.classList.contains("selecting");
 
-function showHints() {
-  document.getElementById("keys").hidden = isSelecting();
-  document.getElementById("selecting-keys").hidden = !isSelecting();
+function setSelecting(on) {
+  text.classList.toggle("selecting", on);
+  document.getElementById("keys").hidden = on;
+  document.getElementById("selecting-keys").hidden = !on;
+}
+
+// Each word as a range. A word that a highlight cuts in two counts as two.
+function findWords() {
+  return [...text.querySelectorAll(".passage > *")].flatMap(({ firstChild: node }) =>
+    [...(node?.data.matchAll(WORD) ?? [])].map(({ index, 0: word }) => {
+      const range = new Range();
+      range.setStart(node, index);
+      range.setEnd(node, index + word.length);
+      return range;
+    }),
+  );
+}
+
+function show() {
+  const [first, last] = [words[Math.min(anchor, focus)], words[Math.max(anchor, focus)]];
+  getSelection().setBaseAndExtent(first.startContainer, first.startOffset, last.endContainer, last.endOffset);
+  const [word, frame] = [words[focus].getBoundingClientRect(), text.getBoundingClientRect()];
+  text.scrollBy(0, Math.max(word.bottom + 40 - frame.bottom, 0) + Math.min(word.top - 70 - frame.top, 0));
+}
+
+// The word straight above or below, as the text is laid out.
+function wordInNextRow(by) {
+  const box = (at) => words[at].getBoundingClientRect();
+  const inRowOf = (at, other) => words[at] && Math.abs(box(at).top - box(other).top) < box(other).height / 2;
+  let at = focus;
+  while (inRowOf(at, focus)) at += by;
+  if (!words[at]) return focus;
+  const distance = (at) => Math.abs(box(at).left - box(focus).left);
+  while (inRowOf(at + by, at) && distance(at + by) < distance(at)) at += by;
+  return at;
 }
 
 export function startSelecting() {
-  text.classList.add("selecting");
-  getSelection().collapse(text.querySelector("mark.current") ?? text.querySelector(".passage"), 0);
-  getSelection().modify("extend", "forward", "word");
-  showHints();
+  words = findWords();
+  if (!words.length) return;
+  const from = text.querySelector("mark.current");
+  anchor = focus = Math.max(words.findIndex((word) => from?.contains(word.startContainer)), 0);
+  setSelecting(true);
+  show();
 }
 
 export function stopSelecting() {
-  text.classList.remove("selecting");
+  words = [];
+  setSelecting(false);
   getSelection().removeAllRanges();
-  showHints();
 }
 
 // Whether the key moved or extended the selection.
 export function moveSelection({ key, shiftKey }) {
-  if (!MOVES[key]) return false;
-  const selection = getSelection();
-  if (!selection.rangeCount) startSelecting();
-  const before = selection.getRangeAt(0).cloneRange();
-  if (shiftKey) {
-    selection.modify("extend", ...MOVES[key]);
-  } else {
-    if (key === "ArrowRight") selection.collapseToEnd();
-    else selection.collapseToStart();
-    if (key !== "ArrowRight") selection.modify("move", ...MOVES[key]);
-    // To the end of the word and back, so that all of it is selected and no space before it.
-    selection.modify("move", "forward", "word");
-    selection.modify("move", "backward", "word");
-    selection.modify("extend", "forward", "word");
-  }
-  if (!text.querySelector(".passages").contains(selection.getRangeAt(0).commonAncestorContainer)) {
-    selection.setBaseAndExtent(before.startContainer, before.startOffset, before.endContainer, before.endOffset);
-  }
-  const [words, frame] = [selection.getRangeAt(0).getBoundingClientRect(), text.getBoundingClientRect()];
-  text.scrollBy(0, Math.max(words.bottom + 40 - frame.bottom, 0) + Math.min(words.top - 70 - frame.top, 0));
+  if (!key.startsWith("Arrow")) return false;
+  const by = key === "ArrowRight" || key === "ArrowDown" ? 1 : -1;
+  if (key === "ArrowUp" || key === "ArrowDown") focus = wordInNextRow(by);
+  else if (words[focus + by]) focus += by;
+  if (!shiftKey) anchor = focus;
+  show();
   return true;
 }
