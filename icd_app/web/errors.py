@@ -1,5 +1,6 @@
 """Errors as one line: a page for people, JSON for programs. None of them quotes what was sent."""
 
+from collections.abc import Mapping
 from http import HTTPStatus
 
 from fastapi import FastAPI, Request, Response
@@ -8,6 +9,7 @@ from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
 from icd_app.web.rendering import render
+from icd_app.web.visitor import SECURITY_HEADERS
 from icd_model.errors import UserError
 from icd_service.accounts.throttle import Throttled
 from icd_service.errors import Conflict, NotFound
@@ -26,11 +28,12 @@ def status_of(error: UserError) -> int:
 
 
 def wants_json(request: Request) -> bool:
-    return request.url.path.startswith(("/api/", "/health")) or "X-CSRF-Token" in request.headers
+    sent_json = request.headers.get("Content-Type", "").startswith("application/json")
+    return sent_json or request.url.path.startswith(("/api/", "/health"))
 
 
 def response_for(request: Request, error: Exception) -> Response:
-    headers = None
+    headers: Mapping[str, str] | None = None
     match error:
         case UserError():
             status, detail = status_of(error), str(error)
@@ -43,6 +46,8 @@ def response_for(request: Request, error: Exception) -> Response:
             place = ".".join(str(part)[:40] for part in first["loc"])
             status, detail = 422, f"{place}: {first['msg']}."
         case _:
+            # This answer is sent from outside the gate, which adds the headers to all others.
+            headers = SECURITY_HEADERS
             status, detail = 500, "Something went wrong on the server. Its log says where."
     if wants_json(request):
         return JSONResponse({"detail": detail}, status, headers)

@@ -14,23 +14,13 @@ from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from icd_app.web.errors import response_for, wants_json
-from icd_app.web.visitor import browser_secret, csrf_token
+from icd_app.web.visitor import SECURITY_HEADERS, browser_secret, csrf_token
 from icd_model.errors import UserError
 from icd_service.accounts.credentials import account_for
 from infra.database import transaction
 from infra.tables.accounts import Account, CredentialKind, Role
 
 _PUBLIC = {"/login", "/health", "/openapi.json"}
-_HEADERS = {
-    "Content-Security-Policy": (
-        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
-        "form-action 'self'; frame-ancestors 'none'; base-uri 'none'"
-    ),
-    "X-Content-Type-Options": "nosniff",
-    "Referrer-Policy": "same-origin",
-    "Cross-Origin-Opener-Policy": "same-origin",
-    "Cross-Origin-Resource-Policy": "same-origin",
-}
 
 
 class Gate:
@@ -47,8 +37,8 @@ class Gate:
 
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                caching = {"Cache-Control": "no-cache" if static else "no-store"}
-                MutableHeaders(scope=message).update(_HEADERS | caching)
+                caching = {"Cache-Control": "no-cache"} if static else {}
+                MutableHeaders(scope=message).update(SECURITY_HEADERS | caching)
             await send(message)
 
         request.state.account = None

@@ -1,8 +1,20 @@
-"""The browser's cookie, and the CSRF token that goes with it."""
+"""What protects a visitor's browser: the headers, the cookie, and the CSRF token that goes with it."""
 
 import hmac
 
 from fastapi import Request, Response
+
+SECURITY_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+        "form-action 'self'; frame-ancestors 'none'; base-uri 'none'"
+    ),
+    "Cache-Control": "no-store",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+}
 
 
 def browser_secret(request: Request) -> str:

@@ -38,7 +38,11 @@ class Entry:
 
 
 def entries(session: Session, listing: Listing, limit: int, offset: int) -> list[Entry]:
-    items = session.exec(_ordered(listing).limit(limit).offset(offset)).all()
+    # The keys come first, from the index alone: passing over whole rows is ten times as slow.
+    key = col(WorkItem.job_id), col(WorkItem.document_id)
+    page = _ordered(listing).with_only_columns(*key).limit(limit).offset(offset)
+    keys = [tuple(row) for row in session.connection().execute(page)]
+    items = session.exec(_ordered(listing).where(tuple_(*key).in_(keys))).all()
     documents = col(StoredDocument.id).in_({item.document_id for item in items})
     names = dict(session.exec(select(StoredDocument.id, StoredDocument.name).where(documents)).all())
     jobs = col(Job.id).in_({item.job_id for item in items})
@@ -52,10 +56,12 @@ def counts(session: Session, job: int | None, document: str = "") -> dict[View, 
 
 
 def next_item(session: Session, listing: Listing, who: str, after: tuple[int, int] | None) -> WorkItem | None:
-    """The first document that nobody else has just opened.
+    """The first unfinished document that nobody else has just opened.
 
     `after` is a job and a document row: the search starts behind it, and comes round to the top at the end.
     """
+    if listing.view is View.REVIEWED:
+        return None
     taken = select(Access.document_id).where(opened_lately_by_others(who))
     free = _ordered(listing).where(col(WorkItem.document_id).not_in(taken)).limit(1)
     last = session.get(WorkItem, {"job_id": after[0], "document_id": after[1]}) if after else None
