@@ -90,11 +90,11 @@ def ensure_queue(name: str, runs_at_once: int) -> None:
 
 def deployed_versions() -> dict[str, tuple[str, str]]:
     """By name, the id and the version of each of our deployments."""
-    found: dict[str, tuple[str, str]] = {}
+    listed: list[dict[str, Any]] = []
     ours = {"work_pools": {"name": {"any_": [POOL]}}}
-    while page := _call("POST", "deployments/filter", {**ours, "offset": len(found)}):
-        found |= {item["name"]: (item["id"], item["version"]) for item in page}
-    return found
+    while page := _call("POST", "deployments/filter", {**ours, "offset": len(listed)}):
+        listed += page
+    return {item["name"]: (item["id"], item["version"]) for item in listed}
 
 
 def await_schedules(seconds: float) -> bool:
