@@ -14,7 +14,9 @@ type Ranking = Sequence[tuple[str, float]]
 """A passage's codes with their scores, best first."""
 
 
-def report_from(scores: ArrayLike, right: ArrayLike, gold_count: int, fallback: float = 0.5) -> Report:
+def report_from(
+    scores: ArrayLike, right: ArrayLike, gold_count: int, fallback: float = 0.5, least_accepted: float = 0
+) -> Report:
     """The threshold of best F1 over (document, code) pairs, or `fallback` if no pair is right."""
     order = np.argsort(-np.asarray(scores, dtype=np.float64), kind="stable")
     falling = np.asarray(scores, dtype=np.float64)[order]
@@ -28,9 +30,9 @@ def report_from(scores: ArrayLike, right: ArrayLike, gold_count: int, fallback: 
     best = int(f1.argmax())
     acceptance = []
     for precision in PRECISIONS:
-        # Fewer pairs than this cannot show even one error at that precision.
-        enough = taken >= round(1 / (1 - precision))
-        reached = np.flatnonzero(((hits >= precision * taken) & enough)[: best + 1])
+        # Two errors are assumed, so that a handful of right pairs proves nothing.
+        precise = hits >= precision * (taken + 2)
+        reached = np.flatnonzero((precise & (thresholds >= least_accepted))[: best + 1])
         if reached.size:
             at = reached[-1]
             shares = float(taken[at] / taken[best]), float(hits[at] / gold_count)
