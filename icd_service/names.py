@@ -18,11 +18,6 @@ def check_name(noun: str, name: str) -> None:
         )
 
 
-def storable(file_name: str) -> str:
-    """A file's name need not be valid text, which Postgres and S3 demand."""
-    return file_name.encode(errors="replace").decode().replace("\0", "?")
-
-
 def unknown(noun: str, name: str, known: Sequence[str], remedy: str) -> NotFound:
     more = f" and {len(known) - _LISTED} more" if len(known) > _LISTED else ""
     choice = f"Use one of: {', '.join(known[:_LISTED])}{more}." if known else remedy

@@ -17,7 +17,7 @@ from icd_model.formats.decoding import read_lines
 from icd_model.formats.demographics import Conventions, parse_age, parse_year
 from icd_model.formats.limits import checked_text
 from icd_model.formats.options import ReadOptions
-from icd_model.formats.problems import BadRowError, Problems
+from icd_model.formats.problems import BadRowError, Problems, storable
 from icd_model.formats.spill import Spill
 
 JSONL_SUFFIXES = {".jsonl", ".ndjson", ".json"}
@@ -50,7 +50,7 @@ def json_objects(
     decode = msgspec.json.Decoder(dict[str, Any]).decode
     for number, line in enumerate(read_lines(path, options), 1):
         if line := line.strip().removeprefix("\ufeff"):
-            where = f"{path.name}, line {number}"
+            where = f"{storable(path.name)}, line {number}"
             try:
                 yield where, decode(line)
             except (msgspec.DecodeError, RecursionError):

@@ -30,5 +30,10 @@ class Problems:
         return UserError(" ".join(parts) + ending)
 
 
+def storable(file_name: str) -> str:
+    """A file's name need not be valid text, which everything that stores it demands."""
+    return file_name.encode(errors="replace").decode().replace("\0", "?")
+
+
 class BadRowError(Exception):
     """What is wrong with a row and how to mend it, raised where the row's number is not known."""

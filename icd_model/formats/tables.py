@@ -15,6 +15,7 @@ from icd_model.formats.column_names import Role, name_key, role_of
 from icd_model.formats.decoding import read_lines
 from icd_model.formats.delimited import DELIMITERS, OpenQuoteError, Row, split_rows
 from icd_model.formats.options import ReadOptions
+from icd_model.formats.problems import storable
 from icd_model.formats.workbooks import open_sheets
 
 log = logging.getLogger(__name__)
@@ -55,7 +56,7 @@ class Table:
         return cells + [""] * (len(self.header) - len(cells))
 
     def where(self, number: int) -> str:
-        return f"{self.name}, row {number}"
+        return f"{storable(self.name)}, row {number}"
 
     @cached_property
     def keys(self) -> list[str]:

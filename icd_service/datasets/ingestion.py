@@ -15,9 +15,10 @@ from icd_model.documents import Document
 from icd_model.errors import UserError
 from icd_model.formats.corpus import read_documents
 from icd_model.formats.options import DEFAULT_READING, ReadOptions
+from icd_model.formats.problems import storable
 from icd_service.datasets.registry import open_dataset
 from icd_service.datasets.sources import keep_documents, keep_file
-from icd_service.names import check_name, storable
+from icd_service.names import check_name
 from infra.database import copy_rows, run_sql, undo_on_failure
 from infra.store import bucket
 from infra.tables.datasets import Dataset, Source

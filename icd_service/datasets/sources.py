@@ -7,8 +7,8 @@ from msgspec.structs import replace
 from sqlmodel import Session, col, select
 
 from icd_model.formats.options import ReadOptions
+from icd_model.formats.problems import storable
 from icd_model.formats.sources import storable_copy
-from icd_service.names import storable
 from infra.settings import scratch
 from infra.store import bucket
 from infra.tables.datasets import Source, SourceDocument, StoredDocument

@@ -10,13 +10,13 @@ import msgspec
 from sqlmodel import Session, col, delete, func, select, update
 
 from icd_model.formats.options import ReadOptions
+from icd_model.formats.problems import storable
 from icd_service.coders.registry import find_coder
 from icd_service.datasets.inboxes import inbox_at, is_bucket
 from icd_service.datasets.ingestion import ingest_path
 from icd_service.datasets.registry import find_dataset, open_dataset
 from icd_service.errors import NotFound
 from icd_service.jobs.submission import submit_sources
-from icd_service.names import storable
 from icd_service.timetables import check_cron, check_timezone
 from infra.database import transaction
 from infra.faults import ServerDown, describe

@@ -9,13 +9,13 @@ from sqlmodel import Session, col, select, update
 from icd_model.documents import Document
 from icd_model.errors import UserError
 from icd_model.formats.options import DEFAULT_READING, ReadOptions
+from icd_model.formats.problems import storable
 from icd_model.results import DEFAULT_TOP
 from icd_service.coders.registry import find_coder
 from icd_service.coders.versions import live_versions
 from icd_service.datasets.ingestion import Counter, ingest_documents, ingest_path
 from icd_service.datasets.registry import find_dataset, lock_dataset
 from icd_service.errors import Conflict
-from icd_service.names import storable
 from infra.database import lock, run_sql
 from infra.settings import settings
 from infra.tables.coders import ModelVersion

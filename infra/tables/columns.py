@@ -17,7 +17,7 @@ class Table(SQLModel):
 class Packed(UserDefinedType[Any]):
     """A `json` column that holds a msgspec type.
 
-    Postgres only checks `json`, where it takes `jsonb` apart, and that is most of the cost of a result.
+    Postgres stores `json` at under half the cost of `jsonb`, which also reorders keys and refuses NUL.
     """
 
     cache_ok = True

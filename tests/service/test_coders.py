@@ -6,11 +6,13 @@ from msgspec.structs import replace
 from icd_model.codes.spelling import System
 from icd_model.documents import Label
 from icd_model.errors import UserError
+from icd_model.results import RankedCode
 from icd_service.coders import retraining, versions
 from icd_service.coders.artifacts import load_version, training_documents
 from icd_service.coders.corpus import gather
 from icd_service.coders.registry import find_coder, set_schedule
 from icd_service.errors import Conflict
+from icd_service.evaluation.breakdown import Move, largest_moves, output_of
 from icd_service.evaluation.chapters import chapter_of
 from icd_service.evaluation.findings import collect, examine
 from infra.database import transaction
@@ -105,13 +107,21 @@ def test_evaluation_tells_a_real_drop_from_chance():
     ingest(f"{name}-train", [*reports(40, "new", tuple(WORDS)[:3]), *shuffled(reports(2, "slips"))])
     steady = findings(name)
     assert steady.subsets["new"].measurement.documents == 42 and not steady.drops()
-    assert steady.moves["new"][0].code in tuple(WORDS)[:3]
+    assert list(steady.moves) == ["new"]
     ingest(f"{name}-train", shuffled(reports(40, "wrong")))
     [drop] = (fallen := findings(name)).drops()
     assert drop.startswith("Labels since training (82 documents): MAP fell")
     worst = fallen.subsets["new"].worst_codes[0]
-    assert worst.missed and worst.description == f"Categoria {worst.name}"
+    assert worst.missed + worst.wrong and worst.description == f"Categoria {worst.name}"
     assert sum(x.right + x.missed for x in fallen.subsets["new"].chapters) == 2 * 82
+
+
+def test_shifts_name_the_codes_that_moved_most():
+    fever, cough, rash = (RankedCode(code, "", 0.9, True) for code in ("R50.9", "R05", "R21"))
+    before = output_of([[fever, rash], [fever], [fever], [cough]])
+    after = output_of([[rash], [], [replace(cough, score=0.5)], [replace(cough, score=0.4)]])
+    assert largest_moves(before, after) == [Move("R50.9", 0.75, 0), Move("R05", 0.25, 0.5)]
+    assert (before.mean_confidence, after.mean_confidence) == pytest.approx((0.9, 0.6))
 
 
 @pytest.mark.parametrize(

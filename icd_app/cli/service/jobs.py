@@ -142,6 +142,7 @@ def export(
     delimiter: opt.Delimiter = None,
 ) -> None:
     """Write a job's results in input order, with reviewers' decisions where there are any."""
+    from icd_service.accounts import access_log
     from icd_service.jobs.export import export_job
     from icd_service.jobs.status import job_status
     from infra.database import transaction
@@ -151,6 +152,7 @@ def export(
     )
     with transaction() as session:
         status = job_status(session, job_id)
+        access_log.record(session, who(), "exported", job_id, [None])
     with progress_bars() as progress:
         count = export_job(job_id, out, options, lambda done: progress("Writing", done, status.total))
     say(f"Wrote {count:,} documents to {out}.")
