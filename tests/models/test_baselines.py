@@ -75,7 +75,7 @@ def test_the_threshold_has_the_best_f1_and_does_not_part_equal_scores():
 
 
 def test_acceptance_needs_enough_codes_to_show_the_precision():
-    report = report_from(np.linspace(1, 0.5, 30), [1] * 25 + [0] * 5, gold_count=50)
+    report = report_from(np.linspace(1, 0.5, 50), [1] * 45 + [0] * 5, gold_count=90)
     assert [(a.precision, a.share_of_gold) for a in report.acceptance] == [(0.9, 0.5), (0.95, 0.5)]
 
 
