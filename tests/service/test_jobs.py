@@ -6,6 +6,8 @@ import pytest
 from icd_model import sample
 from icd_model.errors import UserError
 from icd_model.training import TrainOptions
+from icd_service.coders.registry import find_coder
+from icd_service.coders.versions import promote
 from icd_service.errors import Conflict
 from icd_service.jobs import control, leases
 from icd_service.jobs.status import failures
@@ -124,7 +126,7 @@ def test_a_document_that_fails_is_listed_alone_and_can_be_retried(stack, coder):
 
 
 def test_cancel_keeps_what_is_done_and_retry_finishes_with_the_pinned_version(stack):
-    name = new_coder(reports(10), reports(100, "dev"))
+    name = new_coder(reports(10))
     first, documents = live(name), marked(reports(100, "cancelled"), {50: "@hold-cancel@"})
     with stack.holding("cancel") as held:
         job = submit(documents, name)
@@ -136,8 +138,9 @@ def test_cancel_keeps_what_is_done_and_retry_finishes_with_the_pinned_version(st
     records = exported(job)
     assert len(records) == 100 and records[0]["codes"] and "cancelled" in records[50]["notes"][0]
     ingest(f"{name}-train", reports(100, "more"))
-    assert retrain(name).live
+    second = retrain(name)
     with transaction() as session:
+        promote(session, find_coder(session, name), second.number, "test", "A change of model")
         control.retry(session, job)
     assert ended(job).state == "done"
     assert exported(job) == predicted(first, documents)
