@@ -1,7 +1,7 @@
 // A reviewer's decisions. They stay in the rows' data attributes until the document is finished.
 
 import { choose, current, highlight, paint, rows, selectedSpan, shareHighlights } from "./evidence.js";
-import { findCode } from "./search.js";
+import { findCode, warmUp } from "./search.js";
 import { isSelecting, moveSelection, startSelecting, stopSelecting } from "./selecting.js";
 
 const page = document.getElementById("review");
@@ -219,5 +219,6 @@ page.addEventListener("click", ({ target }) => {
 
 addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
 
+warmUp(post);
 showProgress();
 choose(pending()[0] ?? warned()[0] ?? visible()[0]);

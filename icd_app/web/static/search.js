@@ -46,6 +46,11 @@ function pick(option) {
   picked({ ...option.match, coder: coder.value, line: line?.value ?? "" });
 }
 
+// The server indexes a code table at its first search, which nobody should have to wait for.
+export function warmUp(post) {
+  for (const { value } of coder.options) post(dialog.dataset.url, { coder: value, words: "" }).catch(() => null);
+}
+
 // Calls `then` with {code, description, coder, line} once a code is picked.
 export function findCode(post, given, then) {
   picked = then;
