@@ -10,6 +10,7 @@ from typing import Any
 from uuid import UUID
 
 from celery import Task, shared_task
+from celery.exceptions import TimeLimitExceeded
 from celery.signals import task_failure
 
 from icd_model.documents import Document
@@ -69,11 +70,15 @@ def warm(version_id: int) -> None:
 
 
 @task_failure.connect
-def _report_dead_child(sender: "Task[Any, Any]", task_id: str, args: Sequence[Any], **_: object) -> None:
+def _report_dead_child(
+    sender: "Task[Any, Any]", task_id: str, args: Sequence[Any], **details: object
+) -> None:
     """Runs in the parent, which knows of a child's death at once, and need not wait out the lease."""
     if sender.name == CODE_BATCH:
+        timed_out = isinstance(details.get("exception"), TimeLimitExceeded)
+        reason = "It took longer than ICDFLOW_BATCH_SECONDS" if timed_out else "It crashed its worker"
         with _logged(f"Batch {args[0]}"), transaction() as session:
-            leases.report_crash(session, args[0], task_id, "It crashed its worker")
+            leases.report_crash(session, args[0], task_id, reason)
 
 
 def _code(held: leases.Claim) -> None:
