@@ -2,6 +2,7 @@
 
 import re
 import zlib
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import batched
@@ -19,7 +20,7 @@ from icd_model.text.scanning import CLAUSE, SENTENCE, Scan, scan
 
 READINGS = 6
 """A word's own stem, then its lookalikes."""
-_FUNCTION, _NEGATOR, _LETTERED, _SINGLE = 1, 2, 4, 8
+_FUNCTION, _NEGATOR, _LETTERED, _SINGLE, _CUT_SHORT = 1, 2, 4, 8, 16
 _MOST_REMEMBERED = 300_000
 _HYPHENATION = re.compile(r"-\r?\n")
 
@@ -62,6 +63,7 @@ class Lexicon:
         stems = list(vocabulary.targets.values())
         lengths = [len(vocabulary.stems[stem]) for stem in stems]
         self._lookalikes = Lookalikes(spell(list(vocabulary.targets), lengths, stems))
+        self._targets = [*sorted(vocabulary.targets), "\U0010ffff"]
         self._roles: Counter[str] = Counter()
         for role, words in (
             (_FUNCTION, language.function_words),
@@ -85,6 +87,9 @@ class Lexicon:
         role = self._role[word]
         kept = role & _FUNCTION == 0
         kept[1:] |= (role[1:] & _SINGLE > 0) & (role[:-1] & _LETTERED > 0) & (found.pause[1:] == 0)
+        # The stop after an abbreviation ends nothing.
+        follows = (role[:-1] & _CUT_SHORT > 0) & (found.text[1:] == found.text[:-1])
+        found.pause[1:][follows & (found.pause[1:] == SENTENCE)] = 0
         word, text = word[kept], found.text[kept]
         return Tokens(
             starts=pointers(text, len(texts)),
@@ -118,6 +123,13 @@ class Lexicon:
             self._rows.update(zip(spellings[new].tolist(), rows[new].tolist(), strict=True))
         return rows[inverse]
 
+    def _role_of(self, word: str, respelled: str) -> int:
+        role = self._roles[word] + _SINGLE * (len(word) == 1)
+        if 4 <= len(word) <= 6:
+            longer = self._targets[bisect_left(self._targets, respelled)]
+            role += _CUT_SHORT * (len(longer) > len(respelled) + 2 and longer.startswith(respelled))
+        return role
+
     def _learn(self, words: list[str]) -> None:
         rows = slice(len(self._rows), len(self._rows) + len(words))
         if rows.stop > len(self._key):
@@ -127,7 +139,7 @@ class Lexicon:
             self._likeness = np.resize(self._likeness, (size, READINGS))
         respelled, stems = zip(*map(self._stemmer, words), strict=True)
         numbers = [self._numbers.get(stem, -1) for stem in stems]
-        self._role[rows] = [self._roles[word] + _SINGLE * (len(word) == 1) for word in words]
+        self._role[rows] = list(map(self._role_of, words, respelled))
         self._key[rows] = [zlib.crc32(stem.encode()) + 1 for stem in stems]
         self._readings[rows, 0], self._likeness[rows, 0] = numbers, 1
         self._readings[rows, 1:], self._likeness[rows, 1:] = self._lookalikes.find(

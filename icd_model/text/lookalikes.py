@@ -143,7 +143,7 @@ def _likeness(ours: Array, our_stem: int, theirs: Array, their_stem: int, table:
         derived = 2 * prefix / (max(our_stem, prefix) + max(their_stem, prefix))
         best = max(best, 0.9 * derived * derived**0.3)
         if prefix == len(ours):
-            best = max(best, 0.65)
+            best = max(best, 0.8)
     if their_stem >= 5:
         for at in range(len(ours) - their_stem + 1):
             same = 0

@@ -10,22 +10,37 @@ from icd_model.models.protocol import Report
 from icd_model.models.thresholds import report_from
 
 PRIOR_THRESHOLD = 0.5
+_LOWEST_THRESHOLD = 0.2
 
 
 def report_out_of_fold(plan: Plan, trials: list[Trial], outcome: Outcome) -> Report:
     tried = np.concatenate([trial.passages for trial in trials])
+    measured = plan.coded[tried].any()
+    if measured:
+        tried, outcome = (
+            tried[plan.coded[tried]],
+            Outcome._make(c[plan.coded[outcome.passage]] for c in outcome),
+        )
     gold = np.bincount(plan.corpus.gold.passage, minlength=len(plan.fold))
-    report = report_from(outcome.score, outcome.right, int(gold[tried].sum()), PRIOR_THRESHOLD)
-    # With calibrated scores the best threshold is never above a half; only an easy corpus puts it there.
-    report = replace(report, threshold=min(report.threshold, 0.5))
-    if not plan.taught.all():
+    total = int(gold[tried].sum())
+    best = report_from(outcome.score, outcome.right, total, least_accepted=0.5)
+    # With calibrated scores F1 peaks at a threshold of half its value, and that estimate varies far less
+    # than the place of the measured peak.
+    threshold = round(max(best.figures.get("f1", 1.0) / 2, _LOWEST_THRESHOLD), 4)
+    if not measured:
         # Invented lines say nothing of the precision on real ones, so nothing may be accepted on their word.
-        return Report(report.threshold)
+        return Report(threshold)
+    assigned = outcome.score >= threshold
+    acceptance = tuple(
+        replace(level, share_of_assigned=float((outcome.score >= level.threshold).sum() / assigned.sum()))
+        for level in best.acceptance
+    )
     figures = {
         "map": float(_average_precisions(outcome, gold)[tried].mean()),
-        "gold_among_candidates": float(outcome.right.sum() / gold[tried].sum()),
+        "f1": float(2 * outcome.right[assigned].sum() / max(assigned.sum() + total, 1)),
+        "gold_among_candidates": float(outcome.right.sum() / max(total, 1)),
     }
-    return replace(report, figures=report.figures | figures)
+    return Report(threshold, acceptance, figures)
 
 
 def _average_precisions(outcome: Outcome, gold: Array) -> Array:

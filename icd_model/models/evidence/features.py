@@ -81,10 +81,14 @@ class Feature(IntEnum):
 class Key(IntEnum):
     """The ways in which matches are grouped, to count how often their like was right in training."""
 
-    ENTRY = 0
+    WORDS_AND_CATEGORY = 0
+    """This and the next count a match as right if any code of its category was."""
+    RAREST_WORD_AND_CATEGORY = auto()
+    RAREST_WORD_AND_CODE = auto()
+    CLAUSE_AND_CODE = auto()
+    ENTRY = auto()
     CODE = auto()
     WORDS_AND_CODE = auto()
-    WORDS_AND_CATEGORY = auto()
     WORD_BEFORE = auto()
     WORD_AFTER = auto()
     MISSING_STEM = auto()
@@ -99,7 +103,7 @@ class Key(IntEnum):
     LINE_AFTER = auto()
 
 
-FEATURES, KEYS = len(Feature), len(Key)
+FEATURES, KEYS, CATEGORY_KEYS = len(Feature), len(Key), 2
 TOKENS_KEPT = 8
 
 
@@ -233,6 +237,7 @@ def _layout(batch: Batch, matches: Matches, counts: Counts, out: Described) -> N
     tokens, f, size = batch.tokens, out.features, len(batch.tokens.stem)
     rarity, coded = np.full(size, counts.rarity.max()), np.full(size, counts.coded[-1])
     mass, negators = np.zeros(size + 1), np.zeros(size + 1, np.int32)
+    spelled = np.zeros(size + 1, np.int64)
     opening, closing = np.arange(size), np.arange(size)
     for token in range(size):
         if tokens.stem[token] >= 0:
@@ -240,6 +245,7 @@ def _layout(batch: Batch, matches: Matches, counts: Counts, out: Described) -> N
         # Whole numbers add up exactly, so that a passage's sums do not depend on those before it.
         rarity[token] = np.ceil(rarity[token] * 16) / 16
         mass[token + 1] = mass[token] + rarity[token]
+        spelled[token + 1] = spelled[token] + tokens.key[token]
         negators[token + 1] = negators[token] + tokens.negator[token]
         if token and tokens.clause[token] == tokens.clause[token - 1]:
             opening[token] = opening[token - 1]
@@ -255,6 +261,8 @@ def _layout(batch: Batch, matches: Matches, counts: Counts, out: Described) -> N
             token = out.tokens[row, place]
             if token >= 0:
                 own, words = own + rarity[token], words + mix(tokens.key[token], 1)
+                if rarity[token] > rarest:
+                    out.keys[row, Key.RAREST_WORD_AND_CODE.value] = tokens.key[token]
                 own_negators += tokens.negator[token]
                 rarest, commonest = max(rarest, rarity[token]), min(commonest, rarity[token])
                 most, least = max(most, coded[token]), min(least, coded[token])
@@ -276,6 +284,7 @@ def _layout(batch: Batch, matches: Matches, counts: Counts, out: Described) -> N
         f[row, Feature.CODED_BEFORE.value] = -4 if opens else coded[first - 1]
         f[row, Feature.CODED_AFTER.value] = -4 if closes else coded[last + 1]
         out.keys[row, Key.WORDS_AND_CODE.value] = words
+        out.keys[row, Key.CLAUSE_AND_CODE.value] = spelled[closing[last] + 1] - spelled[opening[first]]
         out.keys[row, Key.WORD_BEFORE.value] = mix(words, 0 if opens else tokens.key[first - 1])
         out.keys[row, Key.WORD_AFTER.value] = mix(words, 0 if closes else tokens.key[last + 1])
 
@@ -340,6 +349,10 @@ def _code(
         keys[row, Key.CODE.value] = mix(code, kind)
         keys[row, Key.WORDS_AND_CODE.value] = mix(words, code)
         keys[row, Key.WORDS_AND_CATEGORY.value] = mix(words, category)
+        rarest = keys[row, Key.RAREST_WORD_AND_CODE.value]
+        keys[row, Key.RAREST_WORD_AND_CODE.value] = mix(rarest, code)
+        keys[row, Key.RAREST_WORD_AND_CATEGORY.value] = mix(rarest, category)
+        keys[row, Key.CLAUSE_AND_CODE.value] = mix(keys[row, Key.CLAUSE_AND_CODE.value], code)
         keys[row, Key.WORD_BEFORE.value] = mix(keys[row, Key.WORD_BEFORE.value], code)
         keys[row, Key.WORD_AFTER.value] = mix(keys[row, Key.WORD_AFTER.value], code)
         keys[row, Key.BLOCK.value] = mix(catalogue.block[code], kind)

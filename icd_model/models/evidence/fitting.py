@@ -2,6 +2,7 @@
 
 import random
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -11,13 +12,17 @@ from icd_model.models.evidence.batches import Passage, passages_of
 from icd_model.models.evidence.corpus import ALWAYS, Corpus, build_corpus
 from icd_model.models.evidence.learning import learn
 from icd_model.models.evidence.rehearsal import Trial, try_out
-from icd_model.models.evidence.synthetic import invented_line, term_passages
+from icd_model.models.evidence.synthetic import invented_line, term_passages, with_description
+from icd_model.models.evidence.wordings import Descriptions
 from icd_model.models.protocol import TrainingData
 from icd_model.text.folding import fold
 from icd_model.text.language import load_language
 
 _ENOUGH_PASSAGES = 2000
+_ENOUGH_TERMS = 300
+_ENOUGH_LABELS = 1000
 _INVENTED = 8000
+_DESCRIBED = 100
 _ENOUGH_CANDIDATES = 600_000
 
 
@@ -27,7 +32,9 @@ class Plan:
     fold: Array
     """This and the rest have an item a passage."""
     taught: Array
-    """False for an invented line, which trains the ranker and nothing else."""
+    """False for an invented passage, which trains the ranker and nothing else."""
+    coded: Array
+    """Whether it is one of the user's own coded passages."""
     is_line: Array
 
 
@@ -37,8 +44,13 @@ def plan_folds(data: TrainingData, folds: int) -> Plan:
     passages = passages_of(documents, labelled=True)
     # Copies of a document share a fold, or each would give the other's answers away.
     texts = [fold(document.text) for document in documents]
+    coded = len(passages)
     origins = [ALWAYS] * len(data.dictionary)
-    invent = bool(data.dictionary) and len(passages) < _ENOUGH_PASSAGES and all(d.lines for d in documents)
+    invent = (
+        len(data.dictionary) >= _ENOUGH_TERMS
+        and len(passages) < _ENOUGH_PASSAGES
+        and all(d.lines for d in documents)
+    )
     if invent:
         origins = list(range(len(passages), len(passages) + len(data.dictionary)))
         passages += term_passages(data.dictionary, len(documents))
@@ -52,12 +64,35 @@ def plan_folds(data: TrainingData, folds: int) -> Plan:
         for line, number in _invented(data, fold_of[origins[0] :], len(texts), rng):
             passages.append(line)
             fold_of.append(number)
+    if not invent and 0 < sum(len(passage.labels) for passage in passages) < _ENOUGH_LABELS:
+        # Few labels may hold no right match of a description, and would teach that there is none.
+        for code, wording in _unseen_descriptions(data, passages, rng):
+            host = rng.randrange(real)
+            passages.append(with_description(passages[host], code, wording, rng))
+            fold_of.append(fold_of[host])
     return Plan(
         corpus=build_corpus(data, passages, data.dictionary, origins),
         fold=np.array(fold_of, np.int64),
         taught=np.arange(len(passages)) < real,
+        coded=np.arange(len(passages)) < coded,
         is_line=np.array([passage.line is not None for passage in passages], bool),
     )
+
+
+def _unseen_descriptions(
+    data: TrainingData, passages: list[Passage], rng: random.Random
+) -> list[tuple[str, str]]:
+    """Complete codes that no label has, each with its description less the filler."""
+    descriptions = Descriptions(load_language(data.language))
+    seen = {label.code[:3] for passage in passages for label in passage.labels}
+    unseen = [
+        code
+        for code, following in pairwise([*data.codes, ""])
+        if not following.startswith(code) and code[:3] not in seen and code in data.code_set
+    ]
+    chosen = rng.sample(unseen, min(len(unseen), _DESCRIBED))
+    chosen += rng.choices(chosen, k=max(20 - len(chosen), 0)) if chosen else []
+    return [(code, " ".join(descriptions.naming_words(data.code_set.describe(code)))) for code in chosen]
 
 
 def _invented(
@@ -71,7 +106,7 @@ def _invented(
         *(f" {word} " for word in load_language(data.language).conjunctions.split()[-1:]),
     ]
     lines = []
-    for number in range(_INVENTED):
+    for number in range(min(_INVENTED, 2 * len(folds))):
         chosen = rng.choices(range(len(folds)), k=rng.choice((1, 1, 2, 2, 3)))
         held_out = folds[rng.choice(chosen)] if rng.random() < 0.3 else rng.choice(folds)
         terms = [data.dictionary[term] for term in chosen]
@@ -98,3 +133,13 @@ def run_trials(plan: Plan, data: TrainingData) -> dict[bool, list[Trial]]:
                     break
     data.progress("Matching out of fold", len(folds), len(folds))
     return trials
+
+
+def found_right(plan: Plan, trials: list[Trial]) -> int:
+    """How many of the user's own labels and terms were among the candidates."""
+    found = set()
+    for trial in trials:
+        passage = trial.passages[trial.found.passage]
+        right = trial.right & plan.taught[passage]
+        found |= set(zip(passage[right].tolist(), trial.found.code[right].tolist(), strict=True))
+    return len(found)

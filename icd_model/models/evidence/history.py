@@ -81,7 +81,7 @@ def _count(keys: Array, passage: Array, right: Array) -> tuple[Array, Array, Arr
                 while counts[at, 0] and held[at] != key:
                     at = (at + 1) & (size - 1)
                 held[at] = key
-                for outcome in range(1 + right[row]):
+                for outcome in range(1 + right[row, column]):
                     counts[at, outcome] += counts[at, 2 + outcome] != passage[row] + 1
                     counts[at, 2 + outcome] = passage[row] + 1
     filled = np.flatnonzero(counts[:, 0])

@@ -8,7 +8,7 @@ from scipy import sparse
 from icd_model.compiled import Array, owners_of, pointers
 from icd_model.models.evidence.batches import chunks, select
 from icd_model.models.evidence.corpus import Corpus
-from icd_model.models.evidence.features import Counts
+from icd_model.models.evidence.features import CATEGORY_KEYS, Counts
 from icd_model.models.evidence.gold import labels_of
 from icd_model.models.evidence.history import Tally
 from icd_model.models.evidence.index import Distinct, Index, build_index, distinct, stem_weights
@@ -150,8 +150,14 @@ def _mined_terms(corpus: Corpus, evidence: Array, labels: Array) -> Wordings:
 def _history(corpus: Corpus, knowledge: Knowledge, taught: Array) -> Array:
     chosen = np.random.default_rng(0).permutation(np.flatnonzero(taught))
     chosen = chosen[np.cumsum(np.diff(corpus.batch.tokens.starts)[chosen]) <= _HISTORY_TOKENS]
-    tally = Tally()
+    tally, category = Tally(), corpus.catalogue.category
+    by_category = corpus.gold._replace(code=category[corpus.gold.code])
     for part in chunks(corpus.batch, np.sort(chosen)):
         found, keys = propose(knowledge, select(corpus.batch, part))
-        tally.add(keys, found.passage, labels_of(corpus.gold, part[found.passage], found.code) >= 0)
+        right = np.empty(keys.shape, bool)
+        right[:] = labels_of(corpus.gold, part[found.passage], found.code)[:, None] >= 0
+        right[:, :CATEGORY_KEYS] = (
+            labels_of(by_category, part[found.passage], category[found.code])[:, None] >= 0
+        )
+        tally.add(keys, found.passage, right)
     return tally.history()

@@ -12,10 +12,10 @@ from icd_model.documents import Document
 from icd_model.models.evidence.answers import Names, rank
 from icd_model.models.evidence.batches import chunks, make_batch, passages_of, select
 from icd_model.models.evidence.calibration import PRIOR_THRESHOLD, report_out_of_fold
-from icd_model.models.evidence.fitting import plan_folds, run_trials
+from icd_model.models.evidence.fitting import found_right, plan_folds, run_trials
 from icd_model.models.evidence.knowledge import Knowledge, propose
 from icd_model.models.evidence.learning import learn
-from icd_model.models.evidence.ranker import Ranker, judge_matches, score_codes
+from icd_model.models.evidence.ranker import Ranker, judge
 from icd_model.models.evidence.rehearsal import fit_ranker
 from icd_model.models.evidence.storage import load_arrays, save_arrays
 from icd_model.models.protocol import Loading, Report, TrainingData
@@ -24,7 +24,8 @@ from icd_model.text.lexicon import Lexicon, Vocabulary
 
 _FILE = "words.json"
 _KINDS = {False: "reports", True: "lines"}
-_FEWEST_RIGHT = 30
+_FEWEST_RIGHT = 40
+"""With fewer labels among the candidates, the prior ranks alone."""
 
 
 class _Words(msgspec.Struct, frozen=True):
@@ -59,7 +60,7 @@ class EvidenceModel:
         data.progress("Reading terms and descriptions", 1, 1)
         rankers, reports = {}, {}
         for is_line, trials in run_trials(plan, data).items():
-            if sum(trial.right.sum() for trial in trials) >= _FEWEST_RIGHT:
+            if found_right(plan, trials) >= _FEWEST_RIGHT:
                 kind = _KINDS[is_line]
                 data.progress(f"Training the ranker for {kind}", 0, 1)
                 rankers[kind], outcome = fit_ranker(plan.corpus, trials, data.seed, data.device)
@@ -84,10 +85,8 @@ class EvidenceModel:
             threshold = self._words.thresholds.get(kind, PRIOR_THRESHOLD)
             for part in chunks(batch, np.flatnonzero(is_line == wanted)):
                 own, chosen = select(batch, part), [passages[number] for number in part.tolist()]
-                judged = judge_matches(
-                    ranker.matches, propose(self._knowledge, own)[0], self._knowledge.catalogue
-                )
-                score, lines = score_codes(ranker.codes, judged), [passage.line for passage in chosen]
+                judged, score = judge(ranker, propose(self._knowledge, own)[0], self._knowledge.catalogue)
+                lines = [passage.line for passage in chosen]
                 ranked = rank(judged, score, own.tokens, lines, self._names, threshold, top)
                 for passage, codes in zip(chosen, ranked, strict=True):
                     results[passage.document] += codes

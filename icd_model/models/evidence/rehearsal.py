@@ -11,16 +11,16 @@ import numpy as np
 from icd_model.compiled import Array
 from icd_model.models.evidence.batches import chunks, select
 from icd_model.models.evidence.corpus import Corpus
-from icd_model.models.evidence.descent import Lesson, Schedule, fit_correction
+from icd_model.models.evidence.descent import PARTS, Lesson, Schedule, fit_correction
 from icd_model.models.evidence.gold import labels_of, placement
 from icd_model.models.evidence.knowledge import Knowledge, propose
+from icd_model.models.evidence.network import Correction, last_member
 from icd_model.models.evidence.prior import match_prior
 from icd_model.models.evidence.ranker import Ranker, judge_matches, probability
 from icd_model.models.evidence.rivals import Candidates, keep
 
-MEMBERS = 5
-_MATCHES = Schedule(hidden=48, epochs=8, batch=1024, decay=6.0)
-_CODES = Schedule(hidden=24, epochs=12, batch=512, decay=12.0)
+_MATCHES = Schedule(ramps=1, hidden=32, epochs=6, batch=512, dropout=0.05, decay=0.1, rate=0.01, penalty=1.0)
+_CODES = Schedule(ramps=4, hidden=48, epochs=8, batch=256, dropout=0.15, decay=0.3, rate=0.004, penalty=3.0)
 
 
 class Trial(NamedTuple):
@@ -50,23 +50,31 @@ def try_out(corpus: Corpus, knowledge: Knowledge, passages: Array) -> Iterator[T
 
 
 def fit_ranker(corpus: Corpus, trials: list[Trial], seed: int, device: str) -> tuple[Ranker, Outcome]:
-    matches = fit_correction(_match_lesson(trials, seed), _MATCHES, seed, device)
+    """The second step learns from scores that the first gave out of fold, as it will on new text."""
+    part = np.array([passage.document for passage in corpus.passages]) % PARTS
+    parts = [part[trial.passages[trial.found.passage]] for trial in trials]
+    matches = fit_correction(_match_lesson(trials, np.concatenate(parts)), _MATCHES, seed, device)
     columns = []
-    for trial in trials:
-        judged = judge_matches(matches, trial.found, corpus.catalogue)
+    for trial, own in zip(trials, parts, strict=True):
+        judged = judge_matches(_unseen(matches, trial.found.features, own), trial.found, corpus.catalogue)
         best = keep(judged.found, judged.leader)
-        columns.append((trial.passages[best.passage], best.code, judged.features, judged.prior))
+        columns.append(
+            (trial.passages[best.passage], best.code, judged.features, judged.logit[judged.leader])
+        )
     passage, code, features, prior = map(np.concatenate, zip(*columns, strict=True))
     right = labels_of(corpus.gold, passage, code) >= 0
-    spared = np.array([passage.document for passage in corpus.passages])[passage] % MEMBERS
-    weight = (spared != np.arange(MEMBERS)[:, None])[:, :, None]
-    codes = fit_correction(Lesson(features, prior[:, None], right[:, None], weight), _CODES, seed, device)
-    parts = [codes.apply_to(part)[:, :, 0] for part in np.array_split(features, len(features) // 20_000 + 1)]
-    score = probability(prior + np.concatenate(parts, axis=1)[spared, np.arange(len(spared))])
-    return Ranker(matches, codes), Outcome(passage, code, score, right)
+    lesson = Lesson(features, prior[:, None], right[:, None], np.ones((len(right), 1)), part[passage])
+    codes = fit_correction(lesson, _CODES, seed, device)
+    score = probability(prior + _unseen(codes, features, lesson.part)[:, 0])
+    return Ranker(last_member(matches), last_member(codes)), Outcome(passage, code, score, right)
 
 
-def _match_lesson(trials: list[Trial], seed: int) -> Lesson:
+def _unseen(network: Correction, features: Array, part: Array) -> Array:
+    pieces = np.array_split(features, len(features) // 20_000 + 1)
+    return np.concatenate([network.apply_to(piece) for piece in pieces], axis=1)[part, np.arange(len(part))]
+
+
+def _match_lesson(trials: list[Trial], part: Array) -> Lesson:
     features = np.concatenate([trial.found.features for trial in trials])
     right = np.concatenate([trial.right for trial in trials])
     placed = np.concatenate([trial.placement for trial in trials])
@@ -74,4 +82,4 @@ def _match_lesson(trials: list[Trial], seed: int) -> Lesson:
     target = np.column_stack((right & (placed != 0), placed == 2))
     # Coders do not mark every mention, so a right code in an unmarked place teaches nothing either way.
     weight = np.column_stack((placed != 0, 0.5 * (placed >= 0)))
-    return Lesson(features, prior, target, weight[None])
+    return Lesson(features, prior, target, weight, part)

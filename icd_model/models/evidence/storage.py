@@ -11,7 +11,8 @@ from safetensors.numpy import load_file, save_file
 from icd_model.compiled import Array
 from icd_model.models.evidence.history import SLOT
 from icd_model.models.evidence.knowledge import Knowledge
-from icd_model.models.evidence.ranker import Correction, Ranker
+from icd_model.models.evidence.network import Correction, restored
+from icd_model.models.evidence.ranker import Ranker
 
 _FILE = "arrays.safetensors"
 
@@ -57,9 +58,4 @@ def _network(prefix: str, arrays: Mapping[str, Array], device: str) -> Correctio
     state = {
         name.removeprefix(prefix): torch.tensor(a) for name, a in arrays.items() if name.startswith(prefix)
     }
-    if not state:
-        return None
-    inputs, members, hidden = state["first"].shape
-    network = Correction(members, inputs, hidden, state["second"].shape[2]).double()
-    network.load_state_dict(state)
-    return network.to(device)
+    return restored(state).to(device) if state else None

@@ -1,4 +1,4 @@
-"""Certificate lines made from a dictionary, for a ranker that has few real ones to learn from."""
+"""Passages made from the dictionary and the table, for a ranker that has few real ones to learn from."""
 
 import random
 from collections.abc import Sequence
@@ -26,6 +26,14 @@ def invented_line(
         labels.update({code: Label(code, mentions=((span,),)) for code in term.codes})
         text += wording
     return Passage(document, text, 1, labels=tuple(labels.values()))
+
+
+def with_description(passage: Passage, code: str, wording: str, rng: random.Random) -> Passage:
+    """The passage with one more sentence, which names a code."""
+    text = f"{passage.text}. "
+    wording = with_typo(wording, rng) if rng.random() < 0.25 else wording
+    label = Label(code, mentions=((Span(len(text), len(text) + len(wording)),),))
+    return passage._replace(text=text + wording, labels=(*passage.labels, label))
 
 
 def with_typo(text: str, rng: random.Random) -> str:
