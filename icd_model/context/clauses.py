@@ -91,6 +91,9 @@ class Clauses:
         if reach is Reach.HEADING:
             if heading := _HEADING_END.match(self.plain, cue_end):
                 start, listed = heading.end(), b"\n" in heading[0]
+            # Without its colon, an abbreviation such as FH may name a disease.
+            if cue_end - cue_start <= 2 and not self.plain.startswith((b":", b" :"), cue_end):
+                return cue_end
         elif self.cues.speaks.match(self.plain, cue_end) or self.cues.accompanies.search(
             self.plain, max(0, cue_start - 40), cue_start
         ):

@@ -10,6 +10,7 @@ from icd_model.documents import Span
 from icd_model.results import Context
 
 _QUESTION = Cue("uncertain", Reach.PHRASE, "after")
+_LEADING_QUESTION = Cue("uncertain", Reach.PHRASE, "before")
 _ANSWER = Cue("negated", Reach.ANSWER, "after")
 _QUESTION_MARKS = re.compile(rb"\?+")
 _ANSWERED = re.compile(rb" *[\n.,;)]")
@@ -47,7 +48,11 @@ def find_scopes(text: str, cues: Cues, open_lists: bool = True) -> list[Scope]:
         if cue:
             found.append((start, end, cue))
     if b"?" in data:
-        found += [(*match.span(), _QUESTION) for match in _QUESTION_MARKS.finditer(data)]
+        for match in _QUESTION_MARKS.finditer(data):
+            start, end = match.span()
+            # British notes write "?pneumonia".
+            leads = data[start - 1 : start].isspace() and data[end : end + 1].isalpha()
+            found.append((start, end, _LEADING_QUESTION if leads else _QUESTION))
     clauses = Clauses(cues, text, data, offsets, in_cue, open_lists)
     scopes = []
     for start, end, cue in found:
