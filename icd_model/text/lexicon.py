@@ -48,6 +48,8 @@ class Tokens(NamedTuple):
     """-1 for a stem that the vocabulary lacks."""
     key: Array
     """A hash of the stem, known or not."""
+    form: Array
+    """A hash of the folded word."""
     word: Array
     """The token's row in the two arrays below."""
     readings: Array
@@ -99,7 +101,8 @@ class Lexicon:
             clause=np.cumsum(found.pause >= CLAUSE)[kept],
             negator=role[kept] & _NEGATOR > 0,
             stem=self._readings[word, 0],
-            key=self._key[word],
+            key=self._key[word, 0],
+            form=self._key[word, 1],
             word=word,
             readings=self._readings,
             likeness=self._likeness,
@@ -107,7 +110,7 @@ class Lexicon:
 
     def _forget(self) -> None:
         self._rows: dict[int, int] = {}
-        self._role, self._key = np.zeros(0, np.int8), np.zeros(0, np.int64)
+        self._role, self._key = np.zeros(0, np.int8), np.zeros((0, 2), np.int64)
         self._readings = np.zeros((0, READINGS), np.int32)
         self._likeness = np.zeros((0, READINGS), np.float32)
 
@@ -134,13 +137,14 @@ class Lexicon:
         rows = slice(len(self._rows), len(self._rows) + len(words))
         if rows.stop > len(self._key):
             size = 2 * rows.stop
-            self._role, self._key = np.resize(self._role, size), np.resize(self._key, size)
+            self._role, self._key = np.resize(self._role, size), np.resize(self._key, (size, 2))
             self._readings = np.resize(self._readings, (size, READINGS))
             self._likeness = np.resize(self._likeness, (size, READINGS))
         respelled, stems = zip(*map(self._stemmer, words), strict=True)
         numbers = [self._numbers.get(stem, -1) for stem in stems]
         self._role[rows] = list(map(self._role_of, words, respelled))
-        self._key[rows] = [zlib.crc32(stem.encode()) + 1 for stem in stems]
+        for column, texts in enumerate((stems, words)):
+            self._key[rows, column] = [zlib.crc32(text.encode()) + 1 for text in texts]
         self._readings[rows, 0], self._likeness[rows, 0] = numbers, 1
         self._readings[rows, 1:], self._likeness[rows, 1:] = self._lookalikes.find(
             spell(respelled, [len(stem) for stem in stems], numbers), READINGS - 1

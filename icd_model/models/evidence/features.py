@@ -64,6 +64,9 @@ class Feature(IntEnum):
     LEAST_CODED_WORD = auto()
     CODED_BEFORE = auto()
     CODED_AFTER = auto()
+    CODED_AROUND = auto()
+    CODED_IN_PASSAGE = auto()
+    CLAUSES_AROUND = auto()
     # The code.
     SEEN = auto()
     FREQUENCY = auto()
@@ -86,6 +89,10 @@ class Key(IntEnum):
     RAREST_WORD_AND_CATEGORY = auto()
     RAREST_WORD_AND_CODE = auto()
     CLAUSE_AND_CODE = auto()
+    FORMS_AND_CODE = auto()
+    NEGATION_AND_CODE = auto()
+    ANY_CODE_BEFORE = auto()
+    ANY_CODE_AFTER = auto()
     ENTRY = auto()
     CODE = auto()
     WORDS_AND_CODE = auto()
@@ -237,7 +244,7 @@ def _layout(batch: Batch, matches: Matches, counts: Counts, out: Described) -> N
     tokens, f, size = batch.tokens, out.features, len(batch.tokens.stem)
     rarity, coded = np.full(size, counts.rarity.max()), np.full(size, counts.coded[-1])
     mass, negators = np.zeros(size + 1), np.zeros(size + 1, np.int32)
-    spelled = np.zeros(size + 1, np.int64)
+    spelled, odds = np.zeros(size + 1, np.int64), np.zeros(size + 1)
     opening, closing = np.arange(size), np.arange(size)
     for token in range(size):
         if tokens.stem[token] >= 0:
@@ -246,6 +253,7 @@ def _layout(batch: Batch, matches: Matches, counts: Counts, out: Described) -> N
         rarity[token] = np.ceil(rarity[token] * 16) / 16
         mass[token + 1] = mass[token] + rarity[token]
         spelled[token + 1] = spelled[token] + tokens.key[token]
+        odds[token + 1] = odds[token] + np.ceil(coded[token] * 16) / 16
         negators[token + 1] = negators[token] + tokens.negator[token]
         if token and tokens.clause[token] == tokens.clause[token - 1]:
             opening[token] = opening[token - 1]
@@ -263,6 +271,7 @@ def _layout(batch: Batch, matches: Matches, counts: Counts, out: Described) -> N
                 own, words = own + rarity[token], words + mix(tokens.key[token], 1)
                 if rarity[token] > rarest:
                     out.keys[row, Key.RAREST_WORD_AND_CODE.value] = tokens.key[token]
+                out.keys[row, Key.FORMS_AND_CODE.value] += tokens.form[token]
                 own_negators += tokens.negator[token]
                 rarest, commonest = max(rarest, rarity[token]), min(commonest, rarity[token])
                 most, least = max(most, coded[token]), min(least, coded[token])
@@ -284,6 +293,14 @@ def _layout(batch: Batch, matches: Matches, counts: Counts, out: Described) -> N
         f[row, Feature.CODED_BEFORE.value] = -4 if opens else coded[first - 1]
         f[row, Feature.CODED_AFTER.value] = -4 if closes else coded[last + 1]
         out.keys[row, Key.WORDS_AND_CODE.value] = words
+        out.keys[row, Key.ANY_CODE_BEFORE.value] = 1 if opens else tokens.key[first - 1]
+        out.keys[row, Key.ANY_CODE_AFTER.value] = 1 if closes else tokens.key[last + 1]
+        low, high = max(begin, first - 8), min(end, last + 9)
+        f[row, Feature.CODED_AROUND.value] = (odds[high] - odds[low] - odds[last + 1] + odds[first]) / (
+            high - low
+        )
+        f[row, Feature.CODED_IN_PASSAGE.value] = (odds[end] - odds[begin]) / (end - begin)
+        f[row, Feature.CLAUSES_AROUND.value] = (tokens.clause[high - 1] - tokens.clause[low]) / (high - low)
         out.keys[row, Key.CLAUSE_AND_CODE.value] = spelled[closing[last] + 1] - spelled[opening[first]]
         out.keys[row, Key.WORD_BEFORE.value] = mix(words, 0 if opens else tokens.key[first - 1])
         out.keys[row, Key.WORD_AFTER.value] = mix(words, 0 if closes else tokens.key[last + 1])
@@ -353,6 +370,11 @@ def _code(
         keys[row, Key.RAREST_WORD_AND_CODE.value] = mix(rarest, code)
         keys[row, Key.RAREST_WORD_AND_CATEGORY.value] = mix(rarest, category)
         keys[row, Key.CLAUSE_AND_CODE.value] = mix(keys[row, Key.CLAUSE_AND_CODE.value], code)
+        keys[row, Key.FORMS_AND_CODE.value] = mix(keys[row, Key.FORMS_AND_CODE.value], code)
+        strong = grade >= 6 and f[row, Feature.IS_TERM.value] > 0
+        keys[row, Key.NEGATION_AND_CODE.value] = strong * mix(int(f[row, Feature.NEGATED.value]), code)
+        keys[row, Key.ANY_CODE_BEFORE.value] *= strong
+        keys[row, Key.ANY_CODE_AFTER.value] *= strong
         keys[row, Key.WORD_BEFORE.value] = mix(keys[row, Key.WORD_BEFORE.value], code)
         keys[row, Key.WORD_AFTER.value] = mix(keys[row, Key.WORD_AFTER.value], code)
         keys[row, Key.BLOCK.value] = mix(catalogue.block[code], kind)

@@ -52,7 +52,9 @@ def judge(ranker: Ranker, found: Candidates, catalogue: Catalogue) -> tuple[Judg
         judged = judge_matches(np.zeros((len(found.code), 2), np.float32), found, catalogue)
         return judged, probability(judged.prior)
     judged = judge_matches(ranker.matches.apply_to(found.features)[0], found, catalogue)
-    return judged, probability(judged.logit[judged.leader] + ranker.codes.apply_to(judged.features)[0, :, 0])
+    return judged, probability(
+        judged.logit[judged.leader] + ranker.codes.apply_to(judged.features).mean(axis=0)[:, 0]
+    )
 
 
 def probability(logit: Array) -> Array:

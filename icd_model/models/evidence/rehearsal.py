@@ -19,7 +19,7 @@ from icd_model.models.evidence.prior import match_prior
 from icd_model.models.evidence.ranker import Ranker, judge_matches, probability
 from icd_model.models.evidence.rivals import Candidates, keep
 
-_MATCHES = Schedule(ramps=1, hidden=32, epochs=6, batch=512, dropout=0.05, decay=0.1, rate=0.01, penalty=1.0)
+_MATCHES = Schedule(ramps=1, hidden=48, epochs=10, batch=512, dropout=0.1, decay=0.1, rate=0.01, penalty=1.0)
 _CODES = Schedule(ramps=4, hidden=48, epochs=8, batch=256, dropout=0.15, decay=0.3, rate=0.004, penalty=3.0)
 
 
@@ -66,7 +66,7 @@ def fit_ranker(corpus: Corpus, trials: list[Trial], seed: int, device: str) -> t
     lesson = Lesson(features, prior[:, None], right[:, None], np.ones((len(right), 1)), part[passage])
     codes = fit_correction(lesson, _CODES, seed, device)
     score = probability(prior + _unseen(codes, features, lesson.part)[:, 0])
-    return Ranker(last_member(matches), last_member(codes)), Outcome(passage, code, score, right)
+    return Ranker(last_member(matches), codes), Outcome(passage, code, score, right)
 
 
 def _unseen(network: Correction, features: Array, part: Array) -> Array:
@@ -80,6 +80,5 @@ def _match_lesson(trials: list[Trial], part: Array) -> Lesson:
     placed = np.concatenate([trial.placement for trial in trials])
     prior = np.column_stack((match_prior(features), np.zeros(len(right))))
     target = np.column_stack((right & (placed != 0), placed == 2))
-    # Coders do not mark every mention, so a right code in an unmarked place teaches nothing either way.
-    weight = np.column_stack((placed != 0, 0.5 * (placed >= 0)))
+    weight = np.column_stack((np.ones(len(right)), 0.5 * (placed >= 0)))
     return Lesson(features, prior, target, weight, part)

@@ -29,6 +29,7 @@ class Rival(IntEnum):
     ANCESTOR = auto()
     DESCENDANT = auto()
     BEST_OF_PASSAGE = auto()
+    PASSAGE_MASS = auto()
     OWN_TERM = auto()
     OWN_DESCRIPTION = auto()
     OWN_MENTIONS = auto()
@@ -158,7 +159,7 @@ def _across_the_passage(found: Candidates, chance: Array, catalogue: Catalogue, 
         )
         summary[group, Rival.OWN_MATCHES.value] = np.log(heads[group + 1] - heads[group])
         top[passage[group]] = max(top[passage[group]], best[group])
-    start = 0
+    start, mass = 0, np.bincount(passage, best)
     for group in range(len(leader)):
         block = catalogue.block[code[group]]
         if passage[start] != passage[group] or catalogue.block[code[start]] != block:
@@ -176,6 +177,7 @@ def _across_the_passage(found: Candidates, chance: Array, catalogue: Catalogue, 
                 elif code[group] < code[other] < catalogue.past_descendants[code[group]]:
                     column = Rival.DESCENDANT.value
                 summary[group, column] = max(summary[group, column], best[other])
+        summary[group, Rival.PASSAGE_MASS.value] = np.log1p(mass[passage[group]])
         summary[group, Rival.BEST_OF_PASSAGE.value] = top[passage[group]]
         for row in order[heads[group] : heads[group + 1]]:
             for column in range(Rival.SIBLING_ANYWHERE.value, RIVALS):
