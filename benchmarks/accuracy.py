@@ -2,12 +2,13 @@
 
 Usage: python -m benchmarks.accuracy DATA [ROW ...]
 
-DATA holds the folders `codiesp` and `short-texts`. Each row is also scored out of fold on train, where it can be.
+DATA holds the folders `codiesp` and `short-texts`.
 """
 
 import argparse
 import time
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from pathlib import Path
 
 from benchmarks.certificate_cases import french_example, mistyped_titles, regrouped
@@ -43,9 +44,7 @@ def trained_on(
     code_set = read_code_table(str(table), system, ReadOptions(language=options.language))
     trained = train_model(options, code_set, train, dictionary=terms)
     figures = ", ".join(f"{name} {value:.3f}" for name, value in trained.manifest.report.figures.items())
-    print(
-        f"  trained in {time.process_time() - started:.0f} CPU seconds; out of fold: {figures or 'no figures'}"
-    )
+    print(f"  {time.process_time() - started:.0f} CPU seconds; out of fold: {figures or 'no figures'}")
     return trained
 
 
@@ -75,19 +74,19 @@ def show_acceptance(trained: TrainedModel, coded: Sequence[tuple[Document, Resul
     for level in trained.manifest.report.acceptance:
         taken = [right for score, right in scored if score >= level.threshold]
         precision = sum(taken) / max(len(taken), 1)
-        print(
-            f"  threshold for {level.precision:.0%}: precision {precision:.3f}, share of gold {sum(taken) / gold:.3f}"
-        )
+        print(f"  at {level.precision:.0%}: precision {precision:.3f}, share of gold {sum(taken) / gold:.3f}")
     bands = [[pair for pair in scored if min(int(pair[0] * 10), 9) == band] for band in range(1, 10)]
     error = sum(abs(sum(score - right for score, right in band)) for band in bands) / sum(map(len, bands))
     print(f"  calibration error of scores from 0.1, in bands of 0.1: {error:.3f}")
 
 
-def codiesp(data: Path) -> None:
+def codiesp(data: Path, search: str = "fast") -> None:
     folder, tallies = data / "codiesp", []
     train, dev = read(folder / "train", "es"), read(folder / "dev", "es")
     for system, table in TABLES.items():
-        trained = trained_on(folder / table, system, TrainOptions(language="es"), train)
+        trained = trained_on(
+            folder / table, system, TrainOptions(language="es", settings={"search": search}), train
+        )
         coded = code(trained, dev)
         tallies += show(f"CodiEsp {system}", coded, "map", "f1")
         show_acceptance(trained, coded)
@@ -130,8 +129,14 @@ def hungarian(data: Path) -> None:
 
 
 ROWS: dict[str, Callable[[Path], None]] = {
-    "codiesp": codiesp, "no-spans": no_spans, "english": english, "ru": russian, "fr": french, "hu": hungarian,
-}  # fmt: skip
+    "codiesp": codiesp,
+    "wide": partial(codiesp, search="wide"),
+    "no-spans": no_spans,
+    "english": english,
+    "ru": russian,
+    "fr": french,
+    "hu": hungarian,
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -100,9 +100,7 @@ def main(corpus: Path, scaling: bool) -> None:
         loading, rate, megabytes = alone(coding_rate, model, background)
         peer = alone(iamsystem_rate, train, background)
         print(f"importing torch, loading and a first text: {loading:.1f} s; peak memory: {megabytes:.0f} MB")
-        print(
-            f"{len(background)} cases: evidence {rate:.0f} a second, IAMsystem {peer:.0f}: {rate / peer:.2f} times"
-        )
+        print(f"cases a second: evidence {rate:.0f}, IAMsystem {peer:.0f}: {rate / peer:.2f} times")
         if scaling:
             texts = [document.text for document in background]
             short, long = (

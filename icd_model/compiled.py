@@ -20,7 +20,8 @@ def inlined[F: Callable[..., Any]](function: F) -> F:
 
     Counting references to each array passed would cost more than its work, so that is turned off.
     """
-    return cast(F, numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=False)(function))
+    options: dict[str, Any] = {"_nrt": False, "forceinline": True}
+    return cast(F, numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function))
 
 
 @inlined

@@ -19,7 +19,7 @@ class PatientRule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     ages: tuple[int, int] | None = None
 
     def covers(self, code: str) -> bool:
-        return any(_is_under(code, listed) for listed in self.codes.split())
+        return any(_is_under(code, listed) for listed in _starting(self.codes, code[0]))
 
     def clash(self, code: str, document: Document) -> CodeWarning | None:
         if self.sex and document.sex and document.sex != self.sex:
@@ -41,6 +41,16 @@ def rules_for(code: str, system: System) -> tuple[PatientRule, ...]:
 def _rules() -> list[PatientRule]:
     content = (files(__package__) / "patient.toml").read_bytes()
     return msgspec.toml.decode(content, type=dict[str, list[PatientRule]])["rule"]
+
+
+@cache
+def _starting(codes: str, initial: str) -> list[str]:
+    """The patterns and ranges that can hold a code with this first character."""
+    return [
+        listed
+        for listed in codes.split()
+        if "?" in listed or "[" in listed or listed[0] <= initial <= bounds(listed)[1][0]
+    ]
 
 
 def _is_under(code: str, listed: str) -> bool:

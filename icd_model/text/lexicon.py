@@ -76,7 +76,7 @@ class Lexicon:
         self._forget()
 
     def stem_number(self, word: str) -> int:
-        return self._numbers.get(self._stemmer(word)[1], -1)
+        return self._numbers.get(self._stemmer([word])[1][0], -1)
 
     def trim(self) -> None:
         """Bounds the memory of a long-lived process. Tokens made earlier stay valid."""
@@ -127,7 +127,7 @@ class Lexicon:
         return rows[inverse]
 
     def _role_of(self, word: str, respelled: str) -> int:
-        role = self._roles[word] + _SINGLE * (len(word) == 1)
+        role = self._roles.get(word, 0) + _SINGLE * (len(word) == 1)
         if 4 <= len(word) <= 6:
             longer = self._targets[bisect_left(self._targets, respelled)]
             role += _CUT_SHORT * (len(longer) > len(respelled) + 2 and longer.startswith(respelled))
@@ -140,7 +140,7 @@ class Lexicon:
             self._role, self._key = np.resize(self._role, size), np.resize(self._key, (size, 2))
             self._readings = np.resize(self._readings, (size, READINGS))
             self._likeness = np.resize(self._likeness, (size, READINGS))
-        respelled, stems = zip(*map(self._stemmer, words), strict=True)
+        respelled, stems = self._stemmer(words)
         numbers = [self._numbers.get(stem, -1) for stem in stems]
         self._role[rows] = list(map(self._role_of, words, respelled))
         for column, texts in enumerate((stems, words)):
@@ -155,7 +155,8 @@ def build_vocabulary(language: Language, wordings: Iterable[str], texts: Iterabl
     """The stems of all the words. A word that is rare in `texts` may be a typo, and is no target."""
     stemmer = _WordStemmer(language)
     trusted, seen = _count_words([*wordings, language.equivalents]), _count_words(texts)
-    stemmed = {word: stemmer(word) for word in sorted({*trusted, *seen})}
+    words = sorted({*trusted, *seen})
+    stemmed = dict(zip(words, zip(*stemmer(words), strict=True), strict=True))
     stems = sorted({stem for _, stem in stemmed.values()})
     numbers = {stem: number for number, stem in enumerate(stems)}
     function_words = set(language.function_words.split())
@@ -170,22 +171,26 @@ def build_vocabulary(language: Language, wordings: Iterable[str], texts: Iterabl
 class _WordStemmer:
     def __init__(self, language: Language) -> None:
         self._snowball = Stemmer.Stemmer(language.stemmer, 0) if language.stemmer else None
-        self._respellings = [(re.compile(pattern), to) for pattern, to in language.respellings]
+        self._respellings = [(re.compile(pattern, re.MULTILINE), to) for pattern, to in language.respellings]
 
-    def __call__(self, word: str) -> tuple[str, str]:
-        """The folded word respelled, and its stem. Short words are often acronyms, and stay whole."""
-        if len(word) <= 3:
-            return word, word
+    def __call__(self, words: Sequence[str]) -> tuple[list[str], list[str]]:
+        """The folded words respelled, and their stems. Short words are often acronyms, and stay whole."""
+        joined = "\n".join(words)
         for pattern, replacement in self._respellings:
-            if pattern.search(word):
-                word = pattern.sub(replacement, word)
-        return word, self._snowball.stemWord(word) if self._snowball else word
+            joined = pattern.sub(replacement, joined)
+        respelled = joined.split("\n")[: len(words)]
+        stems = self._snowball.stemWords(respelled) if self._snowball else respelled
+        return _unless_short(words, respelled), _unless_short(words, stems)
+
+
+def _unless_short(words: Sequence[str], changed: Sequence[str]) -> list[str]:
+    return [word if len(word) <= 3 else new for word, new in zip(words, changed, strict=True)]
 
 
 def _folded(found: Scan, words: Array) -> list[str]:
     bounds = zip(found.start[words].tolist(), found.end[words].tolist(), strict=True)
-    typed = [found.joined[start:end] for start, end in bounds]
-    return [fold(_HYPHENATION.sub("", word) if "-" in word else word) for word in typed]
+    typed = "\0".join([found.joined[start:end] for start, end in bounds])
+    return fold(_HYPHENATION.sub("", typed)).split("\0")[: len(words)]
 
 
 def _count_words(texts: Iterable[str]) -> Counter[str]:

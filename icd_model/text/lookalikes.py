@@ -9,9 +9,10 @@ from icd_model.compiled import Array, compiled, inlined, pointers
 
 _BUCKETS = 1 << 17
 _LONGEST = 40
-_SHORTLIST = 16
-_COMMON = 400
+_SHORTLIST = 10
+_COMMON = 250
 _LEAST = 0.6
+_EDITS = 2
 
 
 class Spelled(NamedTuple):
@@ -66,7 +67,7 @@ def _search(
     likeness = np.zeros((len(words.stem), count), np.float32)
     shared, touched = np.zeros(len(known.stem), np.int16), np.empty(len(known.stem) + 1, np.int32)
     shortlist, overlap = np.empty(_SHORTLIST, np.int32), np.empty(_SHORTLIST, np.float32)
-    table = np.empty((_LONGEST + 1, _LONGEST + 1), np.int32)
+    table = np.empty((_LONGEST + 1, _LONGEST + 2), np.int32)
     for word in range(len(words.stem)):
         start, end = words.starts[word], words.starts[word + 1]
         if end - start < 4:
@@ -74,14 +75,14 @@ def _search(
         seen = skipped = 0
         for gram in grams[start:end]:
             # The commonest trigrams cost most and say least, so a long word does without a few.
-            if starts[gram + 1] - starts[gram] > _COMMON and end - start - skipped > 7:
+            if starts[gram + 1] - starts[gram] > _COMMON and end - start - skipped > 6:
                 skipped += 1
                 continue
             for other in postings[starts[gram] : starts[gram + 1]]:
                 touched[seen] = other
                 seen += shared[other] == 0
                 shared[other] += 1
-        shortlist[:], overlap[:] = -1, 0.2
+        shortlist[:], overlap[:] = -1, 0.24
         least = 1 if end - start <= 5 else 2
         for other in touched[:seen]:
             if shared[other] >= least and known.stem[other] != words.stem[word]:
@@ -133,7 +134,7 @@ def _insert(items: Array, values: Array, item: int, value: float) -> None:
 def _likeness(ours: Array, our_stem: int, theirs: Array, their_stem: int, table: Array) -> float:
     longest = max(len(ours), len(theirs))
     best = 0.0
-    if abs(len(ours) - len(theirs)) <= 3:
+    if abs(len(ours) - len(theirs)) <= _EDITS:
         edits = _edit_distance(ours, theirs, table)
         best = 1 - (edits * edits * 0.4 + edits * 0.7) / longest
     prefix = 0
@@ -156,12 +157,13 @@ def _likeness(ours: Array, our_stem: int, theirs: Array, their_stem: int, table:
 
 @inlined
 def _edit_distance(ours: Array, theirs: Array, table: Array) -> int:
-    """Insertions, deletions, substitutions and swaps of neighbours."""
+    """Insertions, deletions, substitutions and swaps of neighbours. Exact up to _EDITS."""
     for column in range(len(theirs) + 1):
         table[0, column] = column
     for row in range(1, len(ours) + 1):
-        table[row, 0] = row
-        for column in range(1, len(theirs) + 1):
+        low, high = max(row - _EDITS, 1), min(row + _EDITS, len(theirs))
+        table[row, low - 1], table[row, high + 1] = row, _LONGEST
+        for column in range(low, high + 1):
             cost = table[row - 1, column - 1] + (ours[row - 1] != theirs[column - 1])
             cost = min(cost, table[row - 1, column] + 1, table[row, column - 1] + 1)
             if (

@@ -57,7 +57,7 @@ def _words(characters: Array, offsets: Array, classes: Array) -> tuple[Array, Ar
             kind = classes[min(characters[at], 0xFFFF)]
             if kind == _LETTER:
                 text[count], start[count], pause[count] = number, at, waiting
-                digest, letters = 0, 0
+                digest, letters = np.int64(0), 0
                 while at < stop:
                     kind = classes[min(characters[at], 0xFFFF)]
                     if kind < _LETTER:
@@ -77,7 +77,7 @@ def _words(characters: Array, offsets: Array, classes: Array) -> tuple[Array, Ar
             decimal = at + 1 < stop and 48 <= characters[at + 1] <= 57 and 48 <= characters[at - 1] <= 57
             if feeds > 1 or (kind == _STOP and not decimal and letters > 1):
                 waiting = SENTENCE
-            elif (kind == _COMMA or kind == _STOP) and not decimal:
+            elif kind in (_COMMA, _STOP) and not decimal:
                 waiting = max(waiting, CLAUSE)
             at += 1
     return text[:count], start[:count], end[:count], spelling[:count], pause[:count]

@@ -142,6 +142,13 @@ def test_terms_are_mined_from_codes_alone():
     assert assigned(predictor, "Refiere ahogo.") == {"R06.00": "ahogo"}
 
 
+def test_the_wide_search_is_kept_with_the_model(tmp_path):
+    trained = train_model(TrainOptions(language="es", settings={"search": "wide"}), TABLE, reports(40))
+    save_model(trained, tmp_path / "wide")
+    loaded = load_model(tmp_path / "wide")
+    assert loaded.model.predict(reports(5, seed=2), 100) == trained.model.predict(reports(5, seed=2), 100)
+
+
 def test_a_dictionary_serves_reports():
     predictor = Predictor(train_model(SPANISH, TABLE, dictionary=[Term("podagra", ("M109",))]))
     assert assigned(predictor, "Nuevo ataque de podagra.") == {"M10.9": "podagra"}

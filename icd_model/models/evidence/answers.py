@@ -7,12 +7,12 @@ import numpy as np
 
 from icd_model.compiled import Array, compiled, pointers
 from icd_model.documents import Span
-from icd_model.models.evidence.features import Feature
+from icd_model.models.evidence.feature_names import Feature
 from icd_model.models.evidence.ranker import Judged
 from icd_model.results import RankedCode
 from icd_model.text.lexicon import Tokens
 
-_FLOOR = 0.002
+_FLOOR = 0.008
 _ANY_FINDING = 0.02
 """A passage whose best code scores less has no finding, and gets no codes."""
 _AS_GOOD = 1.5

@@ -10,7 +10,7 @@ from icd_model.documents import Document, Label
 from icd_model.text.lexicon import Lexicon, Tokens
 
 _AGE_BANDS = (1, 15, 45, 65, 80)
-_CHUNK_TOKENS = 3000
+_CHUNK_TOKENS = 5000
 
 
 class Passage(NamedTuple):

@@ -8,7 +8,7 @@ import torch
 from torch.nn import functional
 
 from icd_model.compiled import Array
-from icd_model.models.evidence.network import Correction, restored
+from icd_model.models.evidence.network import STEPS, Correction, Members, Ramps, climb
 
 PARTS = 4
 _INNER = 16
@@ -38,17 +38,26 @@ class Schedule(NamedTuple):
     """On the weights, in rows: the fewer the rows, the nearer the result stays to the prior."""
 
 
-def fit_correction(lesson: Lesson, schedule: Schedule, seed: int, device: str) -> Correction:
-    """A member for each of the PARTS, trained on the others, and a last one trained on all."""
+def fit_corrections(lesson: Lesson, schedule: Schedule, seed: int, device: str) -> list[Correction]:
+    """A network for each of the PARTS, trained on the others, and a last one trained on all."""
     generator = torch.Generator().manual_seed(seed)
-    network = _untrained(lesson, schedule, generator).to(device)
-    features, prior, target, weight, part = (torch.from_numpy(a).to(device, torch.float32) for a in lesson)
+    ramps = _ramps(lesson.features[:: len(lesson.features) // 50_000 + 1], schedule.ramps)
+    heights = climb(lesson.features, ramps)
+    centre = heights.mean(axis=0, dtype=np.float64) / STEPS
+    heights /= STEPS
+    heights -= centre.astype(np.float32)
+    inputs, prior, target, weight, part = (
+        torch.as_tensor(array, dtype=torch.float32, device=device) for array in (heights, *lesson[1:])
+    )
+    network = Members(PARTS + 1, (len(centre), schedule.hidden, _INNER, target.shape[1]), generator).to(
+        device
+    )
     members = torch.arange(PARTS + 1, device=device)[:, None]
-    rows, batch = len(features), min(schedule.batch, len(features))
+    rows, batch = len(inputs), min(schedule.batch, len(inputs))
     per_epoch = rows // batch
     steps = max(schedule.epochs * per_epoch, _FEWEST_STEPS)
     # Drawing each batch's dropout afresh would take longer than the step itself.
-    masks = torch.rand(8 * batch, len(network.column), generator=generator) >= schedule.dropout
+    masks = torch.rand(8 * batch, len(centre), generator=generator) >= schedule.dropout
     masks = masks.to(device) / (1 - schedule.dropout)
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=schedule.decay, fused=True)
     for step in range(steps):
@@ -56,45 +65,32 @@ def fit_correction(lesson: Lesson, schedule: Schedule, seed: int, device: str) -
             order = torch.randperm(rows, generator=generator).to(device)
         chosen = order[step % per_epoch * batch :][:batch]
         optimiser.param_groups[0]["lr"] = schedule.rate * min((step + 1) / 50, 1 - step / steps)
-        logit = (
-            network(network.ramps(features[chosen]) * masks[step * 97 % (7 * batch) :][:batch])
-            + prior[chosen]
-        )
+        logit = network(inputs[chosen] * masks[step * 97 % (7 * batch) :][:batch]) + prior[chosen]
         seen = weight[chosen] * (part[chosen] != members)[:, :, None]
         loss = functional.binary_cross_entropy_with_logits(
             logit, target[chosen].expand_as(logit), seen, reduction="sum"
         )
-        size = sum(layer.square().sum() for layer in (network.first, network.second, network.third))
+        size = sum(layer.square().sum() for layer in network.weights)
         optimiser.zero_grad()
         torch.autograd.backward(loss / batch + schedule.penalty / rows * size)
         optimiser.step()
         if step % 50 == 49 or step == steps - 1:
             _drop_vanishing_weights(network)
-    return restored(network.state_dict())
+    return [network.finished(member, ramps, centre) for member in range(PARTS + 1)]
 
 
-def _untrained(lesson: Lesson, schedule: Schedule, generator: torch.Generator) -> Correction:
-    sample = lesson.features[:: len(lesson.features) // 50_000 + 1]
-    ramps = []
-    # What never varied in training gets no ramp, and so cannot act on other data.
+def _ramps(sample: Array, most: int) -> Ramps:
+    """Between quantiles. What never varied in training gets no ramp, and so cannot act on other data."""
+    found = []
     for column, values in enumerate(sample.T):
-        levels = np.unique(np.quantile(values, np.linspace(0, 1, schedule.ramps + 1)))
-        ramps += [(column, low, 1 / (high - low)) for low, high in pairwise(levels) if high - low > 1e-4]
-    network = Correction(PARTS + 1, len(ramps), schedule.hidden, _INNER, lesson.target.shape[1])
-    with torch.no_grad():
-        for buffer, values in zip(
-            ("column", "start", "slope"), np.array(ramps).reshape(-1, 3).T, strict=True
-        ):
-            network.get_buffer(buffer).copy_(torch.from_numpy(values))
-        network.centre.copy_(network.ramps(torch.from_numpy(sample)).mean(dim=0))
-        network.first.normal_(0, 2 * max(len(ramps), 1) ** -0.5, generator=generator)
-        network.second.normal_(0, schedule.hidden**-0.5, generator=generator)
-        network.third.normal_(0, 0.1, generator=generator)
-    return network
+        levels = np.unique(np.quantile(values, np.linspace(0, 1, most + 1)))
+        found += [(column, low, STEPS / (high - low)) for low, high in pairwise(levels) if high - low > 1e-4]
+    columns, starts, slopes = np.array(found, np.float32).reshape(-1, 3).T.copy()
+    return Ramps(columns.astype(np.uint32), starts, slopes)
 
 
 @torch.no_grad()
-def _drop_vanishing_weights(network: Correction) -> None:
+def _drop_vanishing_weights(network: Members) -> None:
     """Processors are very slow on denormal numbers."""
     for parameter in network.parameters():
         parameter[parameter.abs() < 1e-6] = 0

@@ -1,116 +1,18 @@
 """What the ranker is told of each match."""
 
-from enum import IntEnum, auto
 from typing import NamedTuple
 
 import numpy as np
 
 from icd_model.compiled import Array, compiled, inlined, mix
+from icd_model.models.evidence.batches import Batch
 from icd_model.models.evidence.catalogue import Catalogue
+from icd_model.models.evidence.feature_names import FEATURES, KEYS, Feature, Key
 from icd_model.models.evidence.index import LONGEST, Index
 from icd_model.models.evidence.matching import Matches, closeness
 from icd_model.models.evidence.senses import LITERAL, SUBSTITUTE, Senses
-from icd_model.models.evidence.batches import Batch
 from icd_model.models.evidence.wordings import Source
 
-
-class Feature(IntEnum):
-    # The entry.
-    IS_TERM = 0
-    IS_DICTIONARY = auto()
-    IS_SYNONYM = auto()
-    IS_ALTERNATIVE = auto()
-    IS_BORROWED = auto()
-    IS_ACRONYM = auto()
-    IS_PROPOSAL = auto()
-    USES = auto()
-    SHARE = auto()
-    # How much of it the text has.
-    COVERAGE = auto()
-    NEAR_COVERAGE = auto()
-    LITERAL_COVERAGE = auto()
-    COMPLETE = auto()
-    EXACT = auto()
-    MATCHED_WEIGHT = auto()
-    MISSING_WEIGHT = auto()
-    HEAVIEST_MISSING = auto()
-    MISSING_STEMS = auto()
-    HEAD_MATCHED = auto()
-    OPTIONAL_MATCHED = auto()
-    WEAKEST_LINK = auto()
-    SUBSTITUTED = auto()
-    MISSPELT = auto()
-    DESCRIPTION_IN_SENTENCE = auto()
-    DESCRIPTION_IN_PASSAGE = auto()
-    # How the words lie.
-    TOKENS = auto()
-    GAP = auto()
-    TIGHT = auto()
-    IN_ORDER = auto()
-    CROSSES_SENTENCE = auto()
-    CROSSES_CLAUSE = auto()
-    SPLIT_BY_NEGATOR = auto()
-    NEGATED = auto()
-    OPENS_CLAUSE = auto()
-    CLOSES_CLAUSE = auto()
-    SHARE_OF_CLAUSE = auto()
-    SHARE_OF_PASSAGE = auto()
-    POSITION = auto()
-    PASSAGE_LENGTH = auto()
-    # How often these words, and those beside them, are evidence for any code.
-    RAREST_WORD = auto()
-    COMMONEST_WORD = auto()
-    MOST_CODED_WORD = auto()
-    LEAST_CODED_WORD = auto()
-    CODED_BEFORE = auto()
-    CODED_AFTER = auto()
-    CODED_AROUND = auto()
-    CODED_IN_PASSAGE = auto()
-    CLAUSES_AROUND = auto()
-    # The code.
-    SEEN = auto()
-    FREQUENCY = auto()
-    CATEGORY_FREQUENCY = auto()
-    SHARE_OF_CATEGORY = auto()
-    LEAF = auto()
-    LENGTH = auto()
-    DESCENDANTS = auto()
-    LACKS_SEVENTH = auto()
-    SEVEN_CHARACTERS = auto()
-    UNSPECIFIED = auto()
-    OTHER = auto()
-
-
-class Key(IntEnum):
-    """The ways in which matches are grouped, to count how often their like was right in training."""
-
-    WORDS_AND_CATEGORY = 0
-    """This and the next count a match as right if any code of its category was."""
-    RAREST_WORD_AND_CATEGORY = auto()
-    RAREST_WORD_AND_CODE = auto()
-    CLAUSE_AND_CODE = auto()
-    FORMS_AND_CODE = auto()
-    NEGATION_AND_CODE = auto()
-    ANY_CODE_BEFORE = auto()
-    ANY_CODE_AFTER = auto()
-    ENTRY = auto()
-    CODE = auto()
-    WORDS_AND_CODE = auto()
-    WORD_BEFORE = auto()
-    WORD_AFTER = auto()
-    MISSING_STEM = auto()
-    WEAKEST_LINK = auto()
-    BLOCK = auto()
-    SHAPE = auto()
-    DEPTH = auto()
-    SEX = auto()
-    AGE = auto()
-    LINE = auto()
-    LINE_BEFORE = auto()
-    LINE_AFTER = auto()
-
-
-FEATURES, KEYS, CATEGORY_KEYS = len(Feature), len(Key), 2
 TOKENS_KEPT = 8
 
 
@@ -310,7 +212,7 @@ def _layout(batch: Batch, matches: Matches, counts: Counts, out: Described) -> N
 def _description(batch: Batch, senses: Senses, matches: Matches, index: Index, out: Described) -> None:
     """How much of the code's own description is around, whichever entry matched: it tells siblings apart."""
     tokens = batch.tokens
-    strength, stamp = np.zeros((2, len(index.shallow)), np.float32), np.full((2, len(index.shallow)), -1)
+    strength, stamp = np.zeros((2, len(index.tiers)), np.float32), np.full((2, len(index.tiers)), -1)
     filled = np.full(2, -1)
     for row, anchor in enumerate(matches.anchor):
         passage = matches.passage[row]

@@ -10,6 +10,7 @@ from icd_model.compiled import Array
 from icd_model.models.evidence.alignment import align_certificates
 from icd_model.models.evidence.batches import Passage, passages_of
 from icd_model.models.evidence.corpus import ALWAYS, Corpus, build_corpus
+from icd_model.models.evidence.knowledge import Search
 from icd_model.models.evidence.learning import learn
 from icd_model.models.evidence.rehearsal import Trial, try_out
 from icd_model.models.evidence.synthetic import invented_line, term_passages, with_description
@@ -114,7 +115,7 @@ def _invented(
     return lines
 
 
-def run_trials(plan: Plan, data: TrainingData) -> dict[bool, list[Trial]]:
+def run_trials(plan: Plan, data: TrainingData, search: Search) -> dict[bool, list[Trial]]:
     """Out-of-fold candidates for lines (True) and for reports (False), until there are enough."""
     trials: dict[bool, list[Trial]] = {bool(kind): [] for kind in np.unique(plan.is_line)}
     folds = np.unique(plan.fold)
@@ -124,10 +125,10 @@ def run_trials(plan: Plan, data: TrainingData) -> dict[bool, list[Trial]]:
             kind for kind, own in trials.items() if sum(len(t.right) for t in own) < _ENOUGH_CANDIDATES
         ]
         if wanting:
-            knowledge = learn(plan.corpus, plan.taught & (plan.fold != number))[0]
+            knowledge = learn(plan.corpus, plan.taught & (plan.fold != number), search)[0]
         for kind in wanting:
             held_out = np.flatnonzero((plan.fold == number) & (plan.is_line == kind))
-            for trial in try_out(plan.corpus, knowledge, held_out):
+            for trial in try_out(plan.corpus, knowledge, held_out, search):
                 trials[kind].append(trial)
                 if sum(len(t.right) for t in trials[kind]) >= 1.5 * _ENOUGH_CANDIDATES:
                     break

@@ -7,13 +7,11 @@ import numpy as np
 
 from icd_model.compiled import Array, compiled, pointers
 from icd_model.documents import Label, Span
+from icd_model.metrics.tallies import EVIDENCE_SLACK
 from icd_model.models.evidence.batches import Passage
 from icd_model.models.evidence.rivals import Candidates
 from icd_model.models.evidence.wordings import Source, Wording
 from icd_model.text.lexicon import Tokens
-
-_SLACK = 10
-"""The characters that evidence may have to spare on each side."""
 
 
 class Gold(NamedTuple):
@@ -30,7 +28,8 @@ class Gold(NamedTuple):
 
 def gold_of(passages: Sequence[Passage], numbers: Mapping[str, int]) -> tuple[Gold, list[Wording], Array]:
     """Also gives the terms that the labels hold, and the label that each came from."""
-    labels, mentions, pieces, terms, origin = [], [], [], [], []
+    labels: list[tuple[int, int]] = []
+    mentions, pieces, terms, origin = [], [], [], []
     for number, passage in enumerate(passages):
         for label in passage.labels:
             own, code = len(labels), numbers[label.code]
@@ -80,11 +79,11 @@ def labels_of(gold: Gold, passage: Array, code: Array) -> Array:
 
 @compiled
 def placement(gold: Gold, label: Array, found: Candidates, tokens: Tokens) -> Array:
-    """2 where a match is one of its label's mentions, 1 where it touches one, 0 if not, -1 if none is known."""
+    """2 where a match is a mention of its label, 1 if it touches one, 0 if not, -1 if none is known."""
     out = np.full(len(label), -1, np.int8)
     for row in np.flatnonzero(label >= 0):
         start, end = tokens.start[found.first[row]], tokens.end[found.last[row]]
         for low, high in gold.bounds[gold.mentions[label[row]] : gold.mentions[label[row] + 1]]:
-            whole = 0 <= low - start <= _SLACK and 0 <= end - high <= _SLACK
+            whole = 0 <= low - start <= EVIDENCE_SLACK and 0 <= end - high <= EVIDENCE_SLACK
             out[row] = max(out[row], 2 if whole else int(start < high and low < end))
     return out

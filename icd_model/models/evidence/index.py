@@ -11,7 +11,7 @@ LONGEST = 24
 """The stems of a wording that count."""
 GLANCE = 4
 """The other stems of an entry that are copied into each of its filings."""
-_SHALLOW, _DEEP = 40, 400
+_SHALLOW, _DEEP = 20, 300
 
 
 class Index(NamedTuple):
@@ -28,8 +28,9 @@ class Index(NamedTuple):
     """Of the uses of this set of stems, by entries of its kind, the part that is for this code."""
     filed: Array
     """Where each stem's filings start, best first."""
-    shallow: Array
-    """Where those worth trying in a long text end."""
+    tiers: Array
+    """For each stem, where three runs of its filings end: the entries that it is the heaviest stem of,
+    the best few others, and the heaviest stems of unseen seven-character codes."""
     filings: Array
     """A row a filing: the entry, whether it is a term, and its heaviest other stems."""
     claims: Array
@@ -66,8 +67,10 @@ def stem_weights(wordings: Wordings, readings: Array, category: Array, stems: in
     return np.log(1 + max(groups, 1000) / (count + 1.0)).astype(np.float32)
 
 
-def build_index(entries: Distinct, readings: Array, weight: Array, said: Array, standing: Array) -> Index:
-    """`standing` favours an entry where a stem has more of them than are tried."""
+def build_index(
+    entries: Distinct, readings: Array, weight: Array, said: Array, standing: Array, remote: Array
+) -> Index:
+    """`standing` favours an entry when not all can be tried. `remote` marks the third tier."""
     wordings, uses, share = entries
     described = wordings.source < Source.ACRONYM
     starts, stem, weights, claim = _weigh(
@@ -79,11 +82,12 @@ def build_index(entries: Distinct, readings: Array, weight: Array, said: Array, 
     heaviest = claim > 1
     merit = claim + standing[entry]
     order = np.flatnonzero(weights > 0)
-    order = order[np.argsort(stem[order] * 64.0 - heaviest[order] * 32 - merit[order], kind="stable")]
-    filed = pointers(stem[order], len(weight))
-    firsts = np.bincount(stem[heaviest], minlength=len(weight))
-    order = order[np.arange(len(order)) - filed[stem[order]] < firsts[stem[order]] + _DEEP]
-    filed = pointers(stem[order], len(weight))
+    order = order[np.argsort(stem[order] * 64.0 + heaviest[order] * 32 - merit[order], kind="stable")]
+    rank = np.arange(len(order)) - pointers(stem[order], len(weight))[stem[order]]
+    tier = np.where(heaviest[order], 2 * remote[entry[order]], np.where(rank < _SHALLOW, 1, 3))
+    kept = heaviest[order] | (rank < _DEEP)
+    run = stem[order][kept].astype(np.int64) * 4 + tier[kept]
+    order, ends = order[kept][np.argsort(run, kind="stable")], pointers(run, 4 * len(weight))
     filings, claims = _filings(
         order, entry, starts, stem, weights / np.maximum(total[entry], 1e-9), len(weight)
     )
@@ -98,8 +102,8 @@ def build_index(entries: Distinct, readings: Array, weight: Array, said: Array, 
         total=total,
         uses=uses.astype(np.float32),
         share=share.astype(np.float32),
-        filed=filed,
-        shallow=np.minimum(filed[:-1] + firsts + _SHALLOW, filed[1:]),
+        filed=ends[::4].copy(),
+        tiers=ends[1:].reshape(-1, 4)[:, :3].copy(),
         filings=filings,
         claims=claims,
     )

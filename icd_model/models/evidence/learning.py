@@ -8,14 +8,15 @@ from scipy import sparse
 from icd_model.compiled import Array, owners_of, pointers
 from icd_model.models.evidence.batches import chunks, select
 from icd_model.models.evidence.corpus import Corpus
-from icd_model.models.evidence.features import CATEGORY_KEYS, Counts
+from icd_model.models.evidence.feature_names import CATEGORY_KEYS
+from icd_model.models.evidence.features import Counts
 from icd_model.models.evidence.gold import labels_of
 from icd_model.models.evidence.history import Tally
 from icd_model.models.evidence.index import Distinct, Index, build_index, distinct, stem_weights
-from icd_model.models.evidence.knowledge import Knowledge, propose
-from icd_model.models.evidence.senses import senses_of
+from icd_model.models.evidence.knowledge import Knowledge, Search, propose
 from icd_model.models.evidence.mining import Mined, mine
 from icd_model.models.evidence.profiles import learn_profiles
+from icd_model.models.evidence.senses import senses_of
 from icd_model.models.evidence.substitutions import Substitutions, learn_substitutions
 from icd_model.models.evidence.wordings import Source, Wordings, join, take
 
@@ -24,7 +25,7 @@ _HISTORY_TOKENS = 1_200_000
 
 
 @dataclass(frozen=True)
-class _Search:
+class _Lookup:
     """What matching needs."""
 
     wordings: Wordings
@@ -34,25 +35,25 @@ class _Search:
     used: Array
 
 
-def learn(corpus: Corpus, taught: Array) -> tuple[Knowledge, Array]:
+def learn(corpus: Corpus, taught: Array, search: Search) -> tuple[Knowledge, Array]:
     """From the passages marked in `taught`, and nothing of the others. Also gives each entry's text."""
     gold, tokens, catalogue = corpus.gold, corpus.batch.tokens, corpus.catalogue
     labels = taught[gold.passage]
     frequency = np.bincount(gold.code[labels], minlength=len(catalogue.category)).astype(np.float32)
     given = terms = _given_terms(corpus, taught)
-    search = _search(corpus, given, frequency)
+    lookup = _lookup(corpus, given, frequency)
     supported = corpus.supported.copy()
     bare = labels & ~corpus.worded
     # The substitutions learned from a first mining find more evidence in a second.
     for _ in range(2 if bare.any() else 0):
-        mined = _mine(corpus, search, taught)
+        mined = _mine(corpus, lookup, taught)
         sure = bare[labels] & (mined.confidence >= _SURE_ENOUGH)
         terms = join(given, _mined_terms(corpus, mined.tokens[sure], np.flatnonzero(labels)[sure]))
-        search = _search(corpus, terms, frequency)
+        lookup = _lookup(corpus, terms, frequency)
         supported = corpus.supported.copy()
         supported[mined.tokens[sure][mined.tokens[sure] >= 0]] = True
 
-    stems = len(search.weight)
+    stems = len(lookup.weight)
     passage = owners_of(tokens.starts)
     read = taught[passage] & (tokens.stem >= 0)
     shape = (len(taught), stems)
@@ -69,13 +70,13 @@ def learn(corpus: Corpus, taught: Array) -> tuple[Knowledge, Array]:
     counts = Counts(
         code=frequency,
         category=np.bincount(catalogue.category, frequency).astype(np.float32),
-        coded=np.log((inside + 0.3) / (outside + 1)).astype(np.float32),
+        coded=np.log((inside + 0.7) / (outside + 1)).astype(np.float32),
         rarity=rarity,
-        used=search.used,
+        used=lookup.used,
     )
-    profiles = learn_profiles(examples, answers, search.index, catalogue, np.sqrt(rarity * search.weight))
-    knowledge = Knowledge(catalogue, search.index, search.substitutions, counts, profiles, Tally().history())
-    return knowledge._replace(history=_history(corpus, knowledge, taught)), search.wordings.text
+    profiles = learn_profiles(examples, answers, lookup.index, catalogue, np.sqrt(rarity * lookup.weight))
+    knowledge = Knowledge(catalogue, lookup.index, lookup.substitutions, counts, profiles, Tally().history())
+    return knowledge._replace(history=_history(corpus, knowledge, taught, search)), lookup.wordings.text
 
 
 def locate_labels(corpus: Corpus) -> Mined:
@@ -83,17 +84,17 @@ def locate_labels(corpus: Corpus) -> Mined:
     taught = np.ones(len(corpus.passages), bool)
     frequency = np.zeros(len(corpus.catalogue.category), np.float32)
     given = _given_terms(corpus, taught)
-    mined = _mine(corpus, _search(corpus, given, frequency), taught)
+    mined = _mine(corpus, _lookup(corpus, given, frequency), taught)
     sure = np.flatnonzero(mined.confidence >= 2 * _SURE_ENOUGH)
     terms = join(given, _mined_terms(corpus, mined.tokens[sure], sure))
-    return _mine(corpus, _search(corpus, terms, frequency), taught)
+    return _mine(corpus, _lookup(corpus, terms, frequency), taught)
 
 
 def _given_terms(corpus: Corpus, taught: Array) -> Wordings:
     return take(corpus.terms, np.flatnonzero(np.append(taught, True)[corpus.origin]))
 
 
-def _search(corpus: Corpus, terms: Wordings, frequency: Array) -> _Search:
+def _lookup(corpus: Corpus, terms: Wordings, frequency: Array) -> _Lookup:
     readings, likeness = corpus.batch.tokens.readings, corpus.batch.tokens.likeness
     stems = len(corpus.lexicon.vocabulary.stems)
     own = distinct(terms, readings)
@@ -112,19 +113,20 @@ def _search(corpus: Corpus, terms: Wordings, frequency: Array) -> _Search:
         - 0.003 * corpus.catalogue.length
     )
     standing = standing[wordings.code].astype(np.float32)
-    index = build_index(entries, readings, weight, said, standing)
-    return _Search(wordings, index, substitutions, weight, np.bincount(index.stem, minlength=stems) > 0)
+    remote = ((corpus.catalogue.length == 7) & (frequency == 0))[wordings.code]
+    index = build_index(entries, readings, weight, said, standing, remote)
+    return _Lookup(wordings, index, substitutions, weight, np.bincount(index.stem, minlength=stems) > 0)
 
 
-def _mine(corpus: Corpus, search: _Search, taught: Array) -> Mined:
+def _mine(corpus: Corpus, lookup: _Lookup, taught: Array) -> Mined:
     """An item for each label of the taught passages, with tokens numbered as in the whole corpus."""
     chosen, labels = np.flatnonzero(taught), taught[corpus.gold.passage]
     tokens = select(corpus.batch, chosen).tokens
     passage = np.searchsorted(chosen, corpus.gold.passage[labels])
-    senses = senses_of(tokens, search.substitutions, search.used)
+    senses = senses_of(tokens, lookup.substitutions, lookup.used)
     # A mined term would only find itself again.
-    trusted = np.flatnonzero(search.index.source != Source.MINED)
-    mined = mine(tokens, senses, search.index, trusted, passage, corpus.gold.code[labels])
+    trusted = np.flatnonzero(lookup.index.source != Source.MINED)
+    mined = mine(tokens, senses, lookup.index, trusted, passage, corpus.gold.code[labels])
     shift = (corpus.batch.tokens.starts[chosen] - tokens.starts[:-1])[passage]
     return mined._replace(tokens=np.where(mined.tokens >= 0, mined.tokens + shift[:, None], -1))
 
@@ -147,13 +149,13 @@ def _mined_terms(corpus: Corpus, evidence: Array, labels: Array) -> Wordings:
     )
 
 
-def _history(corpus: Corpus, knowledge: Knowledge, taught: Array) -> Array:
+def _history(corpus: Corpus, knowledge: Knowledge, taught: Array, search: Search) -> Array:
     chosen = np.random.default_rng(0).permutation(np.flatnonzero(taught))
     chosen = chosen[np.cumsum(np.diff(corpus.batch.tokens.starts)[chosen]) <= _HISTORY_TOKENS]
     tally, category = Tally(), corpus.catalogue.category
     by_category = corpus.gold._replace(code=category[corpus.gold.code])
     for part in chunks(corpus.batch, np.sort(chosen)):
-        found, keys = propose(knowledge, select(corpus.batch, part))
+        found, keys = propose(knowledge, select(corpus.batch, part), search)
         right = np.empty(keys.shape, bool)
         right[:] = labels_of(corpus.gold, part[found.passage], found.code)[:, None] >= 0
         right[:, :CATEGORY_KEYS] = (

@@ -10,7 +10,11 @@ from icd_model.models.evidence.senses import SUBSTITUTE, Senses
 from icd_model.text.lexicon import Tokens
 
 _TERM_REACH, _DESCRIPTION_REACH, _OPTIONAL_REACH = 50, 12, 3
-_WIDE, _NARROW = 12, 4
+_WIDEST = 12
+_PICKY, _WEAK = 0.68, 0.65
+"""In a long text, a token that needs this coverage, or a sense this weak, tries its first tier alone."""
+_PROMISING = 0.85
+"""The merit that a description must reach before the third tier is tried."""
 
 
 class Matches(NamedTuple):
@@ -47,9 +51,11 @@ def closeness(distance: int, same_sentence: bool, same_clause: bool) -> float:
 
 
 @compiled
-def find_matches(tokens: Tokens, senses: Senses, index: Index, least: Array, short: Array) -> Matches:
+def find_matches(
+    tokens: Tokens, senses: Senses, index: Index, least: Array, short: Array, widths: tuple[int, int]
+) -> Matches:
     """The best few terms and descriptions at each token, of those with its `least` coverage."""
-    shape = (2, len(index.shallow) + 1)
+    shape = (2, len(index.tiers) + 1)
     window = _Window(
         np.zeros(shape, np.int16),
         np.zeros(shape[1], np.int32),
@@ -62,7 +68,7 @@ def find_matches(tokens: Tokens, senses: Senses, index: Index, least: Array, sho
     for sense in range(len(senses.stem) - 1, -1, -1):
         window.following[sense] = window.earliest[senses.stem[sense]]
         window.earliest[senses.stem[sense]] = sense
-    best, merit = np.empty((2, _WIDE), np.int32), np.empty((2, _WIDE), np.float32)
+    best, merit = np.empty((2, _WIDEST), np.int32), np.empty((2, _WIDEST), np.float32)
     latest = np.zeros(len(index.code), np.int32)
     found, supplied = np.empty((4 * len(tokens.word) + 24, 4), np.int64), np.empty(1024, np.int32)
     count = 0
@@ -82,8 +88,11 @@ def find_matches(tokens: Tokens, senses: Senses, index: Index, least: Array, sho
                     found = np.concatenate((found, np.empty_like(found)))
                 if found[count, 3] + best.size * LONGEST > len(supplied):
                     supplied = np.concatenate((supplied, np.empty_like(supplied)))
+                width = widths[1] if short[passage] else 2 if least[anchor] > _PICKY else widths[0]
                 place = (passage, anchor, min(last, anchor + _TERM_REACH + 1))
-                _shortlist(tokens, senses, index, window, place, least[anchor], short[passage], best, merit)
+                _shortlist(
+                    tokens, senses, index, window, place, least[anchor], short[passage], width, best, merit
+                )
                 count = _record(tokens, senses, index, window, place, best, latest, found, supplied, count)
     passages, entries, anchors = found[:count, 0].copy(), found[:count, 1].copy(), found[:count, 2].copy()
     return Matches(passages, entries, anchors, found[: count + 1, 3].copy(), supplied[: found[count, 3]])
@@ -92,16 +101,20 @@ def find_matches(tokens: Tokens, senses: Senses, index: Index, least: Array, sho
 @inlined
 def _shortlist(
     tokens: Tokens, senses: Senses, index: Index, window: _Window, place: tuple[int, int, int], least: float,
-    short: bool, best: Array, merit: Array,
+    short: bool, width: int, best: Array, merit: Array,
 ) -> None:  # fmt: skip
     _, anchor, stop = place
-    width = _WIDE if short else _NARROW
     for kind in range(2):
-        for rank in range(_WIDE):
+        for rank in range(_WIDEST):
             best[kind, rank], merit[kind, rank] = -1, 0
     for sense in range(senses.starts[anchor], senses.starts[anchor + 1]):
         stem = senses.stem[sense]
-        for filing in range(index.filed[stem], index.filed[stem + 1] if short else index.shallow[stem]):
+        end = index.filed[stem + 1] if short else index.tiers[stem, 2]
+        if not short and (least > _PICKY or senses.strength[sense] < _WEAK):
+            end = index.tiers[stem, 0] if senses.strength[sense] > least else 0
+        for filing in range(index.filed[stem], end):
+            if filing == index.tiers[stem, 1] and not short and merit[0, 0] < _PROMISING:
+                break
             # Most entries are ruled out by the filing alone, which spares a cache miss for each.
             kind, most = index.filings[filing, 1], 1 - (1 - senses.strength[sense]) * index.claims[filing, 0]
             for other in range(GLANCE):
@@ -172,7 +185,7 @@ def _record(
     """Adds the shortlist to the matches, less those found already from another of their tokens."""
     passage, anchor, _ = place
     for kind in range(2):
-        for rank in range(_WIDE):
+        for rank in range(_WIDEST):
             entry = best[kind, rank]
             if entry < 0:
                 break

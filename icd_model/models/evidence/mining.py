@@ -75,7 +75,7 @@ def _options(
         _tally(phrase, tokens.starts[mark], tokens.starts[mark + 1], mark, marks, found, 1)
     options = np.full((len(labels), _OPTIONS, _WINDOW), -1, np.int32)
     merit = np.zeros((len(labels), _OPTIONS), np.float32)
-    wanted, chosen = np.zeros(len(index.shallow), np.bool_), np.empty(_WINDOW, np.int32)
+    wanted, chosen = np.zeros(len(index.tiers), np.bool_), np.empty(_WINDOW, np.int32)
     supply = np.zeros((2, LONGEST), np.float64)
     for code in range(len(label_starts) - 1):
         own = labels[label_starts[code] : label_starts[code + 1]]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 import msgspec
 import numpy as np
@@ -13,7 +13,7 @@ from icd_model.models.evidence.answers import Names, rank
 from icd_model.models.evidence.batches import chunks, make_batch, passages_of, select
 from icd_model.models.evidence.calibration import PRIOR_THRESHOLD, report_out_of_fold
 from icd_model.models.evidence.fitting import found_right, plan_folds, run_trials
-from icd_model.models.evidence.knowledge import Knowledge, propose
+from icd_model.models.evidence.knowledge import SEARCHES, Knowledge, Search, propose
 from icd_model.models.evidence.learning import learn
 from icd_model.models.evidence.ranker import Ranker, judge
 from icd_model.models.evidence.rehearsal import fit_ranker
@@ -32,6 +32,7 @@ class _Words(msgspec.Struct, frozen=True):
     vocabulary: Vocabulary
     codes: list[str]
     entries: list[str]
+    search: Search
     thresholds: dict[str, float]
     """For each kind of passage that has a trained ranker."""
 
@@ -39,6 +40,7 @@ class _Words(msgspec.Struct, frozen=True):
 class EvidenceModel:
     class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         folds: Annotated[int, msgspec.Meta(ge=2, le=50)] = 8
+        search: Literal["fast", "wide"] = "fast"
 
     def __init__(
         self,
@@ -47,8 +49,9 @@ class EvidenceModel:
         knowledge: Knowledge,
         rankers: dict[str, Ranker],
         report: Report,
+        device: str,
     ) -> None:
-        self.report = report
+        self.report, self._device = report, device
         self._words, self._knowledge, self._rankers = words, knowledge, rankers
         self._lexicon = Lexicon(words.vocabulary)
         self._names = Names(words.codes, [code_set.describe(code) for code in words.codes], words.entries)
@@ -58,8 +61,8 @@ class EvidenceModel:
         data.progress("Reading terms and descriptions", 0, 1)
         plan = plan_folds(data, settings.folds)
         data.progress("Reading terms and descriptions", 1, 1)
-        rankers, reports = {}, {}
-        for is_line, trials in run_trials(plan, data).items():
+        rankers, reports, search = {}, {}, SEARCHES[settings.search]
+        for is_line, trials in run_trials(plan, data, search).items():
             if found_right(plan, trials) >= _FEWEST_RIGHT:
                 kind = _KINDS[is_line]
                 data.progress(f"Training the ranker for {kind}", 0, 1)
@@ -67,12 +70,19 @@ class EvidenceModel:
                 reports[kind] = report_out_of_fold(plan, trials, outcome)
                 data.progress(f"Training the ranker for {kind}", 1, 1)
         data.progress("Learning from every document", 0, 1)
-        knowledge, entries = learn(plan.corpus, plan.taught)
+        knowledge, entries = learn(plan.corpus, plan.taught, search)
         data.progress("Learning from every document", 1, 1)
         thresholds = {kind: report.threshold for kind, report in reports.items()}
-        words = _Words(plan.corpus.lexicon.vocabulary, list(data.codes), entries.tolist(), thresholds)
+        words = _Words(plan.corpus.lexicon.vocabulary, list(data.codes), entries.tolist(), search, thresholds)
         commonest = _KINDS[bool(2 * plan.is_line.sum() > len(plan.is_line))]
-        return cls(words, data.code_set, knowledge, rankers, reports.get(commonest, Report(PRIOR_THRESHOLD)))
+        return cls(
+            words,
+            data.code_set,
+            knowledge,
+            rankers,
+            reports.get(commonest, Report(PRIOR_THRESHOLD)),
+            data.device,
+        )
 
     def predict(self, documents: Sequence[Document], top: int) -> list[list[RankedCode]]:
         self._lexicon.trim()
@@ -81,11 +91,16 @@ class EvidenceModel:
         is_line = np.array([passage.line is not None for passage in passages], bool)
         results: list[list[RankedCode]] = [[] for _ in documents]
         for wanted, kind in _KINDS.items():
-            ranker = self._rankers.get(kind, Ranker())
+            ranker = self._rankers.get(kind)
             threshold = self._words.thresholds.get(kind, PRIOR_THRESHOLD)
             for part in chunks(batch, np.flatnonzero(is_line == wanted)):
                 own, chosen = select(batch, part), [passages[number] for number in part.tolist()]
-                judged, score = judge(ranker, propose(self._knowledge, own)[0], self._knowledge.catalogue)
+                judged, score = judge(
+                    ranker,
+                    propose(self._knowledge, own, self._words.search)[0],
+                    self._knowledge.catalogue,
+                    self._device,
+                )
                 lines = [passage.line for passage in chosen]
                 ranked = rank(judged, score, own.tokens, lines, self._names, threshold, top)
                 for passage, codes in zip(chosen, ranked, strict=True):
@@ -99,5 +114,5 @@ class EvidenceModel:
     @classmethod
     def load(cls, source: Loading, settings: Settings) -> Self:
         words = msgspec.json.decode((source.folder / _FILE).read_bytes(), type=_Words)
-        knowledge, rankers = load_arrays(source.folder, list(words.thresholds), source.device)
-        return cls(words, source.code_set, knowledge, rankers, source.report)
+        knowledge, rankers = load_arrays(source.folder, list(words.thresholds))
+        return cls(words, source.code_set, knowledge, rankers, source.report, source.device)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from icd_model.compiled import Array
-from icd_model.models.evidence.features import Feature
+from icd_model.models.evidence.feature_names import Feature
 from icd_model.models.evidence.rivals import Rival
 
 _BASE = -8.5

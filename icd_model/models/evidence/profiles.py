@@ -14,7 +14,7 @@ from icd_model.text.lexicon import Tokens
 
 OPINIONS = 8
 _NEIGHBOURS = 20
-_PROPOSED = 4
+_PROPOSED = 3
 
 
 class Table(NamedTuple):
@@ -51,7 +51,7 @@ def learn_profiles(
         _members(catalogue.block, catalogue.block.max() + 1) @ by_code,
     )
     centroids = sparse.hstack([_pruned(_unit(level.sqrt()).T, 30) for level in levels])
-    return Profiles(rarity, _table(centroids), _table(_pruned(examples.T, 150)), _table(answers))
+    return Profiles(rarity, _table(centroids), _table(_pruned(examples.T, 100)), _table(answers))
 
 
 def _members(group: Array, groups: int) -> sparse.csr_array:
@@ -81,9 +81,18 @@ def _table(matrix: sparse.csr_array) -> Table:
 
 @compiled
 def consult(
-    tokens: Tokens, senses: Senses, found: Matches, index: Index, catalogue: Catalogue, profiles: Profiles
+    tokens: Tokens,
+    telling: Array,
+    senses: Senses,
+    found: Matches,
+    index: Index,
+    catalogue: Catalogue,
+    profiles: Profiles,
 ) -> tuple[Matches, Array]:
-    """Adds the codes that only the classifier or the neighbours propose, and gives their opinion of all."""
+    """Adds the codes that only the classifier or the neighbours propose, and gives their opinion of all.
+
+    In a long passage only the `telling` tokens count.
+    """
     passages, codes = len(tokens.starts) - 1, len(catalogue.category)
     blocks = codes + catalogue.category[-1] + 1
     most = len(found.entry) + 2 * _PROPOSED * passages
@@ -103,7 +112,7 @@ def consult(
         for item in range(first, last):
             stem = senses.stem[item]
             main = item == senses.starts[senses.token[item]]
-            if asked[stem] != passage and (main or not long):
+            if asked[stem] != passage and (not long or (main and telling[senses.token[item]])):
                 asked[stem] = passage
                 weight = profiles.rarity[stem] * senses.strength[item] ** 2
                 norm += profiles.rarity[stem] ** 2 * main

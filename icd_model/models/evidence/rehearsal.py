@@ -11,10 +11,10 @@ import numpy as np
 from icd_model.compiled import Array
 from icd_model.models.evidence.batches import chunks, select
 from icd_model.models.evidence.corpus import Corpus
-from icd_model.models.evidence.descent import PARTS, Lesson, Schedule, fit_correction
+from icd_model.models.evidence.descent import PARTS, Lesson, Schedule, fit_corrections
 from icd_model.models.evidence.gold import labels_of, placement
-from icd_model.models.evidence.knowledge import Knowledge, propose
-from icd_model.models.evidence.network import Correction, last_member
+from icd_model.models.evidence.knowledge import Knowledge, Search, propose
+from icd_model.models.evidence.network import Correction, correct
 from icd_model.models.evidence.prior import match_prior
 from icd_model.models.evidence.ranker import Ranker, judge_matches, probability
 from icd_model.models.evidence.rivals import Candidates, keep
@@ -41,10 +41,10 @@ class Outcome(NamedTuple):
     right: Array
 
 
-def try_out(corpus: Corpus, knowledge: Knowledge, passages: Array) -> Iterator[Trial]:
+def try_out(corpus: Corpus, knowledge: Knowledge, passages: Array, search: Search) -> Iterator[Trial]:
     for part in chunks(corpus.batch, passages):
         batch = select(corpus.batch, part)
-        found = propose(knowledge, batch)[0]
+        found = propose(knowledge, batch, search)[0]
         label = labels_of(corpus.gold, part[found.passage], found.code)
         yield Trial(part, found, label >= 0, placement(corpus.gold, label, found, batch.tokens))
 
@@ -53,10 +53,12 @@ def fit_ranker(corpus: Corpus, trials: list[Trial], seed: int, device: str) -> t
     """The second step learns from scores that the first gave out of fold, as it will on new text."""
     part = np.array([passage.document for passage in corpus.passages]) % PARTS
     parts = [part[trial.passages[trial.found.passage]] for trial in trials]
-    matches = fit_correction(_match_lesson(trials, np.concatenate(parts)), _MATCHES, seed, device)
+    matches = fit_corrections(_match_lesson(trials, np.concatenate(parts)), _MATCHES, seed, device)
     columns = []
     for trial, own in zip(trials, parts, strict=True):
-        judged = judge_matches(_unseen(matches, trial.found.features, own), trial.found, corpus.catalogue)
+        judged = judge_matches(
+            _unseen(matches, trial.found.features, own, device), trial.found, corpus.catalogue
+        )
         best = keep(judged.found, judged.leader)
         columns.append(
             (trial.passages[best.passage], best.code, judged.features, judged.logit[judged.leader])
@@ -64,14 +66,16 @@ def fit_ranker(corpus: Corpus, trials: list[Trial], seed: int, device: str) -> t
     passage, code, features, prior = map(np.concatenate, zip(*columns, strict=True))
     right = labels_of(corpus.gold, passage, code) >= 0
     lesson = Lesson(features, prior[:, None], right[:, None], np.ones((len(right), 1)), part[passage])
-    codes = fit_correction(lesson, _CODES, seed, device)
-    score = probability(prior + _unseen(codes, features, lesson.part)[:, 0])
-    return Ranker(last_member(matches), codes), Outcome(passage, code, score, right)
+    codes = fit_corrections(lesson, _CODES, seed, device)
+    score = probability(prior + _unseen(codes, features, lesson.part, device)[:, 0])
+    return Ranker(matches[-1], codes[-1]), Outcome(passage, code, score, right)
 
 
-def _unseen(network: Correction, features: Array, part: Array) -> Array:
-    pieces = np.array_split(features, len(features) // 20_000 + 1)
-    return np.concatenate([network.apply_to(piece) for piece in pieces], axis=1)[part, np.arange(len(part))]
+def _unseen(networks: list[Correction], features: Array, part: Array, device: str) -> Array:
+    added = np.empty((len(part), len(networks[0].third_bias)), np.float32)
+    for number in range(PARTS):
+        added[part == number] = correct(networks[number], features[part == number], device)
+    return added
 
 
 def _match_lesson(trials: list[Trial], part: Array) -> Lesson:

@@ -9,6 +9,8 @@ from icd_model.models.evidence.substitutions import Substitutions
 from icd_model.text.lexicon import Tokens
 
 LITERAL, LOOKALIKE, SUBSTITUTE = 0, 1, 2
+_ALIKE_ENOUGH = 0.68
+"""For a word that is itself known."""
 
 
 class Senses(NamedTuple):
@@ -33,8 +35,8 @@ def senses_of(tokens: Tokens, substitutions: Substitutions, used: Array) -> Sens
         meant = own
         for reading in range(tokens.readings.shape[1]):
             found = tokens.readings[word, reading]
-            if found >= 0 and used[found]:
-                value = tokens.likeness[word, reading]
+            value = tokens.likeness[word, reading]
+            if found >= 0 and used[found] and (not known or value > _ALIKE_ENOUGH):
                 token[at], stem[at], kind[at] = position, found, LOOKALIKE if reading else LITERAL
                 strength[at] = value * 0.85 if known and reading else value
                 if not known and at == starts[position] and value > 0.8:

@@ -5,13 +5,11 @@ from pathlib import Path
 from typing import Any, get_type_hints
 
 import numpy as np
-import torch
 from safetensors.numpy import load_file, save_file
 
 from icd_model.compiled import Array
 from icd_model.models.evidence.history import SLOT
 from icd_model.models.evidence.knowledge import Knowledge
-from icd_model.models.evidence.network import Correction, restored
 from icd_model.models.evidence.ranker import Ranker
 
 _FILE = "arrays.safetensors"
@@ -20,21 +18,14 @@ _FILE = "arrays.safetensors"
 def save_arrays(folder: Path, knowledge: Knowledge, rankers: Mapping[str, Ranker]) -> None:
     arrays = dict(_flattened("knowledge", knowledge._replace(history=knowledge.history.view(np.int64))))
     for kind, ranker in rankers.items():
-        for step, network in ranker._asdict().items():
-            if network is not None:
-                arrays |= {
-                    f"{kind}.{step}.{name}": t.cpu().numpy() for name, t in network.state_dict().items()
-                }
+        arrays.update(_flattened(kind, ranker))
     save_file({name: np.ascontiguousarray(array) for name, array in arrays.items()}, folder / _FILE)
 
 
-def load_arrays(folder: Path, kinds: list[str], device: str) -> tuple[Knowledge, dict[str, Ranker]]:
+def load_arrays(folder: Path, kinds: list[str]) -> tuple[Knowledge, dict[str, Ranker]]:
     arrays = load_file(folder / _FILE)
     knowledge: Knowledge = _rebuilt("knowledge", Knowledge, arrays)
-    rankers = {
-        kind: Ranker(*(_network(f"{kind}.{step}.", arrays, device) for step in Ranker._fields))
-        for kind in kinds
-    }
+    rankers = {kind: _rebuilt(kind, Ranker, arrays) for kind in kinds}
     return knowledge._replace(history=knowledge.history.view(SLOT)), rankers
 
 
@@ -52,10 +43,3 @@ def _rebuilt(name: str, shape: Any, arrays: Mapping[str, Array]) -> Any:
     return shape(
         *(_rebuilt(f"{name}.{field}", inner, arrays) for field, inner in get_type_hints(shape).items())
     )
-
-
-def _network(prefix: str, arrays: Mapping[str, Array], device: str) -> Correction | None:
-    state = {
-        name.removeprefix(prefix): torch.tensor(a) for name, a in arrays.items() if name.startswith(prefix)
-    }
-    return restored(state).to(device) if state else None

@@ -31,7 +31,7 @@ def listed_equivalents(lexicon: Lexicon) -> Array:
     stems = np.array([[lexicon.stem_number(word) for word in pair] for pair in pairs], np.int64).reshape(
         -1, 2
     )
-    return stems[stems[:, 0] != stems[:, 1]]
+    return stems[np.flatnonzero(stems[:, 0] != stems[:, 1])]
 
 
 def learn_substitutions(
