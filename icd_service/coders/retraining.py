@@ -12,6 +12,7 @@ from sqlmodel import Session, func, select
 from icd_model.artifact import TrainedModel
 from icd_model.checks.notices import training_notices
 from icd_model.errors import UserError
+from icd_model.labels import for_system
 from icd_model.models.protocol import Progress, TrainingData
 from icd_model.training import fit, prepare, writes_dots
 from icd_service.coders import judging
@@ -69,6 +70,11 @@ def notices(frozen: Frozen, vocabulary: Vocabulary) -> list[str]:
 def filter_labels(frozen: Frozen, vocabulary: Vocabulary, progress: Progress) -> TrainingData:
     corpus = frozen.corpus
     train, tune = corpus.documents(Part.TRAIN), corpus.documents(Part.TUNE)
+    if not frozen.coder.train_dataset_id and not any(
+        for_system(d, frozen.coder.system).labels for d in train
+    ):
+        # Reviews that found no code yet are no mistake: the table and the dictionary still make a model.
+        train = []
     texts = [member.document.text for member in corpus.unlabelled]
     return prepare(
         frozen.coder.options, vocabulary.code_set, train, tune, vocabulary.dictionary, texts, progress
