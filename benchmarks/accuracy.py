@@ -12,6 +12,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.certificate_cases import french_example, mistyped_titles, regrouped
+from benchmarks.paper import TABLES
 from icd_model.artifact import TrainedModel
 from icd_model.codes.spelling import System
 from icd_model.coding import Predictor
@@ -25,8 +26,6 @@ from icd_model.metrics.scores import summarise
 from icd_model.metrics.tallies import Tally, tally
 from icd_model.results import Result
 from icd_model.training import TrainOptions, train_model
-
-TABLES = {System.CM: "codiesp-D_codes.tsv", System.PCS: "codiesp-P_codes.tsv"}
 
 
 def read(path: Path, language: str) -> list[Document]:

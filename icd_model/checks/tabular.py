@@ -4,8 +4,9 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
-from importlib.metadata import files
 from xml.etree import ElementTree
+
+from icd_model.codes.tabular_list import read_tabular_list
 
 _CODE = r"[A-Z][0-9][0-9A-Z](?:\.[0-9A-Z]{1,4})?"
 _BRACKETS = re.compile(r"\(([^()]*)\)")
@@ -16,10 +17,8 @@ _SUBDIVISION = re.compile(r"([A-Z])(\d\d)-\1(\d\d) with (\.\d+)-?(?:-(\.\d+))?")
 @cache
 def excludes1_notes() -> dict[str, tuple[str, ...]]:
     """For `CodeSet.excludes1`. The notes of a chapter or block are given to each of its categories."""
-    # Importing the package would build its whole tree, which takes seconds and hundreds of megabytes.
-    path = max(file for file in files("simple-icd-10-cm") or () if file.suffix == ".xml")
     notes: dict[str, list[str]] = defaultdict(list)
-    for chapter in ElementTree.parse(str(path.locate())).iterfind("chapter"):
+    for chapter in read_tabular_list().iterfind("chapter"):
         for section in chapter.iterfind("section"):
             inherited = [*_excluded(chapter), *_excluded(section)]
             for category in section.iterfind("diag"):

@@ -6,13 +6,12 @@ table beside the English one is a parallel text, from which the words' translati
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
-from importlib.metadata import files
-from xml.etree import ElementTree
 
 import numpy as np
 
 from icd_model.codes.code_set import CodeSet
 from icd_model.codes.spelling import System, parent_of
+from icd_model.codes.tabular_list import read_tabular_list
 from icd_model.models.evidence.wordings import Descriptions, Source, Wording
 from icd_model.text.language import load_language
 
@@ -25,7 +24,7 @@ def borrowed_wordings(
 ) -> Iterator[Wording]:
     if code_set.system is System.PCS or len(code_set.descriptions) < _FEWEST_PAIRS:
         return
-    english, tabular = Descriptions(load_language("en")), _tabular_list()
+    english, tabular = Descriptions(load_language("en")), _english_wordings()
     pairs = [
         (english.naming_words(wordings[0]), descriptions.naming_words(code_set.descriptions[code]))
         for code, wordings in tabular.items()
@@ -53,16 +52,15 @@ def _listed_ancestor(code: str, code_set: CodeSet) -> str:
 
 
 @cache
-def _tabular_list() -> Mapping[str, list[str]]:
+def _english_wordings() -> Mapping[str, list[str]]:
     """Each code's description, then its inclusion terms."""
-    path = max(file for file in files("simple-icd-10-cm") or () if file.suffix == ".xml")
     return {
         entry.findtext("name", ""): [
             element.text or ""
             for part in ("desc", "inclusionTerm/note", "includes/note")
             for element in entry.findall(part)
         ]
-        for entry in ElementTree.parse(str(path.locate())).iter("diag")
+        for entry in read_tabular_list().iter("diag")
     }
 
 

@@ -40,9 +40,9 @@ def learn(corpus: Corpus, taught: Array, search: Search) -> tuple[Knowledge, Arr
     gold, tokens, catalogue = corpus.gold, corpus.batch.tokens, corpus.catalogue
     labels = taught[gold.passage]
     frequency = np.bincount(gold.code[labels], minlength=len(catalogue.category)).astype(np.float32)
-    given = terms = _given_terms(corpus, taught)
+    given = _given_terms(corpus, taught)
     lookup = _lookup(corpus, given, frequency)
-    supported = corpus.supported.copy()
+    supported = corpus.supported
     bare = labels & ~corpus.worded
     # The substitutions learned from a first mining find more evidence in a second.
     for _ in range(2 if bare.any() else 0):
