@@ -13,9 +13,9 @@ from unittest.mock import patch
 import numpy as np
 
 from icd_model.codes.spelling import System
-from icd_model.formats.code_tables import read_code_table
-from icd_model.formats.corpus import read_documents
+from icd_model.formats.detect import read_documents
 from icd_model.formats.options import ReadOptions
+from icd_model.formats.terminology.code_tables import read_code_table
 from icd_model.models.evidence.feature_names import FEATURES
 from icd_model.models.evidence.profiles import OPINIONS
 from icd_model.training import TrainOptions, fit, prepare

@@ -17,10 +17,10 @@ from icd_model.artifact import TrainedModel
 from icd_model.codes.spelling import System
 from icd_model.coding import Predictor
 from icd_model.documents import Document, Term
-from icd_model.formats.code_tables import read_code_table
-from icd_model.formats.corpus import read_documents
-from icd_model.formats.dictionaries import read_dictionary
+from icd_model.formats.detect import read_documents
 from icd_model.formats.options import ReadOptions
+from icd_model.formats.terminology.code_tables import read_code_table
+from icd_model.formats.terminology.dictionaries import read_dictionary
 from icd_model.labels import codes_of, for_system
 from icd_model.metrics.scores import summarise
 from icd_model.metrics.tallies import Tally, tally

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from icd_model.codes.spelling import System
 from icd_model.coding import Predictor
-from icd_model.formats.code_tables import read_code_table
-from icd_model.formats.corpus import read_documents
+from icd_model.formats.detect import read_documents
 from icd_model.formats.options import ReadOptions
+from icd_model.formats.terminology.code_tables import read_code_table
 from icd_model.metrics.scores import score_results
 from icd_model.training import TrainOptions, train_model
 

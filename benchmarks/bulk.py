@@ -24,8 +24,8 @@ from pathlib import Path
 import msgspec
 
 from benchmarks.bulk_usage import Usage, run_measured
-from icd_model.formats.corpus import read_documents
-from icd_model.formats.dictionaries import read_dictionary
+from icd_model.formats.detect import read_documents
+from icd_model.formats.terminology.dictionaries import read_dictionary
 from icd_service.jobs.status import follow
 from infra.database import run_sql, transaction
 

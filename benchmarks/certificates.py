@@ -16,9 +16,9 @@ from benchmarks.speed import alone, coding_rate, peak_megabytes
 from icd_model.artifact import save_model
 from icd_model.codes.spelling import System
 from icd_model.documents import Document, Label, Term
-from icd_model.formats.code_tables import read_code_table
-from icd_model.formats.dictionaries import read_dictionary
 from icd_model.formats.options import ReadOptions
+from icd_model.formats.terminology.code_tables import read_code_table
+from icd_model.formats.terminology.dictionaries import read_dictionary
 from icd_model.models.devices import limit_threads
 from icd_model.models.evidence.synthetic import with_typo
 from icd_model.training import TrainOptions, train_model

@@ -17,7 +17,7 @@ from typing import Any
 import httpx
 
 from benchmarks.bulk import own_stack, run, write_cases
-from icd_model.formats.corpus import read_documents
+from icd_model.formats.detect import read_documents
 from icd_service.jobs.status import follow
 from infra.settings import settings
 

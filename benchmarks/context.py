@@ -17,10 +17,10 @@ from icd_model.coding import Predictor
 from icd_model.context.cues import load_cues
 from icd_model.context.judging import apply_context
 from icd_model.documents import Document, Span
-from icd_model.formats.code_tables import read_code_table
-from icd_model.formats.corpus import read_documents
-from icd_model.formats.dictionaries import read_dictionary
+from icd_model.formats.detect import read_documents
 from icd_model.formats.options import ReadOptions
+from icd_model.formats.terminology.code_tables import read_code_table
+from icd_model.formats.terminology.dictionaries import read_dictionary
 from icd_model.results import DEFAULT_TOP, Context, RankedCode
 from icd_model.sample import certificates
 from icd_model.training import TrainOptions, train_model

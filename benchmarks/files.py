@@ -14,8 +14,10 @@ from multiprocessing import get_context
 from pathlib import Path
 
 from icd_model.documents import Document, Span
-from icd_model.formats.corpus import ReadOptions, read_documents
-from icd_model.formats.export import ExportOptions, Format, write_results
+from icd_model.formats.detect import read_documents
+from icd_model.formats.export.options import ExportOptions, Format
+from icd_model.formats.export.writers import write_results
+from icd_model.formats.options import ReadOptions
 from icd_model.results import RankedCode, Result
 
 LINES = 1_000_000

@@ -19,9 +19,9 @@ from icd_model.artifact import load_model, save_model
 from icd_model.codes.spelling import System
 from icd_model.coding import Predictor
 from icd_model.documents import Document
-from icd_model.formats.code_tables import read_code_table
-from icd_model.formats.corpus import read_documents
+from icd_model.formats.detect import read_documents
 from icd_model.formats.options import ReadOptions
+from icd_model.formats.terminology.code_tables import read_code_table
 from icd_model.labels import for_system
 from icd_model.models.devices import limit_threads
 from icd_model.training import TrainOptions, train_model

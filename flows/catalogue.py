@@ -7,7 +7,7 @@ import msgspec
 from sqlmodel import Session
 
 from icd_service.coders.registry import list_coders
-from icd_service.datasets.watching import list_watches
+from icd_service.watches.watching import list_watches
 
 POOL = "icdflow"
 MODEL_QUEUE = "models"

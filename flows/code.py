@@ -10,7 +10,7 @@ from prefect.states import Cancelled, Completed, Failed
 from flows.steps import ProgressBars, run_id, show_tables, step, tell, with_clean_errors
 from icd_model.errors import UserError
 from icd_service.jobs.status import JobStatus, failures, follow
-from icd_service.jobs.submission import submit_dataset
+from icd_service.jobs.submission import Order, submit_dataset
 from infra.database import transaction
 from infra.tables.jobs import JobState
 
@@ -39,7 +39,7 @@ def _submit(dataset: str | None, coders: list[str]) -> int:
     if dataset is None:
         raise UserError("Nothing is named to code. Give a dataset and its coders.")
     with transaction() as session:
-        job = submit_dataset(session, dataset, coders, who="Prefect")
+        job = submit_dataset(session, dataset, Order(coders, "Prefect"))
         job.flow_run_id = run_id()
     return job.id
 

@@ -7,7 +7,7 @@ from prefect.client.schemas.objects import State
 from prefect.states import Completed
 
 from flows.steps import ProgressBars, show_tables, skipped, step, tell, with_clean_errors
-from icd_service.datasets import watching
+from icd_service.watches import watching
 from infra.database import transaction, try_lock
 from infra.settings import settings
 from infra.tables.datasets import Watch, WatchedFile

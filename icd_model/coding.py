@@ -6,12 +6,12 @@ from operator import attrgetter
 from typing import Literal
 
 from icd_model.artifact import TrainedModel
-from icd_model.checks.checker import Checker
 from icd_model.codes.spelling import System
 from icd_model.context.cues import Cues, load_cues, missing_cues_notice
 from icd_model.context.judging import apply_context
 from icd_model.documents import Document
 from icd_model.results import DEFAULT_TOP, RankedCode, Result
+from icd_model.rules.checks.checker import Checker
 
 type ContextMode = Literal["apply", "ignore"]
 

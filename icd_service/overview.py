@@ -4,8 +4,8 @@ from typing import Any
 
 from sqlmodel import Session
 
-from icd_service.datasets.watching import list_watches
 from icd_service.jobs.workforce import BULK, DISPATCHER, INTERACTIVE, processes_on
+from icd_service.watches.watching import list_watches
 from infra.database import run_sql
 
 _DATASETS = """

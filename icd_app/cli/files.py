@@ -11,7 +11,7 @@ from icd_app.cli import options as opt
 from icd_app.cli.files_output import print_report, print_scores, scores_record
 from icd_app.cli.progress import counted, progress_bars, say
 from icd_model.errors import UserError
-from icd_model.formats.export_options import ExportOptions, Format, Rows, format_for
+from icd_model.formats.export.options import ExportOptions, Format, Rows, format_for
 from icd_model.formats.options import ReadOptions
 from icd_model.models.kinds import DEFAULT_KIND
 from icd_model.results import DEFAULT_TOP
@@ -56,12 +56,12 @@ def train(
 ) -> None:
     """Train a model from coded documents, a dictionary, or a code table alone."""
     from icd_model.artifact import check_destination, save_model
-    from icd_model.checks.notices import training_notices
     from icd_model.coding import Predictor
-    from icd_model.formats.code_tables import language_of, read_code_table, system_of
-    from icd_model.formats.dictionaries import read_dictionary
     from icd_model.formats.splits import read_split, read_unlabelled
+    from icd_model.formats.terminology.code_tables import language_of, read_code_table, system_of
+    from icd_model.formats.terminology.dictionaries import read_dictionary
     from icd_model.metrics.scores import score_results
+    from icd_model.rules.checks.notices import training_notices
     from icd_model.training import TrainOptions, check_options, train_model
 
     system, language = system_of(codes, system), language_of(codes, language)
@@ -134,8 +134,8 @@ def predict(
     from icd_model.artifact import load_model, read_manifest
     from icd_model.coding import Predictor
     from icd_model.context.cues import missing_cues_notice
-    from icd_model.formats.corpus import read_documents
-    from icd_model.formats.export import write_results
+    from icd_model.formats.detect import read_documents
+    from icd_model.formats.export.writers import write_results
     from icd_model.models.devices import limit_threads
 
     manifest = read_manifest(model)

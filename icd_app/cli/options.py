@@ -8,7 +8,7 @@ from typer import Option
 
 from icd_model.codes.spelling import System
 from icd_model.errors import UserError
-from icd_model.formats.export_options import Format, Rows
+from icd_model.formats.export.options import Format, Rows
 
 _READING = "Reading files"
 _TRAINING = "Model"

@@ -12,12 +12,10 @@ from sqlmodel import Session
 
 from icd_app.web.gate import RowId, Who, Words
 from icd_model.errors import UserError
-from icd_model.formats.export_options import ExportOptions, Format, Rows
+from icd_model.formats.export.options import ExportOptions, Format, Rows
 from icd_model.formats.options import ReadOptions
-from icd_service.accounts import access_log
 from icd_service.jobs.export import export_job
-from icd_service.jobs.submission import submit_path
-from infra.database import transaction
+from icd_service.jobs.submission import Order, submit_path
 from infra.settings import scratch, settings
 
 _NAME_BYTES = 200
@@ -53,7 +51,7 @@ def submit_upload(session: Session, upload: Upload, who: str, key: str | None = 
         path = folder / _base_name(upload.file.filename or "")
         with path.open("wb") as copy:
             shutil.copyfileobj(upload.file.file, copy)
-        return submit_path(session, path, upload.coders, who=who, reading=reading, key=key, reuse=True).id
+        return submit_path(session, path, Order(upload.coders, who, key=key, reuse=True), reading).id
 
 
 def download(
@@ -71,9 +69,7 @@ def download(
     # The file has no name once it is open, so that a broken download leaves nothing on the disk.
     with scratch() as folder:
         path = folder / name
-        export_job(job_id, path, ExportOptions(format=format, rows=rows, assigned_only=assigned_only))
-        with transaction() as session:
-            access_log.record(session, who, "exported", job_id, [None])
+        export_job(job_id, path, who, ExportOptions(format=format, rows=rows, assigned_only=assigned_only))
         size, file = path.stat().st_size, path.open("rb")
 
     def chunks() -> Iterator[bytes]:

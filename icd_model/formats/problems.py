@@ -5,11 +5,15 @@ from icd_model.errors import UserError
 _SHOWN = 5
 
 
+class BadRowError(UserError):
+    """What is wrong with a row and how to mend it, raised where the row's number is not known."""
+
+
 class Problems:
     """A block that ends in an error if any problem was added. It stops early when there are many."""
 
     def __init__(self) -> None:
-        self._places: dict[str, list[str]] = {}
+        self._places: dict[tuple[str, ...], list[str]] = {}
         self._count = 0
 
     def __enter__(self) -> "Problems":
@@ -19,21 +23,19 @@ class Problems:
         if kind is None and self._count:
             raise self._error("")
 
-    def add(self, where: str, problem: object) -> None:
+    def add(self, where: str, problem: str | BadRowError) -> None:
         if self._count == _SHOWN:
             raise self._error(" More rows are bad.")
-        self._places.setdefault(str(problem), []).append(where)
+        self._places.setdefault((problem,) if isinstance(problem, str) else problem.args, []).append(where)
         self._count += 1
 
     def _error(self, ending: str) -> UserError:
-        parts = (f"{'; '.join(places)}: {problem}" for problem, places in self._places.items())
-        return UserError(" ".join(parts) + ending)
+        parts: list[str] = []
+        for problem, places in self._places.items():
+            parts += [f"{' ' * bool(parts)}{'; '.join(places)}: ", *problem]
+        return UserError(*parts, ending)
 
 
 def storable(file_name: str) -> str:
     """A file's name need not be valid text, which everything that stores it demands."""
     return file_name.encode(errors="replace").decode().replace("\0", "?")
-
-
-class BadRowError(Exception):
-    """What is wrong with a row and how to mend it, raised where the row's number is not known."""

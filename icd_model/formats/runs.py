@@ -9,17 +9,17 @@ from msgspec.structs import replace
 
 from icd_model.codes.spelling import System
 from icd_model.documents import Document, Label, Span
-from icd_model.formats.certificate_tables import Part, part_of
-from icd_model.formats.certificates import read_certificates
-from icd_model.formats.code_cells import evident_system, labels_in
-from icd_model.formats.corpus import read_documents
-from icd_model.formats.jsonl import JSONL_SUFFIXES, json_objects, read_jsonl
-from icd_model.formats.label_files import CODIESP_TYPES, is_label_table, label_rows, merged, parse_offsets
+from icd_model.formats.certificates.assemble import read_certificates
+from icd_model.formats.certificates.tables import Part, part_of
+from icd_model.formats.columns.codes import evident_system, labels_in
+from icd_model.formats.detect import read_documents
+from icd_model.formats.io.spill import Spill
+from icd_model.formats.io.tables import TABLE_SUFFIXES, Table, check_exists, open_tables
 from icd_model.formats.options import DEFAULT_READING, ReadOptions
 from icd_model.formats.problems import BadRowError, Problems
-from icd_model.formats.report_columns import has_text
-from icd_model.formats.spill import Spill
-from icd_model.formats.tables import TABLE_SUFFIXES, Table, check_exists, open_tables
+from icd_model.formats.reports.columns import has_text
+from icd_model.formats.reports.jsonl import JSONL_SUFFIXES, json_objects, read_jsonl
+from icd_model.formats.reports.labels import CODIESP_TYPES, is_label_table, label_rows, merged, parse_offsets
 
 
 class Answer(msgspec.Struct, gc=False):

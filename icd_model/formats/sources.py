@@ -8,12 +8,12 @@ from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 import msgspec
 
 from icd_model.documents import Document
-from icd_model.formats.certificate_tables import part_of
-from icd_model.formats.corpus import opened, read_documents
-from icd_model.formats.folders import codiesp_label_files, codiesp_texts, is_table_file, list_files
-from icd_model.formats.jsonl import JSONL_SUFFIXES
+from icd_model.formats.certificates.tables import part_of
+from icd_model.formats.detect import is_table_file, opened, read_documents
+from icd_model.formats.io.tables import open_tables
 from icd_model.formats.options import DEFAULT_READING, ReadOptions
-from icd_model.formats.tables import open_tables
+from icd_model.formats.reports.folders import codiesp_label_files, codiesp_texts, list_files
+from icd_model.formats.reports.jsonl import JSONL_SUFFIXES
 
 
 def storable_copy(path: Path, folder: Path, options: ReadOptions = DEFAULT_READING) -> Path:

@@ -6,8 +6,8 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from icd_model.documents import Document
-from icd_model.errors import UserError
-from icd_model.formats.corpus import read_documents
+from icd_model.errors import Option, UserError
+from icd_model.formats.detect import read_documents
 from icd_model.formats.options import ReadOptions, year_range
 
 
@@ -17,7 +17,9 @@ def read_split(
     """Train and dev. With no dev corpus, `dev_years` are taken out of the training corpora."""
     if options.labels and len(corpora) != 1:
         raise UserError(
-            "A file of --labels goes with exactly one corpus. Put each in its corpus's folder instead."
+            "A file of ",
+            Option("labels"),
+            " goes with exactly one corpus. Put each in its corpus's folder instead.",
         )
     if len({path.resolve() for path in corpora}) < len(corpora):
         raise UserError("A corpus is given twice. Give each once.")
@@ -35,7 +37,8 @@ def read_split(
         years = ", ".join(map(str, sorted({document.year for document in documents if document.year})))
         empty = "train on" if held_out else "hold out"
         raise UserError(
-            f"--dev-years {dev_years} leaves nothing to {empty}. The corpus's years are: {years or 'none'}."
+            Option("dev_years"),
+            f" {dev_years} leaves nothing to {empty}. The corpus's years are: {years or 'none'}.",
         )
     return train, held_out
 

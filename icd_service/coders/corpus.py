@@ -12,7 +12,7 @@ from sqlmodel import Session, col, select
 
 from icd_model.documents import Document
 from icd_model.labels import serves
-from icd_service.review.labels import reviewed_documents
+from icd_service.coders.reviewed import reviewed_documents
 from infra.database import copy_rows, run_sql
 from infra.tables.coders import Coder, ModelVersion, Part, Split, VersionDocument
 from infra.tables.datasets import StoredDocument

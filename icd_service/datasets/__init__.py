@@ -1,1 +1,1 @@
-"""Datasets: storing documents, watching for more, and forgetting one."""
+"""Datasets: storing documents, and forgetting one."""

@@ -13,7 +13,7 @@ from sqlmodel import Session, select
 
 from icd_model.documents import Document
 from icd_model.errors import UserError
-from icd_model.formats.corpus import read_documents
+from icd_model.formats.detect import read_documents
 from icd_model.formats.options import DEFAULT_READING, ReadOptions
 from icd_model.formats.problems import storable
 from icd_service.datasets.registry import open_dataset

@@ -10,10 +10,10 @@ from icd_model.artifact import TrainedModel
 from icd_model.results import RankedCode
 from icd_service.coders.corpus import Member, gather, marks_of_makers
 from icd_service.coders.judging import METRIC_NAMES, measure, score
+from icd_service.coders.reviewed import reviewed_documents
 from icd_service.evaluation import breakdown
 from icd_service.evaluation.breakdown import Errors, Move, Output
 from icd_service.evaluation.history import evaluations_of
-from icd_service.review.labels import reviewed_documents
 from infra.tables.coders import Coder, Measurement, ModelVersion, Part
 from infra.tables.jobs import JobCoder, StoredResult
 

@@ -10,9 +10,10 @@ from msgspec.structs import replace
 from sqlmodel import Session, col, func, select
 
 from icd_model.documents import Document
-from icd_model.formats.export import write_results
-from icd_model.formats.export_options import Coded, ExportOptions
+from icd_model.formats.export.options import Coded, ExportOptions
+from icd_model.formats.export.writers import write_results
 from icd_model.results import Result
+from icd_service.accounts import access_log
 from icd_service.errors import Conflict
 from icd_service.jobs.control import find_job
 from icd_service.jobs.submission import pinned_versions
@@ -40,19 +41,34 @@ def results_page(session: Session, job_id: int, after: int = -1, limit: int = 10
     return _completed(session, job_id, pinned_versions(session, job_id), rows)
 
 
+def fetch_results(
+    session: Session, job_id: int, who: str, start: int, limit: int
+) -> tuple[list[CodedDocument], int | None]:
+    """A page of a job that has ended, and where the next page starts. The reading is logged."""
+    # Batches finish in any order, so pages of a running job would silently pass over documents.
+    if find_job(session, job_id).state == JobState.RUNNING:
+        raise Conflict(f"Job {job_id} is still running. Ask for its results once its state has changed.")
+    found = results_page(session, job_id, start - 1, limit + 1)
+    access_log.record(session, who, "fetched", job_id, (coded.document_id for coded in found[:limit]))
+    return found[:limit], found[limit].position if len(found) > limit else None
+
+
 def export_job(
     job_id: int,
     out: Path,
+    who: str,
     options: ExportOptions = _AS_BY_EXTENSION,
     counter: Callable[[int], object] | None = None,
 ) -> int:
-    """Writes every document in input order, and counts them. One that was not coded has a note of why."""
+    """Writes every document in input order, and counts them. The export is logged."""
     with transaction() as session:
         read_one_snapshot(session)
         if find_job(session, job_id).state == JobState.RUNNING:
             raise Conflict(
                 f"Job {job_id} is still running. Wait for it, or cancel it to export what is done."
             )
+        with transaction() as logging:
+            access_log.record(logging, who, "exported", job_id, [None])
         versions = pinned_versions(session, job_id)
         everything = heapq.merge(_coded(session, job_id, versions), _uncoded(session, job_id, versions))
 

@@ -1,5 +1,6 @@
 """Making a job: pinning the models, and cutting the documents into batches."""
 
+import dataclasses
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from icd_model.formats.problems import storable
 from icd_model.results import DEFAULT_TOP
 from icd_service.coders.registry import find_coder
 from icd_service.coders.versions import live_versions
-from icd_service.datasets.ingestion import Counter, ingest_documents, ingest_path
+from icd_service.datasets.ingestion import Counter, Ingested, ingest_documents, ingest_path
 from icd_service.datasets.registry import find_dataset, lock_dataset
 from icd_service.errors import Conflict
 from infra.database import lock, run_sql
@@ -31,102 +32,61 @@ _OF_SOURCES = """
 """
 
 
-def submit_dataset(
-    session: Session,
-    name: str,
-    coders: Sequence[str],
-    *,
-    who: str,
-    key: str | None = None,
-    top: int = DEFAULT_TOP,
-) -> Job:
-    job = Job(
-        title=name, dataset_id=find_dataset(session, name).id, submitted_by=who, idempotency_key=key, top=top
-    )
-    return _submit(session, job, coders, None)
+@dataclasses.dataclass(frozen=True)
+class Order:
+    """What someone asks of a job, apart from its documents."""
+
+    coders: Sequence[str]
+    who: str
+    top: int = DEFAULT_TOP
+    key: str | None = None
+    """A repeat with this key gets the first job."""
+    reuse: bool = False
+    """With no key, whether the same request gets its earlier job, unless that failed or was cancelled."""
+
+
+def submit_dataset(session: Session, name: str, order: Order) -> Job:
+    return _submit(session, find_dataset(session, name), None, name, order)
 
 
 def submit_path(
     session: Session,
     path: Path,
-    coders: Sequence[str],
-    *,
-    who: str,
-    title: str | None = None,
-    reading: ReadOptions | None = None,
-    key: str | None = None,
-    reuse: bool = False,
-    top: int = DEFAULT_TOP,
+    order: Order,
+    reading: ReadOptions = DEFAULT_READING,
     counter: Counter | None = None,
 ) -> Job:
     """As with `predict`, the file is read in the first coder's language, and codes in it are ignored."""
-    language = live_versions(session, coders)[0].manifest.language
-    reading = reading or DEFAULT_READING
+    language = live_versions(session, order.coders)[0].manifest.language
     reading = replace(reading, language=reading.language or language, ignore_labels=True)
-    ingested = ingest_path(session, path, None, reading, counter)
-    title = title or ingested.source.name
-    return submit_sources(
-        session,
-        ingested.dataset,
-        [ingested.source.id],
-        coders,
-        who=who,
-        title=title,
-        key=key,
-        reuse=reuse,
-        top=top,
-    )
+    return submit_ingested(session, ingest_path(session, path, None, reading, counter), order)
 
 
-def submit_documents(
-    session: Session,
-    documents: Iterable[Document],
-    coders: Sequence[str],
-    *,
-    who: str,
-    title: str,
-    key: str | None = None,
-    reuse: bool = False,
-    top: int = DEFAULT_TOP,
-) -> Job:
-    live_versions(session, coders)
-    ingested = ingest_documents(session, documents, None, title)
-    return submit_sources(
-        session,
-        ingested.dataset,
-        [ingested.source.id],
-        coders,
-        who=who,
-        title=title,
-        key=key,
-        reuse=reuse,
-        top=top,
-    )
+def submit_documents(session: Session, documents: Iterable[Document], title: str, order: Order) -> Job:
+    live_versions(session, order.coders)
+    return submit_ingested(session, ingest_documents(session, documents, None, title), order, title)
+
+
+def submit_ingested(session: Session, ingested: Ingested, order: Order, title: str | None = None) -> Job:
+    """An input that changed a stored document never gets an earlier job, whose results are of other text."""
+    order = dataclasses.replace(order, reuse=order.reuse and not ingested.changed)
+    source = ingested.source
+    return submit_sources(session, ingested.dataset, [source.id], title or source.name, order)
 
 
 def submit_sources(
-    session: Session,
-    dataset: Dataset,
-    sources: Sequence[int],
-    coders: Sequence[str],
-    *,
-    who: str,
-    title: str,
-    key: str | None = None,
-    reuse: bool = False,
-    top: int = DEFAULT_TOP,
+    session: Session, dataset: Dataset, sources: Sequence[int], title: str, order: Order
 ) -> Job:
-    """With `reuse` and no key, the same request gives its earlier job, if not failed or cancelled."""
-    if reuse and key is None:
+    if order.reuse and order.key is None:
         lock_dataset(session, dataset.name)
-        versions = [version.id for version in live_versions(session, coders)]
-        key = f"same request {(who, top, list(sources), versions)}"
+        versions = [version.id for version in live_versions(session, order.coders)]
+        key = f"same request {(order.who, order.top, list(sources), versions)}"
         given_up = col(Job.state).in_([JobState.FAILED, JobState.CANCELLED])
         session.exec(
             update(Job).where(col(Job.idempotency_key) == key, given_up).values(idempotency_key=None)
         )
-    job = Job(title=storable(title), dataset_id=dataset.id, submitted_by=who, idempotency_key=key, top=top)
-    return _submit(session, job, coders, sources)
+        order = dataclasses.replace(order, key=key)
+    return _submit(session, dataset, sources, title, order)
 
 
 def pinned_versions(session: Session, job_id: int) -> list[ModelVersion]:
@@ -134,12 +94,20 @@ def pinned_versions(session: Session, job_id: int) -> list[ModelVersion]:
     return list(session.exec(query.order_by(col(JobCoder.position))))
 
 
-def _submit(session: Session, job: Job, coders: Sequence[str], sources: Sequence[int] | None) -> Job:
-    dataset = session.get_one(Dataset, job.dataset_id)
+def _submit(
+    session: Session, dataset: Dataset, sources: Sequence[int] | None, title: str, order: Order
+) -> Job:
+    job = Job(
+        title=storable(title),
+        dataset_id=dataset.id,
+        submitted_by=order.who,
+        idempotency_key=order.key,
+        top=order.top,
+    )
     lock_dataset(session, dataset.name)
-    if earlier := _submitted_before(session, job, coders):
+    if earlier := _submitted_before(session, job, order.coders):
         return earlier
-    versions = live_versions(session, coders)
+    versions = live_versions(session, order.coders)
     session.add(job)
     session.flush()
     for position, version in enumerate(versions):

@@ -8,10 +8,10 @@ from msgspec.structs import replace
 from sqlalchemy import func
 from sqlmodel import Session, select
 
-from icd_model.checks.checker import Checker
 from icd_model.codes.spelling import System, normalise_code
 from icd_model.documents import Document, Span
 from icd_model.errors import UserError
+from icd_model.rules.checks.checker import Checker
 from icd_service.coders.artifacts import code_set_of
 from icd_service.errors import Conflict
 from icd_service.review.outcome import added_code

@@ -1,14 +1,14 @@
 import pytest
 
 from icd_model.artifact import load_model, save_model
-from icd_model.checks.checker import Checker
-from icd_model.checks.notices import training_notices
-from icd_model.checks.tabular import excludes1_notes
 from icd_model.codes.code_set import build_code_set
+from icd_model.codes.excludes import excludes1_notes
 from icd_model.codes.spelling import System
 from icd_model.coding import Predictor
 from icd_model.documents import Document, Label, Term
 from icd_model.results import RankedCode
+from icd_model.rules.checks.checker import Checker
+from icd_model.rules.checks.notices import training_notices
 from tests.models import samples
 
 CM = "C50.911 C50.921 C61 E10.9 E11.9 G30.9 G59 I10 J18.1 J18.9 O80 P07.30 S72.001A S72.001D W19.XXXA"

@@ -4,10 +4,10 @@ from functools import cache
 
 import pytest
 
-from icd_model.checks.notices import training_notices
 from icd_model.codes.spelling import System
 from icd_model.coding import Predictor
 from icd_model.documents import Document, Line, Term
+from icd_model.rules.checks.notices import training_notices
 from icd_model.training import train_model
 from tests.models import samples
 

@@ -9,7 +9,8 @@ import openpyxl
 import pytest
 
 from icd_model.errors import UserError
-from icd_model.formats.corpus import ReadOptions, read_documents
+from icd_model.formats.detect import read_documents
+from icd_model.formats.options import ReadOptions
 
 DATA = Path(__file__).parents[3] / "shared" / "data"
 needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="../shared/data is absent")

@@ -3,7 +3,8 @@ import pytest
 
 from icd_model.documents import Document
 from icd_model.errors import UserError
-from icd_model.formats.export import ExportOptions, Format, write_results
+from icd_model.formats.export.options import ExportOptions, Format
+from icd_model.formats.export.writers import write_results
 from icd_model.formats.sources import storable_copy
 from icd_model.results import RankedCode, Result
 from tests.formats.files import ALIGNED_HEADER, DATA, needs_data, read, refusal, workbook, write, zipped

@@ -7,8 +7,9 @@ import pytest
 from icd_model.codes.spelling import System
 from icd_model.documents import Document, Span
 from icd_model.errors import UserError
-from icd_model.formats import spreadsheet_export
-from icd_model.formats.export import ExportOptions, Format, Rows, write_results
+from icd_model.formats.export import spreadsheets
+from icd_model.formats.export.options import ExportOptions, Format, Rows
+from icd_model.formats.export.writers import write_results
 from icd_model.results import CodeWarning, RankedCode, Result
 
 DIAGNOSES = [
@@ -92,7 +93,7 @@ def test_a_row_a_document(tmp_path):
 
 
 def test_nothing_is_cut_silently_at_excels_limits(tmp_path, monkeypatch, caplog):
-    monkeypatch.setattr(spreadsheet_export, "EXCEL_ROWS", 3)
+    monkeypatch.setattr(spreadsheets, "EXCEL_ROWS", 3)
     book = openpyxl.load_workbook(export(tmp_path / "r.xlsx"))
     assert [sheet.max_row for sheet in book] == [3, 3, 2]
     export(tmp_path / "r.csv")

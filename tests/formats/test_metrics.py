@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 from icd_model.codes.spelling import System
 from icd_model.documents import Document, Label, Span
 from icd_model.errors import UserError
-from icd_model.formats.corpus import ReadOptions
-from icd_model.formats.export import ExportOptions, Format, Rows, write_results
+from icd_model.formats.detect import ReadOptions
+from icd_model.formats.export.options import ExportOptions, Format, Rows
+from icd_model.formats.export.writers import write_results
 from icd_model.metrics.runs import score_run
 from icd_model.metrics.scores import Estimate, paired_difference, summarise
 from icd_model.metrics.tallies import tally

@@ -3,10 +3,10 @@
 from functools import cache
 
 from icd_model.codes.spelling import System
-from icd_model.formats.code_tables import read_code_table
-from icd_model.formats.corpus import read_documents
-from icd_model.formats.dictionaries import read_dictionary
+from icd_model.formats.detect import read_documents
 from icd_model.formats.options import ReadOptions
+from icd_model.formats.terminology.code_tables import read_code_table
+from icd_model.formats.terminology.dictionaries import read_dictionary
 from icd_model.sample import certificates, reports
 from icd_model.training import TrainOptions, train_model
 

@@ -9,7 +9,7 @@ from icd_model.codes.spelling import System
 from icd_model.coding import Predictor
 from icd_model.documents import Document, Label
 from icd_model.errors import UserError
-from icd_model.formats.corpus import read_documents
+from icd_model.formats.detect import read_documents
 from icd_model.labels import for_system
 from icd_model.metrics.scores import score_results
 from icd_model.models.attention import network as network_module

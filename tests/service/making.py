@@ -21,7 +21,7 @@ from icd_service.coders.vocabulary import vocabulary_of
 from icd_service.datasets.ingestion import ingest_documents
 from icd_service.jobs.export import export_job
 from icd_service.jobs.status import job_status
-from icd_service.jobs.submission import submit_documents
+from icd_service.jobs.submission import Order, submit_documents
 from infra.database import run_sql, transaction
 from infra.settings import scratch
 from tests.service.stack import eventually
@@ -112,7 +112,7 @@ def live(name):
 
 def submit(documents, *coders, **options):
     with transaction() as session:
-        return submit_documents(session, documents, coders, who="test", title="invented", **options).id
+        return submit_documents(session, documents, "invented", Order(coders, "test", **options)).id
 
 
 def status(job):
@@ -126,7 +126,7 @@ def ended(job, seconds=90):
 
 def exported(job):
     with scratch() as folder:
-        export_job(job, folder / "run.jsonl")
+        export_job(job, folder / "run.jsonl", "test")
         return [json.loads(line) for line in (folder / "run.jsonl").read_bytes().splitlines()]
 
 

@@ -7,7 +7,7 @@ from icd_model.documents import Document, Label
 from icd_model.errors import UserError
 from icd_service.datasets.ingestion import ingest_path
 from icd_service.jobs.export import results_page
-from icd_service.jobs.submission import submit_dataset
+from icd_service.jobs.submission import Order, submit_dataset
 from infra.database import transaction
 from infra.store import bucket
 from tests.service.making import ended, exported, fresh, ingest, query, reports, write_jsonl
@@ -45,7 +45,7 @@ def test_a_changed_text_keeps_its_place_and_leaves_a_finished_job_alone(coder):
     dataset, documents = fresh("changed"), reports(3)
     ingest(dataset, documents)
     with transaction() as session:
-        job = submit_dataset(session, dataset, [coder], who="test").id
+        job = submit_dataset(session, dataset, Order([coder], "test")).id
     ended(job)
     before = exported(job)
     later = [Document("added", "Infarto."), Document("case-2", "Solo fiebre."), Document("case-0", "Nada.")]
@@ -90,7 +90,7 @@ def test_a_failure_after_the_upload_removes_the_stored_source(tmp_path):
     before = everything_stored()
     with pytest.raises(UserError), transaction() as session:
         ingest_path(session, write_jsonl(tmp_path / "cases.jsonl", reports(2)), "undone")
-        submit_dataset(session, "undone", ["nobody"], who="test")
+        submit_dataset(session, "undone", Order(["nobody"], "test"))
     assert everything_stored() == before
 
 
@@ -98,7 +98,7 @@ def test_any_character_survives_storage(coder):
     dataset, document = fresh("odd"), Document("'; --\\ é", 'Fiebre \0 "\\ 😀 e\u0301\r\n')
     ingest(dataset, [document])
     with transaction() as session:
-        job = submit_dataset(session, dataset, [coder], who="test").id
+        job = submit_dataset(session, dataset, Order([coder], "test")).id
     assert ended(job).done == 1
     with transaction() as session:
         assert results_page(session, job)[0].document == document

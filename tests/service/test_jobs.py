@@ -11,7 +11,7 @@ from icd_service.coders.versions import promote
 from icd_service.errors import Conflict
 from icd_service.jobs import control, leases
 from icd_service.jobs.status import failures
-from icd_service.jobs.submission import submit_documents
+from icd_service.jobs.submission import Order, submit_documents
 from infra.database import run_sql, transaction
 from infra.settings import settings
 from infra.store import bucket
@@ -192,7 +192,7 @@ def test_a_repeated_request_makes_no_second_job(coder):
 def test_only_the_latest_claim_stores_results(coder):
     # Nothing is committed, so the running dispatcher and workers never see this job.
     with transaction() as session:
-        job = submit_documents(session, reports(1, "fenced"), [coder], who="test", title="fenced")
+        job = submit_documents(session, reports(1, "fenced"), "fenced", Order([coder], "test"))
         batch = run_sql(session, "SELECT id FROM batch WHERE job_id = :job", job=job.id).scalar_one()
         first = leases.claim(session, batch, "first")
         assert leases.claim(session, batch, "duplicate") is None

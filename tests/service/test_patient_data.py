@@ -16,7 +16,7 @@ from icd_service.coders.registry import find_coder
 from icd_service.coders.vocabulary import vocabulary_of
 from icd_service.datasets.forgetting import forget
 from icd_service.datasets.ingestion import ingest_path
-from icd_service.jobs.submission import submit_dataset
+from icd_service.jobs.submission import Order, submit_dataset
 from infra.database import connection, engine, run_sql, transaction
 from infra.settings import scratch, settings
 from infra.store import bucket
@@ -133,14 +133,14 @@ def test_forget_reaches_revisions_sources_results_and_a_batch_in_a_workers_hands
     coder = new_coder(documents, reports(3, "dev"))
     dataset = f"{coder}-train"
     with transaction() as session:
-        finished = submit_dataset(session, dataset, [coder], who="test").id
+        finished = submit_dataset(session, dataset, Order([coder], "test")).id
         ingest_path(
             session, write_jsonl(tmp_path / "again.jsonl", marked(documents, {4: "Revisado."})), dataset
         )
     ended(finished)
     with stack.holding("forget") as held:
         with transaction() as session:
-            running = submit_dataset(session, dataset, [coder], who="test").id
+            running = submit_dataset(session, dataset, Order([coder], "test")).id
         eventually(held)
         assert f"{coder} version 1 (live)" in stack.cli("forget", "forget-4", "--dataset", dataset).stdout
     others = [document.id for document in documents if document.id != "forget-4"]

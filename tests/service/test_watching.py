@@ -1,7 +1,7 @@
 import pytest
 
 from icd_model.formats.options import ReadOptions
-from icd_service.datasets import watching
+from icd_service.watches import watching
 from infra.database import transaction
 from infra.store import bucket
 from tests.service.making import ended, exported, fresh, reports, write_jsonl

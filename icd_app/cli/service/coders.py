@@ -50,8 +50,8 @@ def create(
     encoding: opt.Encoding = None,
 ) -> None:
     """Create a coder. `retrain` then makes its first model, and it is evaluated every night."""
-    from icd_model.formats.code_tables import language_of, read_code_table
-    from icd_model.formats.dictionaries import read_dictionary
+    from icd_model.formats.terminology.code_tables import language_of, read_code_table
+    from icd_model.formats.terminology.dictionaries import read_dictionary
     from icd_model.training import TrainOptions
     from icd_service.coders.registry import create_coder
     from icd_service.datasets.ingestion import ingest_path

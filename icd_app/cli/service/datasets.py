@@ -50,7 +50,7 @@ def ingest(
     """Store documents, with their labels, in a dataset. The same input twice changes nothing."""
     from icd_service.coders.registry import language_for
     from icd_service.coders.versions import live_versions
-    from icd_service.jobs.submission import submit_sources
+    from icd_service.jobs.submission import Order, submit_ingested
     from infra.database import transaction
 
     if more_coders and not coders:
@@ -80,17 +80,8 @@ def ingest(
         raise UserError("--timezone belongs to a schedule. Give --watch too.")
     ingested = run_ingestion(location, dataset, reading)
     if coders:
-        source = ingested.source
         with transaction() as session:
-            job = submit_sources(
-                session,
-                ingested.dataset,
-                [source.id],
-                coders,
-                who=who(),
-                title=source.name,
-                reuse=not ingested.changed,
-            )
+            job = submit_ingested(session, ingested, Order(coders, who(), reuse=True))
         print(job.id)
 
 
@@ -114,7 +105,7 @@ def forget(document: Annotated[str, typer.Argument(help="The document's id.")], 
 
 
 def run_ingestion(location: str, dataset: str, reading: ReadOptions) -> "Ingested":
-    from icd_model.formats.tables import check_exists
+    from icd_model.formats.io.tables import check_exists
     from icd_service.datasets.inboxes import is_bucket
     from icd_service.names import check_name
     from infra.prefect_environment import configure_prefect
@@ -136,8 +127,8 @@ def run_ingestion(location: str, dataset: str, reading: ReadOptions) -> "Ingeste
 def _watch(
     location: str, dataset: str, cron: str, timezone: str, coders: list[str], reading: ReadOptions
 ) -> None:
-    from icd_service.datasets import watching
     from icd_service.timetables import OFF
+    from icd_service.watches import watching
     from infra.database import transaction
 
     with transaction() as session:

@@ -107,8 +107,8 @@ def _codiesp(folder: Path) -> _Task:
 
 
 def _set_up(task: _Task) -> None:
-    from icd_model.formats.code_tables import read_code_table
-    from icd_model.formats.dictionaries import read_dictionary
+    from icd_model.formats.terminology.code_tables import read_code_table
+    from icd_model.formats.terminology.dictionaries import read_dictionary
     from icd_model.training import TrainOptions
     from icd_service.coders.registry import coder_named, create_coder
     from infra.database import transaction
@@ -132,11 +132,11 @@ def _set_up(task: _Task) -> None:
 
 
 def _submit(task: _Task) -> int:
-    from icd_service.jobs.submission import submit_dataset
+    from icd_service.jobs.submission import Order, submit_dataset
     from infra.database import transaction
 
     with transaction() as session:
-        return submit_dataset(session, task.dataset, [task.coder(x) for x in task.tables], who=who()).id
+        return submit_dataset(session, task.dataset, Order([task.coder(x) for x in task.tables], who())).id
 
 
 def _show(job: int) -> None:
@@ -170,7 +170,7 @@ def _row(document: Document, code: RankedCode) -> dict[str, object]:
 
 def _score(task: _Task, job: int) -> None:
     """From the results that the workers stored."""
-    from icd_model.formats.corpus import read_documents
+    from icd_model.formats.detect import read_documents
     from icd_model.metrics.scores import score_results
     from icd_service.jobs.export import results_page
     from infra.database import transaction

@@ -10,7 +10,7 @@ from icd_app.cli import options as opt
 from icd_app.cli.progress import progress_bars, say
 from icd_app.cli.service.display import MoreCoders, Wait, local_time, print_json, print_table, who
 from icd_app.cli.service.waiting import await_job, pace
-from icd_model.formats.export_options import ExportOptions, Rows, format_for
+from icd_model.formats.export.options import ExportOptions, Rows, format_for
 from icd_model.formats.options import ReadOptions
 from icd_model.results import DEFAULT_TOP
 
@@ -45,10 +45,10 @@ def submit(
     from icd_model.errors import UserError
     from icd_service.datasets.registry import dataset_named
     from icd_service.jobs.status import job_status
-    from icd_service.jobs.submission import submit_dataset, submit_path
+    from icd_service.jobs.submission import Order, submit_dataset, submit_path
     from infra.database import transaction
 
-    path, coders = Path(source), [*coders, *(more_coders or ())]
+    path, order = Path(source), Order([*coders, *(more_coders or ())], who(), top, key)
     reading = ReadOptions(
         encoding=encoding, id_column=id_column, text_column=text_column, sheet=sheet, years=years
     )
@@ -58,18 +58,9 @@ def submit(
                 raise UserError(
                     f"The options for reading files do not apply to a dataset. For a file, write ./{source}."
                 )
-            job = submit_dataset(session, source, coders, who=who(), key=key, top=top)
+            job = submit_dataset(session, source, order)
         else:
-            job = submit_path(
-                session,
-                path,
-                coders,
-                who=who(),
-                reading=reading,
-                key=key,
-                top=top,
-                counter=lambda count: progress("Reading", count, 0),
-            )
+            job = submit_path(session, path, order, reading, lambda count: progress("Reading", count, 0))
         status = job_status(session, job.id)
     print(job.id, flush=True)
     say(f"Job {job.id} has {status.total:,} documents, of the dataset {status.dataset}.")
@@ -142,7 +133,6 @@ def export(
     delimiter: opt.Delimiter = None,
 ) -> None:
     """Write a job's results in input order, with reviewers' decisions where there are any."""
-    from icd_service.accounts import access_log
     from icd_service.jobs.export import export_job
     from icd_service.jobs.status import job_status
     from infra.database import transaction
@@ -152,9 +142,8 @@ def export(
     )
     with transaction() as session:
         status = job_status(session, job_id)
-        access_log.record(session, who(), "exported", job_id, [None])
     with progress_bars() as progress:
-        count = export_job(job_id, out, options, lambda done: progress("Writing", done, status.total))
+        count = export_job(job_id, out, who(), options, lambda done: progress("Writing", done, status.total))
     say(f"Wrote {count:,} documents to {out}.")
     if uncoded := status.total - status.done:
         say(f"{uncoded:,} of them were not coded, and have no codes. `icdflow jobs {job_id}` says why.")

@@ -8,13 +8,10 @@ from fastapi.security import HTTPBearer
 from icd_app.web.api import schemas
 from icd_app.web.gate import Database, RowId, Who
 from icd_app.web.transfers import Upload, download, submit_upload, upload_limit
-from icd_service.accounts import access_log
-from icd_service.errors import Conflict
 from icd_service.jobs import control, status
-from icd_service.jobs.export import results_page
-from icd_service.jobs.submission import submit_documents
+from icd_service.jobs.export import fetch_results
+from icd_service.jobs.submission import Order, submit_documents
 from icd_service.review.acceptance import live_coders, policy_for
-from infra.tables.jobs import JobState
 from workers.interactive import code_now
 
 _DOCUMENTS_BYTES = 32 * 2**20
@@ -90,9 +87,7 @@ def code(body: schemas.CodingInput) -> schemas.Coded:
 def submit(session: Database, who: Who, key: Key, body: schemas.JobInput) -> schemas.Job:
     """Queues documents as a job. A retried request gets the same job, with or without a key."""
     documents = (given.document() for given in body.documents)
-    job = submit_documents(
-        session, documents, body.coders, who=who, title=body.title, key=key, top=body.top, reuse=True
-    )
+    job = submit_documents(session, documents, body.title, Order(body.coders, who, body.top, key, reuse=True))
     return get_job(session, job.id)
 
 
@@ -119,14 +114,8 @@ def get_results(
     limit: Limit = 100,
 ) -> schemas.ResultsPage:
     """The coded documents, with reviewed codes in place of the model's. A job still running answers 409."""
-    # Batches finish in any order, so pages of a running job would silently pass over documents.
-    if control.find_job(session, job_id).state == JobState.RUNNING:
-        raise Conflict(f"Job {job_id} is still running. Ask for its results once its state has changed.")
-    found = results_page(session, job_id, start - 1, limit + 1)
-    page = found[:limit]
-    access_log.record(session, who, "fetched", job_id, (coded.document_id for coded in page))
+    page, following = fetch_results(session, job_id, who, start, limit)
     documents = [{"id": coded.document.id, "results": coded.results} for coded in page]
-    following = found[limit].position if len(found) > limit else None
     return schemas.ResultsPage.model_validate({"documents": documents, "next": following})
 
 

@@ -1,6 +1,5 @@
 """The list of jobs with its upload form, and one job."""
 
-import re
 from collections.abc import Sequence
 from typing import Annotated
 
@@ -10,14 +9,12 @@ from icd_app.web.errors import status_of
 from icd_app.web.gate import ADMIN_ONLY, Database, RowId, Who
 from icd_app.web.rendering import Page, Paging, go_to, render
 from icd_app.web.transfers import Upload, download, submit_upload, upload_limit
-from icd_model.errors import UserError
+from icd_model.errors import UserError, as_flag
 from icd_service.jobs import control
 from icd_service.jobs.status import failures, job_status, list_jobs
 from icd_service.review import worklist
 from icd_service.review.acceptance import live_coders
 from infra.database import transaction
-
-_OPTION = re.compile(r"--(id-column|text-column|sheet|encoding)\b")
 
 
 def router() -> APIRouter:
@@ -42,9 +39,7 @@ def submit(request: Request, who: Who, upload: Annotated[Upload, File()]) -> Res
         with transaction() as session:
             return go_to(f"/jobs/{submit_upload(session, upload, who)}")
     except UserError as error:
-        # The readers name options of the command line, which are fields of the form here.
-        problem = _OPTION.sub(lambda match: f"“{match[1].replace('-', ' ').capitalize()}”", str(error))
-        return _listing(request, Paging(), status_of(error), problem, upload.coders)
+        return _listing(request, Paging(), status_of(error), error.worded(_as_field), upload.coders)
 
 
 def show(request: Request, session: Database, job_id: RowId, paging: Page) -> Response:
@@ -62,6 +57,11 @@ def cancel(session: Database, job_id: RowId) -> Response:
 def retry(session: Database, job_id: RowId) -> Response:
     control.retry(session, job_id)
     return go_to(f"/jobs/{job_id}")
+
+
+def _as_field(option: str) -> str:
+    """An option as the form labels it."""
+    return f"“{option.replace('_', ' ').capitalize()}”" if option in Upload.model_fields else as_flag(option)
 
 
 def _listing(

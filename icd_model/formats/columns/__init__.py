@@ -1,0 +1,1 @@
+"""What the name of a column means, and how its codes, sexes, ages and dates are written."""

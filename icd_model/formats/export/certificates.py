@@ -1,0 +1,118 @@
+"""Certificates back in the user's own rows, with the codes filled in. Every line gives a row."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
+
+from icd_model.documents import Document, Line
+from icd_model.errors import UserError
+from icd_model.formats.columns.names import name_key
+from icd_model.formats.export.options import Coded, ExportOptions, spelled
+from icd_model.results import RankedCode
+
+_ALIGNED_INPUT = [
+    *("DocID", "YearCoded", "Gender", "Age", "LocationOfDeath", "LineID", "RawText", "IntType", "IntValue")
+]
+_ALIGNED_ANSWERS = ["CauseRank", "StandardText", "ICD10"]
+_RAW = ["DocID", "YearCoded", "LineID", "Rank", "StandardText", "ICD10"]
+_IRIS = ["CertificateKey", "LineNb", "TextLine", "CodeLine", "IntervalLine"]
+
+_key = lru_cache(maxsize=1024)(name_key)
+
+type _Answers = list[dict[str, str]]
+
+
+def aligned_rows(coded: Coded, options: ExportOptions) -> Iterator[Sequence[str]]:
+    def header(own: list[str]) -> list[str]:
+        keys = set(map(_key, own))
+        if not {"docid", "gender"} <= keys:
+            own = _completed(_ALIGNED_INPUT, own if "docid" in keys else [])
+        return _completed(own, _ALIGNED_ANSWERS)
+
+    return _rows(coded, header, lambda line, codes: _causes(line, codes, options))
+
+
+def raw_rows(coded: Coded, options: ExportOptions) -> Iterator[Sequence[str]]:
+    def header(own: list[str]) -> list[str]:
+        # The text and its interval stay in CausesBrutes; Italy's IntervalText and unknown columns come along.
+        left = set(map(_key, _ALIGNED_INPUT + _ALIGNED_ANSWERS + _IRIS))
+        return _completed(_RAW, [name for name in own if _key(name) not in left])
+
+    return _rows(coded, header, lambda line, codes: _causes(line, codes, options))
+
+
+def iris_rows(coded: Coded, options: ExportOptions) -> Iterator[Sequence[str]]:
+    def header(own: list[str]) -> list[str]:
+        return _completed(own, ["CodeLine"]) if "certificatekey" in map(_key, own) else _IRIS
+
+    def answers(line: Line, codes: list[RankedCode]) -> _Answers:
+        return [{"codeline": " ".join(spelled(code.code, options) for code in codes)}]
+
+    return _rows(coded, header, answers)
+
+
+def _causes(line: Line, codes: list[RankedCode], options: ExportOptions) -> _Answers:
+    rows = [
+        {
+            "causerank": f"{line.number}-{position}",
+            "rank": str(position),
+            "standardtext": code.term or code.description,
+            "icd10": spelled(code.code, options),
+        }
+        for position, code in enumerate(codes, 1)
+    ]
+    return rows or [{"causerank": "", "rank": "", "standardtext": "", "icd10": ""}]
+
+
+def _rows(
+    coded: Coded,
+    header_for: Callable[[list[str]], list[str]],
+    answers: Callable[[Line, list[RankedCode]], _Answers],
+) -> Iterator[Sequence[str]]:
+    keys: list[str] = []
+    checked: set[tuple[str, ...]] = set()
+    for document, results in coded:
+        if not document.lines:
+            raise UserError(
+                f"Document {document.id} is not a certificate. Export reports as jsonl, csv or xlsx."
+            )
+        if (own := tuple(document.lines[0].cells)) not in checked:
+            checked.add(own)
+            header = header_for(list(own))
+            if not keys:
+                keys = [_key(name) or name for name in header]
+                yield header
+            elif not {_key(name) or name for name in header} <= set(keys):
+                raise UserError(
+                    f"Certificate {document.id} has columns that the first lacks. Code the files apart."
+                )
+        assigned = [code for result in results for code in result.codes if code.assigned]
+        assigned.sort(key=lambda code: code.position or len(assigned) + 1)
+        for line in document.lines:
+            cells = _derived(document, line) | {_key(name) or name: cell for name, cell in line.cells.items()}
+            # A reviewer may add a code to the certificate as a whole.
+            numbers = {line.number, None} if line is document.lines[0] else {line.number}
+            codes = {code.code: code for code in assigned if code.line in numbers}
+            for answer in answers(line, list(codes.values())):
+                cells.update(answer)
+                yield [cells.get(key, "") for key in keys]
+
+
+def _derived(document: Document, line: Line) -> dict[str, str]:
+    """The cells of each layout, for a certificate that came in another."""
+    return {
+        "docid": document.id,
+        "certificatekey": document.id,
+        "yearcoded": str(document.year or ""),
+        "gender": {"male": "1", "female": "2", None: ""}[document.sex],
+        "age": "" if document.age is None else f"{document.age:g}",
+        "lineid": str(line.number),
+        "linenb": str(line.number - 1),
+        "rawtext": line.text,
+        "textline": line.text,
+        "intervalline": line.interval or "",
+    }
+
+
+def _completed(names: list[str], wanted: list[str]) -> list[str]:
+    keys = set(map(_key, names))
+    return names + [name for name in wanted if _key(name) not in keys]

@@ -1,0 +1,117 @@
+"""Results to a file, in any format, whole or not at all."""
+
+import csv
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import asdict, replace
+
+from icd_model.codes.spelling import System
+from icd_model.documents import Document
+from icd_model.errors import Option, UserError
+from icd_model.formats.export.certificates import aligned_rows, iris_rows, raw_rows
+from icd_model.formats.export.options import Coded, ExportOptions, Format, format_for
+from icd_model.formats.export.spreadsheets import write_csv, write_xlsx
+from icd_model.results import Result
+
+type _RowMaker = Callable[[Coded, ExportOptions], Iterable[Sequence[str]]]
+
+
+def write_results(coded: Coded, out: Path, options: ExportOptions) -> int:
+    """Holds one document at a time, and gives their number. Only its owner can read the file."""
+    write = _WRITERS[format_for(out, options.format)]
+    if options.delimiter is not None and options.delimiter not in {",", ";", "\t", "|"}:
+        raise UserError("The delimiter must be a comma, a semicolon, a tab or a bar.")
+    if out.is_dir():
+        raise UserError(f"{out} is a folder. Give ", Option("out"), " the name of a file.")
+    count = 0
+
+    def counted() -> Coded:
+        nonlocal count
+        for document, results in coded:
+            count += 1
+            yield document, [_assigned(result) for result in results] if options.assigned_only else results
+
+    if out.exists() and not out.is_file():
+        write(counted(), out, options)  # A pipe or a device must be written to, never replaced.
+        return count
+    out = out.resolve()
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=out.parent, prefix=".icdflow-") as scratch:
+        draft = Path(scratch, out.name)
+        draft.touch(mode=0o600)
+        write(counted(), draft, options)
+        draft.replace(out)
+    return count
+
+
+def _assigned(result: Result) -> Result:
+    return replace(result, codes=[code for code in result.codes if code.assigned])
+
+
+def _write_jsonl(coded: Coded, path: Path, options: ExportOptions) -> None:
+    encode = msgspec.json.Encoder().encode
+    with path.open("wb") as file:
+        for document, results in coded:
+            file.write(encode(results[0] if len(results) == 1 else _joint_record(document, results)) + b"\n")
+
+
+def _joint_record(document: Document, results: Sequence[Result]) -> dict[str, object]:
+    """One record for several coders: their codes follow each other, each naming its system and model."""
+    return {
+        "id": document.id,
+        "model": "+".join(result.model for result in results),
+        "codes": [
+            {**asdict(code), "system": result.system, "model": result.model}
+            for result in results
+            for code in result.codes
+        ],
+        "reviewed": bool(results) and all(result.reviewed for result in results),
+        "notes": list(dict.fromkeys(note for result in results for note in result.notes)),
+        "coders": [
+            {"model": x.model, "system": x.system, "edition": x.edition, "reviewed": x.reviewed}
+            for x in results
+        ],
+    }
+
+
+def _codiesp_rows(coded: Coded, options: ExportOptions) -> Iterator[Sequence[str]]:
+    for document, results in coded:
+        for code in dict.fromkeys(code.code for result in results for code in result.codes):
+            yield document.id, code.lower()
+
+
+def _codiesp_evidence_rows(coded: Coded, options: ExportOptions) -> Iterator[Sequence[str]]:
+    for document, results in coded:
+        for result in results:
+            kind = "PROCEDIMIENTO" if result.system is System.PCS else "DIAGNOSTICO"
+            for code in result.codes:
+                if code.assigned and code.evidence:
+                    yield (
+                        document.id,
+                        f"{code.evidence[0].start} {code.evidence[0].end}",
+                        kind,
+                        code.code.lower(),
+                    )
+
+
+def _write_rows(rows: _RowMaker, delimiter: str, coded: Coded, path: Path, options: ExportOptions) -> None:
+    """For layouts that programs read, whose cells are therefore left exactly as they are."""
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file, delimiter=options.delimiter or delimiter, lineterminator="\n")
+        writer.writerows(rows(coded, options))
+
+
+_WRITERS: dict[Format, Callable[[Coded, Path, ExportOptions], None]] = {
+    Format.JSONL: _write_jsonl,
+    Format.CSV: write_csv,
+    Format.XLSX: write_xlsx,
+    Format.CODIESP: partial(_write_rows, _codiesp_rows, "\t"),
+    Format.CODIESP_X: partial(_write_rows, _codiesp_evidence_rows, "\t"),
+    Format.CLEF_ALIGNED: partial(_write_rows, aligned_rows, ";"),
+    Format.CLEF_RAW: partial(_write_rows, raw_rows, ";"),
+    Format.IRIS: partial(_write_rows, iris_rows, ";"),
+}

@@ -1,0 +1,212 @@
+"""CSV, TSV and XLSX as one kind of table, whose header is found below any title."""
+
+import logging
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import dropwhile, islice
+from pathlib import Path
+
+from icd_model.codes.spelling import System, parse_code
+from icd_model.errors import UserError
+from icd_model.formats.columns.codes import evident_system, holds_codes, is_code, is_missing
+from icd_model.formats.columns.names import Role, name_key, role_of
+from icd_model.formats.io.decoding import read_lines
+from icd_model.formats.io.delimited import DELIMITERS, OpenQuoteError, Row, split_rows
+from icd_model.formats.io.workbooks import open_sheets
+from icd_model.formats.options import ReadOptions
+from icd_model.formats.problems import storable
+
+log = logging.getLogger(__name__)
+
+WORKBOOK_SUFFIXES = {".xlsx", ".xlsm"}
+TABLE_SUFFIXES = {".csv", ".tsv", ".tab", *WORKBOOK_SUFFIXES}
+
+_SAMPLE_ROWS = 200
+_SAMPLE_CHARACTERS = 2**18
+_HEADER_DEPTH = 30
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    header: list[str]
+    """In a table that has none, the first row of data."""
+    header_number: int
+    delimiter: str | None
+    """None for a sheet, whose cells cannot run into each other."""
+    sample: list[list[str]]
+    """The first rows below the header."""
+    read: Callable[[], Iterator[Row]]
+    hides_rows: bool
+    """Whether a row above the header is as full as it, and so might be data."""
+
+    def rows(self, with_header: bool = False) -> Iterator[Row]:
+        """The rows that are not blank. A sheet's are padded to the header's width."""
+        first = self.header_number + (not with_header)
+        if self.hides_rows:
+            log.warning("%s: the rows above row %d were taken for a title.", self.name, self.header_number)
+        rows = dropwhile(lambda row: row[0] < first, self.read())
+        if self.delimiter:
+            return rows
+        return ((number, self.padded(cells)) for number, cells in rows)
+
+    def padded(self, cells: list[str]) -> list[str]:
+        return cells + [""] * (len(self.header) - len(cells))
+
+    def where(self, number: int) -> str:
+        return f"{storable(self.name)}, row {number}"
+
+    @cached_property
+    def keys(self) -> list[str]:
+        return [name_key(name) for name in self.header]
+
+    @cached_property
+    def ends_with_delimiter(self) -> bool:
+        """Whether the rows, unlike the header, close their last cell with the delimiter."""
+        return all(len(row) > len(self.header) and not row[-1].strip() for row in self.sample)
+
+    def has(self, name: str) -> bool:
+        return name_key(name) in self.keys
+
+    def find(self, *keys: str) -> int | None:
+        """The column of the first of these `name_key`s that the table has."""
+        return next((self.keys.index(key) for key in keys if key in self.keys), None)
+
+    def named(self, name: str) -> int:
+        """The column that the user named."""
+        found = self.header.index(name) if name in self.header else self.find(name_key(name))
+        if found is None:
+            raise self.unclear(f"has no column {name!r}", "Name one of them")
+        return found
+
+    def with_role(self, *roles: Role) -> list[int]:
+        return [column for column, name in enumerate(self.header) if role_of(name) in roles]
+
+    def values(self, column: int) -> list[str]:
+        """The sample's filled cells in a column."""
+        return [row[column] for row in self.sample if column < len(row) and not is_missing(row[column])]
+
+    def has_codes(self, column: int) -> bool:
+        """Whether half of the sample's filled cells in a column, or more, hold codes."""
+        values = self.values(column)
+        return 2 * sum(map(holds_codes, values)) >= len(values)
+
+    def unclear(self, problem: str, *remedy: str) -> UserError:
+        """An error that lists the columns, unless the first row may be a patient's."""
+        names = [" ".join(name.split()) for name in self.header if name]
+        is_data = any(
+            len(name) > 40 or name.isdigit() or is_code(name) or name.endswith(".") for name in names
+        )
+        if sum(role_of(name) is not None for name in names) < 2 and (is_data or not self.sample):
+            return UserError(f"{self.name} {problem}, and no header row was found. Add one, such as id,text.")
+        listed = ", ".join(name[:40] for name in names)
+        return UserError(f"{self.name} {problem}. Its columns are: {listed}. ", *remedy, ".")
+
+
+@contextmanager
+def open_tables(paths: Iterable[Path], options: ReadOptions) -> Iterator[list[Table]]:
+    """A table for each file, or each sheet, that is not empty."""
+    with ExitStack() as stack:
+        tables = []
+        for path in paths:
+            check_exists(path)
+            if path.suffix.lower() in WORKBOOK_SUFFIXES:
+                sheets = stack.enter_context(open_sheets(path, options.sheet))
+                for title, read in sheets.items():
+                    name = f"{path.name}, sheet {title}" if len(sheets) > 1 else path.name
+                    tables.append(_table(name, {None: list(islice(read(), _SAMPLE_ROWS))}, options, read))
+            else:
+                tables.append(_delimited(path, options))
+        yield [table for table in tables if table]
+
+
+def check_exists(path: Path) -> None:
+    if not path.exists():
+        raise UserError(f"{path} does not exist. Check the path.")
+    if not path.is_file() and not path.is_dir():
+        raise UserError(f"{path} is a pipe or a device, which can be read only once. Save it to a file.")
+
+
+def _delimited(path: Path, options: ReadOptions) -> Table | None:
+    lines, size = [], 0
+    for line in read_lines(path, options):
+        lines.append(line)
+        size += len(line)
+        if size > _SAMPLE_CHARACTERS and len(lines) > _HEADER_DEPTH:
+            break
+    samples: dict[str | None, list[Row]] = {}
+    for delimiter in DELIMITERS:
+        rows = samples[delimiter] = []
+        with suppress(OpenQuoteError):
+            rows.extend(islice(split_rows(lines, delimiter, path.name), _SAMPLE_ROWS))
+
+    def read() -> Iterator[Row]:
+        assert table and table.delimiter
+        return split_rows(read_lines(path, options), table.delimiter, path.name)
+
+    table = _table(path.name, samples, options, read)
+    return table
+
+
+def _table(
+    name: str, samples: dict[str | None, list[Row]], options: ReadOptions, read: Callable[[], Iterator[Row]]
+) -> Table | None:
+    samples = {delimiter: rows for delimiter, rows in samples.items() if rows}
+    if not samples:
+        return None
+    delimiter, index = _named_header(samples, options) or _first_full_row(samples)
+    (number, header), *below = samples[delimiter][index:]
+    hides_rows = any(_filled(cells) >= _filled(header) for _, cells in samples[delimiter][:index])
+    names = [cell.strip() for cell in header]
+    return Table(name, names, number, delimiter, [row for _, row in below], read, hides_rows)
+
+
+def _named_header(
+    samples: dict[str | None, list[Row]], options: ReadOptions
+) -> tuple[str | None, int] | None:
+    """The row with most known names, two at least, preferring one as wide as the rows below it."""
+    given = [options.id_column, options.text_column, *(options.codes_column or "").split(",")]
+    keys = {name_key(name) for name in given if name}
+    best, found = (False, 0, 0), None
+    for delimiter, rows in samples.items():
+        for index, (_, cells) in enumerate(rows[:_HEADER_DEPTH]):
+            if any(map(_is_data, cells)):
+                break
+            known = sum(1 for cell in cells if role_of(cell) or (keys and name_key(cell[:100]) in keys))
+            below = rows[index + 1 :]
+            fits = delimiter is None or 2 * sum(len(row) >= len(cells) for _, row in below) >= len(below)
+            if known >= 2 and (merit := (fits, known, -index)) > best:
+                best, found = merit, (delimiter, index)
+    return found
+
+
+def _first_full_row(samples: dict[str | None, list[Row]]) -> tuple[str | None, int]:
+    """The delimiter that splits most rows, and the first row that is more than a title."""
+
+    def share_split(delimiter: str | None) -> float:
+        return sum(len(cells) > 1 for _, cells in samples[delimiter]) / len(samples[delimiter])
+
+    delimiter = max(samples, key=share_split)
+    rows = samples[delimiter][:_HEADER_DEPTH]
+    if delimiter and len(rows[0][1]) == 1 and role_of(rows[0][1][0]) is Role.TEXT and delimiter in ",|":
+        # One column of texts, whose commas separate nothing.
+        return min(samples, key=share_split), 0
+    return delimiter, next((index for index, (_, cells) in enumerate(rows) if _is_full(cells)), 0)
+
+
+def _is_full(cells: Sequence[str]) -> bool:
+    return _filled(cells) > 1 or any(map(_is_data, cells))
+
+
+def _filled(cells: Sequence[str]) -> int:
+    return sum(1 for cell in cells if cell.strip())
+
+
+def _is_data(cell: str) -> bool:
+    """No header lies below a code. A title's year or serial number has a procedure's shape, and is none."""
+    written = cell.strip()
+    if not is_code(written) or written.replace(",", "").replace(".", "").isdigit():
+        return False
+    return bool(parse_code(written, System.CM) or evident_system(written))

@@ -1,0 +1,87 @@
+"""Folders of .txt files: plain, annotated in brat, or a CodiEsp split."""
+
+import unicodedata
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from icd_model.documents import Document
+from icd_model.errors import UserError
+from icd_model.formats.io.archives import is_clutter
+from icd_model.formats.io.decoding import read_text, refuse_binary
+from icd_model.formats.io.tables import open_tables
+from icd_model.formats.options import ReadOptions
+from icd_model.formats.reports.brat import read_annotations
+from icd_model.formats.reports.labels import attach_labels
+
+_SPANISH = "text_files"
+_ENGLISH = "text_files_en"
+
+
+def list_files(folder: Path) -> list[str]:
+    """The sorted relative names of the files in a folder and below it."""
+
+    def refuse(error: OSError) -> None:
+        raise error
+
+    names = []
+    for parent, children, files in folder.walk(on_error=refuse):
+        children[:] = [child for child in children if not is_clutter(child)]
+        prefix = "" if parent == folder else f"{parent.relative_to(folder).as_posix()}/"
+        names += [prefix + name for name in files if not is_clutter(name)]
+    return sorted(names)
+
+
+def innermost(folder: Path) -> Path:
+    """Passes through folders that only wrap another, as the top of a zip often does."""
+    children = (child for child in folder.iterdir() if not is_clutter(child.name))
+    first, second = next(children, None), next(children, None)
+    return innermost(first) if first and not second and first.is_dir() and not first.is_symlink() else folder
+
+
+def read_texts(folder: Path, names: Sequence[str], options: ReadOptions) -> Iterator[Document]:
+    """A document's id is its file's name in the folder, less `.txt`."""
+    previous = None
+    for name in sorted(names, key=_id_of):
+        if (key := _id_of(name)) == previous:
+            raise UserError(f"Two files in {folder.name} give the id {key}. Rename one.")
+        previous = key
+        path = folder / name
+        text = read_text(path, options)
+        annotations = path.with_suffix(".ann")
+        is_annotated = not options.ignore_labels and annotations.is_file()
+        yield Document(
+            key, text, labels=read_annotations(annotations, text, options) if is_annotated else None
+        )
+
+
+def codiesp_texts(folder: Path) -> Path | None:
+    """The folder of texts, if this is a CodiEsp split or one of its two folders of texts."""
+    if folder.resolve().name in {_SPANISH, _ENGLISH}:
+        return folder.resolve()
+    if (folder / _SPANISH).is_dir():
+        return folder / _SPANISH
+    if (folder / _ENGLISH).is_dir():
+        return folder / _ENGLISH
+    if split := next(folder.glob(f"*/{_SPANISH}"), None):
+        raise UserError(f"{folder.name} holds several CodiEsp splits. Give one, such as {split.parent.name}.")
+    return None
+
+
+def codiesp_label_files(texts: Path) -> list[Path]:
+    """The evidence file, which comes last, has offsets into the Spanish text only."""
+    files = texts.parent.glob("*[DP].tsv" if texts.name == _ENGLISH else "*[DPX].tsv")
+    return sorted(path for path in files if not is_clutter(path.name))
+
+
+def read_codiesp(texts: Path, options: ReadOptions) -> Iterator[Document]:
+    names = list_files(texts)
+    for name in names:
+        refuse_binary(name)
+    documents = read_texts(texts, [name for name in names if name.lower().endswith(".txt")], options)
+    with open_tables([] if options.ignore_labels else codiesp_label_files(texts), options) as tables:
+        yield from attach_labels(documents, tables, options, complete=bool(tables))
+
+
+def _id_of(name: str) -> str:
+    # macOS decomposes the accents in file names, and an archive's names may not be valid text.
+    return unicodedata.normalize("NFC", name[: -len(".txt")].encode(errors="replace").decode())

@@ -1,0 +1,163 @@
+"""Codes kept apart from their texts: a table of ids and codes, with or without a header."""
+
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from icd_model.codes.spelling import System
+from icd_model.documents import Document, Label, Span
+from icd_model.errors import Option, UserError
+from icd_model.formats.columns.codes import holds_codes, labels_in
+from icd_model.formats.columns.names import CODE_FAMILIES
+from icd_model.formats.io.spill import Spill
+from icd_model.formats.io.tables import Table
+from icd_model.formats.options import ReadOptions
+from icd_model.formats.problems import BadRowError, Problems
+from icd_model.formats.reports.columns import code_columns, id_column
+
+CODIESP_TYPES = {"DIAGNOSTICO": System.CM, "PROCEDIMIENTO": System.PCS}
+_OFFSETS = re.compile(r"\d+ \d+(;\d+ \d+)*")
+
+
+class LabelRow(msgspec.Struct, array_like=True):
+    where: str
+    labels: list[Label]
+
+
+def is_export(table: Table) -> bool:
+    """Whether it is a spreadsheet of our own results, which are never labels unless the user says so."""
+    return {"reviewed", "edition", "model"} <= set(table.keys)
+
+
+def is_label_table(table: Table, options: ReadOptions) -> bool:
+    if _is_evidence(table) or _is_headerless(table):
+        return True
+    own = _own_options(table, options)
+    try:
+        return bool(code_columns(table, own)) and id_column(table, own) is not None
+    except UserError:
+        return False
+
+
+def label_rows(table: Table, options: ReadOptions) -> Iterator[tuple[str, LabelRow]]:
+    """Each row's id and labels."""
+    evidence = _is_evidence(table)
+    headerless = evidence or _is_headerless(table)
+    identity: int | None = 0
+    columns: dict[int, System | None] = dict.fromkeys(range(1, len(table.header)), _codiesp_system(table))
+    if not headerless:
+        own = _own_options(table, options)
+        columns = code_columns(table, own)
+        identity = id_column(table, own)
+    if identity is None or not columns:
+        raise table.unclear(
+            "needs a column of ids and one of codes",
+            "Give ",
+            Option("id_column"),
+            " and ",
+            Option("codes_column"),
+        )
+    assigned = table.find("assigned")
+    with Problems() as problems:
+        for number, cells in table.rows(with_header=headerless):
+            cells = table.padded(cells)
+            try:
+                if not (key := cells[identity].strip()):
+                    raise BadRowError("the id is empty. Fill it in, or delete the row.")
+                if assigned is not None and cells[assigned].strip().lower() == "no":
+                    labels = []
+                elif evidence:
+                    labels = _evidence(cells)
+                else:
+                    labels = [
+                        x for column, system in columns.items() for x in labels_in(cells[column], system)
+                    ]
+                    labels += _overflow(table, cells, max(columns))
+                yield key, LabelRow(table.where(number), labels)
+            except BadRowError as problem:
+                problems.add(table.where(number), problem)
+
+
+def attach_labels(
+    documents: Iterable[Document], tables: Iterable[Table], options: ReadOptions, complete: bool = False
+) -> Iterator[Document]:
+    """If the labels are `complete`, a document with none was coded, and nothing was found."""
+    with Spill(LabelRow) as spill:
+        for table in tables:
+            spill.extend(label_rows(table, options))
+        for document in documents:
+            rows = spill.take(document.id) or spill.take(f"{document.id}.txt")
+            if rows or complete:
+                _check_offsets(rows, document)
+                labels = [*(document.labels or ()), *(label for row in rows for label in row.labels)]
+                document = replace(document, labels=merged(labels))
+            yield document
+        with Problems() as problems:
+            for _, rows in spill.groups():
+                problems.add(
+                    rows[0].where, "the label is for no document. Correct its id, or delete the row."
+                )
+
+
+def merged(labels: Iterable[Label]) -> tuple[Label, ...]:
+    """Each code once, with all its mentions."""
+    found: dict[tuple[str, System | None], Label] = {}
+    for label in labels:
+        key = label.code.upper(), label.system
+        first = found.get(key)
+        found[key] = replace(first, mentions=first.mentions + label.mentions) if first else label
+    return tuple(found.values())
+
+
+def parse_offsets(written: str) -> tuple[Span, ...]:
+    """`3 8;12 20`, as CodiEsp and brat write the pieces of a mention."""
+    if not _OFFSETS.fullmatch(written.strip()):
+        raise BadRowError("the offsets are not of the form `start end;start end`. Correct them.")
+    return tuple(Span(*map(int, piece.split())) for piece in written.split(";"))
+
+
+def _evidence(cells: list[str]) -> list[Label]:
+    if (system := CODIESP_TYPES.get(cells[1].strip().upper())) is None:
+        raise BadRowError("the type is neither DIAGNOSTICO nor PROCEDIMIENTO. Correct it.")
+    mention = parse_offsets(cells[4])
+    return [replace(label, mentions=(mention,)) for label in labels_in(cells[2], system)]
+
+
+def _overflow(table: Table, cells: list[str], last_column: int) -> list[Label]:
+    """Codes that ran on past the last column, because their separator is also the file's."""
+    extra = " ".join(cells[len(table.header) :])
+    if extra.strip() and last_column != len(table.header) - 1:
+        raise BadRowError("there are more cells than columns. Quote the cell that holds the separator.")
+    return labels_in(extra)
+
+
+def _check_offsets(rows: list[LabelRow], document: Document) -> None:
+    for row in rows:
+        if any(span.end > len(document.text) for x in row.labels for spans in x.mentions for span in spans):
+            raise UserError(f"{row.where}: the offsets lie outside the document. Check that it is unchanged.")
+
+
+def _own_options(table: Table, options: ReadOptions) -> ReadOptions:
+    """The id column that the user named may be only the corpus's."""
+    return options if table.has(options.id_column or "") else replace(options, id_column=None)
+
+
+def _is_evidence(table: Table) -> bool:
+    return len(table.header) >= 5 and table.header[1].upper() in CODIESP_TYPES
+
+
+def _is_headerless(table: Table) -> bool:
+    filled = [cell for cell in table.header[1:] if cell]
+    if not filled:
+        return False
+    if _codiesp_system(table) and not table.with_role(*CODE_FAMILIES):
+        return True
+    return all(map(holds_codes, filled)) or (table.header[0][-1:].isdigit() and table.has_codes(1))
+
+
+def _codiesp_system(table: Table) -> System | None:
+    match = re.fullmatch(r"(?:train|dev|test)([DP])", Path(table.name).stem)
+    return {"D": System.CM, "P": System.PCS}[match[1]] if match else None

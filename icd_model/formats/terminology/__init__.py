@@ -1,0 +1,1 @@
+"""Readers of code tables and term dictionaries."""

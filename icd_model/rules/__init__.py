@@ -1,0 +1,1 @@
+"""Decides what follows from the scores: context first, then checks."""

@@ -1,0 +1,66 @@
+"""Puts warnings on a document's assigned codes."""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from icd_model.codes.code_set import CodeSet
+from icd_model.documents import Document
+from icd_model.results import CodeWarning, RankedCode
+from icd_model.rules.checks.edition import edition_warning
+from icd_model.rules.checks.patient import PatientRule, rules_for
+from icd_model.rules.checks.ranges import bounds
+
+
+class _Facts(NamedTuple):
+    """What holds for a code in any document."""
+
+    warnings: tuple[CodeWarning, ...]
+    rules: tuple[PatientRule, ...]
+    excluded: tuple[tuple[str, str], ...]
+
+
+class Checker:
+    def __init__(self, code_set: CodeSet) -> None:
+        self._code_set = code_set
+        self._children = code_set.children()
+        self._facts = cache(self._find_facts)
+
+    def check(self, document: Document, assigned: Sequence[RankedCode]) -> None:
+        clashes = self._excludes1_clashes(assigned) if self._code_set.excludes1 else {}
+        for code in assigned:
+            warnings, rules, _ = self._facts(code.code)
+            if rules:
+                warnings += tuple(filter(None, (rule.clash(code.code, document) for rule in rules)))
+            if code.code in clashes:
+                others = tuple(sorted(clashes[code.code]))
+                message = (
+                    f"An Excludes1 note bars {code.code} with {', '.join(others)}, "
+                    "unless the conditions are unrelated."
+                )
+                warnings += (CodeWarning("excludes1", message, others),)
+            code.warnings = warnings
+
+    def _excludes1_clashes(self, assigned: Sequence[RankedCode]) -> Mapping[str, set[str]]:
+        codes = sorted({code.code for code in assigned})
+        clashes = defaultdict(set)
+        for code in codes:
+            for low, high in self._facts(code).excluded:
+                at = bisect_left(codes, low)
+                while at < len(codes) and codes[at] <= high:
+                    clashes[code].add(codes[at])
+                    clashes[codes[at]].add(code)
+                    at += 1
+        return clashes
+
+    def _find_facts(self, code: str) -> _Facts:
+        warning = edition_warning(code, self._code_set, self._children)
+        notes = self._code_set.excludes1
+        ranges = {
+            bounds(listed) for length in range(3, len(code) + 1) for listed in notes.get(code[:length], ())
+        }
+        # A range that holds the code itself sets apart conditions, not codes.
+        excluded = tuple((low, high) for low, high in ranges if not low <= code <= high)
+        return _Facts((warning,) if warning else (), rules_for(code, self._code_set.system), excluded)
