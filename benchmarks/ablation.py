@@ -1,69 +1,44 @@
-"""Trains `evidence` for CodiEsp diagnoses without each of its parts, and scores it out of fold on train.
+"""Trains `evidence` without each of its parts, and scores it out of fold on the training splits.
 
-Usage: python -m benchmarks.ablation CODIESP
+Usage: python -m benchmarks.ablation DATA [--corpus NAME ...] [--part NAME ...]
 """
 
 import argparse
-from collections.abc import Callable
+from collections.abc import Sequence
 from pathlib import Path
-from pkgutil import resolve_name
-from typing import Any
-from unittest.mock import patch
 
-import numpy as np
-
+import icd_model
 from icd_model.codes.spelling import System
-from icd_model.formats.detect import read_documents
-from icd_model.formats.options import ReadOptions
-from icd_model.formats.terminology.code_tables import read_code_table
-from icd_model.models.evidence.feature_names import FEATURES
-from icd_model.models.evidence.profiles import OPINIONS
-from icd_model.training import TrainOptions, fit, prepare
+from icd_model.models.evidence.settings import PARTS
 
-_EVIDENCE = "icd_model.models.evidence"
-
-
-def _no_opinions(found: Any) -> Any:
-    found.features[:, FEATURES : FEATURES + OPINIONS] = 0
-    return found
-
-
-# Each part is the function that supplies it, and what is left of that function's result without it.
-PARTS: dict[str, tuple[str, Callable[[Any], Any]]] = {
-    "nothing": (f"{_EVIDENCE}.corpus.gold_of", lambda result: result),
-    "borrowed inclusion terms": (f"{_EVIDENCE}.corpus.borrowed_wordings", lambda _: []),
-    "alternatives in descriptions": (f"{_EVIDENCE}.wordings.Descriptions._alternatives", lambda _: []),
-    "acronyms of terms": (f"{_EVIDENCE}.wordings.Descriptions.acronym", lambda _: ""),
-    "lookalikes": (
-        "icd_model.text.lookalikes.Lookalikes.find",
-        lambda found: (found[0] * 0 - 1, found[1] * 0),
-    ),
-    "substitutions": (
-        f"{_EVIDENCE}.substitutions._strongest",
-        lambda found: found._replace(starts=found.starts * 0),
-    ),
-    "the history of like matches": (f"{_EVIDENCE}.knowledge.recall", np.zeros_like),
-    "the classifier's and neighbours' opinions": (f"{_EVIDENCE}.knowledge.Candidates", _no_opinions),
-    "rivals": (f"{_EVIDENCE}.ranker.rivalry", np.zeros_like),
+CORPORA = {
+    "codiesp": ("codiesp/train", "codiesp/codiesp-D_codes.tsv", System.CM, "es"),
+    "ru": ("short-texts/ru/train.csv", "short-texts/ru/codes.tsv", System.WHO, "ru"),
+    "peru": ("deaths/peru/train.csv", "deaths/peru/codes.tsv", System.WHO, "es"),
 }
 
 
-def _then(function: Callable[..., Any], change: Callable[[Any], Any]) -> Callable[..., Any]:
-    return lambda *arguments, **named: change(function(*arguments, **named))
+def cell(data: Path, corpus: str, without: Sequence[str]) -> str:
+    train, table, system, language = CORPORA[corpus]
+    settings = dict.fromkeys(without, False)
+    model = icd_model.train(
+        data / train, codes=data / table, system=system, language=language, settings=settings
+    )
+    return " / ".join(f"{value:.3f}" for value in model.manifest.report.figures.values())
 
 
-def main(corpus: Path) -> None:
-    reading, options = ReadOptions(language="es"), TrainOptions(language="es")
-    code_set = read_code_table(str(corpus / "codiesp-D_codes.tsv"), System.CM, reading)
-    data = prepare(options, code_set, list(read_documents(corpus / "train", reading)))
-    print("| Without | MAP | F1 |\n|---|---|---|")
-    for name, (target, change) in PARTS.items():
-        with patch(target, _then(resolve_name(target), change)):
-            figures = fit(options, data).manifest.report.figures
-        print(f"| {name} | {figures['map']:.3f} | {figures['f1']:.3f} |", flush=True)
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--corpus", nargs="+", choices=CORPORA, default=list(CORPORA))
+    parser.add_argument("--part", nargs="+", default=["", *PARTS, "classifier,neighbours"])
+    arguments = parser.parse_args()
+    print("MAP / F1 / gold among the candidates")
+    print(f"| Without | {' | '.join(arguments.corpus)} |\n|---{'|---' * len(arguments.corpus)}|")
+    for parts in arguments.part:
+        cells = (cell(arguments.data, corpus, parts.replace(",", " ").split()) for corpus in arguments.corpus)
+        print(f"| {parts or 'nothing'} | {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpus", type=Path)
-    main(parser.parse_args().corpus)
+    main()

@@ -2,7 +2,7 @@
 
 Usage: python -m benchmarks.accuracy DATA [ROW ...]
 
-DATA holds the folders `codiesp` and `short-texts`.
+DATA holds the folders `codiesp`, `short-texts` and `deaths`.
 """
 
 import argparse
@@ -70,7 +70,7 @@ def show_tallies(title: str, tallies: Sequence[Tally], *names: str) -> None:
 def show_acceptance(trained: TrainedModel, coded: Sequence[tuple[Document, Result]]) -> None:
     gold = sum(len(codes_of(document)) for document, _ in coded)
     scored = [(c.score, c.code in codes_of(document)) for document, result in coded for c in result.codes]
-    for level in trained.manifest.report.acceptance:
+    for level in trained.manifest.report.main.acceptance:
         taken = [right for score, right in scored if score >= level.threshold]
         precision = sum(taken) / max(len(taken), 1)
         print(f"  at {level.precision:.0%}: precision {precision:.3f}, share of gold {sum(taken) / gold:.3f}")
@@ -112,6 +112,14 @@ def russian(data: Path) -> None:
         show(f"ru, {title}", code(trained, arranged(dev)), "precision", "recall", "f1")
 
 
+def peru(data: Path) -> None:
+    folder = data / "deaths" / "peru"
+    trained = trained_on(
+        folder / "codes.tsv", System.WHO, TrainOptions(language="es"), read(folder / "train.csv", "es")
+    )
+    show("Peru", code(trained, read(folder / "dev.csv", "es")), "precision", "recall", "f1")
+
+
 def french(data: Path) -> None:
     folder, options = data / "short-texts" / "fr", TrainOptions(language="fr")
     terms = read_dictionary(folder / "dictionary.csv", ReadOptions(language="fr"))
@@ -133,6 +141,7 @@ ROWS: dict[str, Callable[[Path], None]] = {
     "no-spans": no_spans,
     "english": english,
     "ru": russian,
+    "peru": peru,
     "fr": french,
     "hu": hungarian,
 }

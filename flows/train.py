@@ -5,7 +5,8 @@ from prefect.client.schemas.objects import State
 from prefect.states import Completed
 
 from flows.steps import ProgressBars, run_id, show_tables, skipped, step, tell, with_clean_errors
-from icd_model.models.protocol import Report
+from icd_model.models.report import Report
+from icd_model.passages import PASSAGE_KINDS
 from icd_service.coders import retraining
 from icd_service.coders.registry import find_coder
 from icd_service.coders.vocabulary import vocabulary_of
@@ -51,9 +52,11 @@ def train(coder: str, who: str = "Prefect", force: bool = False) -> State:
 def _acceptance_rows(report: Report) -> Rows:
     return [
         {
+            "In": kind,
             "Precision": f"{x.precision:.0%}",
             "From score": f"{x.threshold:.3f}",
             "Of gold": f"{x.share_of_gold:.1%}",
         }
-        for x in report.acceptance
+        for kind in PASSAGE_KINDS
+        for x in report.of(kind).acceptance
     ]

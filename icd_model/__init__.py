@@ -1,1 +1,40 @@
-"""ICD-10 coding as a plain library, with no server."""
+"""ICD-10 coding as a plain library, with no server. `docs/python.md` shows how to use it.
+
+Each name is imported when it is first used, so that importing the package costs nothing.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from icd_model.api.files import read, score, write
+    from icd_model.api.model import Model, load, predict
+    from icd_model.api.training import train
+    from icd_model.documents import Document, Label, Line
+    from icd_model.errors import UserError
+    from icd_model.results import RankedCode, Result
+
+_MODULES = {
+    "api.files": ("read", "score", "write"),
+    "api.model": ("Model", "load", "predict"),
+    "api.training": ("train",),
+    "documents": ("Document", "Label", "Line"),
+    "errors": ("UserError",),
+    "results": ("RankedCode", "Result"),
+}
+
+__all__ = [
+    "Document", "Label", "Line", "Model", "RankedCode", "Result", "UserError",
+    "load", "predict", "read", "score", "train", "write",
+]  # fmt: skip
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        for module, names in _MODULES.items():
+            if name in names:
+                return getattr(import_module(f"{__name__}.{module}"), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

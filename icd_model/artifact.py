@@ -13,17 +13,20 @@ from msgspec.structs import replace
 from icd_model.codes.code_set import CodeSet
 from icd_model.codes.spelling import System
 from icd_model.errors import UserError
+from icd_model.format_1 import upgraded_manifest
 from icd_model.models.devices import choose_device
 from icd_model.models.kinds import model_class, typed_settings
-from icd_model.models.protocol import Loading, Model, Report
+from icd_model.models.protocol import CodingModel, Loading
+from icd_model.models.report import Report
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
 _CODES = "codes.json"
 
 
 class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     format_version: int = FORMAT_VERSION
+    """That of the folder's files."""
     name: str = ""
     """The kind and a digest of everything else: a result's `model`."""
     kind: str
@@ -48,7 +51,7 @@ class _Versioned(msgspec.Struct):
 class TrainedModel:
     manifest: Manifest
     code_set: CodeSet
-    model: Model
+    model: CodingModel
 
 
 def save_model(trained: TrainedModel, folder: Path) -> TrainedModel:
@@ -62,7 +65,7 @@ def save_model(trained: TrainedModel, folder: Path) -> TrainedModel:
         trained.model.save(draft)
         (draft / _CODES).write_bytes(msgspec.json.encode(trained.code_set))
         checksums = {path.name: _checksum(path) for path in sorted(draft.iterdir())}
-        manifest = replace(trained.manifest, checksums=checksums)
+        manifest = replace(trained.manifest, format_version=FORMAT_VERSION, checksums=checksums)
         manifest = replace(manifest, name=_name(msgspec.to_builtins(manifest)))
         (draft / MANIFEST).write_bytes(msgspec.json.format(msgspec.json.encode(manifest)))
         if folder.exists():
@@ -85,17 +88,16 @@ def check_destination(folder: Path) -> None:
 def read_manifest(folder: Path) -> Manifest:
     if not (folder / MANIFEST).is_file():
         raise UserError(f"{folder} is not a model: it has no {MANIFEST}. Give the folder that train wrote.")
-    content = (folder / MANIFEST).read_bytes()
     try:
-        version = msgspec.json.decode(content, type=_Versioned).format_version
+        stored = msgspec.json.decode((folder / MANIFEST).read_bytes())
+        version = msgspec.convert(stored, _Versioned).format_version
         if version > FORMAT_VERSION:
             raise UserError(f"The model in {folder} has the newer format {version}. Upgrade icdflow.")
-        manifest = msgspec.json.decode(content, type=Manifest)
-    except (msgspec.DecodeError, UnicodeDecodeError):
+        if stored["name"] != _name(stored):
+            raise _damaged(folder, f"{MANIFEST} has been changed")
+        return msgspec.convert(upgraded_manifest(stored, folder) if version == 1 else stored, Manifest)
+    except (msgspec.DecodeError, UnicodeDecodeError, KeyError):
         raise _damaged(folder, f"{MANIFEST} cannot be read") from None
-    if manifest.name != _name(msgspec.json.decode(content)):
-        raise _damaged(folder, f"{MANIFEST} has been changed")
-    return manifest
 
 
 def read_code_set(folder: Path) -> CodeSet:
@@ -111,7 +113,9 @@ def load_model(folder: Path, device: str = "auto") -> TrainedModel:
         if _checksum(folder / name) != checksum:
             raise _damaged(folder, f"{name} fails its checksum")
     code_set = read_code_set(folder)
-    source = Loading(folder, code_set, manifest.language, manifest.report, choose_device(device))
+    source = Loading(
+        folder, code_set, manifest.language, manifest.report, choose_device(device), manifest.format_version
+    )
     model = model_class(manifest.kind).load(source, typed_settings(manifest.kind, manifest.settings))
     return TrainedModel(manifest, code_set, model)
 

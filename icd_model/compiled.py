@@ -1,18 +1,22 @@
-"""Hot loops as machine code."""
+"""Hot loops as machine code, kept on disk for as long as their sources stay the same."""
 
+import hashlib
+import re
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 from typing import Any, cast
 
 import numba
-import numpy as np
-from numpy.typing import NDArray
+from numba.core.caching import FunctionCache, IndexDataCacheFile
 
-type Array = NDArray[Any]
+_ROOT = Path(__file__).parent
+_IMPORT = re.compile(rb"^from icd_model\.([\w.]+) import ", re.MULTILINE)
 
 
 def compiled[F: Callable[..., Any]](function: F) -> F:
     """Compiles on first use and keeps the result on disk, so later processes start at once."""
-    return cast(F, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    return _compile(function)
 
 
 def inlined[F: Callable[..., Any]](function: F) -> F:
@@ -20,31 +24,43 @@ def inlined[F: Callable[..., Any]](function: F) -> F:
 
     Counting references to each array passed would cost more than its work, so that is turned off.
     """
-    options: dict[str, Any] = {"_nrt": False, "forceinline": True}
-    return cast(F, numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function))
+    return _compile(function, _nrt=False, forceinline=True)
 
 
-@inlined
-def mix(first: int, second: int) -> int:
-    """A 64-bit hash of two integers, in order."""
-    value = (np.uint64(first) * np.uint64(0x9E3779B97F4A7C15) + np.uint64(second) + np.uint64(1)) * np.uint64(
-        0xD6E8FEB86659FD93
-    )
-    return np.int64(value ^ (value >> np.uint64(32)))  # type: ignore[return-value]
+def _compile[F: Callable[..., Any]](function: F, **options: Any) -> F:
+    dispatcher: Any = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    dispatcher._cache = _SourceCache(function)
+    return cast(F, dispatcher)
 
 
-def pointers(owners: Array, count: int) -> Array:
-    """Where each owner's run starts, and the last one ends, in an array sorted by owner."""
-    return np.concatenate(([0], np.cumsum(np.bincount(owners, minlength=count)))).astype(np.int64)
+class _SourceCache(FunctionCache):
+    """numba notices a change to a function's own file, but not to those that it takes constants or code from.
+
+    The digest of them all is part of the cache files' names, so that a stale file is never even opened.
+    """
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)  # type: ignore[no-untyped-call]
+        self._source = Path(function.__code__.co_filename)
+        self._digest = _digest(self._source)
+        name = f"{self._impl.filename_base}.{self._digest}"
+        self._cache_file = IndexDataCacheFile(self.cache_path, name, self._digest)  # type: ignore[no-untyped-call]
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        super().save_overload(sig, data)  # type: ignore[no-untyped-call]
+        for file in Path(self.cache_path).glob(f"{self._source.stem}.*.nb[ic]"):
+            if self._digest not in file.name:
+                file.unlink(missing_ok=True)
 
 
-def owners_of(starts: Array) -> Array:
-    """The inverse of `pointers`: the owner of each item."""
-    return np.repeat(np.arange(len(starts) - 1), np.diff(starts))
-
-
-def runs(starts: Array, chosen: Array) -> tuple[Array, Array]:
-    """The items of the chosen owners, and the pointers into them."""
-    lengths = starts[chosen + 1] - starts[chosen]
-    packed = np.concatenate(([0], np.cumsum(lengths))).astype(np.int64)
-    return np.repeat(starts[chosen] - packed[:-1], lengths) + np.arange(packed[-1]), packed
+@cache
+def _digest(source: Path) -> str:
+    """Of a file, and of every file of the library that it imports, however indirectly."""
+    contents, waiting = {}, [source]
+    while waiting:
+        if (path := waiting.pop()) not in contents and path.is_file():
+            contents[path] = path.read_bytes()
+            modules = (name.decode().replace(".", "/") for name in _IMPORT.findall(contents[path]))
+            waiting += [_ROOT / f"{module}.py" for module in modules]
+    checks = str(numba.config.BOUNDSCHECK).encode()  # type: ignore[attr-defined]
+    return hashlib.sha256(b"\0".join([checks, *sorted(contents.values())])).hexdigest()[:16]

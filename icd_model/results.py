@@ -1,5 +1,8 @@
 """The result record: a document's ranked codes."""
 
+from collections import Counter
+from collections.abc import Iterable
+from math import inf
 from typing import Literal
 
 import msgspec
@@ -8,6 +11,8 @@ from icd_model.codes.spelling import System
 from icd_model.documents import Span
 
 type Context = Literal["affirmed", "negated", "family", "uncertain"]
+
+type ContextMode = Literal["apply", "ignore"]
 
 DEFAULT_TOP = 100
 
@@ -52,3 +57,12 @@ class Result(msgspec.Struct):
     """Whether `assigned` gives a person's decisions instead of the model's."""
     notes: tuple[str, ...] = ()
     """What holds for the whole result, such as a language with no context cues."""
+
+
+def number_within_lines(codes: Iterable[RankedCode]) -> None:
+    """Gives a certificate's assigned codes their positions. One with no evidence comes last in its line."""
+    counts: Counter[int] = Counter()
+    for code in sorted(codes, key=lambda code: code.evidence[0].start if code.evidence else inf):
+        if code.assigned and code.line is not None:
+            counts[code.line] += 1
+            code.position = counts[code.line]

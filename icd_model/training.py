@@ -1,5 +1,6 @@
 """From a user's corpus, table and options to a trained model."""
 
+import dataclasses
 from collections.abc import Iterable, Sequence
 
 import msgspec
@@ -7,14 +8,15 @@ from msgspec.structs import replace
 
 from icd_model.artifact import Manifest, TrainedModel
 from icd_model.codes.code_set import CodeSet
-from icd_model.codes.filters import check_filter, filter_codes
 from icd_model.codes.spelling import System, normalise_code
 from icd_model.documents import Document, Term
 from icd_model.errors import UserError
+from icd_model.label_filters import check_filter, filter_codes
 from icd_model.labels import for_system, serves
 from icd_model.models.devices import choose_device
 from icd_model.models.kinds import DEFAULT_KIND, model_class, typed_settings
 from icd_model.models.protocol import Progress, TrainingData, no_progress
+from icd_model.passages import is_aligned
 
 
 class TrainOptions(msgspec.Struct, frozen=True, kw_only=True):
@@ -73,7 +75,8 @@ def prepare(
 
 def fit(options: TrainOptions, data: TrainingData, dotted: bool = True) -> TrainedModel:
     settings = typed_settings(options.model, options.settings)
-    model = model_class(options.model).fit(data, settings)
+    kind = model_class(options.model)
+    model = kind.fit(_with_aligned_lines(data) if kind.needs_aligned_lines else data, settings)
     manifest = Manifest(
         name=options.model,
         kind=options.model,
@@ -108,6 +111,14 @@ def writes_dots(train: Iterable[Document], dictionary: Iterable[Term], system: S
     written = [label.code for document in train for label in document.labels or () if serves(label, system)]
     written += [code for term in dictionary for code in term.codes]
     return sum(1 if "." in code else -1 for code in written if len(code.strip()) > 3) > 0
+
+
+def _with_aligned_lines(data: TrainingData) -> TrainingData:
+    if all(is_aligned(document) for document in data.train if document.lines):
+        return data
+    from icd_model.models.evidence.training.alignment import align_certificates
+
+    return dataclasses.replace(data, train=align_certificates(data))
 
 
 def _limited(document: Document, kept: set[str], spans: bool) -> Document:

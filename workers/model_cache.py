@@ -5,10 +5,10 @@ import sys
 from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
 
-from icd_model.coding import ContextMode, Predictor
+from icd_model.coding import Predictor
 from icd_model.documents import Document
 from icd_model.errors import UserError
-from icd_model.results import Result
+from icd_model.results import ContextMode, Result
 from icd_service.coders.artifacts import load_version
 from icd_service.jobs.leases import Outcome
 from infra.database import transaction

@@ -4,12 +4,15 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from icd_model.models.report import PRECISIONS
+from icd_model.passages import PASSAGE_KINDS
+
 if TYPE_CHECKING:
     from icd_model.artifact import Manifest
     from icd_model.metrics.runs import RunScores
     from icd_model.metrics.scores import Estimate
 
-_TARGETS = (0.90, 0.95, 0.98)
+_PASSAGES = {"reports": "reports", "lines": "certificate lines"}
 
 
 def print_report(manifest: "Manifest", folder: Path, documents: int, terms: int) -> None:
@@ -17,19 +20,21 @@ def print_report(manifest: "Manifest", folder: Path, documents: int, terms: int)
     print(f"Wrote {manifest.name} to {folder}.")
     print(f"It learned from {documents:,} coded documents and {terms:,} dictionary terms.")
     print(
-        f"It gives {manifest.code_count:,} codes of {manifest.edition}, assigned from {report.threshold:.3f}."
+        f"It gives {manifest.code_count:,} codes of {manifest.edition}, "
+        f"assigned from {report.main.assigned:.3f}."
     )
-    if report.acceptance:
-        print("\nCodes that can be accepted unseen, measured on documents held out in training:")
+    measured = [kind for kind in PASSAGE_KINDS if report.of(kind).acceptance]
+    for kind in measured:
+        print(f"\nCodes of {_PASSAGES[kind]} that can be accepted unseen, measured on held-out ones:")
         print(f"  {'precision':<11}{'from score':<12}{'of assigned':<13}of gold")
-        levels = {round(level.precision, 2): level for level in report.acceptance}
-        for precision in _TARGETS:
+        levels = {round(level.precision, 2): level for level in report.of(kind).acceptance}
+        for precision in PRECISIONS:
             if level := levels.get(precision):
                 shares = f"{level.share_of_assigned:<13.1%}{level.share_of_gold:.1%}"
                 print(f"  {precision:<11.0%}{level.threshold:<12.3f}{shares}")
             else:
                 print(f"  {precision:<11.0%}out of reach")
-    else:
+    if not measured:
         print("No share of its codes is known to be safe to accept unseen.")
     if report.figures:
         print("\nMeasured in training:")

@@ -1,14 +1,17 @@
 """Options that several commands share."""
 
-from collections.abc import Iterable
+import functools
+import inspect
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Option
 
 from icd_model.codes.spelling import System
 from icd_model.errors import UserError
 from icd_model.formats.export.options import Format, Rows
+from icd_model.formats.options import language_code
 
 _READING = "Reading files"
 _TRAINING = "Model"
@@ -24,32 +27,23 @@ def _training(name: str, text: str, metavar: str | None = None) -> object:
 
 
 def _language(written: str | None) -> str | None:
-    """`ES` and `es-ES` are `es`."""
-    if written is None:
-        return None
-    code = written.lower().replace("_", "-").partition("-")[0]
-    if not (code.isalpha() and 2 <= len(code) <= 3):
-        raise UserError(
-            f"{written!r} is not a language code. Give two letters, such as es, en, fr, it, hu or ru."
-        )
-    return code
+    return written and language_code(written)
 
 
-Language = Annotated[str, Option("--language", help="The texts' language: es, en, fr...", callback=_language)]
 OptionalLanguage = Annotated[
     str | None, Option("--language", help="The texts' language: es, en, fr...", callback=_language)
 ]
 
-Encoding = Annotated[str | None, _reading("--encoding", "Such as cp850. Usually recognised.")]
-IdColumn = Annotated[str | None, _reading("--id-column", "The column of ids.")]
-TextColumn = Annotated[str | None, _reading("--text-column", "The column of texts.")]
-CodesColumn = Annotated[str | None, _reading("--codes-column", "The columns of codes, with commas between.")]
-PrimaryCauseColumn = Annotated[
-    str | None, _reading("--primary-cause-column", "The Ident file's column of primary causes.")
-]
-Sheet = Annotated[str | None, _reading("--sheet", "The one sheet of a workbook to read.")]
-Labels = Annotated[str | None, _reading("--labels", "A separate file of ids and codes.", "FILE")]
-Years = Annotated[str | None, _reading("--years", "Only these years: 2014, 2006-2013, -2013.", "YEARS")]
+_READING_OPTIONS = {
+    "encoding": _reading("--encoding", "Such as cp850. Usually recognised."),
+    "id_column": _reading("--id-column", "The column of ids."),
+    "text_column": _reading("--text-column", "The column of texts."),
+    "codes_column": _reading("--codes-column", "The columns of codes, with commas between."),
+    "primary_cause_column": _reading("--primary-cause-column", "The Ident file's column of primary causes."),
+    "sheet": _reading("--sheet", "The one sheet of a workbook to read."),
+    "labels": _reading("--labels", "A separate file of ids and codes.", "FILE"),
+    "years": _reading("--years", "Only these years: 2014, 2006-2013, -2013.", "YEARS"),
+}
 
 Codes = Annotated[
     str, Option("--codes", metavar="TABLE", help="A TSV, CSV or XLSX code table, or icd10cm or icd10.")
@@ -91,7 +85,57 @@ Delimiter = Annotated[
         "--delimiter", help="For CSV. By default, that of the language's Excel.", rich_help_panel=_WRITING
     ),
 ]
+Group = dict[str, Any]
+"""What `option_group` gives a command."""
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
+
+
+def option_group[F: Callable[..., None]](
+    name: str, options: Mapping[str, tuple[Any, object]]
+) -> Callable[[F], F]:
+    """Puts several options, each with its type and default, in the place of a command's one parameter.
+
+    The command gets a dictionary of those that differ from their defaults.
+    """
+
+    def decorate(command: Any) -> Any:
+        @functools.wraps(command)
+        def run(**given: object) -> None:
+            own = {key: given.pop(key) for key in options}
+            command(**given, **{name: {key: x for key, x in own.items() if x != options[key][1]}})
+
+        signature = inspect.signature(command)
+        kept = [parameter for parameter in signature.parameters.values() if parameter.name != name]
+        added = [
+            inspect.Parameter(key, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
+            for key, (annotation, default) in options.items()
+        ]
+        run.__annotations__ = {parameter.name: parameter.annotation for parameter in (*kept, *added)}
+        run.__signature__ = signature.replace(parameters=[*kept, *added])  # type: ignore[attr-defined]
+        return run
+
+    return decorate
+
+
+def reading_options[F: Callable[..., None]](
+    *, only: Iterable[str] = _READING_OPTIONS, without: Iterable[str] = ()
+) -> Callable[[F], F]:
+    """For a parameter `reading`."""
+    names = (name for name in only if name not in without)
+    return option_group(
+        "reading", {name: (Annotated[str | None, _READING_OPTIONS[name]], None) for name in names}
+    )
+
+
+def writing_options[F: Callable[..., None]](command: F) -> F:
+    """For a parameter `writing`."""
+    options = {
+        "format": (FormatName, None),
+        "rows": (RowsName, Rows.CODE),
+        "assigned_only": (AssignedOnly, False),
+        "delimiter": (Delimiter, None),
+    }
+    return option_group("writing", options)(command)
 
 
 def parse_settings(pairs: Iterable[str] | None) -> dict[str, str]:

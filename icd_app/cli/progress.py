@@ -2,7 +2,7 @@
 
 import logging
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 from rich.console import Console
@@ -41,13 +41,3 @@ def progress_bars() -> Iterator[Progress]:
             bars.update(tasks[step], completed=done, total=total or None)
 
         yield show
-
-
-def counted[Item](items: Iterable[Item], step: str, progress: Progress, total: int = 0) -> Iterator[Item]:
-    """Shows nothing until the first item, so that an input which is refused gives just its one line."""
-    done = 0
-    for done, item in enumerate(items, 1):
-        if done % 64 == 1:
-            progress(step, done, total)
-        yield item
-    progress(step, done, done)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from matplotlib.ticker import MaxNLocator
 
-from icd_model.models.protocol import Report
+from icd_model.models.report import Thresholds
 from infra.tables.coders import Evaluation
 
 _LEFT, _RIGHT, _TOP, _BOTTOM = 48, 530, 14, 186
@@ -60,15 +60,15 @@ def nightly_plot(evaluations: Sequence[tuple[Evaluation, int]]) -> Plot | None:
     return Plot(series, across, [(y(tick), f"{tick:.2f}") for tick in ticks])
 
 
-def coverage_plot(report: Report, target: float) -> Plot | None:
+def coverage_plot(thresholds: Thresholds, target: float) -> Plot | None:
     """How many codes can be accepted unseen at each precision."""
-    if not report.acceptance:
+    if not thresholds.acceptance:
         return None
-    lowest = min(target, report.acceptance[0].precision, 0.9) - 0.01
+    lowest = min(target, thresholds.acceptance[0].precision, 0.9) - 0.01
     x, y = _scale(lowest, 1, _LEFT, _RIGHT), _scale(0, 1, _BOTTOM, _TOP)
     shares = {
-        "Of assigned codes": [level.share_of_assigned for level in report.acceptance],
-        "Of all true codes": [level.share_of_gold for level in report.acceptance],
+        "Of assigned codes": [level.share_of_assigned for level in thresholds.acceptance],
+        "Of all true codes": [level.share_of_gold for level in thresholds.acceptance],
     }
     series = []
     for name, values in shares.items():
@@ -76,7 +76,7 @@ def coverage_plot(report: Report, target: float) -> Plot | None:
             Point(
                 x(level.precision), y(share), f"{share:.0%} {name.lower()} at {level.precision:.0%} precision"
             )
-            for level, share in zip(report.acceptance, values, strict=True)
+            for level, share in zip(thresholds.acceptance, values, strict=True)
         ]
         series.append(Series(name, points, []))
     across = [(x(tick), f"{tick:.0%}") for tick in (0.9, 0.92, 0.94, 0.96, 0.98, 1)]

@@ -38,3 +38,13 @@ def year_range(years: str) -> range:
         if found := range(first, int(match[3] or (9999 if match[2] else first)) + 1):
             return found
     raise UserError(f"{years!r} is not a range of years. Write 2014, 2006-2013, -2013 or 2014-.")
+
+
+def language_code(written: str) -> str:
+    """`ES` and `es-ES` are `es`."""
+    code = written.lower().replace("_", "-").partition("-")[0]
+    if not (code.isalpha() and 2 <= len(code) <= 3):
+        raise UserError(
+            f"{written!r} is not a language code. Give two letters, such as es, en, fr, it, hu or ru."
+        )
+    return code

@@ -20,6 +20,7 @@ from icd_model.formats.problems import BadRowError, Problems
 from icd_model.formats.reports.columns import has_text
 from icd_model.formats.reports.jsonl import JSONL_SUFFIXES, json_objects, read_jsonl
 from icd_model.formats.reports.labels import CODIESP_TYPES, is_label_table, label_rows, merged, parse_offsets
+from icd_model.results import Result
 
 
 class Answer(msgspec.Struct, gc=False):
@@ -46,7 +47,9 @@ class Run:
     """Whether it is in the CodiEsp-X layout, in which a code is right only with its span."""
 
 
-def read_run(path: Path, options: ReadOptions = DEFAULT_READING) -> Run:
+def read_run(path: Path | Sequence[Result], options: ReadOptions = DEFAULT_READING) -> Run:
+    if not isinstance(path, Path):
+        return Run(_grouped((result.id, _answers_of(result)) for result in path))
     check_exists(path)
     options = ReadOptions(language=options.language, encoding=options.encoding)
     if path.suffix.lower() in JSONL_SUFFIXES:
@@ -115,6 +118,10 @@ def _table_rows(path: Path, options: ReadOptions) -> Iterator[tuple[str, list[An
             else:
                 own = replace(options, codes_column="codes") if "codes" in table.keys else options
                 yield from ((_unguarded(key), _answers(row.labels)) for key, row in label_rows(table, own))
+
+
+def _answers_of(result: Result) -> list[Answer]:
+    return [Answer(x.code, x.score, x.assigned, x.evidence, x.line, result.system) for x in result.codes]
 
 
 def _answers(labels: Sequence[Label]) -> list[Answer]:

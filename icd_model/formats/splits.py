@@ -12,7 +12,10 @@ from icd_model.formats.options import ReadOptions, year_range
 
 
 def read_split(
-    corpora: Sequence[Path], dev: Path | None, dev_years: str | None, options: ReadOptions
+    corpora: Sequence[Path | list[Document]],
+    dev: Path | list[Document] | None,
+    dev_years: str | None,
+    options: ReadOptions,
 ) -> tuple[list[Document], list[Document]]:
     """Train and dev. With no dev corpus, `dev_years` are taken out of the training corpora."""
     if options.labels and len(corpora) != 1:
@@ -21,16 +24,15 @@ def read_split(
             Option("labels"),
             " goes with exactly one corpus. Put each in its corpus's folder instead.",
         )
-    if len({path.resolve() for path in corpora}) < len(corpora):
+    paths = [corpus.resolve() for corpus in corpora if isinstance(corpus, Path)]
+    if len(set(paths)) < len(paths):
         raise UserError("A corpus is given twice. Give each once.")
     if dev or not dev_years:
-        held_out = list(read_documents(dev, replace(options, labels=None, years=dev_years))) if dev else []
-        return [document for path in corpora for document in read_documents(path, options)], held_out
+        held_out = _read(dev, replace(options, labels=None, years=dev_years)) if dev else []
+        return [document for path in corpora for document in _read(path, options)], held_out
     later = year_range(dev_years)
     earlier = year_range(options.years) if options.years else None
-    documents = [
-        document for path in corpora for document in read_documents(path, replace(options, years=None))
-    ]
+    documents = [document for path in corpora for document in _read(path, replace(options, years=None))]
     held_out = [document for document in documents if document.year in later]
     train = [x for x in documents if x.year not in later and (earlier is None or x.year in earlier)]
     if not train or not held_out:
@@ -46,3 +48,10 @@ def read_split(
 def read_unlabelled(path: Path, options: ReadOptions) -> list[str]:
     own = replace(options, labels=None, codes_column=None, years=None, ignore_labels=True)
     return [document.text for document in read_documents(path, own)]
+
+
+def _read(corpus: Path | list[Document], options: ReadOptions) -> list[Document]:
+    if isinstance(corpus, Path):
+        return list(read_documents(corpus, options))
+    years = year_range(options.years) if options.years else None
+    return [document for document in corpus if years is None or document.year in years]

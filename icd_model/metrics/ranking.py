@@ -5,7 +5,7 @@ from collections.abc import Sequence
 DEPTH = 1000
 
 
-def average_precision(ranking: Sequence[str], gold: set[str]) -> float:
+def average_precision[Code](ranking: Sequence[Code], gold: set[Code]) -> float:
     """As trectools computes it: the first of duplicates counts, and no gold gives 0."""
     distinct = list(dict.fromkeys(ranking))[:DEPTH]
     ranks = [rank for rank, code in enumerate(distinct, 1) if code in gold]

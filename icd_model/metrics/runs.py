@@ -1,6 +1,6 @@
 """A run's file scored against a gold corpus."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -15,7 +15,7 @@ from icd_model.formats.runs import Answer, read_gold, read_run
 from icd_model.labels import for_system
 from icd_model.metrics.scores import Estimate, summarise
 from icd_model.metrics.tallies import Tally, tally
-from icd_model.results import RankedCode
+from icd_model.results import RankedCode, Result
 
 _normalised = lru_cache(maxsize=100_000)(normalise_code)
 
@@ -29,26 +29,43 @@ class RunScores:
     missing_from_run: int
     missing_from_gold: int
 
+    def __getitem__(self, metric: str) -> float:
+        """A metric's value, by its key in `metrics`."""
+        return self.metrics[metric].value
+
+    @property
+    def map(self) -> float:
+        return self["map"]
+
+    @property
+    def f1(self) -> float:
+        return self["f1"]
+
 
 def score_run(
-    gold_path: Path, run_path: Path, system: System | None = None, options: ReadOptions = DEFAULT_READING
+    gold_source: Path | Sequence[Document],
+    run_source: Path | Sequence[Result],
+    system: System | None = None,
+    options: ReadOptions = DEFAULT_READING,
 ) -> RunScores:
     """Documents that the gold has but nobody coded, and those of other years, are left out."""
     years = year_range(options.years) if options.years else None
-    gold = {
-        document.id: _lean(document, years is None or document.year in years)
-        for document in read_gold(gold_path, replace(options, years=None))
-    }
-    run = read_run(run_path, options)
-    families, run_has_lines = _survey(read_run(run_path, options).documents)
+    gold_name = gold_source.name if isinstance(gold_source, Path) else "The gold"
+    run_name = run_source.name if isinstance(run_source, Path) else "The run"
+    given = (
+        read_gold(gold_source, replace(options, years=None)) if isinstance(gold_source, Path) else gold_source
+    )
+    gold = {document.id: _lean(document, years is None or document.year in years) for document in given}
+    run = read_run(run_source, options)
+    families, run_has_lines = _survey(read_run(run_source, options).documents)
     systems = _systems(system, families, run.is_evidence, gold.values())
     coded = {key: _normal(document, systems) for key, document in gold.items() if document.labels is not None}
     labels = [label for document in coded.values() for label in document.labels or ()]
     if not labels:
         dated = f" of the years {options.years}" if years else ""
-        raise UserError(f"{gold_path.name} has no {systems[0]} labels{dated}. Check the gold and --system.")
+        raise UserError(f"{gold_name} has no {systems[0]} labels{dated}. Check the gold and --system.")
     if run.is_evidence and not any(label.mentions for label in labels):
-        raise UserError(f"{gold_path.name} has no evidence. Give a CodiEsp split, or its X file.")
+        raise UserError(f"{gold_name} has no evidence. Give a CodiEsp split, or its X file.")
     per_line = run_has_lines is not False and all(label.line is not None for label in labels)
     is_certificates = run_has_lines or any(document.lines for document in coded.values())
     tallies: list[Tally] = []
@@ -57,9 +74,9 @@ def score_run(
         if key in coded or key not in gold:
             unknown += key not in gold
             document = coded.pop(key, None) or Document(key, "")
-            tallies.append(tally(document, list(_ranked(answers, systems, run_path.name)), per_line))
+            tallies.append(tally(document, list(_ranked(answers, systems, run_name)), per_line))
     if len(tallies) == unknown:
-        raise UserError(f"{run_path.name} has none of the gold's documents. Check that they belong together.")
+        raise UserError(f"{run_name} has none of the gold's documents. Check that they belong together.")
     metrics = summarise([*tallies, *(tally(document, None, per_line) for document in coded.values())])
     if run.is_evidence:
         metrics |= {name: metrics[f"evidence_{name}"] for name in ("precision", "recall", "f1")}

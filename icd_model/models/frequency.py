@@ -8,11 +8,14 @@ from typing import Annotated, Self
 import msgspec
 
 from icd_model.codes.code_set import CodeSet
-from icd_model.documents import Document, Span
+from icd_model.documents import Span
 from icd_model.errors import UserError
-from icd_model.models.passages import Example, examples, is_aligned, passages, rank_together
-from icd_model.models.protocol import Loading, Report, TrainingData
+from icd_model.models.examples import Example, examples
+from icd_model.models.protocol import Loading, TrainingData
+from icd_model.models.report import unmeasured
+from icd_model.passages import is_aligned, passages_of
 from icd_model.results import RankedCode
+from icd_model.text.analysis import Analysis
 from icd_model.text.folding import fold
 
 type _Shares = list[tuple[str, float]]
@@ -33,12 +36,13 @@ class _Counts(msgspec.Struct, frozen=True):
 
 class FrequencyModel:
     Settings = FrequencySettings
+    needs_aligned_lines = False
 
     def __init__(self, counts: _Counts, settings: FrequencySettings, code_set: CodeSet) -> None:
         self._counts = counts
         self._settings = settings
         self._code_set = code_set
-        self.report = Report(threshold=0.0)
+        self.report = unmeasured(0.0)
 
     @classmethod
     def fit(cls, data: TrainingData, settings: FrequencySettings) -> Self:
@@ -47,7 +51,7 @@ class FrequencyModel:
             found = examples([document])
             if not is_aligned(document):
                 # A raw certificate's codes count for each of its lines.
-                found = [Example(text, found[0].codes) for _, text in passages(document)]
+                found = [Example(passage.text, found[0].codes) for passage in passages_of([document])]
             seen += found
         if not seen:
             raise UserError("The frequency model needs a labelled corpus or a --dictionary.")
@@ -58,8 +62,8 @@ class FrequencyModel:
         common = _shares(examples(document for document in data.train if not document.lines))
         return cls(_Counts(by_text, common[:_COMMON_KEPT]), settings, data.code_set)
 
-    def predict(self, documents: Sequence[Document], top: int) -> list[list[RankedCode]]:
-        return rank_together(documents, lambda texts: [self._rank(text, top) for text in texts])
+    def predict(self, analysis: Analysis, top: int) -> list[list[RankedCode]]:
+        return [self._rank(passage.text, top) for passage in analysis.passages]
 
     def _rank(self, text: str, top: int) -> list[RankedCode]:
         if not (key := _key(text)):

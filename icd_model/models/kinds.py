@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from icd_model.errors import UserError
-from icd_model.models.protocol import Model
+from icd_model.models.protocol import CodingModel
 
 KINDS = {
     "evidence": "icd_model.models.evidence.model:EvidenceModel",
@@ -19,10 +19,10 @@ KINDS = {
 DEFAULT_KIND = "evidence"
 
 
-def model_class(kind: str) -> type[Model]:
+def model_class(kind: str) -> type[CodingModel]:
     if kind not in KINDS:
         raise UserError(f"Unknown model {kind!r}. Use one of: {', '.join(KINDS)}.")
-    found: type[Model] = resolve_name(KINDS[kind])
+    found: type[CodingModel] = resolve_name(KINDS[kind])
     return found
 
 

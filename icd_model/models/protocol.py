@@ -1,15 +1,17 @@
 """What every kind of model is given, and must do."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, ClassVar, Protocol, Self
-
-import msgspec
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self
 
 from icd_model.codes.code_set import CodeSet
 from icd_model.documents import Document, Term
+from icd_model.models.report import Report
 from icd_model.results import RankedCode
+
+if TYPE_CHECKING:
+    from icd_model.text.analysis import Analysis
 
 type Progress = Callable[[str, int, int], None]
 """Told a step's name, the units done and the units in all."""
@@ -17,6 +19,16 @@ type Progress = Callable[[str, int, int], None]
 
 def no_progress(step: str, done: int, total: int) -> None:
     """The progress listener for callers who do not watch."""
+
+
+def counted[Item](items: Iterable[Item], step: str, progress: Progress, total: int = 0) -> Iterator[Item]:
+    """Shows nothing until the first item, so that an input which is refused gives just its one line."""
+    done = 0
+    for done, item in enumerate(items, 1):
+        if done % 64 == 1:
+            progress(step, done, total)
+        yield item
+    progress(step, done, done)
 
 
 @dataclass(frozen=True)
@@ -37,46 +49,28 @@ class TrainingData:
     progress: Progress = no_progress
 
 
-class Acceptance(msgspec.Struct, frozen=True):
-    """The score from which codes were right at a given rate, on documents not learned from."""
-
-    precision: float
-    threshold: float
-    share_of_assigned: float
-    share_of_gold: float
-
-
-class Report(msgspec.Struct, frozen=True):
-    """What training found out about the model."""
-
-    threshold: float
-    acceptance: tuple[Acceptance, ...] = ()
-    """By rising precision. A precision that was out of reach is left out."""
-    figures: dict[str, float] = {}
-
-
 @dataclass(frozen=True)
 class Loading:
     folder: Path
     code_set: CodeSet
     language: str
     report: Report = field(repr=False)
-    device: str = "cpu"
+    device: str
+    format_version: int
 
 
-class Model(Protocol):
+class CodingModel(Protocol):
     Settings: ClassVar[type[Any]]
     """A msgspec Struct with defaults and `forbid_unknown_fields`: what `--set` may change."""
+    needs_aligned_lines: ClassVar[bool]
+    """Whether each code of a raw certificate must be given to a line before it can learn from it."""
     report: Report
 
     @classmethod
     def fit(cls, data: TrainingData, settings: Any) -> Self: ...
 
-    def predict(self, documents: Sequence[Document], top: int) -> list[list[RankedCode]]:
-        """Each document's `top` codes and every assigned one, best first, whatever the batch holds.
-
-        A certificate is ranked line by line, `top` to a line, and its lines follow each other.
-        """
+    def predict(self, analysis: "Analysis", top: int) -> list[list[RankedCode]]:
+        """Each passage's `top` codes and every assigned one, best first, whatever else the batch holds."""
 
     def save(self, folder: Path) -> None:
         """Writes JSON, npz or safetensors files; the manifest and the code set are written for it."""

@@ -11,14 +11,17 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from icd_model.codes.code_set import CodeSet
-from icd_model.documents import Document, Span
+from icd_model.documents import Span
 from icd_model.models.descriptions import distinct_codes
-from icd_model.models.passages import Example, examples, folded_words, rank_together
-from icd_model.models.protocol import Loading, Report, TrainingData
+from icd_model.models.examples import Example, examples
+from icd_model.models.protocol import Loading, TrainingData
+from icd_model.models.report import Report
 from icd_model.models.thresholds import Ranking, best_first, report_on
 from icd_model.results import DEFAULT_TOP, RankedCode
-from icd_model.text.folding import words
+from icd_model.text.analysis import Analysis
+from icd_model.text.context.cues import load_cues
 from icd_model.text.language import load_language
+from icd_model.text.tokeniser import folded_words
 
 _UNTUNED_THRESHOLD = 0.3
 _THRESHOLD_EXAMPLES = 2000
@@ -45,14 +48,18 @@ class _Index:
 
     @classmethod
     def build(cls, data: TrainingData, background: Sequence[Example], learned: Sequence[Example]) -> Self:
-        bags = {code: Counter(folded_words(data.code_set.describe(code))) for code in distinct_codes(data)}
-        for text, codes in [*((term.text, term.codes) for term in data.dictionary), *learned]:
-            for code in codes:
-                bags[code].update(folded_words(text))
+        codes = distinct_codes(data)
+        described = folded_words([data.code_set.describe(code) for code in codes])
+        bags = dict(zip(codes, map(Counter, described), strict=True))
+        taught = [*(Example(term.text, term.codes) for term in data.dictionary), *learned]
+        for example, words in zip(taught, _words_of(taught), strict=True):
+            for code in example.codes:
+                bags[code].update(words)
         frequency = Counter(word for bag in bags.values() for word in bag)
-        frequency.update(word for example in background for word in set(folded_words(example.text)))
-        language = load_language(data.language)
-        vocabulary = sorted(frequency.keys() - f"{language.function_words} {language.negators}".split())
+        frequency.update(word for words in _words_of(background) for word in set(words))
+        cues = load_cues(data.language)
+        stop_words = {*load_language(data.language).function_words.split(), *(cues.negators if cues else ())}
+        vocabulary = sorted(frequency.keys() - stop_words)
         rows = {word: row for row, word in enumerate(vocabulary)}
         idf = np.log((1 + len(bags) + len(background)) / np.array([frequency[w] for w in vocabulary]))
         cells = [
@@ -73,14 +80,15 @@ class _Index:
         weights = (1 + np.log(list(counts.values()))) * self._idf[rows]
         return self.profiles[rows], weights / (np.linalg.norm(weights) or 1)
 
-    def ranking(self, text: str) -> Ranking:
-        profiles, weights = self.weigh(Counter(word for word in folded_words(text) if word in self.rows))
+    def ranking(self, words: list[str]) -> Ranking:
+        profiles, weights = self.weigh(Counter(word for word in words if word in self.rows))
         scores = (weights @ profiles).round(6)
         return [(self.terms.codes[at], scores[at]) for at in best_first(scores, DEFAULT_TOP)]
 
 
 class TfidfModel:
     Settings = TfidfSettings
+    needs_aligned_lines = False
 
     def __init__(self, index: _Index, code_set: CodeSet, report: Report) -> None:
         self._index = index
@@ -96,27 +104,30 @@ class TfidfModel:
             # A text matches the profile that it went into, so the threshold needs texts left out.
             judge, judged = _Index.build(data, train, [e for i, e in enumerate(train) if i % 4]), train[::4]
         judged = judged[:: 1 + len(judged) // _THRESHOLD_EXAMPLES]
-        report = report_on((judge.ranking(example.text) for example in judged), judged, _UNTUNED_THRESHOLD)
+        report = report_on(map(judge.ranking, _words_of(judged)), judged, _UNTUNED_THRESHOLD)
         return cls(index, data.code_set, report)
 
-    def predict(self, documents: Sequence[Document], top: int) -> list[list[RankedCode]]:
-        return rank_together(documents, lambda texts: [self._rank(text, top) for text in texts])
+    def predict(self, analysis: Analysis, top: int) -> list[list[RankedCode]]:
+        return [
+            self._rank(words, analysis.tokens.spans(number), top, self.report.of(passage.kind).assigned)
+            for number, (passage, words) in enumerate(zip(analysis.passages, analysis.words(), strict=True))
+        ]
 
-    def _rank(self, text: str, top: int) -> list[RankedCode]:
+    def _rank(self, words: list[str], spans: list[Span], top: int, threshold: float) -> list[RankedCode]:
         places: dict[str, list[Span]] = defaultdict(list)
-        for word, start, end in words(text):
+        for word, span in zip(words, spans, strict=True):
             if word in self._index.rows:
-                places[word].append(Span(start, end))
+                places[word].append(span)
         if not places:
             return []
         profiles, weights = self._index.weigh({word: len(spans) for word, spans in places.items()})
         scores = (weights @ profiles).round(6)
-        best = best_first(scores, top, self.report.threshold)
+        best = best_first(scores, top, threshold)
         telling = (profiles[:, best].toarray() * weights[:, None]).argmax(axis=0)
         mentions = [tuple(spans) for spans in places.values()]
         ranked = []
         for at, word, score in zip(best.tolist(), telling.tolist(), scores[best].tolist(), strict=True):
-            code, assigned = self._index.terms.codes[at], score >= self.report.threshold
+            code, assigned = self._index.terms.codes[at], score >= threshold
             evidence = mentions[word] if assigned else mentions[word][:1]
             ranked.append(RankedCode(code, self._code_set.describe(code), score, assigned, evidence=evidence))
         return ranked
@@ -130,3 +141,7 @@ class TfidfModel:
         terms = msgspec.json.decode((source.folder / "terms.json").read_bytes(), type=_Terms)
         index = _Index(terms, sparse.load_npz(source.folder / "profiles.npz"))
         return cls(index, source.code_set, source.report)
+
+
+def _words_of(found: Sequence[Example]) -> list[list[str]]:
+    return folded_words([example.text for example in found])

@@ -5,24 +5,23 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from icd_model.models.passages import Example
-from icd_model.models.protocol import Acceptance, Report
-
-PRECISIONS = (0.90, 0.95, 0.98)
+from icd_model.models.examples import Example
+from icd_model.models.report import PRECISIONS, Acceptance, Report, Thresholds
+from icd_model.passages import PASSAGE_KINDS
 
 type Ranking = Sequence[tuple[str, float]]
 """A passage's codes with their scores, best first."""
 
 
-def report_from(
+def thresholds_from(
     scores: ArrayLike, right: ArrayLike, gold_count: int, fallback: float = 0.5, least_accepted: float = 0
-) -> Report:
-    """The threshold of best F1 over (document, code) pairs, or `fallback` if no pair is right."""
+) -> tuple[Thresholds, float | None]:
+    """The threshold of best F1 over (passage, code) pairs and that F1, or `fallback` if no pair is right."""
     order = np.argsort(-np.asarray(scores, dtype=np.float64), kind="stable")
     falling = np.asarray(scores, dtype=np.float64)[order]
     hits = np.cumsum(np.asarray(right, dtype=bool)[order])
     if not hits.any():
-        return Report(fallback)
+        return Thresholds(fallback), None
     # A threshold cannot part equal scores.
     cuts = np.flatnonzero(np.append(falling[1:] < falling[:-1], True))
     thresholds, hits, taken = falling[cuts], hits[cuts], cuts + 1
@@ -37,16 +36,25 @@ def report_from(
             at = reached[-1]
             shares = float(taken[at] / taken[best]), float(hits[at] / gold_count)
             acceptance.append(Acceptance(precision, float(thresholds[at]), *shares))
-    return Report(float(thresholds[best]), tuple(acceptance), {"f1": float(f1[best])})
+    return Thresholds(float(thresholds[best]), tuple(acceptance)), float(f1[best])
 
 
 def report_on(rankings: Iterable[Ranking], gold: Sequence[Example], fallback: float = 0.5) -> Report:
-    """As `report_from`, for one ranking of each example."""
-    scores, right = [], []
+    """From one ranking of each example. A kind with no examples is assigned as the other is."""
+    scores: dict[str, list[float]] = {kind: [] for kind in PASSAGE_KINDS}
+    right: dict[str, list[bool]] = {kind: [] for kind in PASSAGE_KINDS}
     for ranking, example in zip(rankings, gold, strict=True):
-        scores += [score for _, score in ranking]
-        right += [code in example.codes for code, _ in ranking]
-    return report_from(scores, right, sum(len(example.codes) for example in gold), fallback)
+        scores[example.kind] += [score for _, score in ranking]
+        right[example.kind] += [code in example.codes for code, _ in ranking]
+    mainly, other = sorted(PASSAGE_KINDS, key=lambda kind: -sum(example.kind == kind for example in gold))
+    found, figures = {}, {}
+    for kind in (mainly, other):
+        count = sum(len(example.codes) for example in gold if example.kind == kind)
+        found[kind], f1 = thresholds_from(scores[kind], right[kind], count, fallback)
+        fallback = found[kind].assigned
+        if kind == mainly and f1 is not None:
+            figures["f1"] = f1
+    return Report(found["reports"], found["lines"], mainly, figures)
 
 
 def best_first(scores: NDArray[np.float64], top: int, threshold: float = np.inf) -> NDArray[np.intp]:

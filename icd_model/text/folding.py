@@ -1,14 +1,10 @@
-"""Words with their offsets, and one form for each however it was typed."""
+"""One form for a word, however it was typed."""
 
 import re
 import unicodedata
-from functools import lru_cache
 
-_MARKS = "\u0300-\u036f"
-WORD = re.compile(rf"[^\W_](?:[^\W_]|[{_MARKS}\u00ad])*")
-"""Letters and digits, with the combining accents and soft hyphens among them."""
-
-_ACCENTS = re.compile(f"[{_MARKS}\u00ad]")
+_ACCENTS = re.compile("[\u0300-\u036f\u00ad]")
+_SEPARATORS = re.compile(r"[\W_]+")
 
 
 def fold(text: str) -> str:
@@ -20,9 +16,10 @@ def fold(text: str) -> str:
     return _ACCENTS.sub("", decomposed).replace("œ", "oe").replace("æ", "ae")
 
 
-_fold_word = lru_cache(maxsize=200_000)(fold)
+def fold_phrase(phrase: str) -> str:
+    """Folded, and with a space for any punctuation: the form in which short phrases are compared.
 
-
-def words(text: str) -> list[tuple[str, int, int]]:
-    """Each folded word, with its start and end in the untouched text."""
-    return [(_fold_word(match[0]), *match.span()) for match in WORD.finditer(text)]
+    >>> fold_phrase("Linfoma no-Hodgkin (células B)")
+    'linfoma no hodgkin celulas b'
+    """
+    return _SEPARATORS.sub(" ", fold(phrase)).strip()

@@ -1,6 +1,7 @@
 """What a language contributes to matching. Each is a file in `languages/`."""
 
 from importlib.resources import files
+from importlib.resources.abc import Traversable
 
 import msgspec
 
@@ -15,7 +16,6 @@ class Language(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     function_words: str = ""
     lettered: str = ""
     """Words after which a single letter counts even if it is a function word: hepatitis A."""
-    negators: str = ""
     conjunctions: str = ""
     """Words that join alternatives in a code's description."""
     unspecified: str = "(?!)"
@@ -27,9 +27,11 @@ class Language(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 def load_language(name: str) -> Language:
-    """The language for a tag such as `es` or `fr-CA`."""
+    file = language_file(__package__, name)
+    return msgspec.toml.decode(file.read_bytes(), type=Language) if file else Language()
+
+
+def language_file(package: str, name: str) -> Traversable | None:
+    """The file in a package's `languages/` for a tag such as `es` or `fr-CA`."""
     wanted = name.lower().replace("_", "-").partition("-")[0] + ".toml"
-    for file in files("icd_model.text").joinpath("languages").iterdir():
-        if file.name == wanted:
-            return msgspec.toml.decode(file.read_bytes(), type=Language)
-    return Language()
+    return next((file for file in (files(package) / "languages").iterdir() if file.name == wanted), None)

@@ -1,4 +1,4 @@
-"""Turns texts into stems with offsets, remembering each word that it has worked out."""
+"""Turns tokens into stems, remembering each word that it has worked out."""
 
 import re
 import zlib
@@ -12,17 +12,15 @@ import msgspec
 import numpy as np
 import Stemmer
 
-from icd_model.compiled import Array, pointers
-from icd_model.text.folding import fold
+from icd_model.arrays import Floats, Hashes, Indexes, Offsets, Pointers, owners_of, pointers
 from icd_model.text.language import Language
 from icd_model.text.lookalikes import Lookalikes, spell
-from icd_model.text.scanning import CLAUSE, SENTENCE, Scan, scan
+from icd_model.text.tokeniser import CLAUSE, SENTENCE, WORD, Tokens, tokenise
 
 READINGS = 6
 """A word's own stem, then its lookalikes."""
-_FUNCTION, _NEGATOR, _LETTERED, _SINGLE, _CUT_SHORT = 1, 2, 4, 8, 16
+_FUNCTION, _LETTERED, _SINGLE, _CUT_SHORT = 1, 2, 4, 8
 _MOST_REMEMBERED = 300_000
-_HYPHENATION = re.compile(r"-\r?\n")
 
 
 class Vocabulary(msgspec.Struct, frozen=True):
@@ -34,26 +32,29 @@ class Vocabulary(msgspec.Struct, frozen=True):
     """The words that others may be taken for, each with its stem's number."""
 
 
-class Tokens(NamedTuple):
+class StemmedTokens(NamedTuple):
     """The words of some texts, less the function words."""
 
-    starts: Array
-    """Where each text's tokens start."""
-    start: Array
-    end: Array
-    sentence: Array
-    clause: Array
-    negator: Array
-    stem: Array
+    starts: Pointers
+    """By text. From here to `word`, each has an item a token."""
+    token: Indexes
+    """Its place among the tokeniser's tokens."""
+    start: Offsets
+    end: Offsets
+    sentence: Indexes
+    clause: Indexes
+    stem: Indexes
     """-1 for a stem that the vocabulary lacks."""
-    key: Array
-    """A hash of the stem, known or not."""
-    form: Array
-    """A hash of the folded word."""
-    word: Array
+    key: Hashes
+    """Of the stem, known or not."""
+    form: Hashes
+    """Of the folded word."""
+    word: Indexes
     """The token's row in the two arrays below."""
-    readings: Array
-    likeness: Array
+    readings: Indexes
+    """(words, READINGS): the stems that a word may be."""
+    likeness: Floats
+    """(words, READINGS): how like each it is."""
 
 
 class Lexicon:
@@ -67,11 +68,7 @@ class Lexicon:
         self._lookalikes = Lookalikes(spell(list(vocabulary.targets), lengths, stems))
         self._targets = [*sorted(vocabulary.targets), "\U0010ffff"]
         self._roles: Counter[str] = Counter()
-        for role, words in (
-            (_FUNCTION, language.function_words),
-            (_NEGATOR, language.negators),
-            (_LETTERED, language.lettered),
-        ):
+        for role, words in ((_FUNCTION, language.function_words), (_LETTERED, language.lettered)):
             self._roles.update(dict.fromkeys(words.split(), role))
         self._forget()
 
@@ -83,23 +80,23 @@ class Lexicon:
         if len(self._rows) > _MOST_REMEMBERED:
             self._forget()
 
-    def tokenise(self, texts: Sequence[str]) -> Tokens:
-        found = scan(texts)
-        word = self._rows_of(found)
-        role = self._role[word]
+    def stem(self, tokens: Tokens) -> StemmedTokens:
+        token = np.flatnonzero(tokens.symbol >= WORD)
+        word, text = self._rows_of(tokens.forms)[tokens.form[token]], owners_of(tokens.starts)[token]
+        role, pause = self._role[word], tokens.pause[token]
         kept = role & _FUNCTION == 0
-        kept[1:] |= (role[1:] & _SINGLE > 0) & (role[:-1] & _LETTERED > 0) & (found.pause[1:] == 0)
+        kept[1:] |= (role[1:] & _SINGLE > 0) & (role[:-1] & _LETTERED > 0) & (pause[1:] == 0)
         # The stop after an abbreviation ends nothing.
-        follows = (role[:-1] & _CUT_SHORT > 0) & (found.text[1:] == found.text[:-1])
-        found.pause[1:][follows & (found.pause[1:] == SENTENCE)] = 0
-        word, text = word[kept], found.text[kept]
-        return Tokens(
-            starts=pointers(text, len(texts)),
-            start=found.start[kept] - found.offsets[text],
-            end=found.end[kept] - found.offsets[text],
-            sentence=np.cumsum(found.pause >= SENTENCE)[kept],
-            clause=np.cumsum(found.pause >= CLAUSE)[kept],
-            negator=role[kept] & _NEGATOR > 0,
+        follows = (role[:-1] & _CUT_SHORT > 0) & (text[1:] == text[:-1])
+        pause[1:][follows & (pause[1:] == SENTENCE)] = 0
+        word, token = word[kept], token[kept]
+        return StemmedTokens(
+            starts=pointers(text[kept], len(tokens.starts) - 1),
+            token=token,
+            start=tokens.start[token],
+            end=tokens.end[token],
+            sentence=np.cumsum(pause >= SENTENCE)[kept],
+            clause=np.cumsum(pause >= CLAUSE)[kept],
             stem=self._readings[word, 0],
             key=self._key[word, 0],
             form=self._key[word, 1],
@@ -109,22 +106,17 @@ class Lexicon:
         )
 
     def _forget(self) -> None:
-        self._rows: dict[int, int] = {}
+        self._rows: dict[str, int] = {}
         self._role, self._key = np.zeros(0, np.int8), np.zeros((0, 2), np.int64)
         self._readings = np.zeros((0, READINGS), np.int32)
         self._likeness = np.zeros((0, READINGS), np.float32)
 
-    def _rows_of(self, found: Scan) -> Array:
-        spellings, inverse = np.unique(found.spelling, return_inverse=True)
-        rows = np.array([self._rows.get(spelling, -1) for spelling in spellings.tolist()], dtype=np.int64)
-        new = np.flatnonzero(rows < 0)
-        if len(new):
-            example = np.empty(len(spellings), np.int64)
-            example[inverse] = np.arange(len(inverse))
-            rows[new] = len(self._rows) + np.arange(len(new))
-            self._learn(_folded(found, example[new]))
-            self._rows.update(zip(spellings[new].tolist(), rows[new].tolist(), strict=True))
-        return rows[inverse]
+    def _rows_of(self, forms: Sequence[str]) -> Indexes:
+        rows = self._rows
+        if new := list(dict.fromkeys(form for form in forms if form not in rows)):
+            self._learn(new)
+            rows.update(zip(new, range(len(rows), len(rows) + len(new)), strict=True))
+        return np.array([rows[form] for form in forms], np.int64)
 
     def _role_of(self, word: str, respelled: str) -> int:
         role = self._roles.get(word, 0) + _SINGLE * (len(word) == 1)
@@ -187,17 +179,11 @@ def _unless_short(words: Sequence[str], changed: Sequence[str]) -> list[str]:
     return [word if len(word) <= 3 else new for word, new in zip(words, changed, strict=True)]
 
 
-def _folded(found: Scan, words: Array) -> list[str]:
-    bounds = zip(found.start[words].tolist(), found.end[words].tolist(), strict=True)
-    typed = "\0".join([found.joined[start:end] for start, end in bounds])
-    return fold(_HYPHENATION.sub("", typed)).split("\0")[: len(words)]
-
-
 def _count_words(texts: Iterable[str]) -> Counter[str]:
     counts: Counter[str] = Counter()
     for batch in batched(texts, 20_000):
-        found = scan(batch)
-        _, examples, times = np.unique(found.spelling, return_index=True, return_counts=True)
-        for word, count in zip(_folded(found, examples), times.tolist(), strict=True):
+        tokens = tokenise(batch)
+        times = np.bincount(tokens.form[tokens.form >= 0])
+        for word, count in zip(tokens.forms, times.tolist(), strict=True):
             counts[word] += count
     return counts

@@ -5,7 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from icd_model.compiled import Array, compiled, inlined, pointers
+from icd_model.arrays import (
+    Floats,
+    Indexes,
+    Integers,
+    Pointers,
+    keep_best,
+    pointers,
+)
+from icd_model.compiled import compiled, inlined
 
 _BUCKETS = 1 << 17
 _LONGEST = 40
@@ -18,10 +26,10 @@ _EDITS = 2
 class Spelled(NamedTuple):
     """Words as character codes. A word's stem is taken to be its first `stem_length` characters."""
 
-    starts: Array
-    characters: Array
-    stem_length: Array
-    stem: Array
+    starts: Pointers
+    characters: Integers
+    stem_length: Integers
+    stem: Indexes
 
 
 def spell(words: Sequence[str], stem_lengths: Sequence[int], stems: Sequence[int]) -> Spelled:
@@ -41,13 +49,13 @@ class Lookalikes:
         self._starts = pointers(grams, _BUCKETS)
         self._words = word[np.argsort(grams, kind="stable")]
 
-    def find(self, words: Spelled, count: int) -> tuple[Array, Array]:
+    def find(self, words: Spelled, count: int) -> tuple[Indexes, Floats]:
         """For each word, up to `count` other stems (-1 for none) and how alike they are, best first."""
         return _search(words, _trigrams(words), self._known, self._starts, self._words, count)
 
 
 @compiled
-def _trigrams(words: Spelled) -> Array:
+def _trigrams(words: Spelled) -> Indexes:
     """The trigram around each character, with a mark for each end of the word."""
     grams = np.empty(len(words.characters), np.int64)
     for word in range(len(words.stem)):
@@ -61,8 +69,8 @@ def _trigrams(words: Spelled) -> Array:
 
 @compiled
 def _search(
-    words: Spelled, grams: Array, known: Spelled, starts: Array, postings: Array, count: int
-) -> tuple[Array, Array]:
+    words: Spelled, grams: Indexes, known: Spelled, starts: Pointers, postings: Indexes, count: int
+) -> tuple[Indexes, Floats]:
     stems = np.full((len(words.stem), count), -1, np.int32)
     likeness = np.zeros((len(words.stem), count), np.float32)
     shared, touched = np.zeros(len(known.stem), np.int16), np.empty(len(known.stem) + 1, np.int32)
@@ -89,7 +97,7 @@ def _search(
                 length = known.starts[other + 1] - known.starts[other]
                 dice = (2 * shared[other] + skipped) / (length + end - start)
                 if dice > overlap[-1]:
-                    _keep_best(shortlist, overlap, known.stem[other], other, dice, known.stem)
+                    _shortlist(shortlist, overlap, known.stem[other], other, dice, known.stem)
             shared[other] = 0
         for other in shortlist:
             if other >= 0:
@@ -102,36 +110,31 @@ def _search(
                     table,
                 )
                 if value >= _LEAST and value > likeness[word, -1]:
-                    _insert(stems[word], likeness[word], known.stem[other], value)
+                    _keep_stem(stems[word], likeness[word], known.stem[other], value)
     return stems, likeness
 
 
 @inlined
-def _keep_best(items: Array, values: Array, stem: int, item: int, value: float, stem_of: Array) -> None:
+def _shortlist(items: Indexes, values: Floats, stem: int, item: int, value: float, stem_of: Indexes) -> None:
     """Inserts a word by value, keeping two forms of a stem at most so that they crowd out no other."""
     better = 0
     for at in range(len(items)):
         better += items[at] >= 0 and values[at] >= value and stem_of[items[at]] == stem
     if better < 2:
-        _insert(items, values, item, value)
+        keep_best(items, values, item, value, len(items) - 1)
 
 
 @inlined
-def _insert(items: Array, values: Array, item: int, value: float) -> None:
-    at = len(items) - 1
-    for place in range(len(items)):
-        if items[place] == item:
-            if values[place] >= value:
-                return
-            at = place
-    while at > 0 and values[at - 1] < value:
-        items[at], values[at] = items[at - 1], values[at - 1]
-        at -= 1
-    items[at], values[at] = item, value
+def _keep_stem(stems: Indexes, values: Floats, stem: int, value: float) -> None:
+    """Inserts a stem by value, once."""
+    replacing = len(stems) - 1
+    for place in range(len(stems)):
+        replacing = place if stems[place] == stem else replacing
+    keep_best(stems, values, stem, value, replacing)
 
 
 @inlined
-def _likeness(ours: Array, our_stem: int, theirs: Array, their_stem: int, table: Array) -> float:
+def _likeness(ours: Integers, our_stem: int, theirs: Integers, their_stem: int, table: Integers) -> float:
     longest = max(len(ours), len(theirs))
     best = 0.0
     if abs(len(ours) - len(theirs)) <= _EDITS:
@@ -156,7 +159,7 @@ def _likeness(ours: Array, our_stem: int, theirs: Array, their_stem: int, table:
 
 
 @inlined
-def _edit_distance(ours: Array, theirs: Array, table: Array) -> int:
+def _edit_distance(ours: Integers, theirs: Integers, table: Integers) -> int:
     """Insertions, deletions, substitutions and swaps of neighbours. Exact up to _EDITS."""
     for column in range(len(theirs) + 1):
         table[0, column] = column

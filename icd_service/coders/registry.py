@@ -6,8 +6,8 @@ from uuid import uuid4
 from sqlmodel import Session, col, select
 
 from icd_model.codes.code_set import CodeSet
-from icd_model.coding import ContextMode
 from icd_model.documents import Term
+from icd_model.results import ContextMode
 from icd_model.training import TrainOptions, check_options
 from icd_service.coders.vocabulary import store_vocabulary
 from icd_service.datasets.registry import dataset_named, find_dataset

@@ -8,12 +8,11 @@ from sqlmodel import Session, col, select
 from icd_model.codes.spelling import System
 from icd_model.documents import Document
 from icd_model.errors import UserError
-from icd_model.models.protocol import Acceptance, Report
+from icd_model.models.report import Report
+from icd_model.passages import PassageKind, kind_of
 from icd_model.results import RankedCode, Result
 from infra.tables.coders import Coder, ModelVersion
 from infra.tables.jobs import JobCoder
-
-TARGETS = (0.9, 0.95, 0.98)
 
 
 @dataclass(frozen=True)
@@ -26,22 +25,21 @@ class Policy:
     version: int
     prefix: str
     audit_share: float
-    assigned_from: float
-    threshold: float | None
-    """None if the version cannot reach the target precision: then nothing is pre-accepted."""
+    report: Report
+    target_precision: float
+
+    def threshold(self, kind: PassageKind) -> float | None:
+        """None if the version has not shown the target precision on this kind: nothing is pre-accepted."""
+        level = self.report.of(kind).reaching(self.target_precision)
+        return level.threshold if level else None
 
     def preaccepts(self, code: RankedCode) -> bool:
-        sure = self.threshold is not None and code.score >= self.threshold
+        threshold = self.threshold(kind_of(code.line))
+        sure = threshold is not None and code.score >= threshold
         return sure and code.assigned and code.context == "affirmed"
 
 
-def acceptance_for(report: Report, target: float) -> Acceptance | None:
-    return next((level for level in report.acceptance if level.precision >= target), None)
-
-
 def policy_for(coder: Coder, version: ModelVersion) -> Policy:
-    report = version.manifest.report
-    level = acceptance_for(report, coder.target_precision)
     return Policy(
         coder_id=coder.id,
         coder=coder.name,
@@ -49,8 +47,8 @@ def policy_for(coder: Coder, version: ModelVersion) -> Policy:
         version=version.number,
         prefix=version.prefix,
         audit_share=coder.audit_share,
-        assigned_from=report.threshold,
-        threshold=level.threshold if level else None,
+        report=version.manifest.report,
+        target_precision=coder.target_precision,
     )
 
 

@@ -1,13 +1,11 @@
 """Results with reviewers' decisions in place of the model's."""
 
 from collections.abc import Sequence
-from itertools import groupby
-from math import inf
 
 from msgspec.structs import replace
 from sqlmodel import Session, col, select
 
-from icd_model.results import RankedCode, Result
+from icd_model.results import RankedCode, Result, number_within_lines
 from infra.tables.review import Decision, Review
 
 
@@ -40,12 +38,7 @@ def apply_decisions(result: Result, decisions: Sequence[Decision]) -> Result:
             if code.context in {"negated", "family"}:
                 code.context, code.cue = "affirmed", None
     ranked = sorted(codes.values(), key=lambda code: (code.line or 0, not code.principal, not code.assigned))
-    # Iris reads a line's causes in order. One that the reviewer tied to no words comes last.
-    causes = [code for code in ranked if code.assigned and code.line is not None]
-    causes.sort(key=lambda code: (code.line, code.evidence[0].start if code.evidence else inf))
-    for _, of_line in groupby(causes, key=lambda code: code.line):
-        for position, code in enumerate(of_line, 1):
-            code.position = position
+    number_within_lines(ranked)
     return replace(result, codes=ranked, reviewed=True)
 
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from icd_model.codes.code_set import CodeSet
 from icd_model.codes.spelling import parse_code
-from icd_model.text.folding import WORD, fold
+from icd_model.text.folding import fold_phrase
 from icd_service.coders.artifacts import code_set_of
 
 _SHOWN = 30
@@ -25,14 +25,14 @@ class CodeSearch:
         self._parents = set(code_set.children())
         self._bare = [(code.replace(".", ""), code) for code in code_set.descriptions]
         self._wordings = [
-            (" " + " ".join(_words(wording)), code)
+            (f" {fold_phrase(wording)}", code)
             for code, description in code_set.descriptions.items()
             for wording in (description, *code_set.synonyms.get(code, ()))
         ]
 
     def find(self, query: str) -> list[Match]:
         """Codes that start with the query, then those with all its words: complete and short ones first."""
-        asked = _words(query)
+        asked = fold_phrase(query).split()
         if not asked:
             return []
         start = "".join(asked).upper()
@@ -58,7 +58,3 @@ class CodeSearch:
 def search_of(prefix: str) -> CodeSearch:
     """The search over the code set of the model version stored at `prefix`."""
     return CodeSearch(code_set_of(prefix))
-
-
-def _words(text: str) -> list[str]:
-    return WORD.findall(fold(text))

@@ -4,11 +4,6 @@ from alembic import context
 
 from infra.tables.columns import Table
 
-attributes = context.config.attributes
-context.configure(
-    connection=attributes["connection"],
-    target_metadata=Table.metadata,
-    render_item=attributes.get("render_item"),
-)
+context.configure(connection=context.config.attributes["connection"], target_metadata=Table.metadata)
 with context.begin_transaction():
     context.run_migrations()

@@ -12,6 +12,7 @@ from icd_model.artifact import Manifest
 from icd_model.codes.spelling import System
 from icd_model.documents import Label
 from icd_model.metrics.scores import Estimate
+from icd_model.models.report import DEFAULT_PRECISION
 from icd_model.training import TrainOptions
 from infra.tables.columns import Table, choice, created, packed, reference, serial, typed
 
@@ -45,7 +46,7 @@ class Coder(Table, table=True):
     train_dataset_id: int | None = typed(BigInteger, default=None, foreign_key="dataset.id")
     dev_dataset_id: int | None = typed(BigInteger, default=None, foreign_key="dataset.id")
     unlabelled_dataset_id: int | None = typed(BigInteger, default=None, foreign_key="dataset.id")
-    target_precision: float = 0.95
+    target_precision: float = DEFAULT_PRECISION
     audit_share: float = 0.05
     retrain_cron: str | None = None
     evaluate_cron: str | None = NIGHTLY

@@ -2,9 +2,19 @@
 
 import random
 
+import numpy as np
+
 from icd_model.codes.code_set import build_code_set
 from icd_model.codes.spelling import System
 from icd_model.documents import Document, Label, Span
+from icd_model.models.evidence.batches import make_batch
+from icd_model.models.evidence.settings import EvidenceSettings
+from icd_model.models.evidence.training.fit import fit_model
+from icd_model.passages import Passage
+from icd_model.text.analysis import analyse
+from icd_model.text.context.cues import load_cues
+from icd_model.text.lexicon import Lexicon
+from icd_model.training import TrainOptions, prepare
 
 TABLE = build_code_set(
     System.CM,
@@ -61,3 +71,22 @@ def assigned(predictor, text):
     """Each assigned code with the words of its best evidence."""
     (result,) = predictor.code([Document("one", text)])
     return {c.code: text[c.evidence[0].start : c.evidence[0].end] for c in result.codes if c.assigned}
+
+
+def learn(train=(), dictionary=(), table=TABLE, **settings):
+    data = prepare(TrainOptions(language="es", device="cpu"), table, train, dictionary=dictionary)
+    return fit_model(data, EvidenceSettings(**settings))[0]
+
+
+def propose(learned, *texts, proposer=None):
+    analysis = analyse([Passage(number, text) for number, text in enumerate(texts)], load_cues("es"))
+    batch = make_batch(analysis, Lexicon(learned.vocabulary))
+    return next((proposer or learned.proposer).propose(analysis.passages, batch, np.arange(len(texts))))
+
+
+def features(learned, text, code):
+    """By name, those of the code's fullest match."""
+    found = propose(learned, text).candidates
+    rows = found.features[found.code == learned.codes.index(code)].tolist()
+    named = [dict(zip(learned.proposer.columns, row, strict=True)) for row in rows]
+    return max(named, key=lambda row: row["match.near_coverage"])

@@ -10,7 +10,7 @@ from icd_model.coding import Predictor
 from icd_model.documents import Label, Term
 from icd_model.formats.terminology.dictionaries import read_dictionary
 from icd_model.metrics.scores import score_results
-from icd_model.models.evidence.alignment import align_certificates
+from icd_model.models.evidence.training.alignment import align_certificates
 from icd_model.training import TrainOptions, prepare, train_model
 
 FRENCH = TrainOptions(language="fr")

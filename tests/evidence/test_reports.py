@@ -12,6 +12,7 @@ from icd_model.errors import UserError
 from icd_model.metrics.scores import score_results
 from icd_model.training import TrainOptions, train_model
 from tests.evidence.corpus import TABLE, assigned, reports
+from tests.models import samples
 
 SPANISH = TrainOptions(language="es")
 
@@ -126,14 +127,14 @@ def test_the_same_seed_gives_the_same_model(trained, tmp_path):
 
 
 def test_training_reports_thresholds_out_of_fold(trained):
-    report = trained.trained.manifest.report
-    assert 0.2 <= report.threshold <= 0.5
+    report = trained.trained.manifest.report.reports
+    assert 0.2 <= report.assigned <= 0.5
     assert [level.precision for level in report.acceptance] == [0.9, 0.95, 0.98]
     assert all(level.threshold >= 0.5 for level in report.acceptance)
 
 
 def test_nothing_is_accepted_unseen_without_labels(table_alone):
-    assert table_alone.trained.manifest.report.acceptance == ()
+    assert table_alone.trained.manifest.report.main.acceptance == ()
 
 
 def test_terms_are_mined_from_codes_alone():
@@ -146,7 +147,7 @@ def test_the_wide_search_is_kept_with_the_model(tmp_path):
     trained = train_model(TrainOptions(language="es", settings={"search": "wide"}), TABLE, reports(40))
     save_model(trained, tmp_path / "wide")
     loaded = load_model(tmp_path / "wide")
-    assert loaded.model.predict(reports(5, seed=2), 100) == trained.model.predict(reports(5, seed=2), 100)
+    assert samples.ranked(loaded, reports(5, seed=2), 100) == samples.ranked(trained, reports(5, seed=2), 100)
 
 
 def test_a_dictionary_serves_reports():

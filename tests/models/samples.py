@@ -3,6 +3,7 @@
 from functools import cache
 
 from icd_model.codes.spelling import System
+from icd_model.coding import Predictor
 from icd_model.formats.detect import read_documents
 from icd_model.formats.options import ReadOptions
 from icd_model.formats.terminology.code_tables import read_code_table
@@ -60,3 +61,8 @@ def certificate_model(kind, language="fr"):
 
 def assigned(codes, line=None):
     return [code.code for code in codes if code.assigned and line in (None, code.line)]
+
+
+def ranked(trained, documents, top):
+    """The model's own rankings, with no context."""
+    return [result.codes for result in Predictor(trained).code(documents, top, "ignore")]

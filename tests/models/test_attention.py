@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 import torch
 
-from icd_model.codes.filters import filter_codes
 from icd_model.codes.spelling import System
 from icd_model.coding import Predictor
 from icd_model.documents import Document, Label
 from icd_model.errors import UserError
 from icd_model.formats.detect import read_documents
+from icd_model.label_filters import filter_codes
 from icd_model.labels import for_system
 from icd_model.metrics.scores import score_results
 from icd_model.models.attention import network as network_module
@@ -61,7 +61,7 @@ def test_a_text_computed_in_blocks_has_the_same_logits_and_gradients(monkeypatch
 
 def test_a_long_document_is_read_to_its_end():
     text = "Paciente en revisión. " * 3000 + "Colelitiasis."
-    [codes] = samples.report_model("attention").model.predict([Document("1", text)], 3)
+    [codes] = samples.ranked(samples.report_model("attention"), [Document("1", text)], 3)
     [span] = next(code for code in codes if code.code == "K80.20").evidence
     assert text[span.start : span.end] == "Colelitiasis"
 
@@ -93,15 +93,15 @@ def test_training_from_a_random_start_learns(settings):
 
 def test_codes_under_the_threshold_are_dropped():
     documents = samples.uncoded_reports()[:1]
-    [every] = samples.report_model("attention").model.predict(documents, 100)
-    [kept] = samples.report_model("attention", threshold=0.5).model.predict(documents, 100)
+    [every] = samples.ranked(samples.report_model("attention"), documents, 100)
+    [kept] = samples.ranked(samples.report_model("attention", threshold=0.5), documents, 100)
     assert kept == [code for code in every if code.score >= 0.5] != every
 
 
 def test_one_short_document_is_enough_to_train():
     train = [Document("1", "tos", labels=(Label("R05"),))]
-    model = train_model(samples.options("attention"), samples.report_table(), train).model
-    assert model.predict(train, 1)[0][0].code == "R05"
+    model = train_model(samples.options("attention"), samples.report_table(), train)
+    assert samples.ranked(model, train, 1)[0][0].code == "R05"
 
 
 def write_vectors(path, vectors):
@@ -118,8 +118,8 @@ def test_a_word2vec_file_makes_a_word_unseen_in_training_find_its_code(name, tmp
     first, second = np.random.default_rng(0).standard_normal((2, 16), dtype=np.float32)
     path = write_vectors(tmp_path / name, {"Neumonía": first, "pulmonía": first, "neumonia": second})
     assert read_word2vec(path, {"neumonia"})["neumonia"].tolist() == first.tolist()
-    model = samples.report_model("attention", vectors=path, epochs=1).model
-    assert model.predict([Document("1", "pulmonía")], 1)[0][0].code == "J18.9"
+    model = samples.report_model("attention", vectors=path, epochs=1)
+    assert samples.ranked(model, [Document("1", "pulmonía")], 1)[0][0].code == "J18.9"
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from icd_model.codes.spelling import System
 from icd_model.coding import Predictor
 from icd_model.documents import Document, Label, Line
 from icd_model.metrics.scores import score_results
-from icd_model.models.thresholds import best_first, report_from
+from icd_model.models.thresholds import best_first, thresholds_from
 from icd_model.sample import CERTIFICATE_LANGUAGES
 from icd_model.training import train_model
 from tests.models import samples
@@ -21,14 +21,14 @@ def certificate(text, *codes, line=1):
 
 def test_tfidf_is_the_cosine_with_the_description():
     table = build_code_set(System.WHO, "test", {"R05": "Tos seca", "R51": "Cefalea"})
-    model = train_model(samples.options("tfidf"), table).model
-    [[code]] = model.predict([Document("1", "Tiene TOS.")], 10)
+    model = train_model(samples.options("tfidf"), table)
+    [[code]] = samples.ranked(model, [Document("1", "Tiene TOS.")], 10)
     assert (code.code, code.score) == ("R05", pytest.approx(1 / math.sqrt(2), abs=1e-6))
     assert [(span.start, span.end) for span in code.evidence] == [(6, 9)]
 
 
 def test_a_parent_worded_like_its_child_is_not_given_beside_it():
-    [codes] = samples.report_model("tfidf").model.predict([Document("1", "Neumonía")], 10)
+    [codes] = samples.ranked(samples.report_model("tfidf"), [Document("1", "Neumonía")], 10)
     assert [code.code for code in codes] == ["J18.9"]
 
 
@@ -50,8 +50,10 @@ def test_frequency_gives_the_two_commonest_codes_of_the_same_line():
         certificate("DECES  SUBIT", "R96.0", "I46.9"),
         certificate("cachexie", "R64", line=None),
     ]
-    model = train_model(samples.options("frequency", "fr"), samples.certificate_data("fr")[0], train).model
-    known, raw, unknown = model.predict([certificate(t) for t in ("décès Subit", "Cachexie", "décès")], 10)
+    model = train_model(samples.options("frequency", "fr"), samples.certificate_data("fr")[0], train)
+    known, raw, unknown = samples.ranked(
+        model, [certificate(t) for t in ("décès Subit", "Cachexie", "décès")], 10
+    )
     assert [(code.code, code.assigned) for code in known] == [
         ("I46.9", True),
         ("R96.0", True),
@@ -62,20 +64,20 @@ def test_frequency_gives_the_two_commonest_codes_of_the_same_line():
 
 
 def test_frequency_ranks_codes_for_a_new_report_by_their_share():
-    [codes] = samples.report_model("frequency").model.predict([Document("1", "Otro informe")], 3)
+    [codes] = samples.ranked(samples.report_model("frequency"), [Document("1", "Otro informe")], 3)
     assert (codes[0].code, codes[0].score) == ("I10", 6 / 32)
     assert len(codes) == 3
     assert not samples.assigned(codes)
 
 
 def test_the_threshold_has_the_best_f1_and_does_not_part_equal_scores():
-    report = report_from([0.9, 0.6, 0.6, 0.6, 0.6, 0.6, 0.2], [1, 1, 0, 0, 0, 0, 0], gold_count=2)
-    assert report.threshold == 0.9
+    report, _ = thresholds_from([0.9, 0.6, 0.6, 0.6, 0.6, 0.6, 0.2], [1, 1, 0, 0, 0, 0, 0], gold_count=2)
+    assert report.assigned == 0.9
     assert report.acceptance == ()
 
 
 def test_acceptance_needs_enough_codes_to_show_the_precision():
-    report = report_from(np.linspace(1, 0.5, 50), [1] * 45 + [0] * 5, gold_count=90)
+    report, _ = thresholds_from(np.linspace(1, 0.5, 50), [1] * 45 + [0] * 5, gold_count=90)
     assert [(a.precision, a.share_of_gold) for a in report.acceptance] == [(0.9, 0.5), (0.95, 0.5)]
 
 

@@ -6,10 +6,12 @@ from icd_model.artifact import load_model, save_model
 from icd_model.coding import Predictor
 from icd_model.documents import Document
 from icd_model.errors import UserError
+from icd_model.models.kinds import KINDS
 from icd_model.training import train_model
+from tests.evidence.corpus import TABLE, reports
+from tests.evidence.test_certificates import TABLE as CAUSES
+from tests.evidence.test_certificates import history
 from tests.models import samples
-
-KINDS = ["tfidf", "frequency", "attention", "seq2seq"]
 
 
 def documents():
@@ -37,7 +39,7 @@ def test_a_document_has_the_same_result_alone_in_a_batch_and_after_loading(kind,
 @pytest.mark.parametrize("kind", KINDS)
 def test_results_are_well_formed(kind):
     trained, batch = model_and_input(kind)
-    for document, codes in zip(batch, trained.model.predict(batch, 5), strict=True):
+    for document, codes in zip(batch, samples.ranked(trained, batch, 5), strict=True):
         texts = {line.number: line.text for line in document.lines} or {None: document.text}
         assert len({(code.line, code.code) for code in codes}) == len(codes)
         for code in codes:
@@ -52,7 +54,7 @@ def test_results_are_well_formed(kind):
 @pytest.mark.parametrize("kind", KINDS)
 def test_top_never_cuts_an_assigned_code(kind):
     trained, batch = model_and_input(kind)
-    few, many = (list(map(samples.assigned, trained.model.predict(batch, top))) for top in (1, 100))
+    few, many = (list(map(samples.assigned, samples.ranked(trained, batch, top))) for top in (1, 100))
     assert few == many
     assert any(many)
 
@@ -76,3 +78,21 @@ def test_the_same_seed_gives_the_same_model(kind, tmp_path):
 def test_a_model_that_needs_labels_says_so(kind):
     with pytest.raises(UserError, match="needs a labelled corpus"):
         train_model(samples.options(kind), samples.report_table())
+
+
+@pytest.mark.parametrize("kind", ["evidence", "tfidf"])
+@pytest.mark.parametrize(("learned", "other"), [("reports", "lines"), ("lines", "reports")])
+def test_only_the_kind_of_passage_that_was_measured_can_be_accepted_unseen(kind, learned, other):
+    table, train, language = (
+        (TABLE, reports(80), "es") if learned == "reports" else (CAUSES, history(80, 0), "fr")
+    )
+    settings = {"learn": True} if kind == "tfidf" else {}
+    report = train_model(samples.options(kind, language, **settings), table, train).manifest.report
+    assert report.mainly == learned and report.of(learned).reaching(0.9)
+    assert report.of(other).acceptance == ()
+
+
+def test_a_mixed_corpus_gives_each_kind_its_own_thresholds():
+    report = train_model(samples.options("evidence"), TABLE, [*reports(80), *history(80, 0)]).manifest.report
+    assert report.reports.reaching(0.95) and report.lines.reaching(0.95)
+    assert report.reports != report.lines

@@ -34,7 +34,7 @@ def test_raw_certificates_are_aligned_before_learning():
 def test_a_dictionary_alone_is_enough():
     table, _, terms, _ = samples.certificate_data("it")
     trained = train_model(samples.options("seq2seq", "it"), table, dictionary=terms)
-    rankings = trained.model.predict([Document("1", term.text) for term in terms], 1)
+    rankings = samples.ranked(trained, [Document("1", term.text) for term in terms], 1)
     right = [
         codes[0].code.replace(".", "") in term.codes for codes, term in zip(rankings, terms, strict=True)
     ]

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from icd_model.codes.code_set import build_code_set
 from icd_model.codes.spelling import System
-from icd_model.models.protocol import Acceptance
+from icd_model.models.report import Acceptance
 from icd_model.training import TrainOptions
 from icd_service.accounts.credentials import issue
 from icd_service.accounts.users import create_account
@@ -35,13 +35,15 @@ THRESHOLD = 0.7
 
 
 def make_coder(audit_share=0.0):
-    """A live `tfidf` coder whose codes meet 95% precision from THRESHOLD up."""
+    """A live `tfidf` coder whose codes meet 95% precision on reports from THRESHOLD up."""
     options = TrainOptions(language="es", model="tfidf", device="cpu")
     with transaction() as session:
         coder = create_coder(session, fresh("web"), options, build_code_set(System.CM, "test", TABLE))
         coder.audit_share, coder.evaluate_cron = audit_share, None
     version = retrain(coder.name)
-    report = replace(version.manifest.report, acceptance=(Acceptance(0.95, THRESHOLD, 0.5, 0.5),))
+    report = version.manifest.report
+    measured = replace(report.reports, acceptance=(Acceptance(0.95, THRESHOLD, 0.5, 0.5),))
+    report = replace(report, reports=measured)
     with transaction() as session:
         session.add(version)
         version.manifest = replace(version.manifest, report=report)

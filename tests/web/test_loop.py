@@ -13,7 +13,7 @@ from icd_service.review.worklist import View
 from infra.database import run_sql, transaction
 from infra.tables.coders import Part
 from tests.service.making import fresh
-from tests.web.console import DOUBTFUL, SURE, listed, make_account, make_coder, run_job, with_token
+from tests.web.console import DOUBTFUL, SURE, THRESHOLD, listed, make_account, make_coder, run_job, with_token
 
 FINDINGS = ("R50.9", "R06.00", "J18.9")
 
@@ -121,3 +121,11 @@ def test_schedules_are_set_from_the_coders_page(admin_client):
     with transaction() as session:
         saved = find_coder(session, coder.name)
     assert (saved.retrain_cron, saved.evaluate_cron, saved.timezone) == ("0 3 29 2 *", None, "Europe/Madrid")
+
+
+def test_a_threshold_measured_on_reports_lets_no_certificate_skip_review(client, coder):
+    report, certificate = fresh("report"), fresh("certificate")
+    job = run_job(client, coder, {report: SURE, certificate: [SURE]})
+    assert (list(listed(job, View.SKIPPED)), list(listed(job))) == ([report], [certificate])
+    [shown] = [each for each in client.get("/api/coders").json() if each["name"] == coder.name]
+    assert (shown["threshold"], shown["thresholds"]) == (THRESHOLD, {"reports": THRESHOLD, "lines": None})

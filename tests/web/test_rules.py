@@ -10,16 +10,19 @@ from icd_app.web.highlights import cut
 from icd_model.codes.code_set import build_code_set
 from icd_model.codes.spelling import System
 from icd_model.documents import Document, Line, Span
-from icd_model.models.protocol import Acceptance, Report
+from icd_model.models.report import Acceptance, Report, Thresholds
 from icd_model.results import CodeWarning, RankedCode, Result
-from icd_service.review.acceptance import Policy, acceptance_for, weigh
+from icd_service.review.acceptance import Policy, weigh
 from icd_service.review.outcome import apply_decisions
 from icd_service.review.search import CodeSearch
 from icd_service.review.sheet import panel_for
 from icd_service.review.triage import in_audit_sample
 from infra.tables.review import Decision
 
-POLICY = Policy(1, "dx", System.CM, 1, "", audit_share=0.05, assigned_from=0.4, threshold=0.9)
+MEASURED = Thresholds(0.4, (Acceptance(0.95, 0.9, 0.5, 0.5),))
+POLICY = Policy(
+    1, "dx", System.CM, 1, "", audit_share=0.05, report=Report(MEASURED, MEASURED), target_precision=0.95
+)
 REPORT = Document("r", "some text")
 
 
@@ -57,10 +60,10 @@ def test_a_written_line_with_no_code_is_doubtful():
 
 
 def test_a_precision_out_of_reach_preaccepts_nothing():
-    report = Report(0.4, (Acceptance(0.9, 0.7, 0.6, 0.5), Acceptance(0.95, 0.85, 0.4, 0.3)))
-    assert acceptance_for(report, 0.95).threshold == acceptance_for(report, 0.92).threshold == 0.85
-    assert acceptance_for(report, 0.98) is None
-    assert not replace(POLICY, threshold=None).preaccepts(code("I10", 1.0))
+    report = Thresholds(0.4, (Acceptance(0.9, 0.7, 0.6, 0.5), Acceptance(0.95, 0.85, 0.4, 0.3)))
+    assert report.reaching(0.95).threshold == report.reaching(0.92).threshold == 0.85
+    assert report.reaching(0.98) is None
+    assert not replace(POLICY, target_precision=0.98).preaccepts(code("I10", 1.0))
 
 
 def test_an_audit_shows_nothing_preaccepted():

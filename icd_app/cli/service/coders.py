@@ -10,6 +10,7 @@ from icd_app.cli.service.display import CoderName, Timezone, Wait, print_table, 
 from icd_app.cli.service.waiting import await_run, await_schedules
 from icd_model.formats.options import ReadOptions
 from icd_model.models.kinds import DEFAULT_KIND
+from icd_model.models.report import DEFAULT_PRECISION
 
 PANEL = "Coders"
 
@@ -21,8 +22,10 @@ app.add_typer(coder_app, name="coder", rich_help_panel=PANEL)
 
 
 @coder_app.command()
+@opt.reading_options(only=["encoding"])
 def create(
     name: str,
+    *,
     codes: opt.Codes,
     train: Annotated[
         str | None, typer.Option(metavar="DATASET", help="Coded documents to learn from.")
@@ -35,7 +38,7 @@ def create(
     context: opt.Context = "apply",
     target_precision: Annotated[
         float, typer.Option(help="Codes this sure come pre-accepted in review.")
-    ] = 0.95,
+    ] = DEFAULT_PRECISION,
     audit_share: Annotated[
         float, typer.Option(help="The share of documents drawn for a blind review.")
     ] = 0.05,
@@ -47,7 +50,7 @@ def create(
     seed: opt.Seed = 0,
     device: opt.Device = "auto",
     settings: opt.Settings = None,
-    encoding: opt.Encoding = None,
+    reading: opt.Group,
 ) -> None:
     """Create a coder. `retrain` then makes its first model, and it is evaluated every night."""
     from icd_model.formats.terminology.code_tables import language_of, read_code_table
@@ -58,7 +61,7 @@ def create(
     from icd_service.review.acceptance import set_policy
     from infra.database import transaction
 
-    reading = ReadOptions(language=language_of(codes, language), encoding=encoding, ignore_labels=True)
+    files = ReadOptions(language=language_of(codes, language), ignore_labels=True, **reading)
     options = TrainOptions(
         language=language_of(codes, language),
         model=model,
@@ -68,13 +71,13 @@ def create(
         device=device,
         settings=opt.parse_settings(settings),
     )
-    code_set = read_code_table(codes, system, reading)
-    terms = read_dictionary(dictionary, reading) if dictionary else []
+    code_set = read_code_table(codes, system, files)
+    terms = read_dictionary(dictionary, files) if dictionary else []
     with transaction() as session:
         coder = create_coder(session, name, options, code_set, terms, train=train, dev=dev, context=context)
         set_policy(coder, target_precision, audit_share)
         if unlabelled:
-            texts = ingest_path(session, unlabelled, f"{name[:50]}-unlabelled", reading)
+            texts = ingest_path(session, unlabelled, f"{name[:50]}-unlabelled", files)
             coder.unlabelled_dataset_id = texts.dataset.id
     await_schedules()
     say(f"Created the coder {name}. Train its first model with `icdflow retrain {name} --wait`.")

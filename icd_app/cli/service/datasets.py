@@ -24,6 +24,7 @@ DatasetName = Annotated[str, typer.Option("--dataset", metavar="NAME", help="The
 
 
 @app.command(rich_help_panel=_PANEL)
+@opt.reading_options()
 def ingest(
     location: Annotated[str, typer.Argument(metavar="PATH", help="A file, a folder or s3://BUCKET/PREFIX.")],
     more_coders: MoreCoders = None,
@@ -38,14 +39,7 @@ def ingest(
     ] = None,
     timezone: Timezone = None,
     language: opt.OptionalLanguage = None,
-    encoding: opt.Encoding = None,
-    id_column: opt.IdColumn = None,
-    text_column: opt.TextColumn = None,
-    codes_column: opt.CodesColumn = None,
-    primary_cause_column: opt.PrimaryCauseColumn = None,
-    sheet: opt.Sheet = None,
-    labels: opt.Labels = None,
-    years: opt.Years = None,
+    reading: opt.Group,
 ) -> None:
     """Store documents, with their labels, in a dataset. The same input twice changes nothing."""
     from icd_service.coders.registry import language_for
@@ -62,23 +56,15 @@ def ingest(
         language = language or language_for(session, dataset, coders)
         if coders and watch is None:
             live_versions(session, coders)
-    reading = ReadOptions(
-        language=language,
-        encoding=encoding,
-        id_column=id_column,
-        text_column=text_column,
-        codes_column=codes_column,
-        primary_cause_column=primary_cause_column,
-        sheet=sheet,
-        labels=labels and str(Path(labels).absolute()),
-        years=years,
-    )
+    if "labels" in reading:
+        reading["labels"] = str(Path(reading["labels"]).absolute())
+    options = ReadOptions(language=language, **reading)
     if watch is not None:
-        _watch(location, dataset, watch, timezone or "UTC", coders, reading)
+        _watch(location, dataset, watch, timezone or "UTC", coders, options)
         return
     if timezone:
         raise UserError("--timezone belongs to a schedule. Give --watch too.")
-    ingested = run_ingestion(location, dataset, reading)
+    ingested = run_ingestion(location, dataset, options)
     if coders:
         with transaction() as session:
             job = submit_ingested(session, ingested, Order(coders, who(), reuse=True))

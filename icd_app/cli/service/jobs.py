@@ -10,7 +10,7 @@ from icd_app.cli import options as opt
 from icd_app.cli.progress import progress_bars, say
 from icd_app.cli.service.display import MoreCoders, Wait, local_time, print_json, print_table, who
 from icd_app.cli.service.waiting import await_job, pace
-from icd_model.formats.export.options import ExportOptions, Rows, format_for
+from icd_model.formats.export.options import ExportOptions, format_for
 from icd_model.formats.options import ReadOptions
 from icd_model.results import DEFAULT_TOP
 
@@ -25,6 +25,7 @@ JobId = Annotated[int, typer.Argument(metavar="ID", help="The job's id.")]
 
 
 @app.command(rich_help_panel=_PANEL)
+@opt.reading_options(without=("codes_column", "primary_cause_column", "labels"))
 def submit(
     source: Annotated[str, typer.Argument(metavar="DATASET_OR_PATH", help="A dataset, a file or a folder.")],
     more_coders: MoreCoders = None,
@@ -35,11 +36,7 @@ def submit(
     key: Annotated[
         str | None, typer.Option(help="Submitting again with this key makes no second job.")
     ] = None,
-    encoding: opt.Encoding = None,
-    id_column: opt.IdColumn = None,
-    text_column: opt.TextColumn = None,
-    sheet: opt.Sheet = None,
-    years: opt.Years = None,
+    reading: opt.Group,
 ) -> None:
     """Queue documents for coding, and print the job's id."""
     from icd_model.errors import UserError
@@ -49,18 +46,17 @@ def submit(
     from infra.database import transaction
 
     path, order = Path(source), Order([*coders, *(more_coders or ())], who(), top, key)
-    reading = ReadOptions(
-        encoding=encoding, id_column=id_column, text_column=text_column, sheet=sheet, years=years
-    )
     with progress_bars() as progress, transaction() as session:
         if dataset_named(session, source) or not (path.exists() or path.suffix or "/" in source):
-            if reading != ReadOptions():
+            if reading:
                 raise UserError(
                     f"The options for reading files do not apply to a dataset. For a file, write ./{source}."
                 )
             job = submit_dataset(session, source, order)
         else:
-            job = submit_path(session, path, order, reading, lambda count: progress("Reading", count, 0))
+            job = submit_path(
+                session, path, order, ReadOptions(**reading), lambda count: progress("Reading", count, 0)
+            )
         status = job_status(session, job.id)
     print(job.id, flush=True)
     say(f"Job {job.id} has {status.total:,} documents, of the dataset {status.dataset}.")
@@ -124,22 +120,20 @@ def retry(job_id: JobId, wait: Wait = False) -> None:
 
 
 @app.command(rich_help_panel=_PANEL)
+@opt.writing_options
 def export(
     job_id: JobId,
     out: opt.OutFile,
-    out_format: opt.FormatName = None,
-    rows: opt.RowsName = Rows.CODE,
-    assigned_only: opt.AssignedOnly = False,
-    delimiter: opt.Delimiter = None,
+    *,
+    writing: opt.Group,
 ) -> None:
     """Write a job's results in input order, with reviewers' decisions where there are any."""
     from icd_service.jobs.export import export_job
     from icd_service.jobs.status import job_status
     from infra.database import transaction
 
-    options = ExportOptions(
-        format=format_for(out, out_format), rows=rows, assigned_only=assigned_only, delimiter=delimiter
-    )
+    options = ExportOptions(**writing)
+    format_for(out, options.format)
     with transaction() as session:
         status = job_status(session, job_id)
     with progress_bars() as progress:

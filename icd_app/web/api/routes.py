@@ -8,6 +8,7 @@ from fastapi.security import HTTPBearer
 from icd_app.web.api import schemas
 from icd_app.web.gate import Database, RowId, Who
 from icd_app.web.transfers import Upload, download, submit_upload, upload_limit
+from icd_model.passages import PASSAGE_KINDS
 from icd_service.jobs import control, status
 from icd_service.jobs.export import fetch_results
 from icd_service.jobs.submission import Order, submit_documents
@@ -69,7 +70,10 @@ def list_coders(session: Database) -> list[schemas.Coder]:
             language=version.manifest.language,
             version=version.number,
             target_precision=coder.target_precision,
-            threshold=policy_for(coder, version).threshold,
+            threshold=policy_for(coder, version).threshold(version.manifest.report.mainly),
+            thresholds=schemas.Thresholds(
+                **{kind: policy_for(coder, version).threshold(kind) for kind in PASSAGE_KINDS}
+            ),
         )
         for coder, version in live_coders(session)
     ]

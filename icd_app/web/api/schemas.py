@@ -164,6 +164,13 @@ class Failure(_Output):
     reason: str
 
 
+class Thresholds(_Output):
+    """Assigned, affirmed codes from these scores up meet the target precision. Null if none does."""
+
+    reports: float | None
+    lines: float | None = Field(description="For the lines of certificates.")
+
+
 class Coder(_Output):
     """A coder that has a live model."""
 
@@ -173,9 +180,8 @@ class Coder(_Output):
     language: str
     version: int
     target_precision: float
-    threshold: float | None = Field(
-        description="Affirmed codes from this score up meet the target precision."
-    )
+    threshold: float | None = Field(description="The one of `thresholds` for what it mainly learned from.")
+    thresholds: Thresholds
 
 
 class Problem(_Output):

@@ -10,6 +10,7 @@ from flows.launch import read_run, start_evaluation, start_training
 from icd_app.web.gate import ADMIN_ONLY, Database, Who, Words
 from icd_app.web.plots import coverage_plot, nightly_plot
 from icd_app.web.rendering import go_to, render
+from icd_model.models.report import PRECISIONS
 from icd_service.coders import registry, versions
 from icd_service.errors import NotFound
 from icd_service.evaluation.history import evaluations_of
@@ -33,7 +34,7 @@ Field = Annotated[Words, Form()]
 def show_all(request: Request, session: Database) -> Response:
     live = {coder.id: version for coder, version in acceptance.live_coders(session)}
     coders = [(coder, live.get(coder.id)) for coder in registry.list_coders(session)]
-    return render(request, "coders", coders=coders, acceptance_for=acceptance.acceptance_for)
+    return render(request, "coders", coders=coders)
 
 
 @router.get("/{name}")
@@ -48,11 +49,11 @@ def show(request: Request, session: Database, coder: Named, started: UUID | None
         coder=coder,
         versions=made,
         live=live,
-        level=live and acceptance.acceptance_for(live.manifest.report, coder.target_precision),
-        targets=sorted({*acceptance.TARGETS, coder.target_precision}),
+        level=live and live.manifest.report.main.reaching(coder.target_precision),
+        targets=sorted({*PRECISIONS, coder.target_precision}),
         evaluations=[evaluation for evaluation, _ in evaluations],
         nightly=nightly_plot(evaluations),
-        coverage=live and coverage_plot(live.manifest.report, coder.target_precision),
+        coverage=live and coverage_plot(live.manifest.report.main, coder.target_precision),
         promotions=versions.promotions_of(session, coder),
         started=started,
         run=run,

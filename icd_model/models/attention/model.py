@@ -10,7 +10,6 @@ from msgspec.structs import replace
 from torch import Tensor
 
 from icd_model.codes.code_set import CodeSet
-from icd_model.documents import Document, Span
 from icd_model.errors import UserError
 from icd_model.models.attention.batches import Batcher
 from icd_model.models.attention.network import Network
@@ -20,12 +19,14 @@ from icd_model.models.attention.settings import AttentionSettings
 from icd_model.models.attention.training import Split, Trainer
 from icd_model.models.attention.vectors import Text, pretrained_vectors
 from icd_model.models.descriptions import distinct_codes
-from icd_model.models.passages import Example, examples, folded_words, hold_out, rank_together
-from icd_model.models.protocol import Loading, Report, TrainingData
+from icd_model.models.examples import Example, examples, hold_out
+from icd_model.models.protocol import Loading, TrainingData
+from icd_model.models.report import Report
 from icd_model.models.thresholds import report_on
 from icd_model.models.weights import read_network, write_network
 from icd_model.results import DEFAULT_TOP, RankedCode
-from icd_model.text.folding import words
+from icd_model.text.analysis import Analysis
+from icd_model.text.tokeniser import folded_words
 
 
 class _Names(msgspec.Struct, frozen=True):
@@ -35,6 +36,7 @@ class _Names(msgspec.Struct, frozen=True):
 
 class AttentionModel:
     Settings = AttentionSettings
+    needs_aligned_lines = False
 
     def __init__(
         self, network: Network, names: _Names, settings: AttentionSettings, code_set: CodeSet, report: Report
@@ -57,11 +59,11 @@ class AttentionModel:
             raise UserError("The attention model needs a labelled corpus. Give one, or use --model evidence.")
         learned, judged = _split(train), _split(held_out)
         codes = distinct_codes(data)
-        descriptions = [folded_words(data.code_set.describe(code) or code) for code in codes]
+        descriptions = folded_words([data.code_set.describe(code) or code for code in codes])
         with torch.random.fork_rng():
             torch.manual_seed(data.seed)
             data.progress("Word vectors", 0, 1)
-            unlabelled = [folded_words(text) for text in data.unlabelled]
+            unlabelled = folded_words(data.unlabelled)
             vocabulary, vectors = pretrained_vectors([*learned.texts, *descriptions], unlabelled, settings)
             data.progress("Word vectors", 1, 1)
             names = _Names(vocabulary, codes)
@@ -76,20 +78,18 @@ class AttentionModel:
         report = report_on((rankings[index] for index in range(len(held_out))), held_out)
         return cls(network, names, settings, data.code_set, replace(report, figures=report.figures | figures))
 
-    def predict(self, documents: Sequence[Document], top: int) -> list[list[RankedCode]]:
-        return rank_together(documents, lambda texts: self._rank(texts, top))
-
-    def _rank(self, texts: Sequence[str], top: int) -> list[list[RankedCode]]:
-        folded = [folded_words(text) for text in texts]
+    def predict(self, analysis: Analysis, top: int) -> list[list[RankedCode]]:
+        folded = analysis.words()
         codes = torch.arange(len(self._names.codes), device=self._batcher.device)
-        results: list[list[RankedCode]] = [[] for _ in texts]
+        results: list[list[RankedCode]] = [[] for _ in folded]
         for index, logits in logits_of(self._network, self._batcher, folded, codes):
-            best = [pair for pair in ranked(logits, top, self.report.threshold) if pair[1] >= self._floor]
+            threshold = self.report.of(analysis.passages[index].kind).assigned
+            best = [pair for pair in ranked(logits, top, threshold) if pair[1] >= self._floor]
             if not folded[index]:
                 continue
-            spans = [Span(start, end) for _, start, end in words(texts[index])]
+            spans = analysis.tokens.spans(index)
             batch = self._batcher.batch([folded[index]])
-            assigned = sum(score >= self.report.threshold for _, score in best)
+            assigned = sum(score >= threshold for _, score in best)
             mentions = peak_spans(self._network, batch, spans, [at for at, _ in best], assigned)
             for rank, ((at, score), found) in enumerate(zip(best, mentions, strict=True)):
                 code = self._names.codes[at]
@@ -109,7 +109,7 @@ class AttentionModel:
 
 
 def _split(found: Sequence[Example]) -> Split:
-    return Split([folded_words(example.text) for example in found], [example.codes for example in found])
+    return Split(folded_words([example.text for example in found]), [example.codes for example in found])
 
 
 def _batcher(network: Network, names: _Names) -> Batcher:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from icd_model.errors import UserError
-from icd_model.text.folding import WORD, fold
+from icd_model.text.folding import fold
 
 _COMMONEST = 50_000
 """Files list words by falling frequency; this many are kept for texts to come, wanted or not."""
@@ -22,7 +22,7 @@ def read_word2vec(path: Path, wanted: Container[str]) -> dict[str, NDArray[np.fl
         with path.open("rb") as file:
             for number, (written, vector) in enumerate(_entries(file, path.suffix.lower() == ".bin")):
                 word = fold(written.decode(errors="replace"))
-                if word in wanted or (number < _COMMONEST and WORD.fullmatch(word)):
+                if word in wanted or (number < _COMMONEST and word.isalnum()):
                     found.setdefault(word, vector)
     except OSError as error:
         raise UserError(f"Cannot read the vectors in {path}: {error.strerror}.") from None

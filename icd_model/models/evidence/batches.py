@@ -1,69 +1,71 @@
-"""Reports and certificate lines, with their circumstances, as arrays."""
+"""Analysed passages as the arrays that the compiled stages read."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
+from enum import IntEnum, auto
 from typing import NamedTuple
 
 import numpy as np
 
-from icd_model.compiled import Array, runs
-from icd_model.documents import Document, Label
-from icd_model.text.lexicon import Lexicon, Tokens
+from icd_model.arrays import Flags, Hashes, Indexes, runs
+from icd_model.passages import Passage
+from icd_model.text.analysis import Analysis
+from icd_model.text.lexicon import Lexicon, StemmedTokens
 
 _AGE_BANDS = (1, 15, 45, 65, 80)
 _CHUNK_TOKENS = 5000
 
 
-class Passage(NamedTuple):
-    document: int
-    text: str
-    line: int | None = None
-    sex: int = 0
-    """Like `age_band`, 0 where it is not known."""
-    age_band: int = 0
-    labels: tuple[Label, ...] = ()
+class Circumstance(IntEnum):
+    """Each is 0 where it is not known."""
+
+    SEX = 0
+    AGE = auto()
+    LINE = auto()
+    LINE_BEFORE = auto()
+    """This and the next are hashes of the line's stems."""
+    LINE_AFTER = auto()
 
 
 class Batch(NamedTuple):
-    tokens: Tokens
-    circumstances: Array
-    """A row a passage: sex, age band, line number from 1, and a hash of the lines before and after."""
+    tokens: StemmedTokens
+    negator: Flags
+    """This and `negated` have an item a token, as in `Scopes`."""
+    negated: Flags
+    circumstances: Hashes
+    """A row a passage, and a column a `Circumstance`."""
 
 
-def passages_of(documents: Sequence[Document], labelled: bool = False) -> list[Passage]:
-    passages = []
-    for number, document in enumerate(documents):
-        sex = (None, "male", "female").index(document.sex)
-        band = 0 if document.age is None else 1 + sum(document.age >= limit for limit in _AGE_BANDS)
-        labels = (document.labels or ()) if labelled else ()
-        if not document.lines:
-            passages.append(Passage(number, document.text, None, sex, band, labels))
-        for line in document.lines:
-            own = tuple(label for label in labels if label.line == line.number)
-            passages.append(Passage(number, line.text, line.number, sex, band, own))
-    return passages
+def make_batch(analysis: Analysis, lexicon: Lexicon) -> Batch:
+    tokens, scopes = lexicon.stem(analysis.tokens), analysis.scopes
+    circumstances = _circumstances(analysis.passages, tokens)
+    return Batch(tokens, scopes.negator[tokens.token], scopes.negated[tokens.token], circumstances)
 
 
-def make_batch(passages: Sequence[Passage], lexicon: Lexicon) -> Batch:
-    tokens = lexicon.tokenise([passage.text for passage in passages])
-    circumstances = np.zeros((len(passages), 5), np.int64)
-    if passages:
-        circumstances[:, :3] = [(p.sex, p.age_band, 0 if p.line is None else p.line + 1) for p in passages]
-        wording = np.diff(np.concatenate(([0], np.cumsum(tokens.key)))[tokens.starts])
-        together = np.diff([passage.document for passage in passages]) == 0
-        circumstances[1:, 3] = wording[:-1] * together
-        circumstances[:-1, 4] = wording[1:] * together
-    return Batch(tokens, circumstances)
-
-
-def select(batch: Batch, passages: Array) -> Batch:
+def select(batch: Batch, passages: Indexes) -> Batch:
     """The batch with only some of its passages."""
     tokens = batch.tokens
     kept, starts = runs(tokens.starts, passages)
     columns = (column[kept] for column in tokens[1:-2])
-    return Batch(Tokens._make((starts, *columns, *tokens[-2:])), batch.circumstances[passages])
+    own = StemmedTokens._make((starts, *columns, tokens.readings, tokens.likeness))
+    return Batch(own, batch.negator[kept], batch.negated[kept], batch.circumstances[passages])
 
 
-def chunks(batch: Batch, passages: Array) -> list[Array]:
+def chunks(batch: Batch, passages: Indexes) -> list[Indexes]:
     """The passages in runs of bounded length, so that memory does not grow with the batch."""
     run = np.cumsum(np.diff(batch.tokens.starts)[passages] + 1) // _CHUNK_TOKENS
     return np.split(passages, np.flatnonzero(np.diff(run)) + 1) if len(passages) else []
+
+
+def _circumstances(passages: Sequence[Passage], tokens: StemmedTokens) -> Hashes:
+    found = np.zeros((len(passages), len(Circumstance)), np.int64)
+    found[:, Circumstance.SEX] = [(None, "male", "female").index(passage.sex) for passage in passages]
+    found[:, Circumstance.AGE] = [
+        0 if p.age is None else 1 + bisect_right(_AGE_BANDS, p.age) for p in passages
+    ]
+    found[:, Circumstance.LINE] = [0 if passage.line is None else passage.line + 1 for passage in passages]
+    wording = np.diff(np.concatenate(([0], np.cumsum(tokens.key)))[tokens.starts])
+    together = np.diff([passage.document for passage in passages]) == 0
+    found[1:, Circumstance.LINE_BEFORE] = wording[:-1] * together
+    found[:-1, Circumstance.LINE_AFTER] = wording[1:] * together
+    return found

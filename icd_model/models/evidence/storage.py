@@ -1,35 +1,93 @@
-"""The model's knowledge and networks as safetensors."""
+"""A trained model as two files: its words and the names of its columns as JSON, and its arrays."""
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, get_type_hints
+from typing import Any, NamedTuple, get_type_hints
 
+import msgspec
 import numpy as np
+from numpy.typing import NDArray
 from safetensors.numpy import load_file, save_file
 
-from icd_model.compiled import Array
-from icd_model.models.evidence.history import SLOT
-from icd_model.models.evidence.knowledge import Knowledge
-from icd_model.models.evidence.ranker import Ranker
+from icd_model.models.evidence.features.columns import KEY_NAMES
+from icd_model.models.evidence.features.target_counts import SLOT, TargetCounts, salts_of
+from icd_model.models.evidence.format_1 import upgrade
+from icd_model.models.evidence.propose import Proposer, Tables
+from icd_model.models.evidence.ranking.network import Network, reading_from
+from icd_model.models.evidence.ranking.ranker import Networks
+from icd_model.models.evidence.ranking.rerankers import competition_columns
+from icd_model.models.evidence.retrieval.matching import Search
+from icd_model.models.evidence.settings import EvidenceSettings
+from icd_model.passages import PassageKind
+from icd_model.text.lexicon import Vocabulary
 
-_FILE = "arrays.safetensors"
-
-
-def save_arrays(folder: Path, knowledge: Knowledge, rankers: Mapping[str, Ranker]) -> None:
-    arrays = dict(_flattened("knowledge", knowledge._replace(history=knowledge.history.view(np.int64))))
-    for kind, ranker in rankers.items():
-        arrays.update(_flattened(kind, ranker))
-    save_file({name: np.ascontiguousarray(array) for name, array in arrays.items()}, folder / _FILE)
-
-
-def load_arrays(folder: Path, kinds: list[str]) -> tuple[Knowledge, dict[str, Ranker]]:
-    arrays = load_file(folder / _FILE)
-    knowledge: Knowledge = _rebuilt("knowledge", Knowledge, arrays)
-    rankers = {kind: _rebuilt(kind, Ranker, arrays) for kind in kinds}
-    return knowledge._replace(history=knowledge.history.view(SLOT)), rankers
+_WORDS = "words.json"
+_ARRAYS = "arrays.safetensors"
 
 
-def _flattened(name: str, value: Any) -> Iterator[tuple[str, Array]]:
+class Learned(NamedTuple):
+    vocabulary: Vocabulary
+    codes: list[str]
+    entries: list[str]
+    """The text of each entry of the index."""
+    proposer: Proposer
+    networks: dict[PassageKind, Networks]
+    """For each kind of passage that had labels enough."""
+
+
+class _Words(msgspec.Struct, frozen=True):
+    vocabulary: Vocabulary
+    codes: list[str]
+    entries: list[str]
+    search: Search
+    keys: dict[str, int]
+    """The salt with which each key was hashed into the target counts."""
+    columns: dict[PassageKind, dict[str, list[str]]]
+    """For each network of each ranker, the names of its inputs."""
+
+
+def save_learned(folder: Path, learned: Learned) -> None:
+    proposer, targets = learned.proposer, learned.proposer.tables.targets
+    stored = targets._replace(slots=targets.slots.view(np.int64))
+    arrays = dict(_flattened("tables", proposer.tables._replace(targets=stored)))
+    inputs = _inputs(proposer)
+    columns: dict[PassageKind, dict[str, list[str]]] = {}
+    for kind, networks in learned.networks.items():
+        present = {name: network for name, network in networks._asdict().items() if network}
+        columns[kind] = {name: inputs[name] for name in present}
+        for name, network in present.items():
+            arrays.update(_flattened(f"{kind}.{name}", network))
+    keys = dict(zip(KEY_NAMES, arrays.pop("tables.targets.salts").tolist(), strict=True))
+    words = _Words(learned.vocabulary, learned.codes, learned.entries, proposer.search, keys, columns)
+    (folder / _WORDS).write_bytes(msgspec.json.encode(words))
+    save_file({name: np.ascontiguousarray(array) for name, array in arrays.items()}, folder / _ARRAYS)
+
+
+def load_learned(folder: Path, format_version: int, settings: EvidenceSettings) -> Learned:
+    """Columns and keys are matched by name, so that new ones change nothing for a saved model."""
+    content, arrays = (folder / _WORDS).read_bytes(), load_file(folder / _ARRAYS)
+    if format_version == 1:
+        content, arrays = upgrade(content, arrays)
+    words = msgspec.json.decode(content, type=_Words)
+    targets = TargetCounts(arrays["tables.targets.slots"].view(SLOT), salts_of(words.keys))
+    tables = _rebuilt("tables", Tables, {**arrays, "tables.targets": targets})
+    proposer = Proposer(tables, words.search, settings)
+    inputs = _inputs(proposer)
+    networks = {
+        kind: Networks(**{
+            name: reading_from(_rebuilt(f"{kind}.{name}", Network, arrays), saved, inputs[name])
+            for name, saved in own.items()
+        })
+        for kind, own in words.columns.items()
+    }  # fmt: skip
+    return Learned(words.vocabulary, words.codes, words.entries, proposer, networks)
+
+
+def _inputs(proposer: Proposer) -> dict[str, list[str]]:
+    return {"matches": list(proposer.columns), "codes": competition_columns(proposer.columns)}
+
+
+def _flattened(name: str, value: Any) -> Iterator[tuple[str, NDArray[np.generic]]]:
     if isinstance(value, np.ndarray):
         yield name, value
     else:
@@ -37,7 +95,7 @@ def _flattened(name: str, value: Any) -> Iterator[tuple[str, Array]]:
             yield from _flattened(f"{name}.{field}", inner)
 
 
-def _rebuilt(name: str, shape: Any, arrays: Mapping[str, Array]) -> Any:
+def _rebuilt(name: str, shape: Any, arrays: Mapping[str, Any]) -> Any:
     if name in arrays:
         return arrays[name]
     return shape(

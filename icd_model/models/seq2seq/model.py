@@ -12,12 +12,12 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from icd_model.codes.code_set import CodeSet
-from icd_model.documents import Document, Span
+from icd_model.documents import Span
 from icd_model.errors import UserError
 from icd_model.models.epochs import keep_best_epoch
-from icd_model.models.evidence.alignment import align_certificates
-from icd_model.models.passages import Example, examples, folded_words, hold_out, is_aligned, rank_together
-from icd_model.models.protocol import Loading, Report, TrainingData
+from icd_model.models.examples import Example, examples, hold_out
+from icd_model.models.protocol import Loading, TrainingData
+from icd_model.models.report import Report, unmeasured
 from icd_model.models.seq2seq.decoding import Decoded, decode
 from icd_model.models.seq2seq.network import Network
 from icd_model.models.seq2seq.settings import Seq2SeqSettings
@@ -25,8 +25,10 @@ from icd_model.models.seq2seq.subwords import Subwords, commonest_pieces
 from icd_model.models.seq2seq.training import Trainer
 from icd_model.models.thresholds import best_first, report_on
 from icd_model.models.weights import read_network, write_network
+from icd_model.passages import Passage, is_aligned
 from icd_model.results import RankedCode
-from icd_model.text.folding import words
+from icd_model.text.analysis import Analysis
+from icd_model.text.tokeniser import folded_words
 
 _NEAR_PEAK = 0.3
 _CLAUSE_END = re.compile(r"[.,;:?()\n]")
@@ -41,6 +43,7 @@ class _Names(msgspec.Struct, frozen=True):
 
 class Seq2SeqModel:
     Settings = Seq2SeqSettings
+    needs_aligned_lines = True
 
     def __init__(self, network: Network, names: _Names, code_set: CodeSet, report: Report) -> None:
         self._network = network
@@ -57,13 +60,14 @@ class Seq2SeqModel:
             Example(data.code_set.descriptions[code], (code,)) for code in codes if code in data.code_set
         ]
         columns = {code: column for column, code in enumerate(codes)}
-        pairs = [(folded_words(text), [columns[code] for code in gold]) for text, gold in train]
+        texts = folded_words([example.text for example in train])
+        pairs = [(text, [columns[code] for code in x.codes]) for text, x in zip(texts, train, strict=True)]
         pieces = commonest_pieces((text for text, _ in pairs), settings.subwords)
         names = _Names(pieces, codes, max(len(gold) for _, gold in pairs))
         with torch.random.fork_rng():
             torch.manual_seed(data.seed)
             network = Network(len(pieces), codes, settings).to(data.device)
-            model = cls(network, names, data.code_set, Report(0.0))
+            model = cls(network, names, data.code_set, unmeasured(0.0))
             trainer = Trainer(network, model._subwords, pairs, settings, data.progress)
             epoch, _ = keep_best_epoch(
                 network,
@@ -78,30 +82,30 @@ class Seq2SeqModel:
         return model
 
     def _report(self, held_out: Sequence[Example]) -> Report:
-        texts = [folded_words(example.text) for example in held_out]
+        texts = folded_words([example.text for example in held_out])
         given = {
             index: [(self._names.codes[at], decoded.scores[at]) for at in decoded.sequence]
             for index, decoded in decode(self._network, self._subwords, texts, self._names.longest)
         }
         return report_on((given[index] for index in range(len(texts))), held_out)
 
-    def predict(self, documents: Sequence[Document], top: int) -> list[list[RankedCode]]:
-        return rank_together(documents, lambda texts: self._rank(texts, top))
-
-    def _rank(self, texts: Sequence[str], top: int) -> list[list[RankedCode]]:
-        folded = [folded_words(text) for text in texts]
-        results: list[list[RankedCode]] = [[] for _ in texts]
+    def predict(self, analysis: Analysis, top: int) -> list[list[RankedCode]]:
+        folded = analysis.words()
+        results: list[list[RankedCode]] = [[] for _ in folded]
         for index, decoded in decode(self._network, self._subwords, folded, self._names.longest):
             if folded[index]:
-                results[index] = self._ranked(decoded, texts[index], top)
+                results[index] = self._ranked(
+                    decoded, analysis.passages[index], analysis.tokens.spans(index), top
+                )
         return results
 
-    def _ranked(self, decoded: Decoded, text: str, top: int) -> list[RankedCode]:
-        scores = decoded.scores
-        assigned = [at for at in decoded.sequence if scores[at] >= self.report.threshold]
+    def _ranked(
+        self, decoded: Decoded, passage: Passage, spans: Sequence[Span], top: int
+    ) -> list[RankedCode]:
+        scores, text = decoded.scores, passage.text
+        assigned = [at for at in decoded.sequence if scores[at] >= self.report.of(passage.kind).assigned]
         assigned.sort(key=lambda at: -scores[at])
         others = [at for at in best_first(scores, top).tolist() if at not in assigned]
-        spans = [Span(start, end) for _, start, end in words(text)]
         peaks = [_around_peak(row, text, spans) for row in decoded.attention[: len(decoded.sequence) + 1]]
         ranked = []
         for at in [*assigned, *others][: max(top, len(assigned))]:
@@ -123,8 +127,7 @@ class Seq2SeqModel:
 
 def _examples(data: TrainingData) -> tuple[list[Example], Sequence[Example]]:
     """What to learn from, and what to choose the epoch and the threshold on."""
-    raw = any(document.lines and not is_aligned(document) for document in data.train)
-    labelled = examples(align_certificates(data) if raw else data.train)
+    labelled = examples(data.train)
     terms = [Example(term.text, term.codes) for term in data.dictionary]
     if not any(example.codes for example in (*labelled, *terms)):
         raise UserError("The seq2seq model needs a labelled corpus or a --dictionary.")

@@ -1,0 +1,109 @@
+"""A trained model as its users hold it."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+from typing import Any, Unpack
+
+from msgspec.structs import replace
+
+from icd_model.api.arguments import Location, Reading, Texts, Writing, converted, documents_of, read_options
+from icd_model.artifact import Manifest, TrainedModel, load_model, read_manifest, save_model
+from icd_model.coding import Predictor
+from icd_model.documents import Document
+from icd_model.errors import Option, UserError
+from icd_model.formats.detect import read_documents
+from icd_model.formats.export.options import ExportOptions, Format, format_for
+from icd_model.formats.export.writers import write_results
+from icd_model.metrics.scores import Estimate
+from icd_model.models.protocol import Progress, counted, no_progress
+from icd_model.results import DEFAULT_TOP, ContextMode, Result
+
+
+@dataclass(frozen=True)
+class TrainingSummary:
+    documents: int
+    """The coded ones."""
+    terms: int
+    notices: list[str]
+    dev_scores: Mapping[str, Estimate] | None
+
+
+class Model:
+    """What `train` and `load` give. Keep it between calls, and give each thread its own."""
+
+    def __init__(self, trained: TrainedModel) -> None:
+        self._predictor = Predictor(trained)
+        self.training: TrainingSummary | None = None
+        """For a model that has just been trained."""
+
+    @property
+    def trained(self) -> TrainedModel:
+        return self._predictor.trained
+
+    @property
+    def manifest(self) -> Manifest:
+        """Its name, system, edition, language, settings and thresholds."""
+        return self.trained.manifest
+
+    def code(self, texts: Texts, *, top: int = DEFAULT_TOP, context: ContextMode = "apply") -> list[Result]:
+        """A result for each text or document, in order."""
+        return [result for _, result in self.stream(texts, top=top, context=context)]
+
+    def stream(
+        self, texts: Texts, *, top: int = DEFAULT_TOP, context: ContextMode = "apply"
+    ) -> Iterator[tuple[Document, Result]]:
+        """Each document with its result, holding one batch at a time."""
+        if context not in {"apply", "ignore"}:
+            raise UserError(Option("context"), " must be apply or ignore.")
+        return self._predictor.stream(documents_of(texts, self.manifest.language), top, context)
+
+    def save(self, folder: Location) -> None:
+        """Writes a folder for `load` and `icdflow predict`. From then on, results carry the model's name."""
+        self._predictor.trained = save_model(self.trained, Path(folder))
+
+
+def load(folder: Location, *, device: str = "auto") -> Model:
+    return Model(load_model(Path(folder), device))
+
+
+class _Options(Reading, Writing, total=False):
+    pass
+
+
+def predict(
+    model: Model | Location,
+    source: Location,
+    out: Location,
+    *,
+    top: int = DEFAULT_TOP,
+    context: ContextMode = "apply",
+    device: str = "auto",
+    progress: Progress = no_progress,
+    **options: Unpack[_Options],
+) -> int:
+    """Codes a file, a folder or a zip of any size into a file, and counts the documents."""
+    manifest = model.manifest if isinstance(model, Model) else read_manifest(Path(model))
+    reading: dict[str, Any] = dict(options)
+    given = {name: reading.pop(name) for name in options if name in Writing.__optional_keys__}
+    writing = converted({**given, "dotted": manifest.dotted, "language": manifest.language}, ExportOptions)
+    source, out = Path(source), Path(out)
+    _check_apart(
+        out, format_for(out, writing.format), source, [] if isinstance(model, Model) else [Path(model)]
+    )
+    documents = read_documents(source, replace(read_options(reading, manifest.language), ignore_labels=True))
+    first = next(documents)  # Most mistakes in the input show here, before the wait for the model.
+    loaded = model if isinstance(model, Model) else load(model, device=device)
+    results = counted(loaded.stream(chain([first], documents), top=top, context=context), "Coding", progress)
+    return write_results(((document, [result]) for document, result in results), out, writing)
+
+
+def _check_apart(out: Path, written_as: Format, source: Path, models: Iterable[Path]) -> None:
+    """A run replaces an earlier run, but never changes what it is made from."""
+    if out.exists() and source.exists() and out.samefile(source):
+        raise UserError(f"{out} is the input. Give ", Option("out"), " another name.")
+    # The readers know our own three formats from gold. The others are gold's own layouts.
+    for folder in models if written_as in {Format.JSONL, Format.CSV, Format.XLSX} else [*models, source]:
+        if out.resolve().is_relative_to(folder.resolve()):
+            raise UserError(f"{out} would be taken for a part of {folder}. Write it outside that folder.")

@@ -1,0 +1,75 @@
+"""From a user's files to a model."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Unpack
+
+from icd_model.api.arguments import (
+    Corpus,
+    Location,
+    Reading,
+    SystemName,
+    converted,
+    read_options,
+    source_of,
+    system_named,
+)
+from icd_model.api.model import Model, TrainingSummary
+from icd_model.formats.splits import read_split, read_unlabelled
+from icd_model.formats.terminology.code_tables import language_of, read_code_table, system_of
+from icd_model.formats.terminology.dictionaries import read_dictionary
+from icd_model.metrics.scores import score_results
+from icd_model.models.kinds import DEFAULT_KIND
+from icd_model.models.protocol import Progress, counted, no_progress
+from icd_model.results import ContextMode
+from icd_model.rules.checks.notices import training_notices
+from icd_model.training import TrainOptions, check_options, train_model
+
+
+def train(
+    *corpora: Corpus,
+    codes: Location,
+    system: SystemName | None = None,
+    language: str | None = None,
+    dictionary: Location | None = None,
+    unlabelled: Location | None = None,
+    dev: Corpus | None = None,
+    dev_years: str | None = None,
+    context: ContextMode = "apply",
+    model: str = DEFAULT_KIND,
+    filter: str = "all",
+    spans: bool = True,
+    seed: int = 0,
+    device: str = "auto",
+    settings: Mapping[str, object] | None = None,
+    progress: Progress = no_progress,
+    **reading: Unpack[Reading],
+) -> Model:
+    """Trains on coded documents, a dictionary, or a code table alone.
+
+    A corpus is a path, or Documents. `codes` is a table's path, or `icd10cm` or `icd10`. `context` is how
+    `dev` is coded for scoring.
+    """
+    table = os.fspath(codes)
+    family, options = (
+        system_of(table, system_named(system)),
+        read_options(reading, language_of(table, language)),
+    )
+    chosen = {"model": model, "filter": filter, "spans": spans, "seed": seed, "device": device}
+    typed = {name: str(value) for name, value in (settings or {}).items()}
+    training = converted({**chosen, "language": options.language, "settings": typed}, TrainOptions)
+    sources = [source_of(corpus) for corpus in corpora]
+    documents, held_out = read_split(sources, None if dev is None else source_of(dev), dev_years, options)
+    terms = read_dictionary(Path(dictionary), options) if dictionary else []
+    texts = read_unlabelled(Path(unlabelled), options) if unlabelled else []
+    code_set = read_code_table(table, family, options)
+    check_options(training, has_dev=bool(held_out))
+    trained = Model(train_model(training, code_set, documents, held_out, terms, texts, progress))
+    notices = training_notices(code_set, training.language, documents, terms)
+    if uncoded := sum(document.labels is None for document in documents):
+        notices.append(f"{uncoded:,} documents have no codes, and served only as unlabelled text.")
+    coded = counted(trained.stream(held_out, context=context), "Scoring dev", progress, len(held_out))
+    scores = score_results(coded, family) if held_out else None
+    trained.training = TrainingSummary(len(documents) - uncoded, len(terms), notices, scores)
+    return trained

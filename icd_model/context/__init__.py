@@ -1,1 +1,0 @@
-"""Whether a mention is affirmed, negated, uncertain or about a relative."""

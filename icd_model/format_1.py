@@ -1,0 +1,35 @@
+"""Reads the manifest of model format 1, which had one set of thresholds for both kinds of passage."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+_UNTRAINED = 0.5
+
+
+class _Rankers(msgspec.Struct):
+    thresholds: dict[str, float]
+
+
+def upgraded_manifest(stored: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """The acceptance thresholds stay with the kind of passage that they were measured on.
+
+    Only `evidence` recorded that. The others are taken to be for certificates if their table is WHO's.
+    """
+    old = stored["report"]
+    kinds = ["lines", "reports"] if stored["system"] == "who" else ["reports", "lines"]
+    assigned = dict.fromkeys(kinds, old["threshold"])
+    if stored["kind"] == "evidence":
+        # Loading checks the file next, and says if it is damaged.
+        with suppress(OSError, ValueError, msgspec.DecodeError):
+            trained = msgspec.json.decode((folder / "words.json").read_bytes(), type=_Rankers).thresholds
+            assigned = {kind: trained.get(kind, _UNTRAINED) for kind in kinds}
+            kinds.sort(key=lambda kind: trained.get(kind) != old["threshold"])
+    mainly, other = kinds
+    report = {
+        mainly: {"assigned": assigned[mainly], "acceptance": old["acceptance"]},
+        other: {"assigned": assigned[other]},
+    }
+    return stored | {"report": report | {"mainly": mainly, "figures": old["figures"]}}

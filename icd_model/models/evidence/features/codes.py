@@ -1,0 +1,99 @@
+"""Features of the code itself, and the keys that pair it with what is around the match."""
+
+import numpy as np
+
+from icd_model.arrays import (
+    mix,
+)
+from icd_model.compiled import compiled, inlined
+from icd_model.models.evidence.batches import Batch, Circumstance
+from icd_model.models.evidence.features.columns import Feature, Key
+from icd_model.models.evidence.features.rows import Described
+from icd_model.models.evidence.retrieval.candidates import Matches
+from icd_model.models.evidence.retrieval.senses import Senses
+from icd_model.models.evidence.terminology.catalogue import Catalogue
+from icd_model.models.evidence.terminology.counts import Counts
+from icd_model.models.evidence.terminology.index import Index
+
+_BY_CIRCUMSTANCE = tuple((Key[each.name].value, each.value) for each in Circumstance)
+
+
+@compiled
+def describe_description(
+    batch: Batch, senses: Senses, matches: Matches, index: Index, out: Described
+) -> None:
+    """How much of the code's own description is around, whichever entry matched: it tells siblings apart."""
+    tokens = batch.tokens
+    strength, stamp = np.zeros((2, len(index.tiers)), np.float32), np.full((2, len(index.tiers)), -1)
+    filled = np.full(2, -1)
+    for row, anchor in enumerate(matches.anchor):
+        passage = matches.passage[row]
+        code = index.code[matches.entry[row]]
+        for level in range(2):
+            scope = passage if level else tokens.sentence[anchor]
+            if filled[level] != scope:
+                filled[level] = scope
+                low, high = tokens.starts[passage], tokens.starts[passage + 1]
+                if level == 0:
+                    low, high = (
+                        np.searchsorted(tokens.sentence, scope),
+                        np.searchsorted(tokens.sentence, scope + 1),
+                    )
+                for sense in range(senses.starts[low], senses.starts[high]):
+                    stem = senses.stem[sense]
+                    if stamp[level, stem] != scope or strength[level, stem] < senses.strength[sense]:
+                        stamp[level, stem], strength[level, stem] = scope, senses.strength[sense]
+            present = 0.0
+            for item in range(index.starts[code], index.starts[code + 1]):
+                if stamp[level, index.stem[item]] == scope:
+                    present += index.weight[item] * strength[level, index.stem[item]]
+            column = Feature.DESCRIPTION_IN_PASSAGE.value if level else Feature.DESCRIPTION_IN_SENTENCE.value
+            out.features[row, column] = present / (index.total[code] + 1e-6)
+
+
+@inlined
+def describe_code(
+    batch: Batch, matches: Matches, index: Index, catalogue: Catalogue, counts: Counts, out: Described
+) -> None:
+    f, keys = out.features, out.keys
+    for row, entry in enumerate(matches.entry):
+        code = index.code[entry]
+        category = catalogue.category[code]
+        f[row, Feature.SEEN.value] = counts.code[code] > 0
+        f[row, Feature.FREQUENCY.value] = np.log1p(counts.code[code])
+        f[row, Feature.CATEGORY_FREQUENCY.value] = np.log1p(counts.category[category])
+        f[row, Feature.SHARE_OF_CATEGORY.value] = counts.code[code] / (counts.category[category] + 1)
+        f[row, Feature.LEAF.value] = catalogue.past_descendants[code] == code + 1
+        f[row, Feature.LENGTH.value] = catalogue.length[code] - 3
+        f[row, Feature.DESCENDANTS.value] = np.log(catalogue.past_descendants[code] - code)
+        f[row, Feature.LACKS_SEVENTH.value] = catalogue.length[code] == 6 and catalogue.full_length[code] == 7
+        f[row, Feature.SEVEN_CHARACTERS.value] = catalogue.length[code] == 7
+        f[row, Feature.UNSPECIFIED.value] = min(catalogue.unspecified[code], 2)
+        f[row, Feature.OTHER.value] = catalogue.other[code]
+
+        grade = int(f[row, Feature.COMPLETE.value]) * (1 + (f[row, Feature.WEAKEST_LINK.value] > 0.8))
+        grade = 3 * grade + (f[row, Feature.GAP.value] > 0) + (f[row, Feature.GAP.value] > 1.7)
+        kind = 2 * grade + int(f[row, Feature.IS_TERM.value])
+        words = keys[row, Key.WORDS_AND_CODE.value]
+        keys[row, Key.ENTRY.value] = mix(entry, grade)
+        keys[row, Key.CODE.value] = mix(code, kind)
+        keys[row, Key.WORDS_AND_CODE.value] = mix(words, code)
+        keys[row, Key.WORDS_AND_CATEGORY.value] = mix(words, category)
+        rarest = keys[row, Key.RAREST_WORD_AND_CODE.value]
+        keys[row, Key.RAREST_WORD_AND_CODE.value] = mix(rarest, code)
+        keys[row, Key.RAREST_WORD_AND_CATEGORY.value] = mix(rarest, category)
+        keys[row, Key.CLAUSE_AND_CODE.value] = mix(keys[row, Key.CLAUSE_AND_CODE.value], code)
+        keys[row, Key.FORMS_AND_CODE.value] = mix(keys[row, Key.FORMS_AND_CODE.value], code)
+        strong = grade >= 6 and f[row, Feature.IS_TERM.value] > 0
+        keys[row, Key.NEGATION_AND_CODE.value] = strong * mix(int(f[row, Feature.NEGATED.value]), code)
+        keys[row, Key.ANY_CODE_BEFORE.value] *= strong
+        keys[row, Key.ANY_CODE_AFTER.value] *= strong
+        keys[row, Key.WORD_BEFORE.value] = mix(keys[row, Key.WORD_BEFORE.value], code)
+        keys[row, Key.WORD_AFTER.value] = mix(keys[row, Key.WORD_AFTER.value], code)
+        keys[row, Key.BLOCK.value] = mix(catalogue.block[code], kind)
+        keys[row, Key.SHAPE.value] = mix(mix(catalogue.shape[code], catalogue.letter[code]), kind)
+        depth = 8 * catalogue.length[code] + catalogue.full_length[code]
+        keys[row, Key.DEPTH.value] = mix(mix(depth, catalogue.letter[code]), kind)
+        for key, column in _BY_CIRCUMSTANCE:
+            value = batch.circumstances[matches.passage[row], column]
+            keys[row, key] = mix(code, value) if value else 0

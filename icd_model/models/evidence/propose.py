@@ -1,0 +1,79 @@
+"""From passages to described candidates. Training and prediction both come through here."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from icd_model.arrays import Hashes, Indexes
+from icd_model.models.evidence.batches import Batch, chunks, select
+from icd_model.models.evidence.features.columns import MATCH_COLUMNS, TARGET_COLUMNS
+from icd_model.models.evidence.features.match import describe
+from icd_model.models.evidence.features.target_counts import TargetCounts, encode_targets
+from icd_model.models.evidence.retrieval.candidates import Candidates, CandidateSource, Query, retrieve
+from icd_model.models.evidence.retrieval.classifier import Classifier
+from icd_model.models.evidence.retrieval.matching import Matcher, Search
+from icd_model.models.evidence.retrieval.neighbours import Neighbours
+from icd_model.models.evidence.retrieval.profiles import Profiles
+from icd_model.models.evidence.retrieval.senses import senses_of
+from icd_model.models.evidence.settings import EvidenceSettings
+from icd_model.models.evidence.terminology.catalogue import Catalogue
+from icd_model.models.evidence.terminology.counts import Counts
+from icd_model.models.evidence.terminology.index import Index
+from icd_model.models.evidence.terminology.substitutions import Substitutions
+from icd_model.passages import Passage
+
+
+class Tables(NamedTuple):
+    """All that the model has learned but its rankers."""
+
+    catalogue: Catalogue
+    entries: Index
+    substitutions: Substitutions
+    counts: Counts
+    profiles: Profiles
+    targets: TargetCounts
+
+
+class Proposal(NamedTuple):
+    passages: Indexes
+    """The place in the whole batch of each of the query's passages."""
+    query: Query
+    candidates: Candidates
+    keys: Hashes
+    """A row a candidate, and a column a `Key`."""
+
+
+class Proposer:
+    def __init__(self, tables: Tables, search: Search, settings: EvidenceSettings) -> None:
+        self.tables, self.search = tables, search
+        catalogue, index, _, counts, profiles, _ = tables
+        self._sources: list[CandidateSource] = [Matcher(index, counts, search)]
+        if settings.classifier:
+            self._sources.append(Classifier(profiles, index, catalogue, counts))
+        if settings.neighbours:
+            self._sources.append(Neighbours(profiles, index, catalogue, counts))
+        own = (column for source in self._sources for column in source.columns)
+        self.columns = (*MATCH_COLUMNS, *own, *TARGET_COLUMNS)
+        """The names of the candidates' features. A `Feature` is its own place among them."""
+
+    def propose(self, passages: Sequence[Passage], batch: Batch, chosen: Indexes) -> Iterator[Proposal]:
+        """For the chosen passages of a batch, a few at a time."""
+        catalogue, index, substitutions, counts, _, targets = self.tables
+        for part in chunks(batch, chosen):
+            own = select(batch, part)
+            senses = senses_of(own.tokens, substitutions, counts.used)
+            query = Query([passages[number] for number in part.tolist()], own, senses)
+            matches, opinions = retrieve(self._sources, query, index)
+            described = describe(own, senses, matches, index, catalogue, counts)
+            candidates = Candidates(
+                passage=matches.passage,
+                code=index.code[matches.entry],
+                entry=matches.entry,
+                is_term=index.is_term[matches.entry],
+                tokens=described.tokens,
+                first=described.first,
+                last=described.last,
+                features=np.hstack((described.features, *opinions, encode_targets(targets, described.keys))),
+            )
+            yield Proposal(part, query, candidates, described.keys)

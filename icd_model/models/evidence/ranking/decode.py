@@ -1,0 +1,95 @@
+"""From scored candidates to ranked codes with their evidence."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from icd_model.arrays import (
+    Floats,
+    Indexes,
+    Matrix,
+    pointers,
+)
+from icd_model.compiled import compiled
+from icd_model.documents import Span
+from icd_model.models.evidence.features.columns import Feature
+from icd_model.models.evidence.ranking.scored import Scored, probability
+from icd_model.models.evidence.retrieval.candidates import Query
+from icd_model.results import RankedCode
+
+_FLOOR = 0.008
+_ANY_FINDING = 0.02
+"""A passage whose best code scores less has no finding, and gets no codes."""
+_AS_GOOD = 1.5
+
+
+class Names(NamedTuple):
+    codes: Sequence[str]
+    descriptions: Sequence[str]
+    entries: Sequence[str]
+
+
+def decode(query: Query, scored: Scored, names: Names, threshold: float, top: int) -> list[list[RankedCode]]:
+    """The ranked codes of each passage."""
+    found, score, tokens = scored.matches, probability(scored.logit), query.batch.tokens
+    lines = [passage.line for passage in query.passages]
+    passage, code = found.passage[scored.leader], found.code[scored.leader]
+    order = np.lexsort((code, -score, passage))
+    starts = pointers(passage, len(lines))[passage[order]]
+    listed = (
+        (np.arange(len(order)) - starts < top)
+        & (score[order] >= _FLOOR)
+        & (score[order[starts]] >= _ANY_FINDING)
+    )
+    order = order[listed | (score[order] >= threshold)]
+
+    place = np.full(len(score), -1)
+    place[order] = np.arange(len(order))
+    rows = np.flatnonzero(place[scored.group] >= 0)
+    merit = scored.match_logit[rows] - np.logaddexp(0, -scored.placement[rows])
+    rows = rows[np.lexsort((-merit, place[scored.group[rows]]))]
+    rows = _mentions(
+        rows, scored.group, scored.match_logit, found.features, found.first, found.last, len(tokens.start)
+    )
+    spans = tuple(map(Span, tokens.start[found.first[rows]].tolist(), tokens.end[found.last[rows]].tolist()))
+    bounds = pointers(place[scored.group[rows]], len(order))
+
+    ranked: list[list[RankedCode]] = [[] for _ in lines]
+    columns = (
+        passage[order],
+        code[order],
+        score[order],
+        bounds[:-1],
+        bounds[1:],
+        found.entry[rows[bounds[:-1]]],
+    )
+    for own, number, value, low, high, entry in zip(*(column.tolist() for column in columns), strict=True):
+        line = lines[own]
+        ranked[own].append(
+            RankedCode(
+                names.codes[number], names.descriptions[number], value, value >= threshold, "affirmed",
+                spans[low:high], line, None, None if line is None else names.entries[entry],
+            )
+        )  # fmt: skip
+    return ranked
+
+
+@compiled
+def _mentions(
+    rows: Indexes, group: Indexes, logit: Floats, features: Matrix, first: Indexes, last: Indexes, size: int
+) -> Indexes:
+    """Of each code's matches, best first, those that are mentions in their own right and do not overlap."""
+    kept, taken = np.zeros(len(rows), np.bool_), np.full(size, -1, np.int64)
+    best = -1
+    for at, row in enumerate(rows):
+        if best < 0 or group[row] != group[best]:
+            best = row
+        whole = features[row, Feature.EXACT.value] > 0 and logit[row] > logit[best] - 3 * _AS_GOOD
+        alike = logit[row] > logit[best] - _AS_GOOD and (
+            features[row, Feature.NEAR_COVERAGE.value] >= features[best, Feature.NEAR_COVERAGE.value] - 0.1
+        )
+        if (whole or alike) and not (taken[first[row] : last[row] + 1] == group[row]).any():
+            kept[at] = True
+            taken[first[row] : last[row] + 1] = group[row]
+    return rows[kept]

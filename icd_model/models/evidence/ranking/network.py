@@ -1,0 +1,85 @@
+"""A small perceptron over piecewise-linear encodings of its inputs."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from icd_model.arrays import (
+    Floats,
+    Matrix,
+)
+from icd_model.compiled import compiled
+from icd_model.errors import UserError
+
+STEPS = 127
+"""The height of a ramp."""
+
+
+class Ramps(NamedTuple):
+    """Each input is read through ramps that rise in whole steps over a part of its range in training.
+
+    Outside that range it has no further effect.
+    """
+
+    column: NDArray[np.uint32]
+    start: Floats
+    slope: Floats
+
+
+class Network(NamedTuple):
+    """A trained network, which gives log odds to add to a prior's.
+
+    A row's result must not depend on its batch, but the order of a matrix product's sums does. So the
+    wide first layer has whole weights, whose sums are exact, and the others run in double precision.
+    """
+
+    ramps: Ramps
+    first: Matrix
+    unit: Floats
+    """What a whole weight is worth, for each hidden unit."""
+    first_bias: Floats
+    second: Matrix
+    second_bias: Floats
+    third: Matrix
+    third_bias: Floats
+
+
+@compiled
+def ramp_heights(features: Matrix, ramps: Ramps) -> Matrix:
+    """(rows, inputs) -> (rows, ramps)"""
+    out = np.empty((len(features), len(ramps.column)), np.float32)
+    column, start, slope = ramps
+    for row in range(len(features)):
+        for ramp in range(len(column)):
+            out[row, ramp] = features[row, column[ramp]]
+        for ramp in range(len(column)):
+            height = np.floor((out[row, ramp] - start[ramp]) * slope[ramp] + np.float32(0.5))
+            out[row, ramp] = min(max(height, np.float32(0)), np.float32(STEPS))
+    return out
+
+
+@torch.inference_mode()
+def forward(network: Network, features: Matrix, device: str) -> Matrix:
+    """(rows, inputs) -> (rows, outputs)"""
+    arrays = (ramp_heights(features, network.ramps), *network[1:])
+    ramps, first, unit, first_bias, second, second_bias, third, third_bias = (
+        torch.as_tensor(array, device=device) for array in arrays
+    )
+    hidden = torch.addcmul(first_bias, (ramps @ first).double(), unit).relu_()
+    result: Matrix = third_bias.addmm(second_bias.addmm(hidden, second).relu_(), third).float().cpu().numpy()
+    return result
+
+
+def reading_from(network: Network, saved: Sequence[str], columns: Sequence[str]) -> Network:
+    """A network that was trained on the `saved` columns, made to find them by name among `columns`."""
+    places = {name: place for place, name in enumerate(columns)}
+    wanted = [saved[column] for column in network.ramps.column.tolist()]
+    if unknown := [name for name in wanted if name not in places]:
+        raise UserError(
+            f"The model needs the feature {unknown[0]}, which is not known here. Upgrade icdflow."
+        )
+    ramps = network.ramps._replace(column=np.array([places[name] for name in wanted], np.uint32))
+    return network._replace(ramps=ramps)

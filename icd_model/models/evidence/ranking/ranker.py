@@ -1,0 +1,44 @@
+"""Scores candidates in steps: each match alone, then each code by every reranker in turn."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from icd_model.models.evidence.ranking.network import Network, forward
+from icd_model.models.evidence.ranking.rerankers import CompetitionReranker, PriorReranker, Reranker
+from icd_model.models.evidence.ranking.scored import Scored, score_matches
+from icd_model.models.evidence.retrieval.candidates import Candidates, Query
+from icd_model.models.evidence.terminology.catalogue import Catalogue
+
+
+class Networks(NamedTuple):
+    matches: Network
+    codes: Network | None = None
+
+
+@dataclass(frozen=True)
+class Ranker:
+    network: Network | None
+    """With none, the prior scores the matches alone."""
+    rerankers: Sequence[Reranker]
+    catalogue: Catalogue
+    device: str
+
+    def rank(self, query: Query, found: Candidates) -> Scored:
+        if self.network:
+            added = forward(self.network, found.features, self.device)
+        else:
+            added = np.zeros((len(found.code), 2), np.float32)
+        scored = score_matches(found, added, len(self.catalogue.category))
+        for reranker in self.rerankers:
+            scored = scored._replace(logit=reranker.rerank(query, scored))
+        return scored
+
+
+def make_ranker(networks: Networks | None, catalogue: Catalogue, device: str) -> Ranker:
+    if networks is None:
+        return Ranker(None, [PriorReranker(catalogue)], catalogue, device)
+    rerankers = [CompetitionReranker(catalogue, networks.codes, device)] if networks.codes else []
+    return Ranker(networks.matches, rerankers, catalogue, device)

@@ -1,0 +1,57 @@
+"""Scores each match alone, and gives each code of a passage the score of its best match."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from icd_model.arrays import Floats, Indexes, Matrix
+from icd_model.compiled import compiled
+from icd_model.models.evidence.ranking.prior import match_prior
+from icd_model.models.evidence.retrieval.candidates import Candidates, keep
+
+RIGHT, PLACED = range(2)
+"""The match network's outputs: whether the code is right, and whether these are the words to mark."""
+_HOPELESS = -5.3
+"""The log odds under which a match goes no further."""
+
+
+class Scored(NamedTuple):
+    """The matches worth keeping, and a row for each code that they give a passage."""
+
+    matches: Candidates
+    match_logit: Floats
+    """This and the next two have an item a match."""
+    placement: Floats
+    group: Indexes
+    """The row of the match's code."""
+    leader: Indexes
+    """This and `logit` have an item a row. The leader is the code's best match."""
+    logit: Floats
+
+
+def score_matches(found: Candidates, added: Matrix, codes: int) -> Scored:
+    """`added` has what the match network adds to the prior's log odds."""
+    logit = match_prior(found.features) + added[:, RIGHT]
+    rows = np.flatnonzero(logit > _HOPELESS)
+    found, logit = keep(found, rows), logit[rows]
+    leader, group = _leaders(found, logit, codes)
+    return Scored(found, logit, added[rows, PLACED], group, leader, logit[leader])
+
+
+def probability(logit: Floats) -> Floats:
+    return np.asarray(1 / (1 + np.exp(-np.clip(logit.astype(np.float64), -30, 30)))).round(4)
+
+
+@compiled
+def _leaders(found: Candidates, logit: Floats, codes: int) -> tuple[Indexes, Indexes]:
+    """The best match of each code in each passage, and for each match its code's place among those."""
+    best, group = np.empty(len(logit), np.int64), np.empty(len(logit), np.int64)
+    place, count = np.full(codes, -1, np.int32), 0
+    for row, code in enumerate(found.code):
+        if place[code] < 0 or found.passage[best[place[code]]] != found.passage[row]:
+            place[code], best[count] = count, row
+            count += 1
+        elif logit[row] > logit[best[place[code]]]:
+            best[place[code]] = row
+        group[row] = place[code]
+    return best[:count], group

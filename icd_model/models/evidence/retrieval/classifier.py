@@ -1,0 +1,39 @@
+"""A nearest-centroid (Rocchio) classifier of the whole passage, at three levels of the classification."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from icd_model.arrays import Indexes, Matrix
+from icd_model.models.evidence.retrieval.candidates import Matches, Query, Retrieval
+from icd_model.models.evidence.retrieval.profiles import PROPOSED, Profiles, bags_of, proposals
+from icd_model.models.evidence.retrieval.sparse_rows import first_values, largest, look_up, multiply
+from icd_model.models.evidence.terminology.catalogue import Catalogue
+from icd_model.models.evidence.terminology.counts import Counts
+from icd_model.models.evidence.terminology.index import Index
+
+
+@dataclass(frozen=True)
+class Classifier:
+    profiles: Profiles
+    index: Index
+    catalogue: Catalogue
+    counts: Counts
+
+    columns = ("classifier.code", "classifier.share_of_best", "classifier.category", "classifier.block")
+
+    def search(self, query: Query, found: Matches) -> Retrieval:
+        category, block = self.catalogue.category, self.catalogue.block
+        categories = len(category)
+        blocks = categories + int(category[-1]) + 1
+        width = blocks + int(block[-1]) + 1
+        bags, norm = bags_of(query, self.counts, self.profiles.rarity, widely=True)
+        fits = multiply(bags, self.profiles.centroids, width, True)
+        best = largest(fits, PROPOSED, categories)
+
+        def describe(passage: Indexes, code: Indexes) -> Matrix:
+            wanted = np.column_stack((code, code, categories + category[code], blocks + block[code]))
+            scale = np.column_stack((norm, first_values(best, 1), norm, norm))[passage]
+            return (look_up(fits, width, passage, wanted) / scale).astype(np.float32)
+
+        return Retrieval(proposals(query, found, best, self.profiles, self.index), describe)

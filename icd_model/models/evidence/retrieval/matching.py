@@ -1,0 +1,259 @@
+"""Finds the entries whose stems stand near each other in a text, in any order and with gaps."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from icd_model.arrays import (
+    Flags,
+    Floats,
+    Indexes,
+    Integers,
+    keep_best,
+)
+from icd_model.compiled import compiled, inlined
+from icd_model.models.evidence.retrieval.candidates import Matches, Query, Retrieval
+from icd_model.models.evidence.retrieval.senses import SUBSTITUTE, Senses
+from icd_model.models.evidence.terminology.counts import Counts
+from icd_model.models.evidence.terminology.index import (
+    BEST_OTHERS,
+    BONUS,
+    ENTRY,
+    HEAVIEST,
+    IS_TERM,
+    LONGEST,
+    OTHER_SHARES,
+    OTHER_STEMS,
+    OTHERS,
+    REMOTE,
+    SHARE,
+    STANDING,
+    Index,
+)
+from icd_model.text.lexicon import StemmedTokens
+
+_TERM_REACH, _DESCRIPTION_REACH, _OPTIONAL_REACH = 50, 12, 3
+_WIDEST = 12
+_SHORT = 24
+"""The most tokens in a passage that is searched as widely as a certificate's line."""
+_PASSAGE, _ENTRY, _ANCHOR, _START = range(4)
+"""The columns of the matches while they are being found."""
+_PICKY, _WEAK = 0.68, 0.65
+"""In a long text, a token that needs this coverage, or a sense this weak, tries its first tier alone."""
+_PROMISING = 0.85
+"""The merit that a description must reach before the third tier is tried."""
+
+
+class Search(NamedTuple):
+    """How hard a passage is searched."""
+
+    least_at_dull_word: float
+    """The coverage that an entry needs, at a word that is hardly ever evidence and at one that often is."""
+    least_at_telling_word: float
+    width: int
+    """The terms, and the descriptions, kept at a word."""
+    least_if_short: float
+    width_if_short: int
+
+
+SEARCHES = {"fast": Search(0.9, 0.54, 3, 0.33, 5), "wide": Search(0.65, 0.36, 7, 0.2, 12)}
+
+
+@dataclass(frozen=True)
+class Matcher:
+    """The main candidate source."""
+
+    index: Index
+    counts: Counts
+    effort: Search
+    columns: tuple[str, ...] = ()
+
+    def search(self, query: Query, found: Matches) -> Retrieval:
+        tokens, effort = query.batch.tokens, self.effort
+        lengths = np.diff(tokens.starts)
+        bounds = effort.least_at_dull_word, effort.least_at_telling_word
+        least = np.interp(self.counts.coded[tokens.stem], (-3.5, -0.5), bounds)
+        least[np.repeat(lengths <= _SHORT, lengths)] = effort.least_if_short
+        widths = effort.width, effort.width_if_short
+        return Retrieval(_find_matches(tokens, query.senses, self.index, least, lengths <= _SHORT, widths))
+
+
+class _Window(NamedTuple):
+    """The stems around the anchor. Row 0 has what descriptions may use, and row 1 what terms may."""
+
+    present: Integers
+    """Whether the stem is within reach; the last stem never is."""
+    earliest: Indexes
+    """Its first sense within a term's reach."""
+    following: Indexes
+    """For each sense, the next with the same stem."""
+    worked_out: Indexes
+    """The anchor for which `value` and `supplier` hold."""
+    value: Floats
+    supplier: Indexes
+
+
+@inlined
+def closeness(distance: int, same_sentence: bool, same_clause: bool) -> float:
+    """How much a word counts towards an entry found some tokens away."""
+    value = 0.55 + 0.45 / (1 + 0.2 * max(distance - 2, 0)) - 0.0001 * distance
+    return value if same_clause else value * (0.93 if same_sentence else 0.75)
+
+
+@compiled
+def _find_matches(
+    tokens: StemmedTokens, senses: Senses, index: Index, least: Floats, short: Flags, widths: tuple[int, int]
+) -> Matches:
+    """The best few terms and descriptions at each token, of those with its `least` coverage."""
+    shape = (2, len(index.tiers) + 1)
+    window = _Window(
+        np.zeros(shape, np.int16),
+        np.zeros(shape[1], np.int32),
+        np.full(len(senses.stem), len(senses.stem), np.int32),
+        np.full(shape, -1, np.int32),
+        np.zeros(shape, np.float32),
+        np.zeros(shape, np.int32),
+    )
+    window.earliest[:] = len(senses.stem)
+    for sense in range(len(senses.stem) - 1, -1, -1):
+        window.following[sense] = window.earliest[senses.stem[sense]]
+        window.earliest[senses.stem[sense]] = sense
+    best, merit = np.empty((2, _WIDEST), np.int32), np.empty((2, _WIDEST), np.float32)
+    latest = np.zeros(len(index.code), np.int32)
+    found, supplied = np.empty((4 * len(tokens.word) + 24, 4), np.int64), np.empty(1024, np.int32)
+    count = 0
+    found[0, _START] = 0
+    for passage in range(len(short)):
+        first, last = tokens.starts[passage], tokens.starts[passage + 1]
+        for anchor in range(first - _TERM_REACH, last + _TERM_REACH + 1):
+            for kind, reach in enumerate((_DESCRIPTION_REACH, _TERM_REACH)):
+                for token, step in ((anchor + reach, 1), (anchor - reach - 1, -1)):
+                    if first <= token < last:
+                        for sense in range(senses.starts[token], senses.starts[token + 1]):
+                            window.present[kind, senses.stem[sense]] += step
+                            if kind == 1 and step < 0:
+                                window.earliest[senses.stem[sense]] = window.following[sense]
+            if first <= anchor < last and senses.starts[anchor] < senses.starts[anchor + 1]:
+                if count + best.size >= len(found):
+                    found = np.concatenate((found, np.empty_like(found)))
+                if found[count, _START] + best.size * LONGEST > len(supplied):
+                    supplied = np.concatenate((supplied, np.empty_like(supplied)))
+                width = widths[1] if short[passage] else 2 if least[anchor] > _PICKY else widths[0]
+                place = (passage, anchor, min(last, anchor + _TERM_REACH + 1))
+                _shortlist(
+                    tokens, senses, index, window, place, least[anchor], short[passage], width, best, merit
+                )
+                count = _record(tokens, senses, index, window, place, best, latest, found, supplied, count)
+    columns = found[: count + 1].T.copy()
+    passages, entries, anchors = columns[_PASSAGE, :count], columns[_ENTRY, :count], columns[_ANCHOR, :count]
+    return Matches(passages, entries, anchors, columns[_START], supplied[: found[count, _START]])
+
+
+@inlined
+def _shortlist(
+    tokens: StemmedTokens, senses: Senses, index: Index, window: _Window, place: tuple[int, int, int],
+    least: float, short: bool, width: int, best: Indexes, merit: Floats,
+) -> None:  # fmt: skip
+    _, anchor, stop = place
+    for kind in range(2):
+        for rank in range(_WIDEST):
+            best[kind, rank], merit[kind, rank] = -1, 0
+    for sense in range(senses.starts[anchor], senses.starts[anchor + 1]):
+        stem = senses.stem[sense]
+        end = index.lists[stem + 1] if short else index.tiers[stem, REMOTE]
+        if not short and (least > _PICKY or senses.strength[sense] < _WEAK):
+            end = index.tiers[stem, HEAVIEST] if senses.strength[sense] > least else 0
+        for posting in range(index.lists[stem], end):
+            if posting == index.tiers[stem, BEST_OTHERS] and not short and merit[0, 0] < _PROMISING:
+                break
+            # Most entries are ruled out by the posting alone, which spares a cache miss for each.
+            kind = index.postings[posting, IS_TERM]
+            most = 1 - (1 - senses.strength[sense]) * index.payloads[posting, SHARE]
+            for other in range(OTHERS):
+                most -= index.payloads[posting, OTHER_SHARES + other] * (
+                    window.present[kind, index.postings[posting, OTHER_STEMS + other]] == 0
+                )
+            bonus, standing = index.payloads[posting, BONUS], index.payloads[posting, STANDING]
+            if most <= least or most * bonus + standing <= merit[kind, width - 1]:
+                continue
+            entry, weight = index.postings[posting, ENTRY], 0.0
+            for item in range(index.starts[entry], index.starts[entry + 1]):
+                if window.present[kind, index.stem[item]]:
+                    if window.worked_out[kind, index.stem[item]] != anchor:
+                        _work_out(tokens, senses, window, anchor, stop, kind, index.stem[item])
+                    weight += index.weight[item] * window.value[kind, index.stem[item]]
+            coverage = weight / index.total[entry]
+            value = np.float32(coverage * bonus + standing)
+            if coverage > least and value > merit[kind, width - 1]:
+                _keep_entry(best[kind], merit[kind], width, entry, value, index.code)
+
+
+@inlined
+def _work_out(
+    tokens: StemmedTokens, senses: Senses, window: _Window, anchor: int, stop: int, kind: int, stem: int
+) -> None:
+    best, supplier, sense = 0.0, -1, window.earliest[stem]
+    while sense < senses.starts[stop]:
+        token = senses.token[sense]
+        distance = abs(token - anchor)
+        if distance <= _DESCRIPTION_REACH or (kind == 1 and senses.strength[sense] > 0.8):
+            value = senses.strength[sense] * closeness(
+                distance,
+                tokens.sentence[token] == tokens.sentence[anchor],
+                tokens.clause[token] == tokens.clause[anchor],
+            )
+            if value > best:
+                best, supplier = value, sense
+        sense = window.following[sense]
+    window.worked_out[kind, stem], window.value[kind, stem], window.supplier[kind, stem] = (
+        anchor,
+        best,
+        supplier,
+    )
+
+
+@inlined
+def _keep_entry(
+    entries: Indexes, merits: Floats, width: int, entry: int, merit: np.float32, codes: Indexes
+) -> None:
+    """Inserts by merit, keeping one entry a code."""
+    replacing = width - 1
+    for place in range(width):
+        if entries[place] >= 0 and codes[entries[place]] == codes[entry]:
+            replacing = place
+    keep_best(entries, merits, entry, merit, replacing)  # type: ignore[arg-type]
+
+
+@inlined
+def _record(
+    tokens: StemmedTokens, senses: Senses, index: Index, window: _Window, place: tuple[int, int, int],
+    best: Indexes, latest: Indexes, found: Indexes, supplied: Indexes, count: int,
+) -> int:  # fmt: skip
+    """Adds the shortlist to the matches, less those found already from another of their tokens."""
+    passage, anchor, _ = place
+    for kind in range(2):
+        for rank in range(_WIDEST):
+            entry = best[kind, rank]
+            if entry < 0:
+                break
+            size, start = index.starts[entry + 1] - index.starts[entry], found[count, _START]
+            for offset in range(size):
+                item = index.starts[entry] + offset
+                sense = (
+                    window.supplier[kind, index.stem[item]] if window.present[kind, index.stem[item]] else -1
+                )
+                if sense >= 0 and index.weight[item] == 0:
+                    close = abs(senses.token[sense] - anchor) <= _OPTIONAL_REACH + offset
+                    same = tokens.sentence[senses.token[sense]] == tokens.sentence[anchor]
+                    sense = sense if close and same and senses.kind[sense] != SUBSTITUTE else -1
+                supplied[start + offset] = sense
+            earlier = latest[entry] - 1
+            new = earlier < 0
+            for offset in range(size):
+                new = new or supplied[found[earlier, _START] + offset] != supplied[start + offset]
+            if new:
+                found[count, _PASSAGE], found[count, _ENTRY], found[count, _ANCHOR] = passage, entry, anchor
+                count += 1
+                found[count, _START], latest[entry] = start + size, count
+    return count

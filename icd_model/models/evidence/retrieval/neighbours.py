@@ -1,0 +1,63 @@
+"""The k nearest training passages, which vote for their codes."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from icd_model.arrays import Indexes, Matrix, owners_of
+from icd_model.models.evidence.retrieval.candidates import Matches, Query, Retrieval
+from icd_model.models.evidence.retrieval.profiles import PROPOSED, Profiles, bags_of, proposals
+from icd_model.models.evidence.retrieval.sparse_rows import (
+    SparseRows,
+    first_values,
+    largest,
+    look_up,
+    multiply,
+)
+from icd_model.models.evidence.terminology.catalogue import Catalogue
+from icd_model.models.evidence.terminology.counts import Counts
+from icd_model.models.evidence.terminology.index import Index
+
+_NEIGHBOURS = 20
+
+
+@dataclass(frozen=True)
+class Neighbours:
+    profiles: Profiles
+    index: Index
+    catalogue: Catalogue
+    counts: Counts
+
+    columns = ("neighbours.code", "neighbours.category", "neighbours.nearest_with_code", "neighbours.nearest")
+
+    def search(self, query: Query, found: Matches) -> Retrieval:
+        answers, category = self.profiles.answers, self.catalogue.category
+        examples, codes = len(answers.starts) - 1, len(category)
+        bags, norm = bags_of(query, self.counts, self.profiles.rarity, widely=False)
+        nearest = largest(multiply(bags, self.profiles.examples, examples, True), _NEIGHBOURS, examples)
+        voter, weight = owners_of(nearest.starts), nearest.value**3
+        shares = weight / (np.bincount(voter, weight)[voter] + 1e-9)
+        voters = nearest._replace(value=shares.astype(np.float32))
+        votes = multiply(voters, answers, codes, True)
+
+        def describe(passage: Indexes, code: Indexes) -> Matrix:
+            def of(rows: SparseRows, column: Indexes) -> Matrix:
+                return look_up(rows, codes, passage, column.reshape(-1, 1))
+
+            columns = (
+                np.sqrt(of(votes, code)),
+                np.sqrt(of(multiply(voters, self._categories, codes, True), category[code])),
+                of(multiply(nearest, answers, codes, False), code) / norm[passage, None],
+                (first_values(nearest, 0) / norm)[passage, None],
+            )
+            return np.hstack(columns, dtype=np.float32, casting="same_kind")
+
+        best = largest(votes, PROPOSED, codes)
+        return Retrieval(proposals(query, found, best, self.profiles, self.index), describe)
+
+    @cached_property
+    def _categories(self) -> SparseRows:
+        """From training passages to their codes' categories."""
+        answers = self.profiles.answers
+        return answers._replace(column=self.catalogue.category[answers.column])

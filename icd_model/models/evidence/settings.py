@@ -1,0 +1,30 @@
+"""What `--set` may change."""
+
+from typing import Annotated, Literal
+
+import msgspec
+
+PARTS = (
+    "borrowing",
+    "alternatives",
+    "lookalikes",
+    "substitutions",
+    "classifier",
+    "neighbours",
+    "target_counts",
+    "competition",
+)
+"""The settings that switch a part of the model off, to measure what it earns."""
+
+
+class EvidenceSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    folds: Annotated[int, msgspec.Meta(ge=2, le=50)] = 8
+    search: Literal["fast", "wide"] = "fast"
+    borrowing: bool = True
+    alternatives: bool = True
+    lookalikes: bool = True
+    substitutions: bool = True
+    classifier: bool = True
+    neighbours: bool = True
+    target_counts: bool = True
+    competition: bool = True

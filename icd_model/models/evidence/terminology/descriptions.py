@@ -1,0 +1,58 @@
+"""Takes a code's description apart: the words that name the disease, its filler, and its alternatives.
+
+>>> from icd_model.text.language import load_language
+>>> Descriptions(load_language("en")).naming_words("Pneumonia, unspecified organism")
+['pneumonia']
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from icd_model.codes.code_set import CodeSet
+from icd_model.models.evidence.terminology.wordings import Source, Wording
+from icd_model.text.folding import fold
+from icd_model.text.language import Language
+
+
+class Descriptions:
+    def __init__(self, language: Language) -> None:
+        self.unspecified = re.compile(rf"\b(?:{language.unspecified})\b")
+        self.other = re.compile(rf"\b(?:{language.other})\b")
+        self._optional = re.compile(
+            rf"\([^()]*\)|\[[^\[\]]*\]|\b(?:{language.unspecified}|{language.other}|{language.filler})\b"
+        )
+        joiner = "|".join(language.conjunctions.split()) or "(?!)"
+        self._choice = re.compile(rf"((?:\w+, )*\w+),? (?:{joiner}) ([^,]+)")
+        self._function_words = set(language.function_words.split())
+
+    def wordings(self, code_set: CodeSet, codes: Sequence[str]) -> Iterator[Wording]:
+        for number, code in enumerate(codes):
+            texts = [(Source.SYNONYM, text) for text in code_set.synonyms.get(code, ())]
+            for source, text in ((Source.DESCRIPTION, code_set.descriptions.get(code, "")), *texts):
+                folded = fold(text)
+                required, optional = self._optional.sub(" ", folded), " ".join(self._optional.findall(folded))
+                if not self._content(required):
+                    required, optional = folded, ""
+                yield Wording(number, source, text, required, optional)
+                # The last characters of the longest codes only repeat their parents' alternatives.
+                if len(code) < 7:
+                    for alternative in self._alternatives(folded, required):
+                        yield Wording(number, Source.ALTERNATIVE, text, alternative)
+
+    def naming_words(self, description: str) -> list[str]:
+        """Its folded words, less filler and function words."""
+        return self._content(self._optional.sub(" ", fold(description)))
+
+    def _content(self, folded: str) -> list[str]:
+        return [word for word in re.findall(r"\w+", folded) if word not in self._function_words]
+
+    def _alternatives(self, folded: str, required: str) -> Iterator[str]:
+        yield from re.findall(r"\[([^\[\]]{3,})\]", folded)
+        if choice := self._choice.search(required):
+            before, after = required[: choice.start()], required[choice.end() :]
+            shared = choice[2].strip().partition(" ")[2]
+            for option in choice[1].split(", "):
+                yield f"{before} {option} {after}"
+                if shared:
+                    yield f"{before} {option} {shared} {after}"
+            yield f"{before} {choice[2]} {after}"

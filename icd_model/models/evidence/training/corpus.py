@@ -1,0 +1,112 @@
+"""The training material, tokenised once for all the folds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from msgspec.structs import replace
+
+from icd_model.arrays import (
+    Flags,
+    Indexes,
+    Integers,
+    owners_of,
+)
+from icd_model.codes.spelling import System
+from icd_model.models.evidence.batches import Batch, make_batch
+from icd_model.models.evidence.settings import EvidenceSettings
+from icd_model.models.evidence.terminology.catalogue import Catalogue, build_catalogue
+from icd_model.models.evidence.terminology.descriptions import Descriptions
+from icd_model.models.evidence.terminology.index import Distinct, distinct
+from icd_model.models.evidence.terminology.substitutions import listed_equivalents
+from icd_model.models.evidence.terminology.translation import borrowed_wordings
+from icd_model.models.evidence.terminology.wordings import Source, Wording, Wordings, encode
+from icd_model.models.evidence.training.gold import Gold, gold_of, supporting_tokens
+from icd_model.models.protocol import TrainingData
+from icd_model.passages import Passage
+from icd_model.text.analysis import analyse
+from icd_model.text.context.cues import load_cues
+from icd_model.text.language import load_language
+from icd_model.text.lexicon import Lexicon, build_vocabulary
+from icd_model.text.tokeniser import tokenise
+
+ALWAYS = -1
+"""The origin of a term that no fold holds out."""
+
+
+@dataclass(frozen=True)
+class Corpus:
+    settings: EvidenceSettings
+    lexicon: Lexicon
+    catalogue: Catalogue
+    table: Distinct
+    """The code table's wordings: first a description for each code, then the rest."""
+    equivalents: Indexes
+    passages: Sequence[Passage]
+    batch: Batch
+    gold: Gold
+    supported: Flags
+    """For each token, whether a label's mention has it."""
+    terms: Wordings
+    origin: Indexes
+    """For each term, its passage."""
+    worded: Flags
+    """For each label, whether it came with a term."""
+    unlabelled: tuple[Integers, int]
+    """How many of the unlabelled texts have each stem, and how many there are."""
+
+
+def build_corpus(
+    data: TrainingData, settings: EvidenceSettings, passages: Sequence[Passage], origins: Sequence[int]
+) -> Corpus:
+    """`origins` has, for each dictionary term, the passage that stands for it, or ALWAYS."""
+    language = load_language(data.language)
+    descriptions = Descriptions(language)
+    numbers = {code: number for number, code in enumerate(data.codes)}
+    table = sorted(
+        descriptions.wordings(data.code_set, data.codes), key=lambda w: w.source != Source.DESCRIPTION
+    )
+    if not settings.alternatives:
+        table = [wording for wording in table if wording.source != Source.ALTERNATIVE]
+    if settings.borrowing:
+        table += borrowed_wordings(data.code_set, data.codes, descriptions)
+    gold, terms, label = gold_of(passages, numbers)
+    origin = gold.passage[label].tolist()
+    for term, passage in zip(data.dictionary, origins, strict=True):
+        for code in term.codes:
+            terms.append(
+                Wording(numbers[code], Source.DICTIONARY, term.text, term.text, "", 1 / len(term.codes))
+            )
+            origin.append(passage)
+
+    worded = [f"{wording.required} {wording.optional}" for wording in (*table, *terms)]
+    vocabulary = build_vocabulary(language, worded, (passage.text for passage in passages))
+    lexicon = Lexicon(vocabulary if settings.lookalikes else replace(vocabulary, targets={}))
+    encoded_table, encoded_terms = encode(table, lexicon), encode(terms, lexicon)
+    unlabelled = _stem_counts(data.unlabelled, lexicon)
+    # Made last, so that its readings cover every word above.
+    batch = make_batch(
+        analyse(passages, load_cues(data.language, data.code_set.system is System.PCS)), lexicon
+    )
+    return Corpus(
+        settings=settings,
+        lexicon=lexicon,
+        catalogue=build_catalogue(data.code_set, data.codes, descriptions),
+        table=distinct(encoded_table, batch.tokens.readings),
+        equivalents=listed_equivalents(lexicon),
+        passages=passages,
+        batch=batch,
+        gold=gold,
+        supported=supporting_tokens(gold, batch.tokens),
+        terms=encoded_terms,
+        origin=np.array(origin, np.int64),
+        worded=np.isin(np.arange(len(gold.code)), label) | np.isin(gold.passage, origins),
+        unlabelled=unlabelled,
+    )
+
+
+def _stem_counts(texts: Sequence[str], lexicon: Lexicon) -> tuple[Integers, int]:
+    stems = len(lexicon.vocabulary.stems)
+    tokens = lexicon.stem(tokenise(texts[:20_000]))
+    pairs = np.unique((owners_of(tokens.starts) * stems + tokens.stem)[tokens.stem >= 0])
+    return np.bincount(pairs % stems, minlength=stems), len(tokens.starts) - 1

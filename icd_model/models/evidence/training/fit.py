@@ -1,0 +1,36 @@
+"""Training, from first to last."""
+
+from icd_model.models.evidence.ranking.ranker import Networks
+from icd_model.models.evidence.settings import EvidenceSettings
+from icd_model.models.evidence.storage import Learned
+from icd_model.models.evidence.training.calibration import UNCALIBRATED, calibrate
+from icd_model.models.evidence.training.fit_index import fit_proposer
+from icd_model.models.evidence.training.fit_ranker import fit_ranker
+from icd_model.models.evidence.training.folds import plan_folds
+from icd_model.models.evidence.training.trials import found_right, run_trials
+from icd_model.models.protocol import TrainingData
+from icd_model.models.report import Report
+from icd_model.passages import PASSAGE_KINDS, PassageKind
+
+_FEWEST_RIGHT = 40
+"""With fewer labels among the candidates, the prior ranks alone."""
+
+
+def fit_model(data: TrainingData, settings: EvidenceSettings) -> tuple[Learned, Report]:
+    data.progress("Reading terms and descriptions", 0, 1)
+    plan = plan_folds(data, settings)
+    data.progress("Reading terms and descriptions", 1, 1)
+    mainly: PassageKind = "lines" if 2 * plan.is_line.sum() > len(plan.is_line) else "reports"
+    networks: dict[PassageKind, Networks] = {}
+    thresholds, figures = dict.fromkeys(PASSAGE_KINDS, UNCALIBRATED), {}
+    for kind, trials in run_trials(plan, data.progress).items():
+        if found_right(plan, trials) >= _FEWEST_RIGHT:
+            data.progress(f"Training the ranker for {kind}", 0, 1)
+            networks[kind], outcome = fit_ranker(plan.corpus, trials, data.seed, data.device)
+            thresholds[kind], figures[kind] = calibrate(plan, trials, outcome)
+            data.progress(f"Training the ranker for {kind}", 1, 1)
+    data.progress("Learning from every document", 0, 1)
+    proposer, entries = fit_proposer(plan.corpus, plan.taught)
+    data.progress("Learning from every document", 1, 1)
+    learned = Learned(plan.corpus.lexicon.vocabulary, list(data.codes), entries.tolist(), proposer, networks)
+    return learned, Report(thresholds["reports"], thresholds["lines"], mainly, figures.get(mainly, {}))

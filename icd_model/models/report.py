@@ -1,0 +1,50 @@
+"""What training found out about a model."""
+
+import msgspec
+
+from icd_model.passages import PassageKind
+
+PRECISIONS = (0.90, 0.95, 0.98)
+"""The precisions for which training finds a threshold."""
+DEFAULT_PRECISION = 0.95
+
+
+class Acceptance(msgspec.Struct, frozen=True):
+    """The score from which codes were right at a given rate, on documents not learned from."""
+
+    precision: float
+    threshold: float
+    share_of_assigned: float
+    share_of_gold: float
+
+
+class Thresholds(msgspec.Struct, frozen=True):
+    """For one kind of passage."""
+
+    assigned: float
+    acceptance: tuple[Acceptance, ...] = ()
+    """By rising precision. One that was out of reach, or not measured on this kind, is left out."""
+
+    def reaching(self, precision: float) -> Acceptance | None:
+        return next((level for level in self.acceptance if level.precision >= precision), None)
+
+
+class Report(msgspec.Struct, frozen=True):
+    """Scores on reports say nothing of scores on certificate lines, so each has its own thresholds."""
+
+    reports: Thresholds
+    lines: Thresholds
+    mainly: PassageKind = "reports"
+    """The commoner kind in training."""
+    figures: dict[str, float] = {}
+
+    def of(self, kind: PassageKind) -> Thresholds:
+        return self.lines if kind == "lines" else self.reports
+
+    @property
+    def main(self) -> Thresholds:
+        return self.of(self.mainly)
+
+
+def unmeasured(assigned: float) -> Report:
+    return Report(Thresholds(assigned), Thresholds(assigned))

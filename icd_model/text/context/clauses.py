@@ -1,0 +1,261 @@
+"""How far a cue reaches through the clauses and lists around it. Places are those of tokens."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from icd_model.compiled import compiled, inlined
+from icd_model.text.context.cues import NEGATED, Mark, Phrases, Reach, Role
+from icd_model.text.context.tagging import CUE, Cue, Tagged, is_dash, longest_phrase, symbol_at
+from icd_model.text.tokeniser import WORD, Symbol
+
+LONGEST_SCOPE = 400
+"""This and the next two are in characters."""
+_LONGEST_LIST = 200
+_LONGEST_LOOK_BACK = 100
+_ITEM_WORDS = 4
+_FIRST_ITEM_WORDS = 12
+
+
+class _Item(NamedTuple):
+    joined_by: int
+    edge: int
+    """The item's far side, seen from the cue."""
+    words: int
+
+
+@compiled
+def ahead(text: Tagged, cue: Cue) -> int:
+    """Where the scope of a negation or a doubt ends; the cue's own end if it has none."""
+    start = cue.last if cue.reach == Reach.WORD.value else _past_lead(text, cue.last)
+    items = _items_ahead(text, start, cue.context == NEGATED)
+    first, is_list = items[0], cue.reach == Reach.LIST.value
+    if not first.words:
+        return cue.last
+    if first.words > _FIRST_ITEM_WORDS:
+        return _after_words(text, start, _FIRST_ITEM_WORDS)
+    end, closed, short = 0, False, True
+    for item in items[1:]:
+        if item.joined_by == Mark.OR.value or (
+            is_list and item.joined_by == Mark.AND.value and item.words <= _ITEM_WORDS
+        ):
+            end, closed = item.edge, True
+        elif closed or item.joined_by != Mark.COMMA.value or item.words > 2 * _ITEM_WORDS:
+            break
+        else:
+            short = short and item.words < _ITEM_WORDS
+            end = item.edge if short and is_list and not text.is_line else end
+    if cue.reach == Reach.WORD.value:
+        return end if end and first.words <= _ITEM_WORDS else _after_words(text, start, 1)
+    return end or first.edge
+
+
+@compiled
+def behind(text: Tagged, cue: Cue) -> int:
+    """Where the scope of a cue that follows its mention starts; the cue's own start if it has none."""
+    floor, end = int(np.searchsorted(text.start, text.start[cue.first] - _LONGEST_LOOK_BACK)), cue.first
+    while end > floor and (
+        is_dash(text, end - 1) or text.symbol[end - 1] in (Symbol.COLON.value, Symbol.OPENING.value)
+    ):
+        end -= 1
+    items, panel = _items_behind(text, floor, end)
+    if not items[0].words:
+        return cue.first
+    if cue.reach == Reach.RESULT.value and panel >= 0:
+        return panel
+    if cue.reach in (Reach.WORD.value, Reach.RESULT.value):
+        return end - 1
+    start, joined_by = items[0].edge, items[1].joined_by if len(items) > 1 else Mark.NONE.value
+    if cue.reach == Reach.LIST.value and not (text.is_line and joined_by == Mark.COMMA.value):
+        for item in items[1:]:
+            if not 0 < item.words < _ITEM_WORDS:
+                break
+            start = item.edge
+    elif joined_by == Mark.OR.value:
+        start = items[1].edge
+    return start
+
+
+@compiled
+def about_relative(text: Tagged, cue: Cue, phrases: Phrases) -> int:
+    """Where the words about a relative end; the cue's own end if the relative only speaks or accompanies."""
+    start, listed = cue.last, False
+    if cue.reach == Reach.HEADING.value:
+        start, listed = _past_heading(text, cue.last)
+        # Without its colon, an abbreviation such as FH may name a disease.
+        short = text.end[cue.last - 1] - text.start[cue.first] <= 2
+        if short and symbol_at(text, cue.last) != Symbol.COLON.value:
+            return cue.last
+    elif _speaks(text, cue.last, phrases) or _accompanies(text, cue.first, phrases):
+        return cue.last
+    limit = _within(text, cue.first, LONGEST_SCOPE)
+    clause, line, in_aside = -1, cue.last, False
+    for at in range(start, limit):
+        mark = text.mark[at]
+        line = at if text.symbol[at] == Symbol.LINE_BREAK.value else line
+        in_aside = in_aside or text.symbol[at] == Symbol.OPENING.value
+        if mark == Mark.COLON.value:
+            near = int(np.searchsorted(text.end, text.start[at] - 20, side="right"))
+            if _first_cue(text, near, at) < 0:
+                # Another heading: its words are not the relative's either.
+                return max(line, clause)
+        opens_clause = mark == Mark.VERB.value and clause >= 0 and not _count_words(text, clause, at)
+        if mark == Mark.TURN.value or opens_clause:
+            return at
+        if mark == Mark.NEWLINE.value and not (listed and _opens_item(text, at + 1)):
+            return at
+        if (
+            mark == Mark.END.value
+            and not listed
+            and not (in_aside and text.symbol[at] == Symbol.CLOSING.value)
+        ):
+            return at
+        if mark in (Mark.COMMA.value, Mark.AND.value, Mark.END.value):
+            clause = text.after_mark[at]
+    return limit
+
+
+@compiled
+def _items_ahead(text: Tagged, start: int, negation: bool) -> list[_Item]:
+    items = [_Item(0, 0, 0) for _ in range(0)]
+    joined_by, end = 0, _within(text, start, _LONGEST_LIST)
+    for at in range(start, end + 1):
+        mark = text.mark[at] if at < end else Mark.END.value
+        if not mark or mark == Mark.PANEL.value or (mark == Mark.SHIELD.value and not negation):
+            continue
+        # A later item that has a cue of its own leaves the list there.
+        own = _first_cue(text, start, at)
+        if len(items) and own >= 0:
+            end = own
+            break
+        if mark > Mark.OR.value:
+            # Before a colon stands the next heading, and before a verb its subject: no item of the list.
+            foreign = mark in (Mark.COLON.value, Mark.VERB.value) and joined_by != Mark.OR.value
+            end = start if len(items) and foreign else at
+            break
+        words = _count_words(text, start, at)
+        if words or not len(items):
+            items.append(_Item(joined_by, at, words))
+        joined_by, start = mark, text.after_mark[at]
+    words = _count_words(text, start, end)
+    if words or not len(items):
+        items.append(_Item(joined_by, end, words))
+    return items
+
+
+@compiled
+def _items_behind(text: Tagged, floor: int, end: int) -> tuple[list[_Item], int]:
+    """The items from the cue backwards, and the end of a panel's name if that precedes them, or else -1."""
+    items = [_Item(0, 0, 0) for _ in range(0)]
+    joined_by, panel = 0, -1
+    for at in range(end - 1, floor - 2, -1):
+        mark, after = (text.mark[at], text.after_mark[at]) if at >= floor else (Mark.END.value, floor)
+        if not mark:
+            continue
+        if _first_cue(text, after, end) >= 0:
+            # The words before an earlier cue are that cue's.
+            floor = end
+            while not len(items) and text.in_cue[floor - 1] != CUE:
+                floor -= 1
+            break
+        if mark > Mark.OR.value:
+            floor = end if len(items) and mark == Mark.VERB.value else after
+            panel = after if mark == Mark.PANEL.value else -1
+            break
+        items.append(_Item(joined_by, after, _count_words(text, after, end)))
+        joined_by, end = mark, at
+    items.append(_Item(joined_by, floor, _count_words(text, floor, end)))
+    return items, panel
+
+
+@inlined
+def _within(text: Tagged, first: int, characters: int) -> int:
+    """The end of the tokens that lie within some characters of the first's start."""
+    last = first
+    while last < len(text.end) and text.end[last] - text.start[first] <= characters:
+        last += 1
+    return last
+
+
+@inlined
+def _first_cue(text: Tagged, first: int, last: int) -> int:
+    while first < last and text.in_cue[first] != CUE:
+        first += 1
+    return first if first < last else -1
+
+
+@inlined
+def _count_words(text: Tagged, first: int, last: int) -> int:
+    """`36.5` and `post-operative` are one word each."""
+    count = 0
+    for token in range(first, last):
+        joined = token > first and text.symbol[token - 1] in (Symbol.HYPHEN.value, Symbol.NUMERIC.value)
+        count += text.symbol[token] >= WORD and not joined
+    return count
+
+
+@inlined
+def _after_words(text: Tagged, token: int, count: int) -> int:
+    while count and token < len(text.symbol):
+        count -= text.symbol[token] >= WORD
+        token += 1
+    return token
+
+
+@inlined
+def _past_blanks(text: Tagged, token: int) -> tuple[int, bool]:
+    """Passes line breaks and bullets, and tells whether there was a line break."""
+    broken = False
+    while token < len(text.symbol) and (
+        text.symbol[token] == Symbol.LINE_BREAK.value or is_dash(text, token)
+    ):
+        broken = broken or text.symbol[token] == Symbol.LINE_BREAK.value
+        token += 1
+    return token, broken
+
+
+@inlined
+def _past_lead(text: Tagged, token: int) -> int:
+    """Passes the colon or the single line break between a cue and what it governs."""
+    if symbol_at(text, token) == Symbol.COLON.value:
+        return _past_blanks(text, token + 1)[0]
+    following = symbol_at(text, token + 1)
+    goes_on = following != Symbol.LINE_BREAK.value and not is_dash(text, token + 1)
+    return token + (symbol_at(text, token) == Symbol.LINE_BREAK.value and goes_on)
+
+
+@inlined
+def _past_heading(text: Tagged, token: int) -> tuple[int, bool]:
+    """Where a heading's content starts, and whether that is on another line."""
+    if symbol_at(text, token) == Symbol.LINE_BREAK.value:
+        return _past_blanks(text, token)
+    colon = token
+    while colon < token + 3 and symbol_at(text, colon) >= WORD:
+        colon += 1
+    return _past_blanks(text, colon + 1) if symbol_at(text, colon) == Symbol.COLON.value else (token, False)
+
+
+@inlined
+def _opens_item(text: Tagged, token: int) -> bool:
+    """Whether a bullet, or a list's number, stands here."""
+    closed = symbol_at(text, token + 1) in (Symbol.STOP.value, Symbol.CLOSING.value)
+    return is_dash(text, token) or (symbol_at(text, token) == Symbol.DIGIT.value and closed)
+
+
+@inlined
+def _speaks(text: Tagged, token: int, phrases: Phrases) -> bool:
+    token += symbol_at(text, token) == Symbol.COMMA.value
+    for at in range(token, token + 4):
+        if not WORD <= symbol_at(text, at) < Symbol.DIGIT.value:
+            break
+        if longest_phrase(text, at, len(text.word), phrases, Role.SPEAKS.value)[0]:
+            return True
+    return False
+
+
+@inlined
+def _accompanies(text: Tagged, token: int, phrases: Phrases) -> bool:
+    found = False
+    for at in range(max(token - 4, 0), token):
+        found = found or longest_phrase(text, at, token, phrases, Role.ACCOMPANIES.value)[1] == token
+    return found

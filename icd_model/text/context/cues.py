@@ -1,0 +1,182 @@
+"""The words that give a mention its context, read from one data file for each language."""
+
+import re
+import tomllib
+from collections.abc import Iterator, Sequence
+from enum import IntEnum, auto
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from icd_model.arrays import Indexes, Integers
+from icd_model.results import Context
+from icd_model.text.folding import fold_phrase
+from icd_model.text.language import language_file
+
+CONTEXTS: tuple[Context, ...] = ("affirmed", "negated", "uncertain", "family")
+"""Arrays hold a context as its place here."""
+AFFIRMED, NEGATED, UNCERTAIN, FAMILY = range(len(CONTEXTS))
+
+_CHOICE = re.compile(r"\{([^{}]*)\}")
+
+
+class Reach(IntEnum):
+    """How far a cue's meaning goes. The data files list the cues under these names."""
+
+    ITSELF = auto()
+    """A word that holds its own finding: "afebrile"."""
+    WORD = auto()
+    """The adjacent word, or a list that "or" closes: the Spanish "no", which also negates adjectives."""
+    PHRASE = auto()
+    """Up to the comma, or a list that "or" closes: "without"."""
+    LIST = auto()
+    """Any list of short items: "denies"."""
+    RESULT = auto()
+    """The adjacent word, or back to the name of a panel of tests: "negative". Not for procedures."""
+    ANSWER = auto()
+    """The question of a form: "Fever: no"."""
+    RELATIVE = auto()
+    """The sentence, until it turns to the patient, unless the relative only speaks or accompanies."""
+    HEADING = auto()
+    """As RELATIVE, and the lines listed under it."""
+
+
+class Side(IntEnum):
+    """Where a cue stands in relation to the mention."""
+
+    BEFORE = auto()
+    AFTER = auto()
+    EITHER = auto()
+    BETWEEN = auto()
+
+
+class Mark(IntEnum):
+    """What ends or divides a scope."""
+
+    NONE = 0
+    COMMA = auto()
+    AND = auto()
+    OR = auto()
+    """This and the two before separate the items of a list."""
+    END = auto()
+    NEWLINE = auto()
+    COLON = auto()
+    STOP = auto()
+    """Ends a negation or a doubt: "with", "because of"."""
+    SHIELD = auto()
+    """A noun that takes a negation upon itself: "no improvement in the pain"."""
+    VERB = auto()
+    """As STOP, and ends what is said of a relative if it opens a clause."""
+    TURN = auto()
+    """Ends every scope: "but", "the patient"."""
+    PANEL = auto()
+
+
+class Role(IntEnum):
+    """The bits of what a phrase can be."""
+
+    CUE = 1
+    MARK = 2
+    ANSWER = 4
+    LINK = 8
+    """A word that cannot end a phrase, so that a line break after it is only wrapping."""
+    SPEAKS = 16
+    """What follows a relative who reports on the patient."""
+    ACCOMPANIES = 32
+    """What precedes a relative who is not the subject."""
+
+
+class Phrases(NamedTuple):
+    """A trie over words. Node 0 is its root, and word 0 any word that no phrase has."""
+
+    following: Indexes
+    """(nodes, words): the next node, or 0. The rest have an item a node."""
+    roles: Integers
+    context: Integers
+    """AFFIRMED for a phrase that only looks like a cue: "not only"."""
+    reach: Integers
+    side: Integers
+    mark: Integers
+
+
+class Cues(NamedTuple):
+    words: dict[str, int]
+    phrases: Phrases
+    negators: frozenset[str]
+    """The single words that negate another."""
+
+    def number(self, forms: Sequence[str]) -> Indexes:
+        """Each folded word's number in the trie, and a last 0 for punctuation."""
+        find = self.words.get
+        return np.array([*[find(form, 0) for form in forms], 0], np.int32)
+
+
+def missing_cues_notice(language: str) -> str | None:
+    if language_file(__package__, language):
+        return None
+    return f"There are no context cues for the language {language!r}: every mention counts as affirmed."
+
+
+@cache
+def load_cues(language: str, procedures: bool = False) -> Cues | None:
+    """None for a language that has no file."""
+    if (file := language_file(__package__, language)) is None:
+        return None
+    data = tomllib.loads(file.read_text(encoding="utf-8"))
+    meanings: dict[str, tuple[int, int, int]] = {}
+    for context, context_name in enumerate(CONTEXTS):
+        for side_name, reaches in data.get(context_name, {}).items():
+            for reach_name, listed in reaches.items():
+                reach, side = Reach[reach_name.upper()], Side[side_name.upper()]
+                # A scan that is negative, or suggests something, has still been done.
+                void = procedures and (reach is Reach.RESULT or (context, side) == (UNCERTAIN, Side.BEFORE))
+                meanings |= dict.fromkeys(_phrases(listed), (AFFIRMED if void else context, reach, side))
+    words = {name: _phrases(listed) for name, listed in data["words"].items()}
+    meanings |= dict.fromkeys(words.pop("lookalike"), (AFFIRMED, 0, 0))
+    marks = {phrase: Mark[name.upper()] for name, each in data["marks"].items() for phrase in _phrases(each)}
+    places = words.pop("place")
+    marks |= dict.fromkeys(places if procedures else (), Mark.STOP)
+    roles = {Role[name.upper()]: listed for name, listed in words.items()}
+    return _build(meanings, marks, roles | {Role.CUE: list(meanings), Role.MARK: list(marks)})
+
+
+def _build(
+    meanings: dict[str, tuple[int, int, int]], marks: dict[str, Mark], roles: dict[Role, list[str]]
+) -> Cues:
+    words: dict[str, int] = {}
+    edges: dict[tuple[int, int], int] = {}
+    nodes: dict[str, int] = {}
+    for phrase in dict.fromkeys(phrase for listed in roles.values() for phrase in listed):
+        node = 0
+        for word in phrase.split():
+            node = edges.setdefault((node, words.setdefault(word, len(words) + 1)), len(edges) + 1)
+        nodes[phrase] = node
+    following = np.zeros((len(edges) + 1, len(words) + 1), np.int16)
+    following[tuple(np.array(list(edges)).T)] = list(edges.values())
+    bits, context, reach, side, mark = np.zeros((5, len(following)), np.int64)
+    for role, listed in roles.items():
+        bits[[nodes[phrase] for phrase in listed]] |= role.value
+    cues = [nodes[phrase] for phrase in meanings]
+    context[cues], reach[cues], side[cues] = np.array(list(meanings.values())).T
+    mark[[nodes[phrase] for phrase in marks]] = list(marks.values())
+    negators = frozenset(
+        phrase
+        for phrase, (meaning, extent, _) in meanings.items()
+        if meaning == NEGATED and extent != Reach.ITSELF and " " not in phrase
+    )
+    return Cues(words, Phrases(following, bits, context, reach, side, mark), negators)
+
+
+def _phrases(listed: str) -> list[str]:
+    """A data file's list: phrases between commas or lines, in which `{a|b}` gives each choice."""
+    entries = filter(None, map(str.strip, re.split("[,\n]", listed)))
+    return [fold_phrase(phrase) for entry in entries for phrase in _choices(entry)]
+
+
+def _choices(entry: str) -> Iterator[str]:
+    if (choice := _CHOICE.search(entry)) is None:
+        yield entry
+        return
+    for option in choice[1].split("|"):
+        yield from _choices(entry[: choice.start()] + option + entry[choice.end() :])

@@ -1,0 +1,170 @@
+"""Finds the cues and the terminating marks among one text's tokens."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from icd_model.arrays import Indexes, Integers, Offsets
+from icd_model.compiled import compiled, inlined
+from icd_model.text.context.cues import AFFIRMED, NEGATED, UNCERTAIN, Mark, Phrases, Reach, Role, Side
+from icd_model.text.tokeniser import WORD, Symbol
+
+CUE, LOOKALIKE = 1, 2
+_WIDEST_GAP = 4
+_WRAPPED_LINE = 50
+_MARKS = np.zeros(len(Symbol), np.int8)
+_MARKS[[Symbol.STOP, Symbol.SEMICOLON, Symbol.QUESTION, Symbol.CLOSING]] = Mark.END
+_MARKS[[Symbol.PLUS, Symbol.SIGN, Symbol.BULLET, Symbol.DASH]] = Mark.END
+_MARKS[[Symbol.COMMA, Symbol.OPENING]] = Mark.COMMA
+_MARKS[[Symbol.LINE_BREAK, Symbol.COLON, Symbol.SLASH]] = Mark.NEWLINE, Mark.COLON, Mark.OR
+
+
+class Tagged(NamedTuple):
+    """One text, with an item a token."""
+
+    start: Offsets
+    end: Offsets
+    symbol: Integers
+    word: Indexes
+    """Its number in the phrases' trie."""
+    in_cue: Integers
+    """0, CUE or LOOKALIKE."""
+    mark: Integers
+    """On the first token of each mark."""
+    after_mark: Indexes
+    """The token after that mark."""
+    is_line: bool
+    """On a certificate's line, commas part one cause from the next, and so make no list by themselves."""
+
+
+class Cue(NamedTuple):
+    first: int
+    last: int
+    """The token after it."""
+    context: int
+    reach: int
+    side: int
+
+
+@inlined
+def symbol_at(text: Tagged, token: int) -> int:
+    """Each end of the text counts as a line break."""
+    return int(text.symbol[token]) if 0 <= token < len(text.symbol) else Symbol.LINE_BREAK.value
+
+
+@inlined
+def is_dash(text: Tagged, token: int) -> bool:
+    return Symbol.BULLET.value <= symbol_at(text, token) <= Symbol.HYPHEN.value
+
+
+@inlined
+def has_role(text: Tagged, token: int, phrases: Phrases, role: int) -> bool:
+    """Whether a token is, by itself, a phrase with that role."""
+    return bool(phrases.roles[phrases.following[0, text.word[token]]] & role)
+
+
+@inlined
+def longest_phrase(text: Tagged, first: int, stop: int, phrases: Phrases, role: int) -> tuple[int, int]:
+    """The node of the longest phrase with a role from `first` to `stop`, or 0, and the token after it."""
+    found, last, node, token = 0, first, 0, first
+    while token < stop:
+        node = phrases.following[node, text.word[token]]
+        if node == 0:
+            break
+        reached = text.end[token]
+        token += 1
+        # A hyphen joins a cue to the name: "non-Hodgkin".
+        joined = symbol_at(text, token) == Symbol.HYPHEN.value and _touches_letter(text, token)
+        if phrases.roles[node] & role and not joined:
+            found, last = node, token
+        while token < len(text.word) and _parts_words(text, token):
+            token += 1
+        if token < len(text.word) and text.start[token] - reached > _WIDEST_GAP:
+            break
+    return found, last
+
+
+@compiled
+def find_cues(text: Tagged, phrases: Phrases) -> list[Cue]:
+    """Also fills `in_cue`."""
+    cues = [Cue(0, 0, 0, 0, 0) for _ in range(0)]
+    token = 0
+    while token < len(text.word):
+        first = token
+        token += 1
+        if text.symbol[first] == Symbol.QUESTION.value:
+            while symbol_at(text, token) == Symbol.QUESTION.value:
+                token += 1
+            # British notes write "?pneumonia".
+            apart = (
+                symbol_at(text, first - 1) == Symbol.LINE_BREAK.value
+                or text.end[first - 1] < text.start[first]
+            )
+            side = Side.BEFORE.value if apart and _touches_letter(text, token - 1) else Side.AFTER.value
+            cues.append(Cue(first, token, UNCERTAIN, Reach.PHRASE.value, side))
+        elif text.word[first] == 0:
+            continue
+        elif has_role(text, first, phrases, Role.ANSWER.value) and _answers_a_question(text, first):
+            text.in_cue[first] = CUE
+            cues.append(Cue(first, token, NEGATED, Reach.ANSWER.value, Side.AFTER.value))
+        else:
+            node, last = longest_phrase(text, first, len(text.word), phrases, Role.CUE.value)
+            if node:
+                context, token = phrases.context[node], last
+                text.in_cue[first:last] = LOOKALIKE if context == AFFIRMED else CUE
+                if context != AFFIRMED:
+                    cues.append(Cue(first, last, context, phrases.reach[node], phrases.side[node]))
+    return cues
+
+
+@inlined
+def find_marks(text: Tagged, phrases: Phrases) -> None:
+    """Fills `mark` and `after_mark`, once the cues are known."""
+    token = line_start = 0
+    while token < len(text.word):
+        mark, last = _MARKS[text.symbol[token]], token + 1
+        if text.word[token]:
+            node, last = longest_phrase(text, token, len(text.word), phrases, Role.MARK.value)
+            mark = phrases.mark[node]
+        elif mark == Mark.NEWLINE.value:
+            mark = 0 if _wraps(text, token, line_start, phrases) else mark
+            line_start = text.end[token]
+        # "Nor" is a cue, and also joins the items of a list.
+        if mark and (not text.in_cue[token] or (mark == Mark.OR.value and text.word[token])):
+            text.mark[token], text.after_mark[token] = mark, last
+            token = last
+        else:
+            token += 1
+
+
+@inlined
+def _parts_words(text: Tagged, token: int) -> bool:
+    symbol = symbol_at(text, token)
+    return symbol == Symbol.LINE_BREAK.value or symbol == Symbol.SLASH.value or is_dash(text, token)
+
+
+@inlined
+def _touches_letter(text: Tagged, token: int) -> bool:
+    following = symbol_at(text, token + 1)
+    return WORD <= following < Symbol.DIGIT.value and bool(text.start[token + 1] == text.end[token])
+
+
+@inlined
+def _answers_a_question(text: Tagged, token: int) -> bool:
+    """Whether a word stands alone after a colon."""
+    mark = _MARKS[symbol_at(text, token + 1)]
+    closed = mark == Mark.END.value or mark == Mark.NEWLINE.value or mark == Mark.COMMA.value
+    return symbol_at(text, token - 1) == Symbol.COLON.value and bool(closed)
+
+
+@inlined
+def _wraps(text: Tagged, token: int, line_start: int, phrases: Phrases) -> bool:
+    """Whether a line break falls within a sentence."""
+    following = symbol_at(text, token + 1)
+    if token == 0 or following == Symbol.LINE_BREAK.value or is_dash(text, token + 1):
+        return False
+    if text.symbol[token - 1] == Symbol.COMMA.value or has_role(text, token - 1, phrases, Role.LINK.value):
+        return True
+    if Mark.AND.value <= phrases.mark[phrases.following[0, text.word[token - 1]]] <= Mark.OR.value:
+        return True
+    return bool(text.start[token] - line_start >= _WRAPPED_LINE) and following == Symbol.LOWER.value

@@ -1,0 +1,59 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from icd_model.errors import UserError
+from icd_model.models.evidence.ranking.decode import Names, decode
+from icd_model.models.evidence.ranking.network import forward, reading_from
+from icd_model.models.evidence.ranking.ranker import make_ranker
+from tests.evidence.corpus import learn, propose, reports
+
+
+@pytest.fixture(scope="module")
+def learned():
+    return learn(reports(60))
+
+
+def ranked(learned, text, *rerankers):
+    ranker = make_ranker(learned.networks["reports"], learned.proposer.tables.catalogue, "cpu")
+    _, query, found, _ = propose(learned, text)
+    scored = replace(ranker, rerankers=[*ranker.rerankers, *rerankers]).rank(query, found)
+    return decode(query, scored, Names(learned.codes, learned.codes, learned.entries), 0.5, 10)[0]
+
+
+class AgainstCapitals:
+    def rerank(self, query, scored):
+        tokens, best = query.batch.tokens, scored.leader
+        places = (
+            scored.matches.passage[best],
+            tokens.start[scored.matches.first[best]],
+            tokens.end[scored.matches.last[best]],
+        )
+        shouted = [
+            query.passages[at].text[start:end].isupper() for at, start, end in zip(*places, strict=True)
+        ]
+        return scored.logit - 20 * np.array(shouted)
+
+
+def test_a_reranker_reads_the_text_at_each_matchs_offsets(learned):
+    text = "Presenta FIEBRE. Ingresa por disnea."
+    assert {code.code for code in ranked(learned, text) if code.assigned} == {"R50.9", "R06.00"}
+    assert {code.code for code in ranked(learned, text, AgainstCapitals()) if code.assigned} == {"R06.00"}
+
+
+def test_a_rows_output_owes_nothing_to_its_batch(learned):
+    network = learned.networks["reports"].matches
+    rows = propose(learned, *(document.text for document in reports(20, seed=3))).candidates.features
+    alone = np.vstack([forward(network, rows[at : at + 1], "cpu") for at in range(len(rows))])
+    assert (forward(network, rows, "cpu") == alone).all()
+
+
+def test_a_network_finds_its_columns_by_name_when_others_are_added_or_moved(learned):
+    network, saved = learned.networks["reports"].matches, learned.proposer.columns
+    rows = propose(learned, "Presenta fiebre y tos.").candidates.features
+    moved = np.hstack((np.full((len(rows), 1), 9, np.float32), rows[:, ::-1]))
+    rebound = reading_from(network, saved, ["match.new", *saved[::-1]])
+    assert (forward(rebound, moved, "cpu") == forward(network, rows, "cpu")).all()
+    with pytest.raises(UserError, match=r"match\.coverage"):
+        reading_from(network, saved, [name for name in saved if name != "match.coverage"])

@@ -1,0 +1,100 @@
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import sparse
+
+from icd_model.arrays import keep_best, owners_of
+from icd_model.documents import Document, Label
+from icd_model.models.evidence.retrieval.candidates import Retrieval, retrieve, unworded
+from icd_model.models.evidence.retrieval.matching import SEARCHES, Matcher
+from icd_model.models.evidence.retrieval.sparse_rows import SparseRows, largest, look_up, multiply
+from tests.evidence.corpus import learn, propose
+
+quick = settings(derandomize=True, deadline=None, max_examples=60)
+MATCHER_ALONE = {"classifier": False, "neighbours": False}
+
+
+def found_in(learned, text):
+    _, query, found, _ = propose(learned, text)
+    tokens = query.batch.tokens
+    spans = zip(found.code, tokens.start[found.first], tokens.end[found.last], strict=True)
+    return {(learned.codes[code], text[start:end]) for code, start, end in spans}
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("Aguda, la apendicitis.", "Aguda, la apendicitis"),
+        ("Una apendicitis flemonosa aguda.", "apendicitis flemonosa aguda"),
+        ("Una apendisitis aguda.", "apendisitis aguda"),
+    ],
+)
+def test_the_matcher_allows_any_order_gaps_and_typos(text, words):
+    assert ("K35.80", words) in found_in(learn(**MATCHER_ALONE), text)
+
+
+def test_without_lookalikes_a_typo_matches_nothing():
+    assert found_in(learn(**MATCHER_ALONE), "cefalia") == {("R51", "cefalia")}
+    assert found_in(learn(lookalikes=False, **MATCHER_ALONE), "cefalia") == set()
+
+
+@pytest.mark.parametrize("source", ["classifier", "neighbours"])
+def test_the_whole_passage_proposes_a_code_that_no_wording_matches(source):
+    train = [Document(str(n), "Gota. Coma.", labels=(Label("M10.9"),)) for n in range(3)]
+    assert ("M10.9", "coma") in found_in(learn(train, **MATCHER_ALONE | {source: True}), "coma")
+
+
+@dataclass
+class EveryPassage:
+    """Proposes one code for every passage, and describes every candidate by its passage's length."""
+
+    index: object
+    code: int
+    columns = ("length",)
+
+    def search(self, query, found):
+        lengths, passage = np.array([len(x.text) for x in query.passages]), np.arange(len(query.passages))
+        matches = unworded(
+            passage, np.full(len(passage), self.code), query.batch.tokens.starts[:-1], self.index
+        )
+        return Retrieval(matches, lambda passage, code: lengths[passage, None])
+
+
+def test_a_source_adds_candidates_and_describes_those_of_the_others():
+    learned = learn()
+    tables, query = learned.proposer.tables, propose(learned, "Cefalea.", "Con migraña.").query
+    sources = [Matcher(tables.entries, tables.counts, SEARCHES["fast"]), EveryPassage(tables.entries, 0)]
+    matches, [lengths] = retrieve(sources, query, tables.entries)
+    codes = [learned.codes[code][:3] for code in tables.entries.code[matches.entry]]
+    assert list(dict.fromkeys(zip(codes, lengths[:, 0], strict=True))) == [
+        ("R51", 8),
+        ("A37", 8),
+        ("G43", 12),
+        ("A37", 12),
+    ]
+    assert np.diff(matches.starts).tolist() == np.diff(tables.entries.starts)[matches.entry].tolist()
+
+
+@quick
+@given(st.lists(st.integers(1, 9), max_size=12), st.integers(1, 5))
+def test_a_top_k_list_equals_a_stable_sort(offered, size):
+    items, values = np.full(size, -1), np.zeros(size)
+    for item, value in enumerate(offered):
+        keep_best(items, values, item, float(value), size - 1)
+    assert items[items >= 0].tolist() == sorted(range(len(offered)), key=lambda item: -offered[item])[:size]
+
+
+@quick
+@given(st.integers(0, 1000))
+def test_sparse_rows_agree_with_dense_arithmetic(seed):
+    left, right = (sparse.random_array(x, density=0.4, format="csr", rng=seed) for x in ((4, 5), (5, 6)))
+    rows = [
+        SparseRows(x.indptr.astype(np.int64), x.indices, x.data.astype(np.float32)) for x in (left, right)
+    ]
+    product, wanted = multiply(*rows, 6, True), (left @ right).toarray()
+    assert look_up(product, 6, np.arange(4), np.tile(np.arange(6), (4, 1))) == pytest.approx(wanted, abs=1e-6)
+    best = largest(product, 1, 6)
+    assert best.column.tolist() == wanted.argmax(axis=1)[owners_of(best.starts)].tolist()

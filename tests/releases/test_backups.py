@@ -1,0 +1,116 @@
+"""Every released backup restores, migrates, and gives back what it held."""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import httpx
+import pytest
+
+import icd_model
+from icd_model import sample
+from infra.database import connection
+from infra.settings import settings
+from tests.service.making import fresh
+from tests.service.stack import eventually
+from tests.web.console import log_in
+
+
+class Restored:
+    def __init__(self, stack, folder):
+        name = fresh("release").replace("-", "")
+        with connection() as opened:
+            opened.exec_driver_sql(f"CREATE DATABASE {name}")
+        self.environment = {
+            "ICDFLOW_DATABASE_URL": f"{settings().database_url.rpartition('/')[0]}/{name}",
+            "ICDFLOW_S3_BUCKET": name,
+        }
+        self.stack, self.folder = stack, folder
+        self.facts = json.loads((folder / "facts.json").read_text())
+        self.cli("restore", folder / "backup")
+
+    def cli(self, *arguments):
+        return self.stack.cli(*arguments, env=self.environment).stdout
+
+
+@pytest.fixture(
+    scope="module", params=sorted(Path(__file__).parent.glob("*-service.tar.xz")), ids=lambda x: x.name
+)
+def restored(request, stack, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("release")
+    shutil.unpack_archive(request.param, folder, filter="data")
+    return Restored(stack, folder)
+
+
+@pytest.fixture(scope="module")
+def console(restored):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    command = [sys.executable, "-m", "icd_app", "serve", "console", "--port", str(port)]
+    with (
+        subprocess.Popen(command, env={**os.environ, **restored.environment}) as server,
+        httpx.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False, timeout=60) as client,
+    ):
+
+        def answers():
+            with suppress(httpx.TransportError):
+                return client.get("/login").is_success
+
+        try:
+            eventually(answers)
+            yield client
+        finally:
+            server.terminate()
+
+
+def within(now, then):
+    """What there is now, less the fields that the release did not have."""
+    if isinstance(then, dict):
+        return {key: within(now[key], value) for key, value in then.items()}
+    return [within(*pair) for pair in zip(now, then, strict=True)] if isinstance(then, list) else now
+
+
+def test_jobs_and_versions_are_as_they_were(restored):
+    for fact, command in (("jobs", ["jobs"]), ("models", ["models", "diagnoses"])):
+        then = restored.facts[fact]
+        assert within(json.loads(restored.cli(*command, "--json")), then) == then
+    assert "0 3 1 1 *" in restored.cli("schedule", "diagnoses")
+
+
+@pytest.mark.parametrize("job", [1, 2])
+def test_results_and_reviews_come_back_unchanged(restored, job, tmp_path):
+    restored.cli("export", job, "--out", tmp_path / "run.jsonl")
+    now, then = (
+        [json.loads(line) for line in path.read_text().splitlines()]
+        for path in (tmp_path / "run.jsonl", restored.folder / f"job-{job}.jsonl")
+    )
+    assert within(now, then) == then
+    assert any(record["reviewed"] for record in now) == (job == 1)
+
+
+def test_a_stored_model_codes(restored, tmp_path):
+    restored.cli("download", "diagnoses", "--out", tmp_path / "model")
+    results = icd_model.load(tmp_path / "model").code(sample.reports().train)
+    assert icd_model.score(sample.reports().train, results).f1 > 0.85
+
+
+def test_the_token_works_and_thresholds_keep_to_their_kind_of_passage(restored, console):
+    coders = console.get("/api/coders", headers={"Authorization": f"Bearer {restored.facts['token']}"}).json()
+    assert within(coders, restored.facts["coders"]) == restored.facts["coders"]
+    assert coders[0]["threshold"] and coders[0]["thresholds"] == {
+        "reports": coders[0]["threshold"],
+        "lines": None,
+    }
+
+
+def test_the_password_works_and_the_pages_open(restored, console):
+    assert log_in(console, "maria", restored.facts["password"]).is_redirect
+    assert "K35.80" in console.get(restored.facts["reviewed"]).raise_for_status().text
+    for path in ("/jobs/1", "/review", "/coders/diagnoses", "/coders/diagnoses/report"):
+        assert console.get(path).status_code == 200
+    assert "On reports" in console.get("/coders/diagnoses").text

@@ -1,0 +1,20 @@
+"""Floors a little under the documented figures, so that no change loses accuracy unnoticed."""
+
+from pathlib import Path
+
+import pytest
+
+import icd_model
+
+CODIESP = Path(__file__).parents[2] / "shared" / "data" / "codiesp"
+
+
+@pytest.mark.skipif(not CODIESP.exists(), reason="needs CodiEsp in ../shared/data")
+@pytest.mark.parametrize(
+    ("system", "table", "least_map", "least_f1"), [("cm", "D", 0.716, 0.728), ("pcs", "P", 0.552, 0.585)]
+)
+def test_codiesp(system, table, least_map, least_f1):
+    codes = CODIESP / f"codiesp-{table}_codes.tsv"
+    model = icd_model.train(CODIESP / "train", codes=codes, system=system, language="es", device="cpu")
+    scores = icd_model.score(CODIESP / "dev", model.code(CODIESP / "dev", context="ignore"))
+    assert scores.map >= least_map and scores.f1 >= least_f1
