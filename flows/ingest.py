@@ -31,14 +31,18 @@ def ingest(path: str, dataset: str, reading: dict[str, Any] | None = None) -> St
     )
     outcomes.append(ingested)
     counts = {
-        "Read": ingested.documents,
+        "Read": ingested.account.documents,
         "New": ingested.added,
         "Changed": ingested.changed,
         "With new labels": ingested.relabelled,
     }
-    show_tables(
-        dataset, {"Documents ingested": [{heading: f"{count:,}" for heading, count in counts.items()}]}
-    )
+    tables = {
+        "Documents ingested": [{heading: f"{count:,}" for heading, count in counts.items()}],
+        "Account of the input": [
+            {"Part": heading, "What": text} for heading, text in ingested.account.rows()
+        ],
+    }
+    show_tables(dataset, tables)
     return Completed(message=ingested.summary())
 
 

@@ -1,15 +1,19 @@
 """From documents to result records: the one path that files and workers share."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import batched
+from itertools import batched, groupby
+from operator import attrgetter
 
 from icd_model.artifact import TrainedModel
 from icd_model.codes.spelling import System
 from icd_model.documents import Document
+from icd_model.models.report import DEFAULT_PRECISION
 from icd_model.passages import passages_of
-from icd_model.results import DEFAULT_TOP, ContextMode, RankedCode, Result, number_within_lines
+from icd_model.results import DEFAULT_TOP, ContextMode, RankedCode, Result, number_within_lines, with_text
+from icd_model.rules.acceptance import AcceptancePolicy, weigh
 from icd_model.rules.checks.checker import Checker
 from icd_model.rules.context import apply_context
+from icd_model.rules.line_codes import codes_of_line
 from icd_model.text.analysis import analyse
 from icd_model.text.context.cues import load_cues, missing_cues_notice
 
@@ -26,6 +30,7 @@ class Predictor:
         self._notes = (notice,) if notice else ()
         self._cues = load_cues(manifest.language, manifest.system is System.PCS)
         self._checker = Checker(trained.code_set)
+        self._policy = AcceptancePolicy(report=manifest.report, target_precision=DEFAULT_PRECISION)
 
     def code(
         self, documents: Sequence[Document], top: int = DEFAULT_TOP, context: ContextMode = "apply"
@@ -51,10 +56,23 @@ class Predictor:
             yield from zip(batch, self.code(batch, top, context), strict=True)
 
     def _result(self, document: Document, codes: list[RankedCode], context: ContextMode) -> Result:
+        if any(line.codes for line in document.lines) and self.trained.manifest.system is not System.PCS:
+            codes = self._with_line_codes(document, codes)
         assigned = [code for code in codes if code.assigned]
         if document.lines:
             number_within_lines(assigned)
         self._checker.check(document, assigned)
         manifest = self.trained.manifest
         notes = self._notes if context == "apply" else ()
-        return Result(document.id, manifest.name, codes, manifest.system, manifest.edition, notes=notes)
+        result = Result(document.id, manifest.name, codes, manifest.system, manifest.edition, notes=notes)
+        result.status = "needs-review" if weigh(document, [result], [self._policy])[0] else "accepted"
+        return with_text(result, document)
+
+    def _with_line_codes(self, document: Document, codes: list[RankedCode]) -> list[RankedCode]:
+        by_line = {number: list(own) for number, own in groupby(codes, attrgetter("line"))}
+        return [
+            code
+            for line in document.lines
+            for code in codes_of_line(line, self.trained.code_set, document.id)
+            or by_line.get(line.number, [])
+        ]

@@ -4,6 +4,7 @@ import datetime
 from typing import Literal
 
 import msgspec
+from msgspec.structs import replace
 
 from icd_model.codes.spelling import System
 
@@ -29,7 +30,7 @@ class Label(msgspec.Struct, frozen=True, omit_defaults=True):
     line: int | None = None
     """The certificate line; None in a report, and in raw certificates, which are coded as a whole."""
     standard_text: str | None = None
-    """The coder's own wording of the cause."""
+    """The wording that the person who coded it gave the cause."""
 
 
 class Line(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -40,6 +41,10 @@ class Line(msgspec.Struct, frozen=True, omit_defaults=True):
     interval: str | None = None
     cells: dict[str, str] = {}
     """The user's own row, by column, for exports that give it back."""
+    codes: tuple[str, ...] = ()
+    """Those that came with the line, in the user's spelling. Coding keeps them."""
+    pending: bool = False
+    """Whether the line still waits for codes, though others of its certificate have theirs."""
 
 
 class Document(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -57,6 +62,17 @@ class Document(msgspec.Struct, frozen=True, omit_defaults=True):
     labels: tuple[Label, ...] | None = None
     """None if nobody has coded it; empty if somebody did, and found nothing."""
     primary_cause: str | None = None
+    cells: dict[str, str] = {}
+    """A report's other columns, for exports that give them back."""
+    converted: bool = False
+    """Whether the text differs from what the user gave: it was a PDF, markup, garbled, or several parts."""
+
+
+def without_line_codes(document: Document) -> Document:
+    """The document as if no line had come with codes, so that a model codes them all."""
+    if not any(line.codes for line in document.lines):
+        return document
+    return replace(document, lines=tuple(replace(line, codes=()) for line in document.lines))
 
 
 class Term(msgspec.Struct, frozen=True):

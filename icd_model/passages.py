@@ -30,12 +30,15 @@ def kind_of(line: int | None) -> PassageKind:
 
 
 def passages_of(documents: Iterable[Document], labelled: bool = False) -> list[Passage]:
+    """To learn from, they are `labelled`, and leave out the lines that lack either their codes or a text."""
     passages = []
     for number, document in enumerate(documents):
         labels = (document.labels or ()) if labelled else ()
         if not document.lines:
             passages.append(Passage(number, document.text, None, document.sex, document.age, labels))
         for line in document.lines:
+            if labelled and (line.pending or (line.codes and not line.text.strip())):
+                continue
             own = tuple(label for label in labels if label.line == line.number) if labels else ()
             passages.append(Passage(number, line.text, line.number, document.sex, document.age, own))
     return passages

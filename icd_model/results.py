@@ -8,17 +8,20 @@ from typing import Literal
 import msgspec
 
 from icd_model.codes.spelling import System
-from icd_model.documents import Span
+from icd_model.documents import Document, Span
 
 type Context = Literal["affirmed", "negated", "family", "uncertain"]
 
 type ContextMode = Literal["apply", "ignore"]
 
+type Status = Literal["accepted", "needs-review", "reviewed", "not-coded"]
+
+STATUSES: tuple[Status, ...] = ("accepted", "needs-review", "reviewed", "not-coded")
 DEFAULT_TOP = 100
 
 
 class CodeWarning(msgspec.Struct, frozen=True):
-    """Something that a coder should check. It never blocks a code."""
+    """Something that a reviewer should check. It never blocks a code."""
 
     kind: str
     message: str
@@ -44,6 +47,8 @@ class RankedCode(msgspec.Struct, gc=False):
     warnings: tuple[CodeWarning, ...] = ()
     principal: bool = False
     """Marked by a reviewer as the principal diagnosis."""
+    reason: str | None = None
+    """Why it is assigned, or is not, where the model's score alone did not decide."""
 
 
 class Result(msgspec.Struct):
@@ -57,6 +62,19 @@ class Result(msgspec.Struct):
     """Whether `assigned` gives a person's decisions instead of the model's."""
     notes: tuple[str, ...] = ()
     """What holds for the whole result, such as a language with no context cues."""
+    status: Status = "needs-review"
+    text: str | msgspec.UnsetType = msgspec.UNSET
+    """The text that the offsets count, if it is not the one that the user gave."""
+
+
+def assigned_only(result: Result) -> Result:
+    return msgspec.structs.replace(result, codes=[code for code in result.codes if code.assigned])
+
+
+def with_text(result: Result, document: Document) -> Result:
+    if document.converted:
+        result.text = document.text
+    return result
 
 
 def number_within_lines(codes: Iterable[RankedCode]) -> None:

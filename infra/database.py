@@ -95,6 +95,8 @@ def _plain_errors() -> Iterator[None]:
         cause = error.orig if isinstance(error, exc.DBAPIError) else error
         if isinstance(cause, psycopg.errors.UndefinedTable):
             raise UserError("The database has no icdflow tables. Run `icdflow migrate`.") from None
+        if isinstance(cause, psycopg.errors.UndefinedColumn):
+            raise UserError("The database is from an earlier release. Run `icdflow migrate`.") from None
         if isinstance(cause, psycopg.errors.DiskFull):
             raise UserError("Postgres has run out of disk. Free some, and try again.") from None
         if isinstance(cause, psycopg.errors.DeadlockDetected):

@@ -59,7 +59,7 @@ def code_now(request_id: str) -> None:
         except Exception as error:
             outcomes = [describe(error)]
         with transaction() as session:
-            quick.answer(session, request.id, outcomes)
+            quick.answer(session, request, outcomes)
 
 
 @shared_task(name=WARM)

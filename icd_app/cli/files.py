@@ -9,7 +9,7 @@ import typer
 import icd_model
 from icd_app.cli import options as opt
 from icd_app.cli.files_output import print_report, print_scores, scores_record
-from icd_app.cli.progress import progress_bars, say
+from icd_app.cli.progress import progress_bars, say, say_account
 from icd_model.models.kinds import DEFAULT_KIND
 from icd_model.results import DEFAULT_TOP
 
@@ -72,6 +72,7 @@ def train(
     trained.save(out)
     summary = trained.training
     assert summary
+    say_account(summary.account)
     for notice in summary.notices:
         say(notice)
     print_report(trained.manifest, out, summary.documents, summary.terms)
@@ -92,6 +93,7 @@ def predict(
     writing: opt.Group,
     top: opt.Top = DEFAULT_TOP,
     context: opt.Context = "apply",
+    recode: opt.Recode = False,
     threads: Annotated[int | None, typer.Option(min=1, help="The most CPU threads to use.")] = None,
     device: opt.Device = "auto",
     reading: opt.Group,
@@ -104,19 +106,22 @@ def predict(
     if threads:
         limit_threads(threads)
     with progress_bars() as progress:
-        count = icd_model.predict(
+        account = icd_model.predict(
             model,
             source,
             out,
             top=top,
             context=context,
             device=device,
+            recode=recode,
             progress=progress,
             **reading,
             **writing,
         )
     if context == "apply" and (notice := missing_cues_notice(read_manifest(model).language)):
         say(notice)
+    say_account(account)
+    count = account.documents
     say(f"Coded {count:,} {'document' if count == 1 else 'documents'} into {out}.")
 
 
@@ -133,6 +138,14 @@ def score(
 ) -> None:
     """Score a run against gold: MAP, precision, recall and F1, with 95% intervals."""
     scores = icd_model.score(gold, run, system=system, language=language, **reading)
+    gold_account = scores.account
+    if (
+        gold_account.not_understood
+        or gold_account.left_out
+        or gold_account.sheets_unused
+        or gold_account.files_unused
+    ):
+        say_account(gold_account)
     if scores.missing_from_run:
         say(f"The run lacks {scores.missing_from_run:,} gold documents: missed in recall, left out of MAP.")
     if scores.missing_from_gold:

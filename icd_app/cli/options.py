@@ -37,10 +37,11 @@ OptionalLanguage = Annotated[
 _READING_OPTIONS = {
     "encoding": _reading("--encoding", "Such as cp850. Usually recognised."),
     "id_column": _reading("--id-column", "The column of ids."),
-    "text_column": _reading("--text-column", "The column of texts."),
+    "text_column": _reading("--text-column", "The columns of texts, with commas between."),
+    "stay_column": _reading("--stay-column", "Rows that share its value become one document."),
     "codes_column": _reading("--codes-column", "The columns of codes, with commas between."),
     "primary_cause_column": _reading("--primary-cause-column", "The Ident file's column of primary causes."),
-    "sheet": _reading("--sheet", "The one sheet of a workbook to read."),
+    "sheet": _reading("--sheet", "The sheets of a workbook to read, with commas between."),
     "labels": _reading("--labels", "A separate file of ids and codes.", "FILE"),
     "years": _reading("--years", "Only these years: 2014, 2006-2013, -2013.", "YEARS"),
 }
@@ -65,6 +66,7 @@ Context = Annotated[
     Literal["apply", "ignore"],
     Option("--context", help="Whether negated findings and relatives' diseases are left unassigned."),
 ]
+Recode = Annotated[bool, Option("--recode", help="Also code the certificate lines that come with codes.")]
 Top = Annotated[int, Option("--top", min=0, help="Codes to rank, besides every assigned one.")]
 
 OutFile = Annotated[
@@ -76,8 +78,13 @@ FormatName = Annotated[
 ]
 RowsName = Annotated[Rows, Option("--rows", help="What a row of CSV or XLSX is.", rich_help_panel=_WRITING)]
 AssignedOnly = Annotated[
-    bool,
-    Option("--assigned-only", help="Leave out the codes that are only ranked.", rich_help_panel=_WRITING),
+    bool | None,
+    Option(
+        "--assigned-only/--suggestions",
+        help="Whether to add the codes that are only ranked. By default, CSV and XLSX leave them out.",
+        show_default=False,
+        rich_help_panel=_WRITING,
+    ),
 ]
 Delimiter = Annotated[
     str | None,
@@ -132,7 +139,7 @@ def writing_options[F: Callable[..., None]](command: F) -> F:
     options = {
         "format": (FormatName, None),
         "rows": (RowsName, Rows.CODE),
-        "assigned_only": (AssignedOnly, False),
+        "assigned_only": (AssignedOnly, None),
         "delimiter": (Delimiter, None),
     }
     return option_group("writing", options)(command)

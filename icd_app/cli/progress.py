@@ -9,11 +9,22 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, TaskID, TextColumn, TimeElapsedColumn
 from rich.progress import Progress as Bars
 
+from icd_model.formats.account import Account
 from icd_model.models.protocol import Progress
 
 
 def say(message: str) -> None:
     print(message, file=sys.stderr)
+
+
+def say_account(account: Account) -> None:
+    for heading, text in account.rows():
+        say(f"{heading}: {printable(text)}")
+
+
+def printable(value: object) -> str:
+    """A name from a user's file cannot drive the terminal."""
+    return "".join(character if character.isprintable() else " " for character in str(value))
 
 
 class Notices(logging.Handler):

@@ -20,16 +20,19 @@ from infra.settings import scratch, settings
 
 _NAME_BYTES = 200
 _FORM_BYTES = 2**16
+_ASSIGNED_ONLY = "Leave out the codes that are not assigned. By default, only `csv` and `xlsx` do."
 
 
 class Upload(BaseModel):
     file: UploadFile = Field(
-        description="Excel, CSV, TSV, JSONL, text, CLEF or Iris tables, or a zip of them."
+        description="Excel, CSV, JSONL, FHIR, text, DOCX, PDF, RTF, HTML, CLEF or Iris tables, or a zip."
     )
     coders: Sequence[Words] = Field([], description="Repeat the field for each coder. At least one.")
     id_column: Words = Field("", description="Only if the ids' column is not recognised.")
     text_column: Words = Field("", description="Only if the texts' column is not recognised.")
-    sheet: Words = Field("", description="The one sheet of a workbook to read.")
+    stay_column: Words = Field("", description="Rows that share its value become one document.")
+    sheet: Words = Field("", description="The sheets of a workbook to read, with commas between.")
+    recode: bool = Field(False, description="Also code the certificate lines that come with codes.")
     encoding: Words = Field("", description="Only if accents come out wrong, such as `cp1250`.")
 
 
@@ -44,6 +47,8 @@ def submit_upload(session: Session, upload: Upload, who: str, key: str | None = 
     reading = ReadOptions(
         id_column=upload.id_column or None,
         text_column=upload.text_column or None,
+        stay_column=upload.stay_column or None,
+        recode=upload.recode,
         sheet=upload.sheet or None,
         encoding=upload.encoding or None,
     )
@@ -59,7 +64,7 @@ def download(
     job_id: RowId,
     format: Annotated[Format, Query(description="The layout of the file.")] = Format.JSONL,
     rows: Annotated[Rows, Query(description="What a row stands for, in `csv` and `xlsx`.")] = Rows.CODE,
-    assigned_only: Annotated[bool, Query(description="Leave out the codes that are not assigned.")] = False,
+    assigned_only: Annotated[bool | None, Query(description=_ASSIGNED_ONLY)] = None,
 ) -> Response:
     """The whole job as one file, in input order, with reviewed codes in place of the model's.
 

@@ -6,13 +6,15 @@ from pathlib import Path
 from typing import Any, Literal, TypedDict
 
 import msgspec
+from msgspec.structs import replace
 
 from icd_model.codes.spelling import System
 from icd_model.documents import Document
 from icd_model.errors import Option, UserError
 from icd_model.formats.detect import read_documents
 from icd_model.formats.export.options import Format, Rows
-from icd_model.formats.limits import checked_text
+from icd_model.formats.io.markup import with_plain_text
+from icd_model.formats.limits import checked_lines, checked_text
 from icd_model.formats.options import ReadOptions, language_code
 
 type Location = str | os.PathLike[str]
@@ -27,6 +29,7 @@ class Reading(TypedDict, total=False):
     encoding: str | None
     id_column: str | None
     text_column: str | None
+    stay_column: str | None
     codes_column: str | None
     primary_cause_column: str | None
     sheet: str | None
@@ -39,7 +42,7 @@ class Writing(TypedDict, total=False):
 
     format: Format | str | None
     rows: Rows | str
-    assigned_only: bool
+    assigned_only: bool | None
     delimiter: str | None
 
 
@@ -76,5 +79,8 @@ def documents_of(texts: Texts, language: str) -> Iterator[Document]:
         if not isinstance(text, str | Document):
             raise TypeError(f"Item {number} is {type(text).__name__}, not a text or a Document.")
         document = Document(str(number), text) if isinstance(text, str) else text
-        checked_text(document.text, f"Document {document.id}")
-        yield document
+        where = f"Document {number}"
+        if checked_lines(document.lines, where) and not document.text:
+            document = replace(document, text="\n".join(line.text for line in document.lines))
+        checked_text(document.text, where)
+        yield with_plain_text(document, where) if isinstance(text, str) else document

@@ -21,6 +21,7 @@ from icd_model.api.arguments import (
 )
 from icd_model.documents import Document
 from icd_model.errors import UserError
+from icd_model.formats.account import Account
 from icd_model.formats.detect import read_documents
 from icd_model.formats.export.options import Coded, ExportOptions
 from icd_model.formats.export.writers import write_results
@@ -30,9 +31,17 @@ if TYPE_CHECKING:
     from icd_model.metrics.runs import RunScores
 
 
-def read(path: Location, *, language: str | None = None, **reading: Unpack[Reading]) -> list[Document]:
+class Documents(list[Document]):
+    account: Account
+    """What was used of the input, and what was not."""
+
+
+def read(path: Location, *, language: str | None = None, **reading: Unpack[Reading]) -> Documents:
     """The documents of a file, a folder or a zip, with their labels."""
-    return list(read_documents(Path(path), read_options(reading, language)))
+    account = Account()
+    documents = Documents(read_documents(Path(path), read_options(reading, language), account))
+    documents.account = account
+    return documents
 
 
 def write(

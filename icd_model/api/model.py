@@ -11,8 +11,9 @@ from msgspec.structs import replace
 from icd_model.api.arguments import Location, Reading, Texts, Writing, converted, documents_of, read_options
 from icd_model.artifact import Manifest, TrainedModel, load_model, read_manifest, save_model
 from icd_model.coding import Predictor
-from icd_model.documents import Document
+from icd_model.documents import Document, without_line_codes
 from icd_model.errors import Option, UserError
+from icd_model.formats.account import Account
 from icd_model.formats.detect import read_documents
 from icd_model.formats.export.options import ExportOptions, Format, format_for
 from icd_model.formats.export.writers import write_results
@@ -26,6 +27,7 @@ class TrainingSummary:
     documents: int
     """The coded ones."""
     terms: int
+    account: Account
     notices: list[str]
     dev_scores: Mapping[str, Estimate] | None
 
@@ -47,17 +49,22 @@ class Model:
         """Its name, system, edition, language, settings and thresholds."""
         return self.trained.manifest
 
-    def code(self, texts: Texts, *, top: int = DEFAULT_TOP, context: ContextMode = "apply") -> list[Result]:
-        """A result for each text or document, in order."""
-        return [result for _, result in self.stream(texts, top=top, context=context)]
+    def code(
+        self, texts: Texts, *, top: int = DEFAULT_TOP, context: ContextMode = "apply", recode: bool = False
+    ) -> list[Result]:
+        """A result for each text or document, in order. `recode` codes the lines that came with codes too."""
+        return [result for _, result in self.stream(texts, top=top, context=context, recode=recode)]
 
     def stream(
-        self, texts: Texts, *, top: int = DEFAULT_TOP, context: ContextMode = "apply"
+        self, texts: Texts, *, top: int = DEFAULT_TOP, context: ContextMode = "apply", recode: bool = False
     ) -> Iterator[tuple[Document, Result]]:
         """Each document with its result, holding one batch at a time."""
         if context not in {"apply", "ignore"}:
             raise UserError(Option("context"), " must be apply or ignore.")
-        return self._predictor.stream(documents_of(texts, self.manifest.language), top, context)
+        documents = documents_of(texts, self.manifest.language)
+        return self._predictor.stream(
+            map(without_line_codes, documents) if recode else documents, top, context
+        )
 
     def save(self, folder: Location) -> None:
         """Writes a folder for `load` and `icdflow predict`. From then on, results carry the model's name."""
@@ -69,7 +76,7 @@ def load(folder: Location, *, device: str = "auto") -> Model:
 
 
 class _Options(Reading, Writing, total=False):
-    pass
+    recode: bool
 
 
 def predict(
@@ -82,8 +89,8 @@ def predict(
     device: str = "auto",
     progress: Progress = no_progress,
     **options: Unpack[_Options],
-) -> int:
-    """Codes a file, a folder or a zip of any size into a file, and counts the documents."""
+) -> Account:
+    """Codes a file, a folder or a zip of any size into a file, and gives the account of the input."""
     manifest = model.manifest if isinstance(model, Model) else read_manifest(Path(model))
     reading: dict[str, Any] = dict(options)
     given = {name: reading.pop(name) for name in options if name in Writing.__optional_keys__}
@@ -92,11 +99,15 @@ def predict(
     _check_apart(
         out, format_for(out, writing.format), source, [] if isinstance(model, Model) else [Path(model)]
     )
-    documents = read_documents(source, replace(read_options(reading, manifest.language), ignore_labels=True))
+    account = Account()
+    documents = read_documents(
+        source, replace(read_options(reading, manifest.language), ignore_labels=True), account
+    )
     first = next(documents)  # Most mistakes in the input show here, before the wait for the model.
     loaded = model if isinstance(model, Model) else load(model, device=device)
     results = counted(loaded.stream(chain([first], documents), top=top, context=context), "Coding", progress)
-    return write_results(((document, [result]) for document, result in results), out, writing)
+    write_results(((document, [result]) for document, result in results), out, writing)
+    return account
 
 
 def _check_apart(out: Path, written_as: Format, source: Path, models: Iterable[Path]) -> None:

@@ -16,6 +16,7 @@ from icd_model.api.arguments import (
     system_named,
 )
 from icd_model.api.model import Model, TrainingSummary
+from icd_model.formats.account import Account
 from icd_model.formats.splits import read_split, read_unlabelled
 from icd_model.formats.terminology.code_tables import language_of, read_code_table, system_of
 from icd_model.formats.terminology.dictionaries import read_dictionary
@@ -59,17 +60,22 @@ def train(
     chosen = {"model": model, "filter": filter, "spans": spans, "seed": seed, "device": device}
     typed = {name: str(value) for name, value in (settings or {}).items()}
     training = converted({**chosen, "language": options.language, "settings": typed}, TrainOptions)
+    account = Account()
     sources = [source_of(corpus) for corpus in corpora]
-    documents, held_out = read_split(sources, None if dev is None else source_of(dev), dev_years, options)
-    terms = read_dictionary(Path(dictionary), options) if dictionary else []
-    texts = read_unlabelled(Path(unlabelled), options) if unlabelled else []
-    code_set = read_code_table(table, family, options)
+    documents, held_out = read_split(
+        sources, None if dev is None else source_of(dev), dev_years, options, account
+    )
+    terms = read_dictionary(Path(dictionary), options, account) if dictionary else []
+    texts = read_unlabelled(Path(unlabelled), options, account) if unlabelled else []
+    code_set = read_code_table(table, family, options, account)
     check_options(training, has_dev=bool(held_out))
     trained = Model(train_model(training, code_set, documents, held_out, terms, texts, progress))
     notices = training_notices(code_set, training.language, documents, terms)
     if uncoded := sum(document.labels is None for document in documents):
         notices.append(f"{uncoded:,} documents have no codes, and served only as unlabelled text.")
-    coded = counted(trained.stream(held_out, context=context), "Scoring dev", progress, len(held_out))
+    coded = counted(
+        trained.stream(held_out, context=context, recode=True), "Scoring dev", progress, len(held_out)
+    )
     scores = score_results(coded, family) if held_out else None
-    trained.training = TrainingSummary(len(documents) - uncoded, len(terms), notices, scores)
+    trained.training = TrainingSummary(len(documents) - uncoded, len(terms), account, notices, scores)
     return trained

@@ -25,7 +25,8 @@ def parse_code(written: str, system: System) -> str | None:
         return bare if _PROCEDURE.fullmatch(bare) else None
     # The second character is a digit in every category but ICD-10-CM's QA0.
     if _DIAGNOSIS.fullmatch(bare) and (bare[1].isdigit() or bare.startswith("QA0")):
-        return f"{bare[:3]}.{bare[3:]}" if len(bare) > 3 else bare
+        # Brazil, Peru and England pad a three-character code with X.
+        return bare[:3] if bare[3:] in {"", "X"} else f"{bare[:3]}.{bare[3:]}"
     return None
 
 
@@ -33,10 +34,7 @@ def normalise_code(written: str, system: System, where: str) -> str:
     """As `parse_code`, but a malformed code is an error that says `where` it stands."""
     code = parse_code(written, system)
     if code is None:
-        # A cell that should hold a code can hold clinical text, which no message may repeat.
-        looks_like_code = len(written) <= 10 and any(map(str.isdigit, written))
-        shown = repr(written) if looks_like_code else "a value"
-        raise UserError(f"{where}: {shown} is not an {_NAMES[system]} code. Correct it, or check --system.")
+        raise UserError(f"{where}: a value is not an {_NAMES[system]} code. Correct it, or check --system.")
     return code
 
 

@@ -1,62 +1,69 @@
-"""Documents from a file or folder, whose layout is recognised."""
+"""Documents from a file or folder, whose layout is recognised. Each part is used, listed or refused."""
 
-import logging
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from icd_model.documents import Document
+from icd_model.documents import Document, without_line_codes
 from icd_model.errors import Option, UserError
+from icd_model.formats.account import Account
 from icd_model.formats.certificates.assemble import read_certificates
 from icd_model.formats.certificates.tables import Part, part_of
 from icd_model.formats.columns.names import Role
 from icd_model.formats.io.archives import unpacked
-from icd_model.formats.io.decoding import refuse_binary
-from icd_model.formats.io.spill import Spill
+from icd_model.formats.io.conversion import DOCUMENT_SUFFIXES
 from icd_model.formats.io.tables import TABLE_SUFFIXES, Table, check_exists, open_tables
 from icd_model.formats.options import DEFAULT_READING, ReadOptions, year_range
-from icd_model.formats.reports.columns import has_text, text_candidates
+from icd_model.formats.reports.columns import has_text, may_hold_documents, text_columns
 from icd_model.formats.reports.folders import (
     codiesp_texts,
     innermost,
     list_files,
     read_codiesp,
-    read_texts,
+    read_files,
+    unreadable,
 )
 from icd_model.formats.reports.jsonl import JSONL_SUFFIXES, is_run, read_jsonl
 from icd_model.formats.reports.labels import attach_labels, is_export, is_label_table
+from icd_model.formats.reports.notes import distinct
 from icd_model.formats.reports.tables import read_reports
 
-log = logging.getLogger(__name__)
+_ABOUT_THE_FOLDER = re.compile(r"(?i)(readme|leeme|léeme|lisezmoi|licen[cs]e)(\.md)?|.*\.conf")
+_NO_READER = {
+    *(".doc", ".odt", ".ods", ".xls", ".xlsb", ".ppt", ".pptx", ".mdb", ".accdb", ".xml", ".parquet"),
+    *(".png", ".jpg", ".jpeg", ".tif", ".tiff", ".dcm", ".gz", ".7z", ".rar", ".tar"),
+}
 
-INPUT_SUFFIXES = sorted({".txt", ".zip", *JSONL_SUFFIXES, *TABLE_SUFFIXES})
-_COMPANIONS = {".ann", ".conf", ".md"}
 
-
-def read_documents(path: Path, options: ReadOptions = DEFAULT_READING) -> Iterator[Document]:
-    """The documents in input order. Some mistakes, such as a label for no document, show only at the end."""
-    years = year_range(options.years) if options.years else None
-    kept = undated = 0
+def read_documents(
+    path: Path, options: ReadOptions = DEFAULT_READING, account: Account | None = None
+) -> Iterator[Document]:
+    """The documents in input order. The account, and mistakes such as a label for no document, come last."""
+    account = account or Account()
+    years, before = year_range(options.years) if options.years else None, account.documents
     label_files = [Path(options.labels)] if options.labels and not options.ignore_labels else []
-    with opened(path) as source, open_tables(label_files, options) as labels:
+    with opened(path) as source, open_tables(label_files, replace(options, sheet=None), account) as labels:
         if label_files and not labels:
             raise UserError(
                 f"{options.labels} is empty. Give ", Option("labels"), " a file of ids and codes."
             )
-        for document in _read(source, labels, options):
-            undated += document.year is None
-            if years is None or document.year in years:
-                kept += 1
-                yield document
-    if not kept:
+        for number, document in enumerate(_read(source, labels, options, account), 1):
+            where = f"document {number}"
+            if years is not None and document.year not in years:
+                account.leave_out(
+                    "documents of other years" if document.year else "documents with no year", where
+                )
+                continue
+            account.count(document, where)
+            yield without_line_codes(document) if options.recode else document
+    if account.documents == before:
         dated = f" of the years {options.years}" if years else ""
         raise UserError(f"{path.name or path} holds no documents{dated}. Check that it is the right one.")
-    if years and undated:
-        log.warning("%d documents of %s have no year, and were left out.", undated, path.name)
 
 
 @contextmanager
@@ -68,117 +75,151 @@ def opened(path: Path) -> Iterator[Path]:
     elif path.suffix.lower() == ".zip":
         with unpacked(path) as folder:
             yield innermost(folder)
+    elif path.suffix.lower() in _NO_READER:
+        raise unreadable(path.name)
     else:
-        refuse_binary(path.name)
         yield path
 
 
-def _read(path: Path, labels: list[Table], options: ReadOptions) -> Iterator[Document]:
+def _read(path: Path, labels: list[Table], options: ReadOptions, account: Account) -> Iterator[Document]:
     if path.is_dir():
         if texts := codiesp_texts(path):
-            yield from _labelled(read_codiesp(texts, options), labels, options)
+            yield from _labelled(read_codiesp(texts, options, account), labels, options)
         else:
-            yield from _read_folder(path, labels, options)
+            yield from _read_folder(path, labels, options, account)
     elif path.suffix.lower() in JSONL_SUFFIXES:
-        yield from _labelled(read_jsonl(path, options), labels, options)
+        yield from _labelled(read_jsonl([path], options, account), labels, options)
+    elif path.suffix.lower() in DOCUMENT_SUFFIXES and not _is_saved_table(path, options):
+        yield from _labelled(read_files(path.parent, [path.name], options), labels, options)
     else:
-        with open_tables([path], options) as tables:
-            if path.suffix.lower() == ".txt" and not any(_is_saved_table(table, options) for table in tables):
-                yield from _labelled(read_texts(path.parent, [path.name], options), labels, options)
-            else:
-                yield from _read_tables(tables, labels, options)
+        with open_tables([path], options, account) as tables:
+            yield from _read_tables(tables, labels, options, account)
 
 
-def _read_folder(folder: Path, labels: list[Table], options: ReadOptions) -> Iterator[Document]:
-    texts, files, records, unused = [], [], [], []
+def _read_folder(
+    folder: Path, labels: list[Table], options: ReadOptions, account: Account
+) -> Iterator[Document]:
+    names = _by_kind(folder, options, account)
+    texts, records = names["document"], [folder / name for name in names["records"]]
+    with open_tables([folder / name for name in names["table"]], options, account) as tables:
+        if not texts and not records:
+            yield from _read_tables(tables, labels, options, account)
+            return
+        if certificates := [table for table in tables if part_of(table) is Part.LINES]:
+            raise UserError(
+                f"{certificates[0].name} holds certificates, and {[*texts, *names['records']][0]} does not. "
+                "Give them apart."
+            )
+        reports = [table for table in tables if has_text(table, options) and not is_export(table)]
+        labels = labels + _label_tables([table for table in tables if table not in reports], options)
+        sources = {"a file": read_files(folder, texts, options)} if texts else {}
+        sources |= {"a record of a JSON file": read_jsonl(records, options, account)} if records else {}
+        sources |= {"a row of a table": read_reports(reports, options, account)} if reports else {}
+        placed = ((f"{kind} (number {n})", x) for kind, own in sources.items() for n, x in enumerate(own, 1))
+        yield from _labelled(
+            distinct(placed) if len(sources) > 1 else chain(*sources.values()), labels, options
+        )
+
+
+def _by_kind(folder: Path, options: ReadOptions, account: Account) -> dict[str, list[str]]:
+    """The names of a folder's documents, tables and files of JSON records."""
+    found: dict[str, list[str]] = defaultdict(list)
     for name in list_files(folder):
-        refuse_binary(name)
-        suffix = Path(name).suffix.lower()
-        if is_table_file(folder / name, options):
-            if not (options.labels and (folder / name).resolve() == Path(options.labels).resolve()):
-                files.append(folder / name)
-        elif suffix == ".txt":
-            texts.append(name)
-        elif suffix in JSONL_SUFFIXES and not is_run(folder / name):
-            records.append(folder / name)
-        elif suffix not in _COMPANIONS:
-            unused.append(name)
-    _note_unused(unused)
-    with open_tables(files, options) as tables:
-        if any(part_of(table) is Part.LINES for table in tables):
-            _note_unused([*texts, *(path.name for path in records)])
-            yield from _read_tables(tables, labels, options)
-        elif texts or records:
-            sources = [read_jsonl(path, options) for path in records]
-            if reports := [table for table in tables if has_text(table, options)]:
-                sources.append(read_reports(reports, options))
-            documents = read_texts(folder, texts, options)
-            if sources:
-                documents = _distinct(chain(documents, *sources), folder)
-            others = [table for table in tables if table not in reports]
-            yield from _labelled(documents, labels or _label_tables(others, options), options)
-        else:
-            yield from _read_tables(tables, labels, options)
+        path = folder / name
+        suffix = path.suffix.lower()
+        if _ABOUT_THE_FOLDER.fullmatch(path.name):
+            account.add("files_unused", name)
+        elif suffix in JSONL_SUFFIXES and is_run(path):
+            account.add("files_unused", f"{name} (an earlier export)")
+        elif suffix in JSONL_SUFFIXES:
+            found["records"].append(name)
+        elif suffix in TABLE_SUFFIXES or (
+            suffix == ".txt" and _is_saved_table(path, options, in_folder=True)
+        ):
+            if not (options.labels and path.resolve() == Path(options.labels).resolve()):
+                found["table"].append(name)
+        elif suffix in DOCUMENT_SUFFIXES:
+            found["document"].append(name)
+        elif suffix != ".ann":
+            raise unreadable(name)
+        elif not any(path.with_suffix(own).is_file() for own in (".txt", ".TXT")):
+            raise UserError(f"{name} annotates a .txt file that is not beside it. Add that, or take it out.")
+    return found
 
 
-def _read_tables(tables: list[Table], labels: list[Table], options: ReadOptions) -> Iterator[Document]:
+def _read_tables(
+    tables: list[Table], labels: list[Table], options: ReadOptions, account: Account
+) -> Iterator[Document]:
     """The sheets of a workbook, or the tables of a folder, each in the part that its columns give it."""
     parts = {part_of(table) for table in tables}
     if Part.LINES in parts:
-        _note_unused([table.name for table in tables if not part_of(table)])
-        certificates = read_certificates([table for table in tables + labels if part_of(table)], options)
+        labels = labels + _label_tables([table for table in tables if not part_of(table)], options)
+        certificates = read_certificates(
+            [table for table in tables + labels if part_of(table)], options, account
+        )
         return _labelled(certificates, [table for table in labels if not part_of(table)], options)
     if tables and None not in parts:
         raise UserError(
             f"{tables[0].name} has no certificate text. Give its folder, with CausesBrutes or MedCod."
         )
-    reports = [table for table in tables if has_text(table, options)]
-    reports = reports or [table for table in tables if text_candidates(table, options)][:1] or tables[:1]
-    others = [table for table in tables if table not in reports]
-    labels = labels or _label_tables(others, options)
+    fresh = [table for table in tables if not is_export(table)] or tables
+    reports = [table for table in fresh if has_text(table, options)]
+    # With nothing clearer, a table of descriptions and codes is of reports, as are any of its layout.
+    worded = [] if options.text_column else [table for table in fresh if text_columns(table, options)]
+    reports = reports or [table for table in worded if table.keys == worded[0].keys] or fresh[:1]
+    labels = labels + _label_tables([table for table in tables if table not in reports], options)
     # With labels apart, the column that the user named is theirs.
     own = replace(options, codes_column=None) if labels else options
-    return _labelled(read_reports(reports, own), labels, options)
+    return _labelled(read_reports(reports, own, account), labels, options)
 
 
-def is_table_file(path: Path, options: ReadOptions) -> bool:
-    """Access saves Iris's tables as .txt, and an Ident table must never be taken for a report."""
-    if path.suffix.lower() == ".txt" and re.search("medcod|ident|causes", path.name, re.IGNORECASE):
-        with open_tables([path], options) as tables:
-            return any(map(part_of, tables))
-    return path.suffix.lower() in TABLE_SUFFIXES
-
-
-def _is_saved_table(table: Table, options: ReadOptions) -> bool:
-    """Whether a .txt file is a table, as Excel saves `Unicode Text`."""
-    if part_of(table) or options.text_column:
-        return True
-    is_regular = 2 * sum(len(row) == len(table.header) for row in table.sample) > len(table.sample)
-    return (
-        is_regular and bool(table.with_role(Role.ID, Role.PATIENT, Role.CODES)) and has_text(table, options)
-    )
+def _is_saved_table(path: Path, options: ReadOptions, in_folder: bool = False) -> bool:
+    """Whether a .txt file is a table, as Excel saves `Unicode Text` and Access saves Iris's tables."""
+    with path.open("rb") as file:
+        start = file.read(2048)
+    first_line = start.partition(b"\n")[0]
+    # Opening each of a folder's reports as a table would take longer than coding it.
+    is_likely = not in_folder or (len(first_line) < 600 and re.search(rb"[\t;|]", first_line) is not None)
+    is_likely = is_likely or re.search("medcod|ident|causes", path.name, re.IGNORECASE) is not None
+    if (
+        path.suffix.lower() != ".txt"
+        or not is_likely
+        or start.startswith((b"%PDF", b"PK\x03\x04", b"{\\rtf"))
+    ):
+        return False
+    with open_tables([path], options) as tables:
+        for table in tables:
+            is_regular = 2 * sum(len(row) == len(table.header) for row in table.sample) > len(table.sample)
+            is_keyed = bool(table.with_role(Role.ID, Role.STAY, Role.PATIENT, Role.CODES))
+            is_named = bool(table.with_role(Role.TEXT, Role.NOTE)) and has_text(table, options)
+            if (
+                part_of(table)
+                or (options.text_column and not in_folder)
+                or (is_regular and is_keyed and is_named)
+            ):
+                return True
+    return False
 
 
 def _label_tables(tables: list[Table], options: ReadOptions) -> list[Table]:
-    found = [table for table in tables if is_label_table(table, options) and not is_export(table)]
-    _note_unused([table.name for table in tables if table not in found])
+    """Of tables that hold no known text. One that might hold reports all the same is refused."""
+    found = []
+    for table in tables:
+        if is_export(table):
+            table.set_aside("an earlier export")
+        elif is_label_table(table, options):
+            found.append(table)
+        elif may_hold_documents(table):
+            remedy = ("take it out",) if table.delimiter else ("choose the sheets with ", Option("sheet"))
+            raise table.unclear(
+                "has words, but no known columns of ids and text", "Name them as the others are, or ", *remedy
+            )
+        else:
+            table.set_aside("neither documents nor labels")
+    for table in found if options.ignore_labels else ():
+        table.set_aside("labels")
     return found
 
 
 def _labelled(documents: Iterator[Document], tables: list[Table], options: ReadOptions) -> Iterator[Document]:
     return attach_labels(documents, tables, options) if tables and not options.ignore_labels else documents
-
-
-def _distinct(documents: Iterable[Document], folder: Path) -> Iterator[Document]:
-    with Spill(bool) as seen:
-        for document in documents:
-            if seen.take(document.id):
-                raise UserError(f"Two files in {folder.name} have the id {document.id[:40]}. Change one.")
-            seen.extend([(document.id, True)])
-            yield document
-
-
-def _note_unused(names: Sequence[str]) -> None:
-    if names:
-        more = f" and {len(names) - 10} more" if len(names) > 10 else ""
-        log.warning("Left out, as neither documents nor labels: %s%s.", "; ".join(names[:10]), more)

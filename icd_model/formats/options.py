@@ -13,17 +13,26 @@ class ReadOptions(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True)
     encoding: str | None = None
     id_column: str | None = None
     text_column: str | None = None
+    """One name, or several with commas between them."""
+    stay_column: str | None = None
+    """Rows that share its value become one document."""
     codes_column: str | None = None
     """One name, or several with commas between them."""
     primary_cause_column: str | None = None
     sheet: str | None = None
-    """The one sheet of a workbook to read."""
+    """The sheet of a workbook to read, or several with commas between them."""
     labels: str | None = None
     """The path of a separate file of ids and codes."""
     ignore_labels: bool = False
     """For input that is only to be coded: its codes are neither read nor checked."""
     needs_ids: bool = False
     """Refuses a table with no ids, instead of numbering its rows."""
+    id_prefix: str = ""
+    """Goes before the ids that are made from file names and row numbers."""
+    recode: bool = False
+    """Drops the codes that certificates' lines come with, so that the model codes every line."""
+    update: bool = False
+    """For a dataset: a known id with another text is a correction, and not a mistake."""
     years: str | None = None
     """Keeps the documents of `2014`, `2006-2013`, `-2013` or `2014-`."""
 

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from icd_model.codes.spelling import System
 from icd_model.documents import Document, Label, Span
+from icd_model.formats.account import Account
 from icd_model.formats.certificates.assemble import read_certificates
 from icd_model.formats.certificates.tables import Part, part_of
 from icd_model.formats.columns.codes import evident_system, labels_in
@@ -19,7 +20,14 @@ from icd_model.formats.options import DEFAULT_READING, ReadOptions
 from icd_model.formats.problems import BadRowError, Problems
 from icd_model.formats.reports.columns import has_text
 from icd_model.formats.reports.jsonl import JSONL_SUFFIXES, json_objects, read_jsonl
-from icd_model.formats.reports.labels import CODIESP_TYPES, is_label_table, label_rows, merged, parse_offsets
+from icd_model.formats.reports.labels import (
+    CODIESP_TYPES,
+    is_export,
+    is_label_table,
+    label_rows,
+    parse_offsets,
+)
+from icd_model.formats.reports.notes import merged
 from icd_model.results import Result
 
 
@@ -59,16 +67,16 @@ def read_run(path: Path | Sequence[Result], options: ReadOptions = DEFAULT_READI
     return Run(_grouped(_table_rows(path, options)), is_evidence)
 
 
-def read_gold(path: Path, options: ReadOptions = DEFAULT_READING) -> Iterator[Document]:
+def read_gold(path: Path, options: ReadOptions, account: Account) -> Iterator[Document]:
     """A labelled corpus, or its labels alone: CodiEsp's `devD.tsv`, CLEF's `CausesCalculees`, or JSONL."""
     check_exists(path)
     if path.suffix.lower() in JSONL_SUFFIXES and not options.labels:
-        yield from read_jsonl(path, options, needs_text=False)
+        yield from read_jsonl([path], options, account, needs_text=False)
         return
     is_table = path.is_file() and path.suffix.lower() in TABLE_SUFFIXES
-    with open_tables([path] if is_table else [], options) as tables:
+    with open_tables([path] if is_table else [], options, account) as tables:
         if tables and all(part_of(table) is Part.GOLD for table in tables):
-            yield from read_certificates(tables, options)
+            yield from read_certificates(tables, options, account)
         elif tables and all(_holds_only_labels(table, options) for table in tables):
             labels: dict[str, list[Label]] = {}
             for table in tables:
@@ -76,7 +84,7 @@ def read_gold(path: Path, options: ReadOptions = DEFAULT_READING) -> Iterator[Do
                     labels.setdefault(key, []).extend(row.labels)
             yield from (Document(key, "", labels=merged(found)) for key, found in labels.items())
         else:
-            yield from read_documents(path, options)
+            yield from read_documents(path, options, account)
 
 
 def _holds_only_labels(table: Table, options: ReadOptions) -> bool:
@@ -109,14 +117,14 @@ def _table_rows(path: Path, options: ReadOptions) -> Iterator[tuple[str, list[An
     with open_tables([path], options) as tables:
         for table in tables:
             if part_of(table):
-                for certificate in read_certificates([table], options):
+                for certificate in read_certificates([table], options, table.account):
                     yield certificate.id, _answers(certificate.labels or ())
             elif _is_evidence_run(table):
                 yield from _evidence_rows(table)
             elif table.find("id") is not None and table.find("code") is not None:
                 yield from _export_rows(table)
             else:
-                own = replace(options, codes_column="codes") if "codes" in table.keys else options
+                own = replace(options, id_column="id", codes_column="codes") if is_export(table) else options
                 yield from ((_unguarded(key), _answers(row.labels)) for key, row in label_rows(table, own))
 
 

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from icd_model.documents import Document
 from icd_model.errors import Option, UserError
+from icd_model.formats.account import Account
 from icd_model.formats.detect import read_documents
 from icd_model.formats.options import ReadOptions, year_range
 
@@ -16,6 +17,7 @@ def read_split(
     dev: Path | list[Document] | None,
     dev_years: str | None,
     options: ReadOptions,
+    account: Account,
 ) -> tuple[list[Document], list[Document]]:
     """Train and dev. With no dev corpus, `dev_years` are taken out of the training corpora."""
     if options.labels and len(corpora) != 1:
@@ -28,11 +30,13 @@ def read_split(
     if len(set(paths)) < len(paths):
         raise UserError("A corpus is given twice. Give each once.")
     if dev or not dev_years:
-        held_out = _read(dev, replace(options, labels=None, years=dev_years)) if dev else []
-        return [document for path in corpora for document in _read(path, options)], held_out
+        held_out = _read(dev, replace(options, labels=None, years=dev_years), account) if dev else []
+        return [document for path in corpora for document in _read(path, options, account)], held_out
     later = year_range(dev_years)
     earlier = year_range(options.years) if options.years else None
-    documents = [document for path in corpora for document in _read(path, replace(options, years=None))]
+    documents = [
+        document for path in corpora for document in _read(path, replace(options, years=None), account)
+    ]
     held_out = [document for document in documents if document.year in later]
     train = [x for x in documents if x.year not in later and (earlier is None or x.year in earlier)]
     if not train or not held_out:
@@ -45,13 +49,13 @@ def read_split(
     return train, held_out
 
 
-def read_unlabelled(path: Path, options: ReadOptions) -> list[str]:
+def read_unlabelled(path: Path, options: ReadOptions, account: Account) -> list[str]:
     own = replace(options, labels=None, codes_column=None, years=None, ignore_labels=True)
-    return [document.text for document in read_documents(path, own)]
+    return [document.text for document in read_documents(path, own, account)]
 
 
-def _read(corpus: Path | list[Document], options: ReadOptions) -> list[Document]:
+def _read(corpus: Path | list[Document], options: ReadOptions, account: Account) -> list[Document]:
     if isinstance(corpus, Path):
-        return list(read_documents(corpus, options))
+        return list(read_documents(corpus, options, account))
     years = year_range(options.years) if options.years else None
     return [document for document in corpus if years is None or document.year in years]

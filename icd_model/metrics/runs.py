@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from icd_model.codes.spelling import System, normalise_code
 from icd_model.documents import Document
 from icd_model.errors import UserError
+from icd_model.formats.account import Account
 from icd_model.formats.options import DEFAULT_READING, ReadOptions, year_range
 from icd_model.formats.runs import Answer, read_gold, read_run
 from icd_model.labels import for_system
@@ -28,6 +29,8 @@ class RunScores:
     documents: int
     missing_from_run: int
     missing_from_gold: int
+    account: Account
+    """Of the gold's file."""
 
     def __getitem__(self, metric: str) -> float:
         """A metric's value, by its key in `metrics`."""
@@ -50,10 +53,13 @@ def score_run(
 ) -> RunScores:
     """Documents that the gold has but nobody coded, and those of other years, are left out."""
     years = year_range(options.years) if options.years else None
+    account = Account()
     gold_name = gold_source.name if isinstance(gold_source, Path) else "The gold"
     run_name = run_source.name if isinstance(run_source, Path) else "The run"
     given = (
-        read_gold(gold_source, replace(options, years=None)) if isinstance(gold_source, Path) else gold_source
+        read_gold(gold_source, replace(options, years=None), account)
+        if isinstance(gold_source, Path)
+        else gold_source
     )
     gold = {document.id: _lean(document, years is None or document.year in years) for document in given}
     run = read_run(run_source, options)
@@ -81,12 +87,12 @@ def score_run(
     if run.is_evidence:
         metrics |= {name: metrics[f"evidence_{name}"] for name in ("precision", "recall", "f1")}
     unit = "line" if per_line else "certificate" if is_certificates else "document"
-    return RunScores(metrics, unit, len(tallies), len(coded), unknown)
+    return RunScores(metrics, unit, len(tallies), len(coded), unknown, account)
 
 
 def _lean(document: Document, wanted: bool) -> Document:
     lines = tuple(replace(line, text="", cells={}) for line in document.lines)
-    return replace(document, text="", lines=lines, labels=document.labels if wanted else None)
+    return replace(document, text="", lines=lines, cells={}, labels=document.labels if wanted else None)
 
 
 def _survey(run: Iterable[tuple[str, list[Answer]]]) -> tuple[set[System], bool | None]:

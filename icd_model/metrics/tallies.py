@@ -42,11 +42,14 @@ def tally(gold: Document, codes: Sequence[RankedCode] | None, per_line: bool | N
     ranked: dict[int | None, list[RankedCode]] = defaultdict(list)
     for label in labels:
         wanted[label.line if per_line else None].add(label.code)
+    pending = {line.number for line in gold.lines if line.pending}
     for code in codes or ():
-        ranked[code.line if per_line else None].append(code)
+        if code.line not in pending:
+            ranked[code.line if per_line else None].append(code)
     if not per_line and any(code.line is not None for code in ranked[None]):
         ranked[None].sort(key=lambda code: (not code.assigned, -code.score))
-    units = dict.fromkeys([*(line.number for line in gold.lines), *wanted, *ranked] if per_line else [None])
+    coded = (line.number for line in gold.lines if not line.pending)
+    units = dict.fromkeys([*coded, *wanted, *ranked] if per_line else [None])
     precision_sum = 0.0
     right = assigned = first_right = 0
     for unit in units:

@@ -1,7 +1,7 @@
 """Small invented samples for the demo and the tests.
 
 A language model wrote the texts, their labels and the tables' wording. They describe no real patient, no
-coder has checked them, and a score on them says nothing about accuracy.
+person has checked them, and a score on them says nothing about accuracy.
 """
 
 from dataclasses import dataclass

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from icd_model.artifact import TrainedModel
 from icd_model.coding import Predictor
-from icd_model.documents import Document
+from icd_model.documents import Document, without_line_codes
 from icd_model.labels import for_system
 from icd_model.metrics.scores import Estimate, paired_difference, summarise
 from icd_model.metrics.tallies import Tally, tally
@@ -31,7 +31,9 @@ class Verdict(NamedTuple):
 def score(coder: Coder, trained: TrainedModel, documents: Sequence[Document]) -> list[Scored]:
     """Codes labelled documents as a job of this coder would."""
     scored = []
-    for document, result in Predictor(trained).stream(documents, context=coder.context):
+    for document, result in Predictor(trained).stream(
+        map(without_line_codes, documents), context=coder.context
+    ):
         gold = for_system(document, coder.system)
         scored.append(
             Scored(gold, [code for code in result.codes if code.assigned], tally(gold, result.codes))

@@ -44,4 +44,8 @@ def reviewed_documents(
             if decision.accepted
         )
         principal = next((decision.code for decision in decisions if decision.principal), None)
-        yield document_id, replace(document, labels=labels, primary_cause=principal or document.primary_cause)
+        lines = tuple(replace(line, pending=False) for line in document.lines)
+        yield (
+            document_id,
+            replace(document, lines=lines, labels=labels, primary_cause=principal or document.primary_cause),
+        )

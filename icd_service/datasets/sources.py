@@ -1,23 +1,19 @@
-"""The copy of each ingested input in the object store."""
-
-from pathlib import Path
+"""What the object store keeps of each input: the documents that were read, and never the file itself."""
 
 import msgspec
 from msgspec.structs import replace
 from sqlmodel import Session, col, select
 
-from icd_model.formats.options import ReadOptions
-from icd_model.formats.problems import storable
-from icd_model.formats.sources import storable_copy
+from icd_model.documents import Document
 from infra.settings import scratch
 from infra.store import bucket
 from infra.tables.datasets import Source, SourceDocument, StoredDocument
 
+KEPT_AS = "documents.jsonl"
 
-def keep_file(source: Source, path: Path, reading: ReadOptions) -> None:
-    with scratch() as folder:
-        copy = storable_copy(path, folder, reading)
-        bucket().upload(source.prefix + storable(copy.name), copy)
+
+def record_of(document: Document) -> bytes:
+    return msgspec.json.encode(document) + b"\n"
 
 
 def keep_documents(session: Session, source: Source) -> bool:
@@ -29,16 +25,15 @@ def keep_documents(session: Session, source: Source) -> bool:
         .order_by(col(SourceDocument.position))
         .execution_options(yield_per=500)
     )
-    key = f"{source.prefix}documents.jsonl"
+    key = source.prefix + KEPT_AS
     with scratch() as folder:
-        copy = folder / "documents.jsonl"
+        copy = folder / KEPT_AS
         with copy.open("wb") as file:
-            file.writelines(
-                msgspec.json.encode(replace(content, labels=labels)) + b"\n" for content, labels in rows
-            )
+            file.writelines(record_of(replace(content, labels=labels)) for content, labels in rows)
         if has_documents := copy.stat().st_size > 0:
             bucket().upload(key, copy)
     for item in bucket().objects(source.prefix):
         if item.key != key or not has_documents:
             bucket().delete(item.key)
+    source.is_original = False
     return has_documents

@@ -2,7 +2,6 @@
 
 import heapq
 from collections.abc import Callable, Iterator, Sequence
-from itertools import batched
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,12 +11,12 @@ from sqlmodel import Session, col, func, select
 from icd_model.documents import Document
 from icd_model.formats.export.options import Coded, ExportOptions
 from icd_model.formats.export.writers import write_results
-from icd_model.results import Result
+from icd_model.results import Result, with_text
 from icd_service.accounts import access_log
 from icd_service.errors import Conflict
 from icd_service.jobs.control import find_job
 from icd_service.jobs.submission import pinned_versions
-from icd_service.review.outcome import with_reviews
+from icd_service.review.outcome import apply_decisions, latest_decisions, states_of
 from infra.database import read_one_snapshot, transaction
 from infra.tables.coders import ModelVersion
 from infra.tables.datasets import StoredDocument
@@ -104,7 +103,8 @@ def _uncoded(session: Session, job_id: int, versions: Sequence[ModelVersion]) ->
         for position, row in enumerate(batch.document_ids, batch.start):
             if document := documents.get(row):
                 results = [
-                    Result(document.id, m.name, [], m.system, m.edition, notes=notes) for m in manifests
+                    Result(document.id, m.name, [], m.system, m.edition, notes=notes, status="not-coded")
+                    for m in manifests
                 ]
                 yield CodedDocument(position, row, document, results)
 
@@ -114,16 +114,17 @@ def _completed(
 ) -> list[CodedDocument]:
     documents = _documents(session, [row.document_id for row in rows])
     rows = [row for row in rows if row.document_id in documents]
-    flat = [
-        (row.document_id, version.coder_id, result)
-        for row in rows
-        for version, result in zip(versions, row.results, strict=True)
-    ]
-    reviewed = batched(with_reviews(session, job_id, flat), len(versions)) if flat else ()
-    return [
-        CodedDocument(row.position, row.document_id, documents[row.document_id], list(results))
-        for row, results in zip(rows, reviewed, strict=True)
-    ]
+    ids = [row.document_id for row in rows]
+    decisions, states = latest_decisions(session, ids), states_of(session, job_id, ids)
+    completed = []
+    for row in rows:
+        document, results = documents[row.document_id], []
+        for version, result in zip(versions, row.results, strict=True):
+            made = decisions.get((row.document_id, version.coder_id))
+            final = replace(result, status=states[row.document_id])
+            results.append(with_text(final if made is None else apply_decisions(final, made), document))
+        completed.append(CodedDocument(row.position, row.document_id, document, results))
+    return completed
 
 
 def _documents(session: Session, ids: Sequence[int]) -> dict[int, Document]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 import msgspec
+from msgspec.structs import replace
 from sqlmodel import Session, col, func, select
 
 from icd_model.documents import Document
@@ -91,9 +92,7 @@ def finish(
     ):
         return False
     positions = {row: position for position, row in enumerate(held.document_ids, held.start)}
-    rows = (
-        (held.job_id, positions[row], row, msgspec.json.encode(results)) for row, results in coded.items()
-    )
+    rows = ((held.job_id, positions[row], row, _packed(results)) for row, results in coded.items())
     copy_rows(
         session, "result (job_id, position, document_id, results)", ["int8", "int4", "int8", "bytea"], rows
     )
@@ -105,6 +104,11 @@ def finish(
             _give_up(alone, reason)
             session.add(alone)
     return True
+
+
+def _packed(results: Sequence[Result]) -> bytes:
+    """A converted text is stored once, with its document."""
+    return msgspec.json.encode([replace(x, text=msgspec.UNSET) if x.text else x for x in results])
 
 
 def report_crash(session: Session, batch_id: int, task_id: str, reason: str) -> None:

@@ -9,10 +9,13 @@ from sqlmodel import Session, col, delete, func, select, update
 from icd_model.documents import Document
 from icd_model.errors import UserError
 from icd_model.results import Result
+from icd_model.rules.acceptance import weigh
 from icd_service.coders.versions import live_versions
 from icd_service.jobs.leases import Outcome
 from icd_service.jobs.workforce import INTERACTIVE, processes_on
+from icd_service.review.acceptance import policy_for
 from infra.faults import ServerDown
+from infra.tables.coders import Coder, ModelVersion
 from infra.tables.jobs import QuickRequest
 
 MOST_DOCUMENTS = 100
@@ -36,10 +39,11 @@ def ask(session: Session, coders: Sequence[str], documents: Sequence[Document], 
     return request.id
 
 
-def answer(session: Session, request_id: UUID, outcomes: Sequence[Outcome]) -> None:
+def answer(session: Session, request: QuickRequest, outcomes: Sequence[Outcome]) -> None:
     reason = next((outcome for outcome in outcomes if isinstance(outcome, str)), None)
-    values = {"reason": reason} if reason else {"results": outcomes}
-    session.exec(update(QuickRequest).where(col(QuickRequest.id) == request_id).values(**values))
+    coded = [outcome for outcome in outcomes if not isinstance(outcome, str)]
+    values = {"reason": reason} if reason else {"results": _with_statuses(session, request, coded)}
+    session.exec(update(QuickRequest).where(col(QuickRequest.id) == request.id).values(**values))
 
 
 def answer_to(session: Session, request_id: UUID) -> list[list[Result]] | None:
@@ -57,3 +61,14 @@ def withdraw(session: Session, request_id: UUID) -> None:
 def sweep(session: Session) -> None:
     """Removes the requests whose askers died waiting."""
     session.exec(delete(QuickRequest).where(col(QuickRequest.created_at) < func.now() - LIFE))
+
+
+def _with_statuses(session: Session, request: QuickRequest, coded: list[list[Result]]) -> list[list[Result]]:
+    """As a job's documents would be sorted, by the coders' own target precisions, but with no audit."""
+    versions = [session.get_one(ModelVersion, version) for version in request.version_ids]
+    policies = [policy_for(session.get_one(Coder, version.coder_id), version) for version in versions]
+    for document, results in zip(request.documents, coded, strict=True):
+        doubts, _ = weigh(document, results, policies)
+        for result in results:
+            result.status = "needs-review" if doubts else "accepted"
+    return coded

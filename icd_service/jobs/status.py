@@ -7,6 +7,7 @@ from time import sleep
 import msgspec
 from sqlmodel import Session, col, select
 
+from icd_model.formats.account import Account
 from icd_service.jobs.control import find_job
 from icd_service.jobs.workforce import BULK, DISPATCHER, processes_on
 from infra.database import run_sql, transaction
@@ -47,6 +48,8 @@ class JobStatus(msgspec.Struct, frozen=True, kw_only=True):
     created_at: datetime
     finished_at: datetime | None
     flow_run_id: str | None
+    account: Account | None
+    """Of its input. None for a job from before accounts were kept, or one that lost a forgotten document."""
 
 
 class Failure(msgspec.Struct, frozen=True):
@@ -146,4 +149,5 @@ def _status(session: Session, job: Job) -> JobStatus:
         created_at=job.created_at,
         finished_at=job.finished_at,
         flow_run_id=job.flow_run_id,
+        account=job.account,
     )

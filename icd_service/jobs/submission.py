@@ -9,6 +9,7 @@ from sqlmodel import Session, col, select, update
 
 from icd_model.documents import Document
 from icd_model.errors import UserError
+from icd_model.formats.account import Account
 from icd_model.formats.options import DEFAULT_READING, ReadOptions
 from icd_model.formats.problems import storable
 from icd_model.results import DEFAULT_TOP
@@ -20,9 +21,12 @@ from icd_service.errors import Conflict
 from infra.database import lock, run_sql
 from infra.settings import settings
 from infra.tables.coders import ModelVersion
-from infra.tables.datasets import Dataset
+from infra.tables.datasets import Dataset, Source
 from infra.tables.jobs import Job, JobCoder, JobState
 
+_SAME_REQUEST = "same request "
+_ACCOUNTS = 1000
+"""The most inputs whose accounts are joined into a job's."""
 _OF_DATASET = "SELECT id, weight, place FROM document WHERE dataset_id = :dataset AND current"
 _OF_SOURCES = """
     SELECT id, weight, first AS place FROM document JOIN (
@@ -46,7 +50,15 @@ class Order:
 
 
 def submit_dataset(session: Session, name: str, order: Order) -> Job:
-    return _submit(session, find_dataset(session, name), None, name, order)
+    dataset = find_dataset(session, name)
+    latest = (
+        select(Source.id)
+        .where(Source.dataset_id == dataset.id)
+        .order_by(col(Source.id).desc())
+        .limit(_ACCOUNTS)
+    )
+    account = _account_of(session, session.exec(latest).all())
+    return _submit(session, dataset, None, name, order, account)
 
 
 def submit_path(
@@ -68,25 +80,36 @@ def submit_documents(session: Session, documents: Iterable[Document], title: str
 
 
 def submit_ingested(session: Session, ingested: Ingested, order: Order, title: str | None = None) -> Job:
-    """An input that changed a stored document never gets an earlier job, whose results are of other text."""
-    order = dataclasses.replace(order, reuse=order.reuse and not ingested.changed)
+    if ingested.has_new_text and not ingested.is_new_source:
+        # The input is known, but its earlier jobs did not code the text that is stored now.
+        alike = col(Job.idempotency_key).startswith(_SAME_REQUEST) & (
+            col(Job.dataset_id) == ingested.dataset.id
+        )
+        session.exec(update(Job).where(alike).values(idempotency_key=None))
     source = ingested.source
-    return submit_sources(session, ingested.dataset, [source.id], title or source.name, order)
+    return submit_sources(
+        session, ingested.dataset, [source.id], title or ingested.name, order, ingested.account
+    )
 
 
 def submit_sources(
-    session: Session, dataset: Dataset, sources: Sequence[int], title: str, order: Order
+    session: Session,
+    dataset: Dataset,
+    sources: Sequence[int],
+    title: str,
+    order: Order,
+    account: Account | None = None,
 ) -> Job:
     if order.reuse and order.key is None:
         lock_dataset(session, dataset.name)
         versions = [version.id for version in live_versions(session, order.coders)]
-        key = f"same request {(order.who, order.top, list(sources), versions)}"
+        key = f"{_SAME_REQUEST}{(order.who, order.top, list(sources), versions)}"
         given_up = col(Job.state).in_([JobState.FAILED, JobState.CANCELLED])
         session.exec(
             update(Job).where(col(Job.idempotency_key) == key, given_up).values(idempotency_key=None)
         )
         order = dataclasses.replace(order, key=key)
-    return _submit(session, dataset, sources, title, order)
+    return _submit(session, dataset, sources, title, order, account or _account_of(session, sources))
 
 
 def pinned_versions(session: Session, job_id: int) -> list[ModelVersion]:
@@ -95,7 +118,12 @@ def pinned_versions(session: Session, job_id: int) -> list[ModelVersion]:
 
 
 def _submit(
-    session: Session, dataset: Dataset, sources: Sequence[int] | None, title: str, order: Order
+    session: Session,
+    dataset: Dataset,
+    sources: Sequence[int] | None,
+    title: str,
+    order: Order,
+    account: Account,
 ) -> Job:
     job = Job(
         title=storable(title),
@@ -131,8 +159,21 @@ def _submit(
     ).rowcount
     if not batches and sources is None:
         raise UserError(f"The dataset {dataset.name} has no documents. Ingest some first.")
+    # Sources can overlap, and coding uses no label.
+    total = run_sql(session, "SELECT sum(size) FROM batch WHERE job_id = :job", job=job.id).scalar()
+    job.account = replace(account, documents=total or 0, labels=0)
     session.flush()
     return job
+
+
+def _account_of(session: Session, sources: Sequence[int]) -> Account:
+    together = Account()
+    query = (
+        select(col(Source.account)).where(col(Source.id).in_(sources[:_ACCOUNTS])).order_by(col(Source.id))
+    )
+    for account in filter(None, session.exec(query)):
+        together.include(account)
+    return together
 
 
 def _submitted_before(session: Session, job: Job, coders: Sequence[str]) -> Job | None:

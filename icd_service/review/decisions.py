@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from msgspec.structs import replace
-from sqlalchemy import func
-from sqlmodel import Session, select
+from sqlmodel import Session
 
 from icd_model.codes.spelling import System, normalise_code
 from icd_model.documents import Document, Span
@@ -16,8 +15,9 @@ from icd_service.coders.artifacts import code_set_of
 from icd_service.errors import Conflict
 from icd_service.review.outcome import added_code
 from icd_service.review.sheet import Panel, load_sheet
+from icd_service.review.triage import settle_reviewed
 from infra.database import lock
-from infra.tables.review import Decision, ItemState, Review
+from infra.tables.review import Decision, Review
 
 
 @dataclass(frozen=True)
@@ -62,8 +62,8 @@ def finish_review(
             who=who,
         )
         session.add(review)
-    sheet.item.state = ItemState.REVIEWED
-    sheet.item.reviewed_at = session.exec(select(func.now())).one()
+    session.flush()
+    settle_reviewed(session, [document_id])
     return revision + 1
 
 

@@ -1,32 +1,41 @@
 """Results with reviewers' decisions in place of the model's."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 from msgspec.structs import replace
 from sqlmodel import Session, col, select
 
-from icd_model.results import RankedCode, Result, number_within_lines
-from infra.tables.review import Decision, Review
+from icd_model.results import RankedCode, Result, Status, number_within_lines
+from infra.tables.review import Decision, ItemState, Review, WorkItem
+
+_STATUSES: dict[str, Status] = {
+    ItemState.OPEN: "needs-review",
+    ItemState.SKIPPED: "accepted",
+    ItemState.REVIEWED: "reviewed",
+}
 
 
-def with_reviews(session: Session, job_id: int, rows: Sequence[tuple[int, int, Result]]) -> list[Result]:
-    """`rows` holds each result with its document's row id and its coder's id."""
-    query = (
-        select(Review.document_id, Review.coder_id, Review.decisions)
-        .where(Review.job_id == job_id, col(Review.document_id).in_({row[0] for row in rows}))
-        .order_by(col(Review.revision))
+def latest_decisions(session: Session, documents: Sequence[int]) -> dict[tuple[int, int], Sequence[Decision]]:
+    """By the document's row and the coder's id, in whichever job they were made."""
+    query = select(Review.document_id, Review.coder_id, Review.decisions).where(
+        col(Review.document_id).in_(documents)
     )
-    latest = {(document_id, coder_id): made for document_id, coder_id, made in session.exec(query)}
-    return [
-        result if (made := latest.get((document_id, coder_id))) is None else apply_decisions(result, made)
-        for document_id, coder_id, result in rows
-    ]
+    return {(row, coder): made for row, coder, made in session.exec(query.order_by(col(Review.revision)))}
+
+
+def states_of(session: Session, job_id: int, documents: Sequence[int]) -> dict[int, Status]:
+    query = select(WorkItem.document_id, WorkItem.state).where(
+        WorkItem.job_id == job_id, col(WorkItem.document_id).in_(documents)
+    )
+    return defaultdict(lambda: "needs-review", {row: _STATUSES[state] for row, state in session.exec(query)})
 
 
 def apply_decisions(result: Result, decisions: Sequence[Decision]) -> Result:
     """Accepted codes rank first, after the principal one. The model's other codes stay, unassigned."""
+    assigned = {(code.code, code.line) for code in result.codes if code.assigned}
     codes = {
-        (code.code, code.line): replace(code, assigned=False, position=None, warnings=())
+        (code.code, code.line): replace(code, assigned=False, position=None, warnings=(), principal=False)
         for code in result.codes
     }
     for decision in decisions:
@@ -34,6 +43,7 @@ def apply_decisions(result: Result, decisions: Sequence[Decision]) -> Result:
             key = decision.code, decision.line
             code = codes.setdefault(key, added_code(decision))
             code.assigned, code.principal = True, decision.principal
+            code.reason = code.reason if key in assigned else None
             code.evidence, code.warnings = decision.evidence, decision.warnings
             if code.context in {"negated", "family"}:
                 code.context, code.cue = "affirmed", None

@@ -76,8 +76,7 @@ def load_sheet(session: Session, job_id: int, document_id: int) -> Sheet:
     sheet = Sheet(item, session.get_one(Job, job_id).title, document, [], list(session.exec(reviews)))
     for policy, result in zip(policies_of(session, job_id), session.exec(stored).one().results, strict=True):
         earlier = sheet.latest(policy.coder_id)
-        blind = item.audit or earlier is not None
-        sheet.panels.append(panel_for(policy, result, earlier.decisions if earlier else (), blind))
+        sheet.panels.append(panel_for(policy, result, earlier.decisions if earlier else None, item.audit))
     return sheet
 
 
@@ -94,15 +93,18 @@ def open_sheet(session: Session, job_id: int, document_id: int, who: str) -> tup
 
 
 def panel_for(
-    policy: Policy, result: Result, decisions: Sequence[Decision] = (), blind: bool = False
+    policy: Policy, result: Result, decisions: Sequence[Decision] | None = None, blind: bool = False
 ) -> Panel:
     """The rows in rank order, with only the best few suggestions. A `blind` panel pre-accepts nothing."""
-    decided = {(decision.code, decision.line): decision for decision in decisions}
+    decided = {(decision.code, decision.line): decision for decision in decisions or ()}
     suggested: Counter[int | None] = Counter()
     rows = []
     for code in result.codes:
         if decision := decided.pop((code.code, code.line), None):
             rows.append(_decided(code, decision, ranked=True))
+        elif code.assigned and decisions is not None:
+            # Another version gave it after the review, whose codes stand.
+            rows.append(Row(code, "rejected"))
         elif code.assigned:
             sure = not blind and policy.preaccepts(code)
             rows.append(Row(code, "accepted" if sure else "pending", preaccepted=sure))

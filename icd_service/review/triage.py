@@ -7,8 +7,9 @@ from sqlmodel import Session
 
 from icd_model.documents import Document
 from icd_model.results import Result
-from icd_service.review.acceptance import policies_of, weigh
-from infra.database import copy_rows
+from icd_model.rules.acceptance import weigh
+from icd_service.review.acceptance import policies_of
+from infra.database import copy_rows, run_sql
 from infra.tables.review import ItemState
 
 
@@ -26,6 +27,24 @@ def triage(session: Session, job_id: int, coded: Sequence[tuple[int, Document, S
 
     columns = "work_item (document_id, job_id, state, audit, certainty, doubts)"
     copy_rows(session, columns, ("int8", "int8", "varchar", "bool", "float8", "int4"), items())
+    settle_reviewed(session, [document_id for document_id, _, _ in coded])
+
+
+def settle_reviewed(session: Session, documents: Sequence[int]) -> None:
+    """A review belongs to the stored text, so it counts in every job whose coders it covers."""
+    run_sql(
+        session,
+        """
+        UPDATE work_item item SET state = 'reviewed', reviewed_at = made.at
+        FROM (
+            SELECT document_id, array_agg(coder_id) AS coders, max(created_at) AS at FROM review
+            WHERE document_id = ANY(CAST(:documents AS bigint[])) GROUP BY document_id
+        ) AS made
+        WHERE item.document_id = made.document_id
+            AND made.coders @> ARRAY(SELECT coder_id FROM job_coder WHERE job_id = item.job_id)
+        """,
+        documents=list(documents),
+    )
 
 
 def in_audit_sample(document: Document, share: float) -> bool:

@@ -9,6 +9,7 @@ from urllib.parse import quote, unquote
 import msgspec
 from sqlmodel import Session, col, delete, func, select, update
 
+from icd_model.formats.io.conversion import DOCUMENT_SUFFIXES
 from icd_model.formats.options import ReadOptions
 from icd_model.formats.problems import storable
 from icd_service.coders.registry import find_coder
@@ -88,7 +89,14 @@ def look(session: Session, watch: Watch) -> tuple[list[WatchedFile], int]:
             file.stamp, file.seen_at, file.state, file.reason = stamp, now, "settling", None
             session.add(file)
     # A file that has gone needs no record: if it returns, its source is known by its content.
-    gone = [name for name, file in files.items() if name not in stamps and file.state != "ingested"]
+    # One that was set aside keeps it, so that it can still correct its own documents once it is mended.
+    gone = [
+        name
+        for name, file in files.items()
+        if name not in stamps
+        and file.state != "ingested"
+        and not (file.state == "rejected" and file.source_id)
+    ]
     session.exec(
         delete(WatchedFile).where(col(WatchedFile.watch_id) == watch.id, col(WatchedFile.name).in_(gone))
     )
@@ -105,11 +113,13 @@ def take(watch: Watch, file: WatchedFile) -> str:
     try:
         with transaction() as session, scratch() as folder:
             dataset = session.get_one(Dataset, watch.dataset_id).name
-            reading = msgspec.convert(watch.reading, ReadOptions)
-            ingested = ingest_path(session, inbox.fetch(name, folder), dataset, reading)
+            reading = msgspec.convert({**watch.reading, "id_prefix": _id_prefix(name)}, ReadOptions)
+            ingested = ingest_path(
+                session, inbox.fetch(name, folder), dataset, reading, corrects=file.source_id
+            )
             if inbox.stamp(name) != file.stamp:
                 raise _ChangedWhileRead
-            is_news = ingested.is_new_source or ingested.changed
+            is_news = ingested.is_new_source or ingested.has_new_text
             state = "ingested" if watch.coders and is_news else "taken"
             _mark(session, file, state=state, source_id=ingested.source.id)
     except ServerDown:
@@ -122,7 +132,9 @@ def take(watch: Watch, file: WatchedFile) -> str:
             _mark(session, file, state="rejected", reason=reason)
         inbox.set_aside(name, f"{datetime.now(UTC):%Y%m%dT%H%M%S}-{name}", reason)
         return f"Set aside: {reason}"
-    return ingested.summary()
+    return " ".join(
+        [ingested.summary(), *(f"{heading}: {text}." for heading, text in ingested.account.rows()[1:])]
+    )
 
 
 def submit_taken(session: Session, watch: Watch) -> Job | None:
@@ -142,6 +154,11 @@ def submit_taken(session: Session, watch: Watch) -> Job | None:
 def _mark(session: Session, file: WatchedFile, **values: object) -> None:
     row = (col(WatchedFile.watch_id) == file.watch_id) & (col(WatchedFile.name) == file.name)
     session.exec(update(WatchedFile).where(row).values(**values))
+
+
+def _id_prefix(name: str) -> str:
+    """For the files of a folder or a zip, and for numbered rows, whose names come again the next day."""
+    return "" if Path(name).suffix.lower() in DOCUMENT_SUFFIXES else f"{storable(name)}/"
 
 
 def _stored(name: str) -> str:

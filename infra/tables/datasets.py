@@ -8,6 +8,7 @@ from sqlalchemy import BigInteger, Index, UniqueConstraint, text
 from sqlmodel import Field
 
 from icd_model.documents import Document, Label
+from icd_model.formats.account import Account
 from infra.tables.columns import Table, created, moment, packed, reference, serial, typed
 
 
@@ -46,7 +47,7 @@ class StoredDocument(Table, table=True):
 
 
 class Source(Table, table=True):
-    """An ingested input, kept in the object store."""
+    """An ingested input, whose documents are kept in the object store as they were read."""
 
     __table_args__ = (UniqueConstraint("dataset_id", "digest"),)
 
@@ -56,6 +57,9 @@ class Source(Table, table=True):
     digest: str
     """Of the documents as they were read."""
     prefix: str
+    is_original: bool = False
+    """Whether the store still holds the user's own file, as it did before revision 0003."""
+    account: Account | None = packed(Account, default=None)
     created_at: datetime = created()
 
 

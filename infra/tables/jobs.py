@@ -8,6 +8,7 @@ from sqlalchemy import ARRAY, BigInteger, Index, text
 from sqlmodel import Field
 
 from icd_model.documents import Document
+from icd_model.formats.account import Account
 from icd_model.results import DEFAULT_TOP, Result
 from infra.tables.columns import Table, choice, created, moment, packed, reference, serial, typed
 
@@ -42,6 +43,8 @@ class Job(Table, table=True):
     top: int = DEFAULT_TOP
     submitted_by: str
     idempotency_key: str | None = Field(default=None, unique=True)
+    account: Account | None = packed(Account, default=None)
+    """Of its input."""
     flow_run_id: str | None = None
     created_at: datetime = created()
     finished_at: datetime | None = moment()
@@ -119,22 +122,3 @@ class QuickRequest(Table, table=True):
     results: list[list[Result]] | None = packed(list[list[Result]], default=None)
     reason: str | None = None
     created_at: datetime = created()
-
-
-RESULT_STORAGE = (
-    """
-        CREATE VIEW result_code AS
-        SELECT result.job_id, result.position, document.name AS document,
-            answer ->> 'model' AS model, answer ->> 'system' AS system, ranked.rank,
-            code ->> 'code' AS code, code ->> 'description' AS description,
-            (code ->> 'score')::float AS score, (code ->> 'assigned')::boolean AS assigned,
-            code ->> 'context' AS context, (code ->> 'line')::integer AS line, code -> 'evidence' AS evidence
-        FROM result
-        JOIN document ON document.id = result.document_id
-        CROSS JOIN json_array_elements(result.results) AS answer
-        CROSS JOIN json_array_elements(answer -> 'codes') WITH ORDINALITY AS ranked (code, rank)
-    """,
-    "ALTER TABLE result ALTER COLUMN results SET COMPRESSION lz4",
-    "ALTER TABLE document ALTER COLUMN content SET COMPRESSION lz4",
-)
-"""What the migration adds that SQLModel cannot declare."""

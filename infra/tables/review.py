@@ -12,18 +12,6 @@ from icd_model.documents import Span
 from icd_model.results import CodeWarning
 from infra.tables.columns import Table, created, moment, packed, reference, typed
 
-APPEND_ONLY = [
-    """
-    CREATE FUNCTION refuse_change() RETURNS trigger LANGUAGE plpgsql AS $$
-    BEGIN RAISE EXCEPTION 'Reviews are append-only.'; END $$
-    """,
-    # A cascade runs inside another trigger, so forgetting a document still removes its reviews.
-    """
-    CREATE TRIGGER append_only BEFORE UPDATE OR DELETE ON review
-    FOR EACH ROW WHEN (pg_trigger_depth() = 0) EXECUTE FUNCTION refuse_change()
-    """,
-]
-
 
 class ItemState(StrEnum):
     OPEN = "open"
@@ -69,7 +57,10 @@ class WorkItem(Table, table=True):
 
 
 class Review(Table, table=True):
-    """All that a person decided about one coder's codes for a document. A correction is a later revision."""
+    """All that a person decided about one coder's codes for a document. A correction is a later revision.
+
+    A trigger refuses to change or delete a row, except by the cascade from a forgotten document.
+    """
 
     document_id: int = reference("document", primary_key=True)
     coder_id: int = reference("coder", primary_key=True, index=True)

@@ -9,9 +9,11 @@ import openpyxl
 import pytest
 
 from icd_model.errors import UserError
+from icd_model.formats.account import Account
 from icd_model.formats.detect import read_documents
 from icd_model.formats.options import ReadOptions
 
+CASES = Path(__file__).with_name("cases")
 DATA = Path(__file__).parents[3] / "shared" / "data"
 needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="../shared/data is absent")
 
@@ -53,6 +55,16 @@ def zipped(path, members):
 
 def read(path, **options):
     return list(read_documents(path, ReadOptions(**options)))
+
+
+def account_of(path, **options):
+    account = Account()
+    list(read_documents(path, ReadOptions(**options), account))
+    return account
+
+
+def remarks(listed):
+    return {remark.what: remark.count for remark in listed}
 
 
 def brief(documents):

@@ -5,9 +5,19 @@ from icd_model.documents import Document
 from icd_model.errors import UserError
 from icd_model.formats.export.options import ExportOptions, Format
 from icd_model.formats.export.writers import write_results
-from icd_model.formats.sources import storable_copy
 from icd_model.results import RankedCode, Result
-from tests.formats.files import ALIGNED_HEADER, DATA, needs_data, read, refusal, workbook, write, zipped
+from tests.formats.files import (
+    ALIGNED_HEADER,
+    DATA,
+    account_of,
+    needs_data,
+    read,
+    refusal,
+    remarks,
+    workbook,
+    write,
+    zipped,
+)
 
 ALIGNED = ALIGNED_HEADER + (
     "01;2014;1;85;2;1;choc; sepsis;3;2;1-1;choc;R579\n"
@@ -29,7 +39,9 @@ def exported(documents, codes, tmp_path, out_format, **options):
     documents = msgspec.json.decode(msgspec.json.encode(documents), type=list[Document])
     coded = [(document, [Result(document.id, "m", codes.get(document.id, []))]) for document in documents]
     write_results(coded, tmp_path / "out.csv", ExportOptions(format=out_format, **options))
-    return (tmp_path / "out.csv").read_text(encoding="utf-8").splitlines()
+    rows = [row.rpartition(";") for row in (tmp_path / "out.csv").read_text(encoding="utf-8").splitlines()]
+    assert [status for _, _, status in rows] == ["Status"] + ["needs-review"] * (len(rows) - 1)
+    return [row for row, _, _ in rows]
 
 
 def cause(code, line, position, assigned=True):
@@ -81,7 +93,7 @@ def test_unquoted_semicolons_in_the_standard_text_too(tmp_path):
     )
 
 
-def test_raw(tmp_path, caplog):
+def test_raw(tmp_path):
     for name, content in RAW.items():
         write(tmp_path / "raw" / name, content, "latin-1")
     (document,) = read(tmp_path / "raw", language="it", primary_cause_column="causa")
@@ -92,7 +104,7 @@ def test_raw(tmp_path, caplog):
         "R54",
     )
     assert [(label.code, label.line) for label in document.labels] == [("R54", None)]
-    assert "1 gold rows are for certificates that have no text" in caplog.text
+    assert remarks(account_of(tmp_path / "raw").left_out) == {"gold rows of certificates with no lines": 1}
     assert exported([document], {"1": [cause("R54", 1, 1)]}, tmp_path, Format.CLEF_RAW) == [
         "DocID;YearCoded;LineID;Rank;StandardText;ICD10;IntervalText",
         "1;2015;1;1;terme;R54;2 anni",
@@ -118,7 +130,7 @@ def test_iris_gets_its_own_rows_back(tmp_path):
     assert (document.sex, document.age, document.primary_cause, document.labels) == ("male", 80, "I219", None)
     assert [line.number for line in document.lines] == [1, 6]
     rows = exported([document], {"K1": [cause("R57.9", 1, 1), cause("I10", 1, 2)]}, tmp_path, Format.IRIS)
-    assert rows == MEDCOD.replace("choc;;", "choc;R579 I10;").splitlines()
+    assert rows == [f"{MEDCOD.splitlines()[0]};CodeOnly", "K1;0;- choc;R579 I10;2 j;x;1", "K1;5;;;;y;0"]
 
 
 @pytest.mark.parametrize("kind", ["folder", "txt", "zip", "workbook", "joined"])
@@ -136,8 +148,9 @@ def test_names_and_addresses_are_never_stored(tmp_path, tmp_path_factory, kind):
         source = workbook(tmp_path / "lot.xlsx", **sheets)
     else:
         source = write(tmp_path / "a.csv", "CertificateKey;Name;LineNb;TextLine\nK1;SECRETO;0;choc\n")
-    stored = storable_copy(source, tmp_path_factory.mktemp("kept"))
-    assert stored.suffix == ".jsonl"
+    stored = write(
+        tmp_path_factory.mktemp("kept") / "a.jsonl", msgspec.json.Encoder().encode_lines(read(source))
+    )
     assert b"choc" in stored.read_bytes()
     assert b"SECRETO" not in stored.read_bytes()
     assert read(stored) == read(source)

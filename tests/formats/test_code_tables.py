@@ -81,5 +81,5 @@ def test_dictionaries(tmp_path, content):
 
 
 def test_a_bad_dictionary_row(tmp_path):
-    with pytest.raises(UserError, match="row 3: 'I1' is not"):
+    with pytest.raises(UserError, match="row 3: a value is not"):
         read_dictionary(write(tmp_path / "d.csv", "DiagnosisText;Icd1\nHTA;I10\nHTA;I1\n"))

@@ -81,7 +81,7 @@ def test_train_reports_on_the_years_held_out(certificates):
 def test_certificates_come_back_in_the_users_spelling_and_score(icdflow, certificates, tmp_path):
     assert icdflow("predict m c.csv --out r.csv --format clef-aligned")[0] == 0
     rows = (tmp_path / "r.csv").read_text().splitlines()
-    assert [row.rpartition(";")[2] for row in rows[1:]] == ["I100", ""] * 6
+    assert [row.split(";")[-2] for row in rows[1:]] == ["I100", ""] * 6
     scores = json.loads(icdflow("score c.csv r.csv --json")[1])
     assert (scores["f1"], scores["unit"], scores["intervals"]["f1"]) == (1, "line", [1, 1])
 

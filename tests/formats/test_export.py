@@ -10,7 +10,8 @@ from icd_model.errors import UserError
 from icd_model.formats.export import spreadsheets
 from icd_model.formats.export.options import ExportOptions, Format, Rows
 from icd_model.formats.export.writers import write_results
-from icd_model.results import CodeWarning, RankedCode, Result
+from icd_model.formats.runs import read_run
+from icd_model.results import STATUSES, CodeWarning, RankedCode, Result
 
 DIAGNOSES = [
     RankedCode(
@@ -35,6 +36,7 @@ CODED = [
 
 
 def export(path, coded=CODED, **options):
+    options = {"assigned_only": False} | options
     assert write_results(iter(coded), path, ExportOptions(**options)) == len(coded)
     return path
 
@@ -88,7 +90,7 @@ def test_xlsx_keeps_text_as_text(tmp_path):
 
 def test_a_row_a_document(tmp_path):
     first, second = csv_rows(export(tmp_path / "r.csv", rows=Rows.DOCUMENT))
-    assert (first["codes"], first["scores"]) == ("J18.9 | 0016 | 3E01", "0.90 | 0.50 | 0.50")
+    assert (first["codes"], first["scores"]) == ("J18.9 | 3E01 | 0016", "0.90 | 0.50 | 0.50")
     assert (first["warnings"], second["codes"]) == ("J18.9: Check.", "")
 
 
@@ -129,3 +131,46 @@ def test_a_failure_leaves_the_earlier_file(tmp_path, name):
     with pytest.raises(UserError, match="bad row"):
         write_results(failing(), tmp_path / name, ExportOptions())
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [before]
+
+
+@pytest.mark.parametrize("name", ["r.csv", "r.xlsx", "r.jsonl"])
+def test_only_spreadsheets_leave_out_the_suggestions_by_default(tmp_path, name):
+    run = read_run(export(tmp_path / name, CODED[:1], assigned_only=None))
+    [(_, answers)] = run.documents
+    assert ("R05" in [answer.code for answer in answers]) == (name == "r.jsonl")
+
+
+@pytest.mark.parametrize("rows", Rows)
+def test_a_document_that_was_not_coded_is_told_from_one_with_no_finding(tmp_path, rows):
+    results = [
+        Result(status, "m", [], notes=("Not coded: it crashed.",), status=status) for status in STATUSES
+    ]
+    found = csv_rows(export(tmp_path / "r.csv", [(Document(x.id, ""), [x]) for x in results], rows=rows))
+    assert [row["status"] for row in found] == list(STATUSES)
+    assert [row["reason"] for row in found] == ["", "", "", "Not coded: it crashed."]
+
+
+def test_a_row_a_document_has_a_column_a_code_and_the_users_own_columns(tmp_path):
+    diagnoses = [RankedCode(code, "", 0.9, True, principal=code == "I10") for code in ("R05", "I10")]
+    coded = [
+        (Document("a", "", cells={"Servicio": "=UCI", "status": "alta"}), CODED[0][1]),
+        (Document("b", "", cells={"Cama": "12"}), [Result("b", "d", diagnoses, System.CM)]),
+    ]
+    first, second = csv_rows(export(tmp_path / "r.csv", coded, rows=Rows.DOCUMENT))
+    assert list(first)[:9] == [
+        "id",
+        "status",
+        "Servicio",
+        "status (input)",
+        "Cama",
+        "code_1",
+        "code_2",
+        "procedure_1",
+        "procedure_2",
+    ]
+    assert list(first.values())[2:9] == ["'=UCI", "alta", "", "J18.9", "", "\t3E01", "\t0016"]
+    assert list(second.values())[2:9] == ["", "", "12", "I10", "R05", "", ""]
+    assert [[x.code for x in answers] for _, answers in read_run(tmp_path / "r.csv").documents][1] == [
+        "I10",
+        "R05",
+    ]

@@ -5,7 +5,6 @@ from icd_model.documents import Label, Span
 from icd_model.formats import limits
 from icd_model.formats.export.options import ExportOptions
 from icd_model.formats.export.writers import write_results
-from icd_model.formats.sources import storable_copy
 from icd_model.results import RankedCode, Result
 from tests.formats.files import DATA, brief, needs_data, read, refusal, write, zipped
 
@@ -57,7 +56,7 @@ def test_missing_and_empty_folders(tmp_path):
 
 
 def test_ids_clash_across_files(tmp_path):
-    assert "have the id a" in refusal(folder_of(tmp_path, {"a.txt": "tos", "more.csv": "id,text\na,hta\n"}))
+    assert "the id is also" in refusal(folder_of(tmp_path, {"a.txt": "tos", "more.csv": "id,text\na,hta\n"}))
 
 
 @pytest.mark.parametrize("name", ["../out.txt", "a/../../out.txt", "..\\out.txt", "{root}/out.txt"])
@@ -126,13 +125,6 @@ def test_brat(tmp_path, ending):
 
 def test_brat_on_a_changed_text(tmp_path):
     assert "a.ann, line 1" in refusal(folder_of(tmp_path, {"a.txt": "Hay tos", "a.ann": "T1\tR05 0 3\ttos"}))
-
-
-@pytest.mark.parametrize("part", ["", "text_files_en"])
-def test_a_stored_folder_reads_as_its_source_and_is_always_the_same(split, tmp_path_factory, part):
-    first, second = (storable_copy(split / part, tmp_path_factory.mktemp("kept")) for _ in range(2))
-    assert first.read_bytes() == second.read_bytes()
-    assert read(first) == read(split / part)
 
 
 @pytest.mark.parametrize("name", ["run.jsonl", "run.csv", "run.xlsx"])

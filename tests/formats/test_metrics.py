@@ -65,8 +65,8 @@ def test_map_equals_trectools(tmp_path):
     ("name", "options", "expected_map"),
     [
         ("r.jsonl", {}, (1 + 2 / 3) / 2 / 2),
-        ("r.csv", {"language": "es"}, (1 + 2 / 3) / 2 / 2),
-        ("r.xlsx", {}, (1 + 2 / 3) / 2 / 2),
+        ("r.csv", {"language": "es", "assigned_only": False}, (1 + 2 / 3) / 2 / 2),
+        ("r.xlsx", {"assigned_only": False}, (1 + 2 / 3) / 2 / 2),
         ("r.csv", {"rows": Rows.DOCUMENT}, 1 / 2 / 2),
         ("r.tsv", {"assigned_only": True}, 1 / 2),
     ],

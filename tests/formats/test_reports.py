@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from icd_model.codes.spelling import System
 from icd_model.formats import limits
 from icd_model.labels import codes_of, for_system
-from tests.formats.files import brief, csv_text, read, refusal, workbook, write
+from tests.formats.files import account_of, brief, csv_text, read, refusal, workbook, write
 
 ROWS = [
     ["id", "text", "codes"],
@@ -196,15 +196,15 @@ def test_numbers_shown_with_zeros_keep_them(tmp_path):
 
 def test_named_columns(tmp_path):
     path = write(tmp_path / "a.csv", "Listado\nA;B;C;D\n1;tos;R05;I10\n")
-    assert "Its columns are: A, B, C, D" in refusal(path)
+    assert "--text-column" in refusal(path)
     assert brief(read(path, id_column="a", text_column="B", codes_column="C,D")) == [
         ("1", "tos", ["R05", "I10"])
     ]
 
 
-def test_full_rows_above_the_header_are_not_passed_over_silently(tmp_path, caplog):
+def test_full_rows_above_the_header_are_not_passed_over_silently(tmp_path):
     assert len(read(write(tmp_path / "a.csv", "1,tos\nid,text\n2,hta\n"))) == 1
-    assert "rows above row 2 were taken for a title" in caplog.text
+    assert "rows above row 2 were taken for a title" in account_of(tmp_path / "a.csv").notes[0]
 
 
 def test_one_column_of_texts_is_numbered(tmp_path):
@@ -215,11 +215,10 @@ def test_one_column_of_texts_is_numbered(tmp_path):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        ("id,texto,informe\n1,SECRETO,dolor\n", "Its columns are: id, texto, informe"),
         ("id,nombre,xyz\n1,SECRETO,tos\n", "no known text column"),
-        ("id,diagnóstico,xyz\n1,tos," + "SECRETO " * 20, "several columns that could be the text"),
+        ("SECRETO,informe\nOtro,tos\n", "--id-column"),
         ("código,texto,cie10\n00123,SECRETO,R05\n", "--id-column"),
-        ("caso,episodio,texto\n1,2,SECRETO\n", "--id-column"),
+        ("caso,registro,texto\n1,2,SECRETO\n", "--id-column"),
         ("1,SECRETO,R05\n2,tos,R05\n", "no header row"),
         ("id,text,codes\n1,SECRETO,R05\n\n1,tos,R05\n", "row 4: the id is also that of a.csv, row 2"),
         ("id,text\n1,SECRETO\n1,SECRETO\n", "row 3: the id is also"),
@@ -228,7 +227,7 @@ def test_one_column_of_texts_is_numbered(tmp_path):
         ("id,text,codes\n1,tos\nSECRETO,R05\n", "row 2; a.csv, row 3: the row does not have"),
         ('id,text\n1,"SECRETO\n2,tos\n', "row 2: a quote opens"),
         ("id,text,codes\n1,tos,SECRETO\n", "row 2: a value is not an ICD-10 code"),
-        ("id,text,codes\n1,SECRETO,I2\n", "row 2: 'I2' is not"),
+        ("id,text,codes\n1,SECRETO,I2\n", "row 2: a value is not"),
         ("id,text\n", "holds no documents"),
         ("", "holds no documents"),
         ("%PDF-1.4 SECRETO", "a.csv is a PDF file"),

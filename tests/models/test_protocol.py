@@ -84,7 +84,7 @@ def test_a_model_that_needs_labels_says_so(kind):
 @pytest.mark.parametrize(("learned", "other"), [("reports", "lines"), ("lines", "reports")])
 def test_only_the_kind_of_passage_that_was_measured_can_be_accepted_unseen(kind, learned, other):
     table, train, language = (
-        (TABLE, reports(80), "es") if learned == "reports" else (CAUSES, history(80, 0), "fr")
+        (TABLE, reports(400), "es") if learned == "reports" else (CAUSES, history(80, 0), "fr")
     )
     settings = {"learn": True} if kind == "tfidf" else {}
     report = train_model(samples.options(kind, language, **settings), table, train).manifest.report

@@ -71,9 +71,9 @@ def write_jsonl(path, documents):
     return path
 
 
-def ingest(dataset, documents):
+def ingest(dataset, documents, update=False):
     with transaction() as session:
-        return ingest_documents(session, documents, dataset, "invented")
+        return ingest_documents(session, documents, dataset, "invented", update)
 
 
 def new_coder(train, dev=None, options=LEARNING):

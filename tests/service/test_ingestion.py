@@ -3,13 +3,16 @@ import os
 import pytest
 from msgspec.structs import replace
 
-from icd_model.documents import Document, Label
+from icd_model.documents import Document, Label, Line, Span
 from icd_model.errors import UserError
+from icd_model.formats.options import ReadOptions
 from icd_service.datasets.ingestion import ingest_path
+from icd_service.datasets.revisions import revised
 from icd_service.jobs.export import results_page
 from icd_service.jobs.submission import Order, submit_dataset
 from infra.database import transaction
 from infra.store import bucket
+from tests.formats.files import CASES, read
 from tests.service.making import ended, exported, fresh, ingest, query, reports, write_jsonl
 
 pytestmark = pytest.mark.usefixtures("stack")
@@ -38,7 +41,8 @@ def test_the_same_input_twice_changes_nothing(stack, tmp_path):
         again = ingest_path(session, path, dataset)
     assert (again.added, again.changed, again.relabelled) == (0, 0, 0)
     assert everything_stored() == before
-    assert bucket().get(f"{again.source.prefix}cases.jsonl") == path.read_bytes()
+    bucket().download(f"{again.source.prefix}documents.jsonl", tmp_path / "kept.jsonl")
+    assert read(tmp_path / "kept.jsonl") == read(path)
 
 
 def test_a_changed_text_keeps_its_place_and_leaves_a_finished_job_alone(coder):
@@ -49,7 +53,7 @@ def test_a_changed_text_keeps_its_place_and_leaves_a_finished_job_alone(coder):
     ended(job)
     before = exported(job)
     later = [Document("added", "Infarto."), Document("case-2", "Solo fiebre."), Document("case-0", "Nada.")]
-    changed = ingest(dataset, later)
+    changed = ingest(dataset, later, update=True)
     assert (changed.added, changed.changed) == (1, 2)
     assert [name for name, _ in current(dataset)] == ["case-0", "case-1", "case-2", "added"]
     assert exported(job) == before
@@ -65,7 +69,9 @@ def test_labels_are_replaced_by_new_ones_but_not_lost_to_an_uncoded_copy():
     assert current(dataset) == [("007", "R50.9")]
     assert ingest(dataset, [replace(document, labels=(Label("A09"),), age=40)]).relabelled == 1
     assert current(dataset) == [("007", "A09")]
-    ingest(dataset, [Document("007", "Another text, which nobody has coded.")])
+    ingest(dataset, [Document("007", "A corrected text.")], update=True)
+    assert current(dataset) == [("007", "A09")]
+    ingest(dataset, [Document("007", "A corrected text.", labels=())])
     assert current(dataset) == [("007", None)]
 
 
@@ -125,5 +131,58 @@ def test_row_numbers_never_replace_the_documents_of_another_file(tmp_path):
     for _ in range(2):
         with transaction() as session:
             ingest_path(session, monday, dataset)
-    with pytest.raises(UserError, match="has no ids"), transaction() as session:
-        ingest_path(session, tuesday, dataset)
+    for update in (False, True):
+        with pytest.raises(UserError, match="has no ids"), transaction() as session:
+            ingest_path(session, tuesday, dataset, ReadOptions(update=update))
+
+
+def stored(dataset):
+    listing = """
+        SELECT content ->> 'text', labels FROM document JOIN dataset ON dataset.id = dataset_id
+        WHERE dataset.name = :name AND current ORDER BY place
+    """
+    return [(text, sorted(x["code"] for x in labels)) for text, labels in query(listing, name=dataset)]
+
+
+def test_another_months_patients_replace_nobody(stack):
+    dataset = fresh("months")
+    printed = stack.cli("ingest", CASES / "enero.csv", "--dataset", dataset).stderr
+    assert "Labels read: 2" in printed and "Columns used: id (id); texto (text); codigos (codes)" in printed
+    before = everything_stored()
+    refused = stack.cli("ingest", CASES / "febrero.csv", "--dataset", dataset, check=False)
+    assert refused.returncode and "documents 1, 2" in refused.stderr and "--update" in refused.stderr
+    assert everything_stored() == before
+
+
+def test_labels_that_a_file_does_not_speak_of_are_kept(stack):
+    dataset = fresh("kept")
+    with transaction() as session:
+        for name in ("febrero.csv", "febrero-codes.csv"):
+            ingest_path(session, CASES / name, dataset)
+    assert (
+        "1 changed"
+        in stack.cli("ingest", CASES / "febrero-corregido.csv", "--dataset", dataset, "--update").stderr
+    )
+    assert stored(dataset) == [
+        ("Anciana con ictus isquémico.", ["I63.9"]),
+        ("Niño con apendicitis aguda", ["0DTJ4ZZ", "K35.80"]),
+    ]
+    before = everything_stored()
+    with transaction() as session:
+        assert ingest_path(session, CASES / "febrero-codes.csv", dataset).relabelled == 0
+    assert everything_stored() == before
+
+
+def test_a_correction_keeps_only_the_evidence_that_is_still_in_place():
+    labels = tuple(
+        Label(code, mentions=((Span(*span),),)) for code, span in (("R05", (0, 3)), ("R50.9", (5, 11)))
+    )
+    after = revised(Document("a", "Tos. Fiebre.", labels=labels), Document("a", "Tos y fiebre."))
+    assert after.labels == (labels[0], Label("R50.9"))
+
+
+def test_a_certificate_of_another_year_is_another_document_whatever_its_words():
+    dataset, death = fresh("years"), Document("1", "paro", (Line(1, "paro"),), year=2023)
+    ingest(dataset, [death])
+    with pytest.raises(UserError, match="other documents"):
+        ingest(dataset, [replace(death, year=2024)])

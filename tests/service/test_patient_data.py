@@ -1,6 +1,7 @@
 import ipaddress
 import json
 import subprocess
+import sys
 import threading
 from base64 import b64encode
 from contextlib import contextmanager
@@ -9,17 +10,22 @@ import psutil
 import pytest
 from redis import Redis
 
+from flows.launch import await_schedules
+from icd_app.cli.main import main
 from icd_model.artifact import load_model
 from icd_model.errors import UserError
+from icd_model.formats.options import ReadOptions
 from icd_service.coders import retraining
 from icd_service.coders.registry import find_coder
 from icd_service.coders.vocabulary import vocabulary_of
 from icd_service.datasets.forgetting import forget
 from icd_service.datasets.ingestion import ingest_path
 from icd_service.jobs.submission import Order, submit_dataset
+from icd_service.watches.watching import end_watch, set_watch
 from infra.database import connection, engine, run_sql, transaction
 from infra.settings import scratch, settings
 from infra.store import bucket
+from tests.formats.files import CASES
 from tests.service.making import (
     ended,
     exported,
@@ -33,7 +39,9 @@ from tests.service.making import (
     submit,
     write_jsonl,
 )
+from tests.service.refused import refused_files, refused_labels
 from tests.service.stack import eventually
+from tests.web.console import make_account, with_token
 from workers.interactive import code_now
 
 
@@ -63,18 +71,51 @@ def redis_traffic():
         listener.join(30)
 
 
-def test_a_marker_in_good_and_bad_documents_reaches_no_log_message_or_prefect_table(stack, tmp_path):
+def refusals_by_the_commands(paths, capsys, monkeypatch):
+    for path in paths:
+        table = ["--codes", "icd10cm", "--language", "es"]
+        monkeypatch.setattr(sys, "argv", ["icdflow", "train", str(path), *table, "--out", f"{path}.model"])
+        with pytest.raises(SystemExit, match="1"):
+            main()
+        yield "".join(capsys.readouterr())
+
+
+def refusals_by_a_watch(stack, folder, count):
+    dataset = fresh("refusing")
+    with transaction() as session:
+        watch = set_watch(session, str(folder), dataset, "0 0 29 2 *", "UTC", [], ReadOptions())
+    await_schedules()
+    [deployment] = stack.prefect("deployments/filter", {"deployments": {"name": {"like_": dataset}}})
+    run = stack.prefect(f"deployments/{deployment['id']}/create_flow_run", {"state": {"type": "SCHEDULED"}})[
+        "id"
+    ]
+    eventually(lambda: stack.prefect(f"flow_runs/{run}")["state_type"] == "COMPLETED")
+    with transaction() as session:
+        end_watch(session, watch.location, dataset)
+    reasons = [path.read_text() for path in (folder / "rejected").glob("*.reason.txt")]
+    assert len(reasons) == count
+    return reasons
+
+
+def test_a_marker_in_good_and_bad_documents_reaches_no_log_message_or_prefect_table(
+    stack, tmp_path, capsys, monkeypatch
+):
     marker = fresh("Zebulonmarker").replace("-", "")
     train = marked(reports(30, "secret"), dict.fromkeys(range(30), marker))
     coder, said = new_coder(train[:20]), []
-    bad = {
-        "broken.jsonl": f'{{"id": "1", "text": "{marker}", "codes": ["{marker} fiebre"]}}\n{{"{marker}\n',
-        "headless.csv": f"Paciente {marker} con fiebre alta;Otro {marker} con tos\nuno dos;tres cuatro\n",
-    }
+    bad = refused_files(tmp_path / "inbox", marker)
+    bad_labels = refused_labels(tmp_path / "inbox", marker)
     with redis_traffic() as commands:
-        for name, content in bad.items():
-            (tmp_path / name).write_text(content)
-            said.append(stack.refusal("ingest", tmp_path / name, "--dataset", f"{coder}-train"))
+        for path in bad[:2]:
+            said.append(stack.refusal("ingest", path, "--dataset", f"{coder}-train"))
+        said += refusals_by_the_commands([*bad, *bad_labels], capsys, monkeypatch)
+        with with_token(make_account()) as client:
+            for path in bad:
+                upload = {"file": (path.name, path.read_bytes())}
+                answer = client.post("/api/jobs/file", files=upload, data={"coders": coder})
+                assert answer.status_code == 422, path.name
+                said.append(answer.text)
+        said += refusals_by_a_watch(stack, tmp_path / "inbox", len(bad) + len(bad_labels))
         said.append(
             stack.cli(
                 "ingest", write_jsonl(tmp_path / "good.jsonl", train), "--dataset", f"{coder}-train"
@@ -109,6 +150,7 @@ def test_a_marker_in_good_and_bad_documents_reaches_no_log_message_or_prefect_ta
     assert b"code_batch" in places["Redis"] and coder.encode() in places["Prefect"]
     assert b"ValueError" in places["the commands"] and b"not-null" in places["postgres.log"]
     assert [name for name, content in places.items() if any(x in content for x in spellings(marker))] == []
+    assert marker[:6] not in "".join(said)
 
 
 def test_the_stack_listens_and_talks_on_loopback_only_and_keeps_its_secrets(stack):
@@ -135,7 +177,10 @@ def test_forget_reaches_revisions_sources_results_and_a_batch_in_a_workers_hands
     with transaction() as session:
         finished = submit_dataset(session, dataset, Order([coder], "test")).id
         ingest_path(
-            session, write_jsonl(tmp_path / "again.jsonl", marked(documents, {4: "Revisado."})), dataset
+            session,
+            write_jsonl(tmp_path / "again.jsonl", marked(documents, {4: "Revisado."})),
+            dataset,
+            ReadOptions(update=True),
         )
     ended(finished)
     with stack.holding("forget") as held:
@@ -184,3 +229,24 @@ def test_a_backup_restores_into_an_empty_database_and_bucket(stack, coder, tmp_p
     stack.cli("download", coder, "--out", tmp_path / "model", env=elsewhere)
     assert [json.loads(line) for line in (tmp_path / "run.jsonl").read_text().splitlines()] == exported(job)
     assert load_model(tmp_path / "model", "cpu").manifest == live(coder).manifest
+
+
+def test_a_hidden_sheet_is_never_stored_and_forget_reaches_one_that_was(stack):
+    def is_anywhere():
+        for item in bucket().objects("sources/"):
+            if item.key.endswith(".xlsx") or b"ZZHIDDEN" in bucket().get(item.key):
+                return True
+        return b"ZZHIDDEN" in dump("icdflow")
+
+    dataset, path = fresh("hidden"), CASES / "hidden-sheet.xlsx"
+    with transaction() as session:
+        source = ingest_path(session, path, dataset).source
+    assert not is_anywhere()
+    with transaction() as session:
+        # As release 0.1.0 kept it.
+        run_sql(session, "UPDATE source SET is_original = true WHERE id = :id", id=source.id)
+        bucket().upload(source.prefix + path.name, path)
+        ingest_path(session, path, dataset, ReadOptions(sheet="febrero"))
+    assert is_anywhere()
+    stack.cli("forget", "f1", "--dataset", dataset)
+    assert not is_anywhere() and b"m1" in bucket().get(f"{source.prefix}documents.jsonl")

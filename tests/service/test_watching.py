@@ -4,6 +4,7 @@ from icd_model.formats.options import ReadOptions
 from icd_service.watches import watching
 from infra.database import transaction
 from infra.store import bucket
+from tests.formats.files import CASES, write
 from tests.service.making import ended, exported, fresh, reports, write_jsonl
 from tests.service.stack import eventually
 
@@ -77,7 +78,32 @@ def test_a_bucket_prefix_is_watched_like_a_folder(watch_on, tmp_path):
     bucket().put(f"{prefix}/night/1.txt", b"Fiebre.")
     bucket().put(f"{prefix}/bad.jsonl", b"{broken")
     bucket().put(f"{prefix}-other/c.txt", b"Infarto.")
-    assert take_all(watch)[1] == ["a-0", "a-1", "1"]
+    assert take_all(watch)[1] == ["a-0", "a-1", "night/1"]
     aside = [item.key for item in bucket().objects(f"{prefix}/rejected/")]
     assert [key.partition("-bad")[2] for key in aside] == [".jsonl", ".jsonl.reason.txt"]
     assert take_all(watch) == ({}, None)
+
+
+def test_no_watched_file_replaces_anothers_patients(watch_on, tmp_path):
+    watch = watch_on(tmp_path)
+    for day, text in (("monday", "Fiebre."), ("tuesday", "Infarto.")):
+        write(tmp_path / day / "report.txt", text)
+        write(tmp_path / f"{day}.csv", f"texto\n{text}\n")
+    for name in ("enero.csv", "febrero.csv"):
+        write(tmp_path / name, (CASES / name).read_bytes())
+    outcomes, coded = take_all(watch)
+    assert coded == ["1", "2", "monday/report", "monday.csv/1", "tuesday/report", "tuesday.csv/1"]
+    assert "Set aside" in outcomes["febrero.csv"] and "Columns used" in outcomes["enero.csv"]
+
+
+def test_a_changed_file_corrects_its_own_documents_only(watch_on, tmp_path):
+    watch = watch_on(tmp_path)
+    write(tmp_path / "a.csv", "id,texto\n1,Fiebre.\n")
+    write(tmp_path / "b.csv", "id,texto\n2,Infarto.\n")
+    take_all(watch)
+    write(tmp_path / "a.csv", "id,texto\n1,Fiebre alta.\n2,Otro paciente.\n")
+    assert "(those of its documents 2)" in take_all(watch)[0]["a.csv"]
+    look(watch)
+    write(tmp_path / "a.csv", "id,texto\n1,Fiebre alta.\n3,Otro paciente.\n")
+    outcomes, coded = take_all(watch)
+    assert "1 new, 1 changed" in outcomes["a.csv"] and coded == ["1", "3"]

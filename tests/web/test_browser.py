@@ -160,9 +160,9 @@ def test_a_certificate_is_reviewed_by_line_and_a_second_save_is_refused(page, cl
     for tab in (stale, page):
         tab.goto(f"{path}?job={job}")
     assert page.locator(".lines .passage").all_text_contents() == ["neumonía", "mareo y vómitos"]
-    expect(page.locator(".code.current .preaccepted")).to_be_visible()
+    expect(page.get_by_text("not yet shown its target precision on certificates")).to_be_visible()
     expect(page.locator("tr", has_text="mareo").get_by_text("No code")).to_be_visible()
-    press(page, "s", "ArrowDown")
+    press(page, "a", "s", "ArrowDown")
     pick(page, "n", "nauseas")
     finish(page)
     press(stale, "r", "Control+Enter")

@@ -12,7 +12,8 @@ from icd_model.codes.spelling import System
 from icd_model.documents import Document, Line, Span
 from icd_model.models.report import Acceptance, Report, Thresholds
 from icd_model.results import CodeWarning, RankedCode, Result
-from icd_service.review.acceptance import Policy, weigh
+from icd_model.rules.acceptance import weigh
+from icd_service.review.acceptance import Policy
 from icd_service.review.outcome import apply_decisions
 from icd_service.review.search import CodeSearch
 from icd_service.review.sheet import panel_for

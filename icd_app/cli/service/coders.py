@@ -5,9 +5,10 @@ from typing import Annotated
 import typer
 
 from icd_app.cli import options as opt
-from icd_app.cli.progress import say
+from icd_app.cli.progress import say, say_account
 from icd_app.cli.service.display import CoderName, Timezone, Wait, print_table, who
 from icd_app.cli.service.waiting import await_run, await_schedules
+from icd_model.formats.account import Account
 from icd_model.formats.options import ReadOptions
 from icd_model.models.kinds import DEFAULT_KIND
 from icd_model.models.report import DEFAULT_PRECISION
@@ -71,8 +72,9 @@ def create(
         device=device,
         settings=opt.parse_settings(settings),
     )
-    code_set = read_code_table(codes, system, files)
-    terms = read_dictionary(dictionary, files) if dictionary else []
+    account = Account()
+    code_set = read_code_table(codes, system, files, account)
+    terms = read_dictionary(dictionary, files, account) if dictionary else []
     with transaction() as session:
         coder = create_coder(session, name, options, code_set, terms, train=train, dev=dev, context=context)
         set_policy(coder, target_precision, audit_share)
@@ -80,6 +82,7 @@ def create(
             texts = ingest_path(session, unlabelled, f"{name[:50]}-unlabelled", files)
             coder.unlabelled_dataset_id = texts.dataset.id
     await_schedules()
+    say_account(account)
     say(f"Created the coder {name}. Train its first model with `icdflow retrain {name} --wait`.")
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from icd_app.cli import options as opt
-from icd_app.cli.progress import progress_bars, say
+from icd_app.cli.progress import progress_bars, say, say_account
 from icd_app.cli.service.display import MoreCoders, Timezone, who
 from icd_app.cli.service.waiting import await_schedules
 from icd_model.errors import UserError
@@ -38,6 +38,10 @@ def ingest(
         typer.Option("--coder", metavar="NAME", help="Also submit the documents to this coder."),
     ] = None,
     timezone: Timezone = None,
+    update: Annotated[
+        bool, typer.Option("--update", help="A known id with another text is a correction of that document.")
+    ] = False,
+    recode: opt.Recode = False,
     language: opt.OptionalLanguage = None,
     reading: opt.Group,
 ) -> None:
@@ -58,7 +62,7 @@ def ingest(
             live_versions(session, coders)
     if "labels" in reading:
         reading["labels"] = str(Path(reading["labels"]).absolute())
-    options = ReadOptions(language=language, **reading)
+    options = ReadOptions(language=language, update=update, recode=recode, **reading)
     if watch is not None:
         _watch(location, dataset, watch, timezone or "UTC", coders, options)
         return
@@ -106,6 +110,7 @@ def run_ingestion(location: str, dataset: str, reading: ReadOptions) -> "Ingeste
 
     with progress_bars() as progress:
         ingested = ingest_here(location, dataset, reading, lambda count: progress("Reading", count, 0))
+    say_account(ingested.account)
     say(ingested.summary())
     return ingested
 

@@ -12,6 +12,8 @@ import typer
 from rich.console import Console
 from rich.table import Table
 
+from icd_app.cli.progress import printable
+
 CoderName = Annotated[str, typer.Argument(metavar="CODER", help="The coder's name.")]
 MoreCoders = Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")]
 """The names after the first in `--coder A B`."""
@@ -37,11 +39,6 @@ def print_table(rows: Iterable[Mapping[str, object]]) -> None:
     with console.capture() as captured:
         console.print(table)
     print("\n".join(line.rstrip() for line in captured.get().splitlines()))
-
-
-def printable(value: object) -> str:
-    """A name from a user's file cannot drive the terminal."""
-    return "".join(character if character.isprintable() else " " for character in str(value))
 
 
 def print_json(value: object) -> None:

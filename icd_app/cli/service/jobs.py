@@ -7,7 +7,7 @@ import msgspec
 import typer
 
 from icd_app.cli import options as opt
-from icd_app.cli.progress import progress_bars, say
+from icd_app.cli.progress import printable, progress_bars, say, say_account
 from icd_app.cli.service.display import MoreCoders, Wait, local_time, print_json, print_table, who
 from icd_app.cli.service.waiting import await_job, pace
 from icd_model.formats.export.options import ExportOptions, format_for
@@ -33,6 +33,7 @@ def submit(
     coders: Annotated[list[str], typer.Option("--coder", metavar="NAME...", help="One or more coders.")],
     wait: Wait = False,
     top: opt.Top = DEFAULT_TOP,
+    recode: opt.Recode = False,
     key: Annotated[
         str | None, typer.Option(help="Submitting again with this key makes no second job.")
     ] = None,
@@ -48,17 +49,23 @@ def submit(
     path, order = Path(source), Order([*coders, *(more_coders or ())], who(), top, key)
     with progress_bars() as progress, transaction() as session:
         if dataset_named(session, source) or not (path.exists() or path.suffix or "/" in source):
-            if reading:
+            if reading or recode:
                 raise UserError(
                     f"The options for reading files do not apply to a dataset. For a file, write ./{source}."
                 )
             job = submit_dataset(session, source, order)
         else:
             job = submit_path(
-                session, path, order, ReadOptions(**reading), lambda count: progress("Reading", count, 0)
+                session,
+                path,
+                order,
+                ReadOptions(recode=recode, **reading),
+                lambda count: progress("Reading", count, 0),
             )
         status = job_status(session, job.id)
     print(job.id, flush=True)
+    if status.account:
+        say_account(status.account)
     say(f"Job {job.id} has {status.total:,} documents, of the dataset {status.dataset}.")
     if wait:
         await_job(job.id)
@@ -90,6 +97,8 @@ def jobs(
         print(f"\n{trouble}")
     if job_id is not None and listed[0].flow_run_id:
         print(f"\nPrefect run: {run_url(listed[0].flow_run_id)}")
+    if job_id is not None and listed[0].account:
+        print("", *(f"{heading}: {printable(text)}" for heading, text in listed[0].account.rows()), sep="\n")
     if failed:
         print()
         print_table({"Document": failure.document, "Reason": failure.reason} for failure in failed)
@@ -140,7 +149,7 @@ def export(
         count = export_job(job_id, out, who(), options, lambda done: progress("Writing", done, status.total))
     say(f"Wrote {count:,} documents to {out}.")
     if uncoded := status.total - status.done:
-        say(f"{uncoded:,} of them were not coded, and have no codes. `icdflow jobs {job_id}` says why.")
+        say(f"{uncoded:,} of them have the status not-coded. `icdflow jobs {job_id}` says why.")
 
 
 def _row(status: "JobStatus") -> dict[str, object]:

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING
 from rich import progress
 from rich.console import Console
 
-from icd_app.cli.progress import progress_bars, say
-from icd_app.cli.service.display import printable
+from icd_app.cli.progress import printable, progress_bars, say
 from icd_model.errors import UserError
 
 if TYPE_CHECKING:

@@ -8,7 +8,10 @@ from fastapi.security import HTTPBearer
 from icd_app.web.api import schemas
 from icd_app.web.gate import Database, RowId, Who
 from icd_app.web.transfers import Upload, download, submit_upload, upload_limit
+from icd_model.documents import Document
+from icd_model.formats.export.options import status_of
 from icd_model.passages import PASSAGE_KINDS
+from icd_model.results import Result, assigned_only
 from icd_service.jobs import control, status
 from icd_service.jobs.export import fetch_results
 from icd_service.jobs.submission import Order, submit_documents
@@ -81,16 +84,16 @@ def list_coders(session: Database) -> list[schemas.Coder]:
 
 def code(body: schemas.CodingInput) -> schemas.Coded:
     """Codes up to 100 texts, of 200,000 characters in all, ahead of bulk jobs. Nothing is kept."""
-    coded = code_now(body.coders, [given.document() for given in body.documents], top=body.top)
-    documents = [
-        {"id": given.id, "results": results} for given, results in zip(body.documents, coded, strict=True)
-    ]
-    return schemas.Coded.model_validate({"documents": documents})
+    documents = body.read()
+    coded = code_now(body.coders, documents, top=body.top)
+    if body.assigned_only:
+        coded = [list(map(assigned_only, results)) for results in coded]
+    return schemas.Coded.model_validate({"documents": list(map(_coded, documents, coded))})
 
 
 def submit(session: Database, who: Who, key: Key, body: schemas.JobInput) -> schemas.Job:
     """Queues documents as a job. A retried request gets the same job, with or without a key."""
-    documents = (given.document() for given in body.documents)
+    documents = body.read()
     job = submit_documents(session, documents, body.title, Order(body.coders, who, body.top, key, reuse=True))
     return get_job(session, job.id)
 
@@ -119,7 +122,7 @@ def get_results(
 ) -> schemas.ResultsPage:
     """The coded documents, with reviewed codes in place of the model's. A job still running answers 409."""
     page, following = fetch_results(session, job_id, who, start, limit)
-    documents = [{"id": coded.document.id, "results": coded.results} for coded in page]
+    documents = [_coded(coded.document, coded.results) for coded in page]
     return schemas.ResultsPage.model_validate({"documents": documents, "next": following})
 
 
@@ -129,3 +132,8 @@ def get_failures(
     """The documents that could not be coded, each with its reason. They are not among the results."""
     control.find_job(session, job_id)
     return [schemas.Failure.model_validate(each) for each in status.failures(session, job_id, limit, offset)]
+
+
+def _coded(document: Document, results: list[Result]) -> dict[str, object]:
+    text = document.text if document.converted else None
+    return {"id": document.id, "status": status_of(results), "text": text, "results": results}

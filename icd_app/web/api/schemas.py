@@ -9,6 +9,8 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from icd_app.web.gate import Words
 from icd_model import documents
 from icd_model.codes.spelling import System
+from icd_model.documents import Document
+from icd_model.formats.io.markup import with_plain_text
 from icd_model.formats.limits import DOCUMENT_CHARACTERS
 from icd_model.results import DEFAULT_TOP
 
@@ -35,7 +37,7 @@ class DocumentInput(_Input):
     """A report, with `text`, or a certificate, with `lines`."""
 
     id: Words = Field(min_length=1, description="Your own id, unique in the request.")
-    text: Text | None = None
+    text: Text | None = Field(None, description="Plain text, HTML or RTF.")
     lines: list[LineInput] = Field([], max_length=100)
     sex: Literal["male", "female"] | None = None
     age: float | None = Field(None, ge=0, le=150, description="In years.")
@@ -47,27 +49,37 @@ class DocumentInput(_Input):
             raise ValueError("give either text or lines")
         if max(Counter(line.number for line in self.lines).values(), default=1) > 1:
             raise ValueError("two lines have one number")
+        if sum(len(line.text) + 1 for line in self.lines) > DOCUMENT_CHARACTERS + 1:
+            raise ValueError(f"the lines together are over the limit of {DOCUMENT_CHARACTERS:,} characters")
         return self
 
-    def document(self) -> documents.Document:
+    def document(self, number: int) -> documents.Document:
         lines = tuple(documents.Line(line.number, line.text, line.interval) for line in self.lines)
         text = self.text or "\n".join(line.text for line in lines)
         year = self.date.year if self.date else None
-        return documents.Document(self.id, text, lines, self.sex, self.age, self.date, year)
+        given = documents.Document(self.id, text, lines, self.sex, self.age, self.date, year)
+        return with_plain_text(given, f"Document {number}")
 
 
-class CodingInput(_Input):
+class _Request(_Input):
     coders: list[Words] = Field(min_length=1, max_length=20, description="Their names.")
     documents: list[DocumentInput] = Field(min_length=1)
     top: int = Field(DEFAULT_TOP, ge=1, le=1000, description="How many codes to rank, besides assigned ones.")
 
+    def read(self) -> list[Document]:
+        return [given.document(number) for number, given in enumerate(self.documents, 1)]
 
-class JobInput(CodingInput):
+
+class CodingInput(_Request):
+    assigned_only: bool = Field(False, description="Leave out the codes that are not assigned.")
+
+
+class JobInput(_Request):
     title: Words = Field("Documents sent to the API", min_length=1, description="Its name in the console.")
 
 
 class Span(_Output):
-    """Offsets in Unicode code points into the text as sent, or into the line of a certificate."""
+    """Offsets in Unicode code points into the text as sent or converted, or into a certificate's line."""
 
     start: int
     end: int = Field(description="Just past the last character.")
@@ -96,6 +108,7 @@ class Code(_Output):
     cue: Span | None = Field(description="The words that made the context other than affirmed.")
     warnings: list[CodeWarning]
     principal: bool = Field(description="Marked by a reviewer as the principal diagnosis.")
+    reason: str | None = Field(description="Why it is assigned or not, where its score alone did not decide.")
 
 
 class Result(_Output):
@@ -113,6 +126,12 @@ class CodedDocument(_Output):
     """A document's results."""
 
     id: str
+    status: Literal["accepted", "needs-review", "reviewed", "not-coded"]
+    text: str | None = Field(
+        None,
+        description="Only if the text was converted. Offsets then count this one.",
+        exclude_if=lambda text: text is None,
+    )
     results: list[Result] = Field(description="One for each coder, in the order that they were named.")
 
 
@@ -136,6 +155,28 @@ class PinnedCoder(_Output):
     model: str
 
 
+class Remark(_Output):
+    """Values or rows of one kind."""
+
+    what: str
+    count: int
+    first: str = Field(description="The place of the first.")
+
+
+class Account(_Output):
+    """What became of a job's input."""
+
+    documents: int
+    columns_used: list[str]
+    columns_unused: list[str]
+    sheets_used: list[str]
+    sheets_unused: list[str]
+    files_unused: list[str]
+    not_understood: list[Remark]
+    left_out: list[Remark] = Field(description="Rows and records that are no documents, such as totals.")
+    notes: list[str]
+
+
 class Job(_Output):
     """A job and its progress."""
 
@@ -155,6 +196,9 @@ class Job(_Output):
     submitted_by: str
     created_at: datetime.datetime
     finished_at: datetime.datetime | None
+    account: Account | None = Field(
+        description="Null for an old job, and once a document of it is forgotten."
+    )
 
 
 class Failure(_Output):
@@ -162,6 +206,7 @@ class Failure(_Output):
 
     document: str = Field(description="Its id.")
     reason: str
+    status: Literal["not-coded"] = "not-coded"
 
 
 class Thresholds(_Output):

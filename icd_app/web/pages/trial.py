@@ -10,6 +10,7 @@ from icd_app.web.gate import Words
 from icd_app.web.rendering import render
 from icd_model.documents import Document, Line
 from icd_model.errors import UserError
+from icd_model.formats.io.markup import with_plain_text
 from icd_service.jobs.quick import MOST_CHARACTERS
 from icd_service.review.acceptance import live_coders, policy_for
 from icd_service.review.sheet import panel_for
@@ -26,7 +27,7 @@ class Trial(BaseModel):
 
     def document(self) -> Document:
         if not self.certificate:
-            return Document("text", self.text)
+            return with_plain_text(Document("text", self.text), "The text")
         written = [line for line in self.text.splitlines() if line.strip()]
         return Document("text", "\n".join(written), tuple(Line(*line) for line in enumerate(written, 1)))
 
@@ -45,8 +46,9 @@ def _page(request: Request, trial: Trial) -> Response:
     with transaction() as session:
         live = live_coders(session)
     policies = [policy_for(coder, version) for coder, version in live if coder.name in trial.coders]
-    document, panels, problem = trial.document(), [], None
+    document, panels, problem = None, [], None
     try:
+        document = trial.document()
         if trial.text and not policies:
             raise UserError("Choose at least one coder.")
         if trial.text:

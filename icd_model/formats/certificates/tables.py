@@ -8,20 +8,24 @@ import msgspec
 
 from icd_model.documents import Line
 from icd_model.errors import UserError
-from icd_model.formats.columns.codes import is_missing, split_codes
-from icd_model.formats.columns.demographics import Conventions
-from icd_model.formats.columns.names import Role
+from icd_model.formats.columns.cells import is_missing, value_of
+from icd_model.formats.columns.codes import split_codes
+from icd_model.formats.columns.demographics import Conventions, Written
+from icd_model.formats.columns.names import Role, is_personal
+from icd_model.formats.io.decoding import repaired
 from icd_model.formats.io.tables import Table
 from icd_model.formats.options import ReadOptions
 from icd_model.formats.problems import BadRowError, Problems
+from icd_model.results import STATUSES
 
 _IRIS_KEY = "certificatekey"
 _KEYS = ("docid", _IRIS_KEY)
 _NUMBERS = ("lineid", "linenb")
 _TEXTS = ("rawtext", "textline")
 _PRIMARY_CAUSES = ("primcausecode", "primarycause", "primcause", "uccode")
-_ANSWERS = {"causerank", "standardtext", "icd10", "codeline"}
-_PERSONAL = {"name", "address", "firstname", "lastname", "surname"}
+_ANSWERS = {"causerank", "standardtext", "icd10"}
+_INTERVAL = re.compile(r"\(\s*\d+\s*[^\W\d]*\s*\)")
+"""As in Iris's `I219(2Days)`."""
 _LINE_NUMBER = re.compile(r"(\d{1,8})(?:[.,]0+)?")
 _CAUSE_RANK = re.compile(r"\s*(\d+-\d+|NULL)?\s*")
 
@@ -53,20 +57,20 @@ class Row(msgspec.Struct, array_like=True, gc=False):
 
     table: int
     number: int
-    year: str
-    sex: str
-    age: str
+    written: Written
     primary_cause: str | None
     codes: tuple[str, ...]
     standard_text: str | None
     line: int
+    is_final: bool
+    """Whether Iris has coded the whole certificate."""
     cells: list[str]
 
 
 class CertificateTable:
-    def __init__(self, table: Table, part: Part) -> None:
-        self.table = table
-        self.part = part
+    def __init__(self, table: Table, part: Part, options: ReadOptions) -> None:
+        self.table, self.part, self._options = table, part, options
+        self.conventions = Conventions(options.language, table.account)
         self.is_iris = _IRIS_KEY in table.keys
         self.has_codes = False
         """Known once the rows have been read."""
@@ -75,30 +79,37 @@ class CertificateTable:
         self._rank = table.find("causerank")
         self._interval = table.find("intervaltext", "intervalline")
         self._measure = [column for key in ("inttype", "intvalue") if (column := table.find(key)) is not None]
-        self._personal = [column for column, key in enumerate(table.keys) if key in _PERSONAL]
+        self._personal = [column for column, name in enumerate(table.names) if is_personal(name)]
+        ours = [
+            x
+            for x, key in enumerate(table.keys)
+            if key.endswith("status") and set(table.values(x)) & set(STATUSES)
+        ]
         self._kept = [
             (column, name, key in _ANSWERS)
-            for column, (name, key) in enumerate(zip(table.header, table.keys, strict=True))
-            if name and key not in _PERSONAL
+            for column, (name, key) in enumerate(zip(table.names, table.keys, strict=True))
+            if name and column not in {*self._personal, *ours}
         ]
         if len({name for _, name, _ in self._kept}) < len(self._kept):
             raise UserError(f"{table.name} has two columns of one name. Rename one.")
 
-    def rows(self, index: int, options: ReadOptions, conventions: Conventions) -> Iterator[tuple[str, Row]]:
+    def rows(self, index: int) -> Iterator[tuple[str, Row]]:
         """Each row with its certificate's id. `index` is this table's among those that are read together."""
-        columns = self._columns(options)
+        columns = self._columns()
+        uses = {column: use for use, column in columns.items() if column is not None}
+        others = {column: "kept for export" for column, _, _ in self._kept if self.part is Part.LINES}
+        self.table.account_for(uses, others | dict.fromkeys(self._personal, "personal, dropped"))
         with Problems() as problems:
             for number, cells in self.table.rows():
-                if cells == self.table.header:
-                    continue
                 try:
                     cells = self._fitted(cells)
-                    key, year, sex, age, cause, codes, standard, line = [
-                        "" if column is None else cells[column].strip() for column in columns
+                    key, sex, age, date, birth, cause, codes, standard, line, status, _ = [
+                        "" if column is None else value_of(cells, column).strip()
+                        for column in columns.values()
                     ]
                     if not key:
                         raise BadRowError("the certificate's id is empty. Fill it in, or delete the row.")
-                    found = split_codes(codes)
+                    found = split_codes(_INTERVAL.sub(" ", codes) if "(" in codes else codes)
                     line_number = self._line_number(line) if self.part is Part.LINES else 0
                 except BadRowError as problem:
                     problems.add(self.table.where(number), problem)
@@ -106,9 +117,15 @@ class CertificateTable:
                 for column in self._personal:
                     cells[column] = ""
                 self.has_codes |= bool(found)
-                conventions.observe(sex, year)
-                details = year, sex, age, _filled(cause), found, _filled(standard), line_number
-                yield key, Row(index, number, *details, cells if self.part is Part.LINES else [])
+                self.conventions.observe(written := Written(sex, age, date, birth))
+                details = (
+                    _filled(cause),
+                    found,
+                    _filled(repaired(standard)),
+                    line_number,
+                    status.lower() == "final",
+                )
+                yield key, Row(index, number, written, *details, cells if self.part is Part.LINES else [])
 
     def line(self, row: Row) -> Line:
         cells = row.cells
@@ -118,27 +135,34 @@ class CertificateTable:
         if self._interval is not None and not is_missing(cells[self._interval]):
             interval = cells[self._interval].strip()
         own = {name: "" if is_answer else cells[column] for column, name, is_answer in self._kept}
-        return Line(row.line, self.text(row), interval or None, own)
+        return Line(
+            row.line, repaired(self.text(row)), interval or None, own, row.codes if self.is_iris else ()
+        )
 
     def text(self, row: Row) -> str:
         text = "" if self._text is None else row.cells[self._text]
         return "" if text.strip() == "NULL" else text
 
-    def _columns(self, options: ReadOptions) -> list[int | None]:
-        table = self.table
+    def _columns(self) -> dict[str, int | None]:
+        """By what each is used for."""
+        table, options = self.table, self._options
         primary = table.find(*_PRIMARY_CAUSES)
         if (named := options.primary_cause_column) and (self.part is Part.IDENT or table.has(named)):
-            primary = table.named(named)
-        return [
-            table.find(*_KEYS),
-            table.find("yearcoded", "datedeath"),
-            next(iter(table.with_role(Role.SEX)), None),
-            next(iter(table.with_role(Role.AGE)), None),
-            primary,
-            None if options.ignore_labels or self.part is Part.IDENT else table.find("icd10", "codeline"),
-            self._standard,
-            table.find(*_NUMBERS),
-        ]
+            primary = table.named(named, "primary_cause_column")
+        has_codes = self.part is not Part.IDENT and (self.is_iris or not options.ignore_labels)
+        return {
+            "id": table.find(*_KEYS),
+            "sex": next(iter(table.with_role(Role.SEX)), None),
+            "age": next(iter(table.with_role(Role.AGE)), None),
+            "date": table.find("yearcoded", "datedeath"),
+            "birth date": table.find("datebirth"),
+            "primary cause": primary,
+            "codes": table.find("icd10", "codeline") if has_codes else None,
+            "standard text": self._standard,
+            "line": table.find(*_NUMBERS),
+            "status": table.find("status") if self.part is Part.IDENT else None,
+            "text": self._text,
+        }
 
     def _line_number(self, cell: str) -> int:
         if not (match := _LINE_NUMBER.fullmatch(cell)):

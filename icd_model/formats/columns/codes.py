@@ -6,25 +6,25 @@ from functools import lru_cache
 from icd_model.codes.spelling import System, parse_code
 from icd_model.documents import Label
 from icd_model.errors import Option
+from icd_model.formats.columns.cells import is_missing
 from icd_model.formats.problems import BadRowError
 
-_MISSING = {"", "null", "na", "n/a", "nan", "none", "-", "–", "—"}
-_CATEGORY = r"\b([A-Za-z]\d[0-9A-Za-z])"
+_CATEGORY = r"\b([A-Za-z]\d[0-9A-Za-z]|QA0)"
 _LOOSE_DOT = re.compile(_CATEGORY + r"(?:,(?=\d\w{0,2}\b|\d\w\w[A-Za-z]\b)|\s*\.\s*(?=\d))")
-_DESCRIBED = re.compile(r"^\s*(\S+?)(?:\s+[-–]\s+|:\s+)[^\W\d]{2}[^\d]*$")
+_DOTTED = re.compile(r"[A-Z]\d\w\.\w{1,4}")
+_DESCRIBABLE = re.compile(r"[A-Z]\d|0|\w*\d\w*[A-Z]|[A-Z]{2}\w?\d", re.IGNORECASE)
+"""A code that words may follow. `2024 review` starts with a procedure's shape, and is none."""
+_NAMED_FIRST = re.compile(r"\s*[^\W\d]{3}[^()\[\]]{0,150}[(\[]([A-Z]\d\w(?:\.\w{1,4})?|0\w{6})[)\]]\s*")
+_NEXT_CODE = re.compile(r"(?:,\s*|\s(?:and|y|et?|és|и|/)\s+)(?=[A-Z]\d\d|0\w{6}\b)")
 _ASIDE = re.compile(r"\([^()]*[^\W\d]{3}[^()]*\)")
-_SEPARATORS = re.compile(r"""[\s,/†‡+()\[\]'"]+""")
+_SEPARATORS = re.compile(r"""[\s,:/†‡+()\[\]'"]+""")
 # A procedure starts with a section. Few have only letters, and those do not read like FEVER or DATE.
 _PROCEDURE = re.compile(r"(?=.*[0-9]|.*Z$|.[^AE](..|.{5})$)[0-9BCDFGHX]")
-_ONLY_DIAGNOSIS = re.compile(r"[A-Z]\d\d$|[A-Z]\d\w\.", re.IGNORECASE)
+_ONLY_DIAGNOSIS = re.compile(r"[A-Z]\d\dX?$|[A-Z]\d\w\.|QA0", re.IGNORECASE)
 # Shapes that no diagnosis has, even mistyped: 1219 for I219 must stay an error.
 _ONLY_PROCEDURE = re.compile(
     r"0|\d\d?[A-W]|[BCDFGHX][A-W]\d|(\d(?=.*[A-Z])|[A-Z](?=[A-Z]|.{4}Z|.*Z$)).{6}$", re.IGNORECASE
 )
-
-
-def is_missing(cell: str) -> bool:
-    return len(cell) < 20 and cell.strip().lower() in _MISSING
 
 
 def is_code(written: str) -> bool:
@@ -52,16 +52,26 @@ def _split(cell: str) -> tuple[str, ...]:
         return ()
     codes = []
     for piece in re.split(r"[;|\r\n]", cell):
-        bare = _LOOSE_DOT.sub(r"\1.", _DESCRIBED.sub(r"\1", _ASIDE.sub(" ", piece[:10_000])))
-        codes += [code for code in _SEPARATORS.split(bare) if code.strip("*!.-")]
-    for code in codes:
-        if not is_code(code):
-            # The cell may hold clinical text, which no message repeats.
-            shown = repr(code) if len(code) <= 10 and any(map(str.isdigit, code)) else "a value"
-            raise BadRowError(
-                f"{shown} is not an ICD-10 code. Correct it, or check ", Option("codes_column"), "."
-            )
+        piece = piece[:10_000]
+        if named := _NAMED_FIRST.fullmatch(piece):
+            piece = named[1]
+        for part in _NEXT_CODE.split(_LOOSE_DOT.sub(r"\1.", _ASIDE.sub(" ", piece))):
+            codes += _leading_codes([word for word in _SEPARATORS.split(part) if word.strip("*!.-–—")])
     return tuple(codes)
+
+
+def _leading_codes(words: list[str]) -> list[str]:
+    """The codes, less any description that follows them: in `D51.9 Vitamin B12 deficiency`, B12 is none."""
+    count = next((at for at, word in enumerate(words) if not is_code(word)), len(words))
+    # A description's first word can have a procedure's shape, as CKD has.
+    while count > 1 and words[count - 1].isalpha() and _ONLY_DIAGNOSIS.match(words[0]):
+        count -= 1
+    rest = words[count:]
+    if rest and not (
+        count and _DESCRIBABLE.match(words[0]) and rest[0].replace("-", "").rstrip(".").isalpha()
+    ):
+        raise BadRowError("a value is not an ICD-10 code. Correct it, or check ", Option("codes_column"), ".")
+    return words[:count] + [word.rstrip(".") for word in rest if _DOTTED.fullmatch(word.rstrip("."))]
 
 
 _split_short = lru_cache(maxsize=50_000)(_split)
@@ -71,8 +81,15 @@ def labels_in(cell: str, system: System | None = None) -> list[Label]:
     return [Label(code, system or evident_system(code)) for code in split_codes(cell)]
 
 
+def is_surely_coded(cell: str) -> bool:
+    """Whether its codes could be nothing else, such as a count, a year or a short word."""
+    return holds_codes(cell) and all(
+        _DESCRIBABLE.match(code) and not code.isdigit() for code in split_codes(cell)
+    )
+
+
 def evident_system(code: str) -> System | None:
     """The family that a code's shape alone proves, so that one column can hold both."""
-    if _ONLY_DIAGNOSIS.match(code):
+    if _ONLY_DIAGNOSIS.match(code) or (code[1:2].isdigit() and not _PROCEDURE.match(code.upper())):
         return System.CM
     return System.PCS if len(code) in {4, 7} and "." not in code and _ONLY_PROCEDURE.match(code) else None

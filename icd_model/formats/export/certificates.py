@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 
+from icd_model.codes.spelling import System, parse_code
 from icd_model.documents import Document, Line
 from icd_model.errors import UserError
 from icd_model.formats.columns.names import name_key
-from icd_model.formats.export.options import Coded, ExportOptions, spelled
+from icd_model.formats.export.options import Coded, ExportOptions, spelled, status_of
 from icd_model.results import RankedCode
 
 _ALIGNED_INPUT = [
@@ -34,7 +35,7 @@ def aligned_rows(coded: Coded, options: ExportOptions) -> Iterator[Sequence[str]
 def raw_rows(coded: Coded, options: ExportOptions) -> Iterator[Sequence[str]]:
     def header(own: list[str]) -> list[str]:
         # The text and its interval stay in CausesBrutes; Italy's IntervalText and unknown columns come along.
-        left = set(map(_key, _ALIGNED_INPUT + _ALIGNED_ANSWERS + _IRIS))
+        left = set(map(_key, _ALIGNED_INPUT + _ALIGNED_ANSWERS + _IRIS + ["CodeOnly", "LineCoded"]))
         return _completed(_RAW, [name for name in own if _key(name) not in left])
 
     return _rows(coded, header, lambda line, codes: _causes(line, codes, options))
@@ -42,10 +43,26 @@ def raw_rows(coded: Coded, options: ExportOptions) -> Iterator[Sequence[str]]:
 
 def iris_rows(coded: Coded, options: ExportOptions) -> Iterator[Sequence[str]]:
     def header(own: list[str]) -> list[str]:
-        return _completed(own, ["CodeLine"]) if "certificatekey" in map(_key, own) else _IRIS
+        return _completed(own if "certificatekey" in map(_key, own) else _IRIS, ["CodeLine", "CodeOnly"])
 
     def answers(line: Line, codes: list[RankedCode]) -> _Answers:
-        return [{"codeline": " ".join(spelled(code.code, options) for code in codes)}]
+        own = {_key(name): cell for name, cell in line.cells.items()}
+        if (
+            line.codes
+            and [parse_code(x, System.WHO) for x in dict.fromkeys(line.codes)] == [x.code for x in codes]
+            and own.get("codeline")
+        ):
+            # As it came, with any intervals. Iris would clear the codes of a line that has no text.
+            return [{"codeonly": own.get("codeonly") or str(int(not line.text.strip()))}]
+        # Without CodeOnly, Iris codes the text again, and rejects it again.
+        flag = str(int(bool(codes)))
+        return [
+            {
+                "codeline": " ".join(spelled(code.code, options) for code in codes),
+                "codeonly": flag,
+                "linecoded": flag,
+            }
+        ]
 
     return _rows(coded, header, answers)
 
@@ -80,21 +97,21 @@ def _rows(
             header = header_for(list(own))
             if not keys:
                 keys = [_key(name) or name for name in header]
-                yield header
+                yield [*header, "CodingStatus" if "status" in keys else "Status"]
             elif not {_key(name) or name for name in header} <= set(keys):
                 raise UserError(
                     f"Certificate {document.id} has columns that the first lacks. Code the files apart."
                 )
+        by_line: dict[int, dict[str, RankedCode]] = {line.number: {} for line in document.lines}
         assigned = [code for result in results for code in result.codes if code.assigned]
-        assigned.sort(key=lambda code: code.position or len(assigned) + 1)
+        for code in sorted(assigned, key=lambda code: code.position or len(assigned) + 1):
+            # A reviewer may add a code to the certificate as a whole.
+            by_line[document.lines[0].number if code.line is None else code.line][code.code] = code
         for line in document.lines:
             cells = _derived(document, line) | {_key(name) or name: cell for name, cell in line.cells.items()}
-            # A reviewer may add a code to the certificate as a whole.
-            numbers = {line.number, None} if line is document.lines[0] else {line.number}
-            codes = {code.code: code for code in assigned if code.line in numbers}
-            for answer in answers(line, list(codes.values())):
+            for answer in answers(line, list(by_line[line.number].values())):
                 cells.update(answer)
-                yield [cells.get(key, "") for key in keys]
+                yield [*(cells.get(key, "") for key in keys), status_of(results)]
 
 
 def _derived(document: Document, line: Line) -> dict[str, str]:

@@ -8,7 +8,7 @@ import msgspec
 
 from icd_model.documents import Document
 from icd_model.errors import Option, UserError
-from icd_model.results import Result
+from icd_model.results import Result, Status
 
 type Coded = Iterable[tuple[Document, Sequence[Result]]]
 """Each document with one result for each coder, or none if it could not be coded."""
@@ -23,11 +23,14 @@ class Format(StrEnum):
     CLEF_ALIGNED = "clef-aligned"
     CLEF_RAW = "clef-raw"
     IRIS = "iris"
+    FHIR = "fhir"
 
     @property
     def suffix(self) -> str:
         if self in {Format.JSONL, Format.XLSX}:
             return f".{self}"
+        if self is Format.FHIR:
+            return ".json"
         return ".tsv" if self in {Format.CODIESP, Format.CODIESP_X} else ".csv"
 
 
@@ -40,7 +43,8 @@ class ExportOptions(msgspec.Struct, frozen=True, kw_only=True):
     format: Format | None = None
     """None takes it from the file's extension."""
     rows: Rows = Rows.CODE
-    assigned_only: bool = False
+    assigned_only: bool | None = None
+    """None leaves the suggestions out of spreadsheets, and in the other formats."""
     dotted: bool = False
     """The manifest's `dotted`: how the codes of certificates are spelled, but for JSONL."""
     language: str = "en"
@@ -72,3 +76,8 @@ def format_for(out: Path, given: Format | None) -> Format:
 
 def spelled(code: str, options: ExportOptions) -> str:
     return code if options.dotted else code.replace(".", "")
+
+
+def status_of(results: Sequence[Result]) -> Status:
+    """A document's: its results share it."""
+    return results[0].status if results else "not-coded"

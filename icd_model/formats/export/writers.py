@@ -7,22 +7,26 @@ from functools import partial
 from pathlib import Path
 
 import msgspec
-from msgspec.structs import asdict, replace
+from msgspec.structs import asdict
 
 from icd_model.codes.spelling import System
 from icd_model.documents import Document
 from icd_model.errors import Option, UserError
 from icd_model.formats.export.certificates import aligned_rows, iris_rows, raw_rows
-from icd_model.formats.export.options import Coded, ExportOptions, Format, format_for
+from icd_model.formats.export.fhir import write_fhir
+from icd_model.formats.export.options import Coded, ExportOptions, Format, format_for, status_of
 from icd_model.formats.export.spreadsheets import write_csv, write_xlsx
-from icd_model.results import Result
+from icd_model.results import Result, assigned_only
 
 type _RowMaker = Callable[[Coded, ExportOptions], Iterable[Sequence[str]]]
 
 
 def write_results(coded: Coded, out: Path, options: ExportOptions) -> int:
     """Holds one document at a time, and gives their number. Only its owner can read the file."""
-    write = _WRITERS[format_for(out, options.format)]
+    written_as = format_for(out, options.format)
+    write, is_trimmed = _WRITERS[written_as], options.assigned_only
+    if is_trimmed is None:
+        is_trimmed = written_as in {Format.CSV, Format.XLSX}
     if options.delimiter is not None and options.delimiter not in {",", ";", "\t", "|"}:
         raise UserError("The delimiter must be a comma, a semicolon, a tab or a bar.")
     if out.is_dir():
@@ -33,7 +37,7 @@ def write_results(coded: Coded, out: Path, options: ExportOptions) -> int:
         nonlocal count
         for document, results in coded:
             count += 1
-            yield document, [_assigned(result) for result in results] if options.assigned_only else results
+            yield document, list(map(assigned_only, results)) if is_trimmed else results
 
     if out.exists() and not out.is_file():
         write(counted(), out, options)  # A pipe or a device must be written to, never replaced.
@@ -46,10 +50,6 @@ def write_results(coded: Coded, out: Path, options: ExportOptions) -> int:
         write(counted(), draft, options)
         draft.replace(out)
     return count
-
-
-def _assigned(result: Result) -> Result:
-    return replace(result, codes=[code for code in result.codes if code.assigned])
 
 
 def _write_jsonl(coded: Coded, path: Path, options: ExportOptions) -> None:
@@ -75,6 +75,8 @@ def _joint_record(document: Document, results: Sequence[Result]) -> dict[str, ob
             {"model": x.model, "system": x.system, "edition": x.edition, "reviewed": x.reviewed}
             for x in results
         ],
+        "status": status_of(results),
+        **({"text": document.text} if document.converted else {}),
     }
 
 
@@ -113,5 +115,6 @@ _WRITERS: dict[Format, Callable[[Coded, Path, ExportOptions], None]] = {
     Format.CODIESP_X: partial(_write_rows, _codiesp_evidence_rows, "\t"),
     Format.CLEF_ALIGNED: partial(_write_rows, aligned_rows, ";"),
     Format.CLEF_RAW: partial(_write_rows, raw_rows, ";"),
+    Format.FHIR: write_fhir,
     Format.IRIS: partial(_write_rows, iris_rows, ";"),
 }

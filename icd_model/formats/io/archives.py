@@ -1,4 +1,4 @@
-"""Zip files, XLSX among them: their limits, and unpacking that stays in its folder."""
+"""Zip files, XLSX and DOCX among them: their limits, and unpacking that stays in its folder."""
 
 import shutil
 import tempfile
@@ -6,46 +6,48 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path, PureWindowsPath
-from zipfile import BadZipFile, ZipFile
+from typing import BinaryIO
+from zipfile import BadZipFile, ZipFile, ZipInfo
 
 from icd_model.errors import UserError
 from icd_model.formats import limits
-from icd_model.formats.io.decoding import refuse_binary
 
 DAMAGE = (BadZipFile, zlib.error, EOFError, NotImplementedError)
 
 
-def check_archive(path: Path) -> None:
+def check_archive(source: Path | BinaryIO, name: str, size: int) -> list[ZipInfo]:
     """Trusts the sizes that the archive declares, because `zipfile` never reads past them."""
-    size = path.stat().st_size
     if size > limits.ARCHIVE_BYTES:
-        raise UserError(f"{path.name} is over the limit of {limits.ARCHIVE_BYTES >> 30} GiB. Split it.")
+        raise UserError(f"{name} is over the limit of {limits.ARCHIVE_BYTES >> 30} GiB. Split it.")
     try:
-        with ZipFile(path) as archive:
+        with ZipFile(source) as archive:
             members = archive.infolist()
     except DAMAGE:
-        raise damaged(path) from None
+        raise damaged(name) from None
     if len(members) > limits.ARCHIVE_MEMBERS:
-        raise UserError(f"{path.name} is over the limit of {limits.ARCHIVE_MEMBERS:,} files. Split it.")
-    allowed = min(limits.EXPANDED_BYTES, max(limits.EXPANSION_ALLOWANCE, size * limits.EXPANSION_RATIO))
-    if sum(member.file_size for member in members) > allowed:
-        raise UserError(
-            f"{path.name} expands past the limit of {limits.EXPANSION_RATIO} times its size, "
-            f"or {limits.EXPANDED_BYTES >> 30} GiB. Unpack it yourself if you trust it."
-        )
+        raise UserError(f"{name} is over the limit of {limits.ARCHIVE_MEMBERS:,} files. Split it.")
+    if sum(member.file_size for member in members) > limits.expansion_allowed(size):
+        raise expands_too_far(name)
     if any(member.flag_bits & 1 for member in members):
-        raise UserError(f"{path.name} has a password. Unpack it first.")
+        raise UserError(f"{name} has a password. Unpack it first.")
+    return members
 
 
-def damaged(path: Path) -> UserError:
-    kind = path.suffix[1:].upper()
-    return UserError(f"{path.name} is damaged, has a password, or is no {kind} file. Save it again.")
+def expands_too_far(name: str) -> UserError:
+    return UserError(
+        f"{name} expands past the limit of {limits.EXPANSION_RATIO} times its size, "
+        f"or {limits.EXPANDED_BYTES >> 30} GiB. Unpack it yourself if you trust it."
+    )
+
+
+def damaged(name: str) -> UserError:
+    return UserError(f"{name} is damaged, has a password, or is not what its name says. Save it again.")
 
 
 @contextmanager
 def unpacked(path: Path) -> Iterator[Path]:
     """A private temporary folder with the archive's files. Links become plain files."""
-    check_archive(path)
+    check_archive(path, path.name, path.stat().st_size)
     with tempfile.TemporaryDirectory(prefix="icdflow-") as scratch, ZipFile(path) as archive:
         folder = Path(scratch, path.name)
         folder.mkdir()
@@ -56,7 +58,6 @@ def unpacked(path: Path) -> Iterator[Path]:
                 raise UserError(f"{path.name} has a file that points outside it. Make the archive again.")
             if member.filename.endswith(("/", "\\")) or any(map(is_clutter, name.parts)):
                 continue
-            refuse_binary(name.name)
             target = folder.joinpath(*name.parts)
             try:
                 target.parent.mkdir(parents=True, exist_ok=True)
@@ -65,7 +66,7 @@ def unpacked(path: Path) -> Iterator[Path]:
             except (FileExistsError, NotADirectoryError):
                 raise UserError(f"{path.name} holds {name.name} twice. Rename one.") from None
             except DAMAGE:
-                raise damaged(path) from None
+                raise damaged(path.name) from None
         yield folder
 
 

@@ -1,127 +1,103 @@
-"""From bytes to text, and the refusal of files that hold none."""
+"""From bytes to text."""
 
 import codecs
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import islice
 from pathlib import Path
 
-from charset_normalizer import CharsetMatch, from_bytes
+import ftfy
 
 from icd_model.errors import Option, UserError
-from icd_model.formats.limits import DOCUMENT_CHARACTERS, ROW_CHARACTERS, checked_text, too_long
+from icd_model.formats.limits import ROW_CHARACTERS, too_long
 from icd_model.formats.options import ReadOptions
 
-_UNICODE = ["utf_8", "utf_16", "utf_32"]
-_CODE_PAGES = {
-    **dict.fromkeys(["hu", "pl", "cs", "sk", "sl", "hr", "ro"], "cp1250"),
-    **dict.fromkeys(["ru", "uk", "bg"], "cp1251"),
-    **dict.fromkeys(["et", "lt", "lv"], "cp1257"),
-    "el": "cp1253",
-    "tr": "cp1254",
+_WESTERN, _CYRILLIC = ("cp1252", "cp850", "mac-roman"), ("cp1251", "cp866")
+_CODE_PAGES: dict[str | None, tuple[str, ...]] = {
+    **dict.fromkeys(["hu", "pl", "cs", "sk", "sl", "hr", "ro"], ("cp1250", "cp852")),
+    **dict.fromkeys(["ru", "uk", "bg"], _CYRILLIC),
+    **dict.fromkeys(["et", "lt", "lv"], ("cp1257",)),
+    **{"el": ("cp1253",), "tr": ("cp1254",), "en": ("cp1252",), None: _WESTERN + _CYRILLIC},
 }
-_SIGNATURES = {
-    b"%PDF": "a PDF",
-    b"{\\rtf": "an RTF",
-    b"\xd0\xcf\x11\xe0": "an old or password-protected Office",
-    b"PK\x03\x04": "a zipped",
-    b"\x1f\x8b": "a gzip",
-    b"\x89PNG": "a PNG",
-    b"\xff\xd8\xff": "a JPEG",
+"""For each language, its Windows code page first."""
+_BYTE_ORDER_MARKS = {
+    (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE): "utf-32",
+    (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE): "utf-16",
+    (codecs.BOM_UTF8,): "utf-8",
 }
-_BINARY_SUFFIXES = {
-    *(".pdf", ".doc", ".docx", ".rtf", ".odt", ".ods", ".xls", ".xlsb", ".ppt", ".pptx", ".mdb", ".accdb"),
-    *(".png", ".jpg", ".jpeg", ".tif", ".tiff", ".dcm", ".parquet", ".gz", ".7z", ".rar", ".tar"),
-}
-_BLOCK = 2**16
-_MESS = 0.2
+_ACCENTED_WORD = re.compile(rb"[A-Za-z]{0,12}[\x80-\xff][A-Za-z\x80-\xff]{0,40}")
+_WINDOWS_ODDS = 1.3
 
 
-def refuse_binary(name: str, start: bytes = b"") -> None:
-    """Refuses a file that its name, or its first bytes, show to be of a kind with no reader."""
-    suffix = Path(name).suffix.lower()
-    kind = next((kind for mark, kind in _SIGNATURES.items() if start.startswith(mark)), None)
-    if suffix in _BINARY_SUFFIXES:
-        kind = f"a {suffix[1:].upper()}"
-    if kind:
-        raise UserError(f"{name} is {kind} file, which icdflow does not read. Save it as .txt, CSV or XLSX.")
-
-
-def read_text(path: Path, options: ReadOptions) -> str:
-    """One document's text, with its line ends untouched."""
-    if path.stat().st_size > 4 * DOCUMENT_CHARACTERS:
-        raise too_long(path.name)
-    content = path.read_bytes()
-    refuse_binary(path.name, content)
-    encoding = _encoding(content, path, options)
+def decode(content: bytes, name: str, options: ReadOptions) -> str:
+    """Line ends are left as they are."""
+    encoding = _encoding([content], options)
     try:
         text = content.decode(encoding).removeprefix("\ufeff")
-    except UnicodeError:
-        raise _not_text(path, encoding) from None
+    except UnicodeDecodeError as error:
+        raise _not_text(name, content.count(b"\n", 0, error.start) + 1, encoding) from None
     if "\0" in text:
-        raise _not_text(path, encoding)
-    return checked_text(text, path.name)
+        raise _not_text(name, text.count("\n", 0, text.index("\0")) + 1, encoding)
+    return text
 
 
 def read_lines(path: Path, options: ReadOptions) -> Iterator[str]:
     """A file's lines, one at a time, with their line ends."""
-    encoding = _encoding(_telling_sample(path), path, options)
-    with path.open(encoding=encoding, newline="") as file:
-        try:
-            line = file.readline(ROW_CHARACTERS).removeprefix("\ufeff")
-            number = 1
-            while line:
-                if len(line) >= ROW_CHARACTERS - 1:
-                    raise too_long(f"{path.name}, line {number}")
-                if "\0" in line:
-                    raise _not_text(path, encoding)
-                yield line
-                line = file.readline(ROW_CHARACTERS)
-                number += 1
-        except UnicodeError:
-            raise _not_text(path, encoding) from None
+    with path.open("rb") as content:
+        encoding = _encoding(iter(lambda: content.read(2**16) + content.readline(2**16), b""), options)
+    with path.open(encoding=encoding, errors="icdflow-nul", newline="") as file:
+        for number, line in enumerate(iter(partial(file.readline, ROW_CHARACTERS), ""), 1):
+            if len(line) == ROW_CHARACTERS:
+                raise too_long(f"{path.name}, line {number}")
+            if "\0" in line:
+                raise _not_text(path.name, number, encoding)
+            yield line if number > 1 else line.removeprefix("\ufeff")
 
 
-def _telling_sample(path: Path) -> bytes:
-    """The first block that is more than ASCII, which may lie far into the file."""
-    with path.open("rb") as file:
-        block = file.read(_BLOCK)
-        refuse_binary(path.name, block)
-        while block and block.isascii():
-            block = file.read(_BLOCK)
-        # In UTF-8 a block can end inside a character, but a line cannot.
-        return block if b"\0" in block else block + file.readline(ROW_CHARACTERS)
+def repaired(text: str) -> str:
+    """Undoes the garbling of accents by a program that once read the text in the wrong encoding."""
+    return text if text.isascii() else ftfy.fix_encoding(text)
 
 
-def _encoding(sample: bytes, path: Path, options: ReadOptions) -> str:
+def _encoding(blocks: Iterable[bytes], options: ReadOptions) -> str:
+    """Judged by the first words with accents, which may lie far into the file."""
     if options.encoding:
         try:
             b"\0\0\0\0".decode(options.encoding, "ignore")
         except LookupError:
             raise UserError(f"Unknown encoding {options.encoding!r}. Try utf-8, cp1252 or utf-16.") from None
-        return codecs.lookup(options.encoding).name
-    pages = [_CODE_PAGES.get(options.language, "cp1252")] if options.language else ["cp1252", "cp1251"]
-    # Clinical shorthand looks like noise to the library, so no reading is dropped for being untidy.
-    readings = from_bytes(
-        sample,
-        cp_isolation=_UNICODE + pages,
-        threshold=float("inf"),
-        steps=1 if options.language else 5,
-        chunk_size=32 if options.language else 512,
-        preemptive_behaviour=False,
+        return options.encoding
+    block = next((block for block in blocks if not block.isascii()), b"")
+    if marked := next((name for marks, name in _BYTE_ORDER_MARKS.items() if block.startswith(marks)), None):
+        return marked
+    text = block.decode("utf-8", "replace")
+    # A few stray bytes in UTF-8 are refused with their line, and are no reason to garble all the rest.
+    if text.count("\ufffd") - block.count("\ufffd".encode()) <= (len(block) - len(text)):
+        return "utf-8"
+    import chardet
+
+    pages = _CODE_PAGES.get(options.language, _WESTERN)
+    words = b" ".join(word[0] for word in islice(_ACCENTED_WORD.finditer(block), 500) if len(word[0]) > 3)
+    guesses = chardet.detect_all(
+        words,
+        True,
+        include_encodings=pages,
+        no_match_encoding=pages[0],
+        empty_input_encoding=pages[0],
+        compat_names=False,
     )
-    best = min(readings, key=_doubt, default=None)
-    if best is None:
-        raise _not_text(path, f"UTF-8, UTF-16 or {pages[0]}")
-    return best.encoding
+    best = max(guesses, key=lambda x: x["confidence"] * (_WINDOWS_ODDS if x["encoding"] == pages[0] else 1))
+    return best["encoding"] or pages[0]
 
 
-def _doubt(reading: CharsetMatch) -> tuple[bool, bool, bool]:
-    """Valid Unicode is never chance, and Cyrillic is taken only where a Western reading is a mess."""
-    return reading.encoding not in _UNICODE, reading.chaos > _MESS, reading.encoding != "cp1252"
-
-
-def _not_text(path: Path, encoding: str) -> UserError:
+def _not_text(name: str, line: int, encoding: str) -> UserError:
     return UserError(
-        f"{path.name} is binary, or not all {encoding} text. Save it as UTF-8, or give ",
+        f"{name}, line {line}: this is binary, or not {encoding} text like the rest. Mend it, or give ",
         Option("encoding"),
         ".",
     )
+
+
+# A byte that cannot be decoded becomes NUL, so that it is refused in its own line.
+codecs.register_error("icdflow-nul", lambda error: ("\0", error.end))

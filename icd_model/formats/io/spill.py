@@ -41,6 +41,10 @@ class Spill[Row]:
         except sqlite3.OperationalError as error:
             raise UserError(f"Cannot write temporary data: {error}. Free space, or set TMPDIR.") from None
 
+    def get(self, key: str) -> list[Row]:
+        found = self._database.execute("SELECT row FROM rows WHERE id = ? ORDER BY rowid", (key,))
+        return [self._decode(row) for (row,) in found]
+
     def take(self, key: str) -> list[Row]:
         """Removes an id's rows, so that those left at the end are the ones that nothing claimed."""
         if not self._count:
@@ -54,8 +58,7 @@ class Spill[Row]:
     def repeated(self) -> Iterator[list[Row]]:
         """The rows of each id that has several."""
         for (key,) in self._database.execute("SELECT id FROM rows GROUP BY id HAVING count(*) > 1"):
-            found = self._database.execute("SELECT row FROM rows WHERE id = ? ORDER BY rowid", (key,))
-            yield [self._decode(row) for (row,) in found]
+            yield self.get(key)
 
     def groups(self) -> Iterator[tuple[str, list[Row]]]:
         """Each id with its rows, in order of first appearance."""

@@ -1,24 +1,24 @@
 """CSV, TSV and XLSX as one kind of table, whose header is found below any title."""
 
-import logging
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import dropwhile, islice
+from itertools import islice, zip_longest
 from pathlib import Path
 
 from icd_model.codes.spelling import System, parse_code
-from icd_model.errors import UserError
-from icd_model.formats.columns.codes import evident_system, holds_codes, is_code, is_missing
+from icd_model.errors import Option, UserError
+from icd_model.formats.account import Account
+from icd_model.formats.columns.cells import column_letter, is_missing, is_totals_row
+from icd_model.formats.columns.codes import evident_system, holds_codes, is_code
 from icd_model.formats.columns.names import Role, name_key, role_of
-from icd_model.formats.io.decoding import read_lines
+from icd_model.formats.io.conversion import refuse_binary
+from icd_model.formats.io.decoding import read_lines, repaired
 from icd_model.formats.io.delimited import DELIMITERS, OpenQuoteError, Row, split_rows
 from icd_model.formats.io.workbooks import open_sheets
 from icd_model.formats.options import ReadOptions
 from icd_model.formats.problems import storable
-
-log = logging.getLogger(__name__)
 
 WORKBOOK_SUFFIXES = {".xlsx", ".xlsm"}
 TABLE_SUFFIXES = {".csv", ".tsv", ".tab", *WORKBOOK_SUFFIXES}
@@ -28,7 +28,7 @@ _SAMPLE_CHARACTERS = 2**18
 _HEADER_DEPTH = 30
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Table:
     name: str
     header: list[str]
@@ -41,16 +41,25 @@ class Table:
     read: Callable[[], Iterator[Row]]
     hides_rows: bool
     """Whether a row above the header is as full as it, and so might be data."""
+    account: Account
 
     def rows(self, with_header: bool = False) -> Iterator[Row]:
-        """The rows that are not blank. A sheet's are padded to the header's width."""
-        first = self.header_number + (not with_header)
+        """The rows that hold a record. A sheet's are padded to the header's width."""
+        first, name = self.header_number + (not with_header), storable(self.name)
+        if self.delimiter is None:
+            self.account.add("sheets_used", name)
         if self.hides_rows:
-            log.warning("%s: the rows above row %d were taken for a title.", self.name, self.header_number)
-        rows = dropwhile(lambda row: row[0] < first, self.read())
-        if self.delimiter:
-            return rows
-        return ((number, self.padded(cells)) for number, cells in rows)
+            self.account.add(
+                "notes", f"{name}: the rows above row {self.header_number} were taken for a title."
+            )
+        for number, cells in self.read():
+            # Files that were joined end to end repeat their header.
+            if number < first or (cells == self.header and not with_header):
+                continue
+            if is_totals_row(cells):
+                self.account.leave_out("rows of totals", self.where(number))
+            else:
+                yield number, cells if self.delimiter else self.padded(cells)
 
     def padded(self, cells: list[str]) -> list[str]:
         return cells + [""] * (len(self.header) - len(cells))
@@ -59,8 +68,21 @@ class Table:
         return f"{storable(self.name)}, row {number}"
 
     @cached_property
+    def names(self) -> list[str]:
+        """The header, with any garbled accents put right."""
+        return [repaired(name[:200]) for name in self.header]
+
+    @cached_property
     def keys(self) -> list[str]:
-        return [name_key(name) for name in self.header]
+        return [name_key(name) for name in self.names]
+
+    @cached_property
+    def roles(self) -> list[Role | None]:
+        return [role_of(name) for name in self.names]
+
+    @cached_property
+    def unnamed(self) -> list[int]:
+        return [column for column, name in enumerate(self.header) if not name]
 
     @cached_property
     def ends_with_delimiter(self) -> bool:
@@ -74,51 +96,100 @@ class Table:
         """The column of the first of these `name_key`s that the table has."""
         return next((self.keys.index(key) for key in keys if key in self.keys), None)
 
-    def named(self, name: str) -> int:
+    def named(self, name: str, option: str) -> int:
         """The column that the user named."""
         found = self.header.index(name) if name in self.header else self.find(name_key(name))
         if found is None:
-            raise self.unclear(f"has no column {name!r}", "Name one of them")
+            raise self.unclear(f"has no column {name!r}", "Check ", Option(option))
         return found
 
+    def all_named(self, names: str, option: str) -> list[int]:
+        """For one name, or several with commas between them."""
+        return [
+            self.named(name.strip(), option) for name in ([names] if self.has(names) else names.split(","))
+        ]
+
     def with_role(self, *roles: Role) -> list[int]:
-        return [column for column, name in enumerate(self.header) if role_of(name) in roles]
+        return [column for column, role in enumerate(self.roles) if role in roles]
 
     def values(self, column: int) -> list[str]:
-        """The sample's filled cells in a column."""
-        return [row[column] for row in self.sample if column < len(row) and not is_missing(row[column])]
+        """Some of a column's filled cells: the sample's, or else the first ones further down."""
+        return self._values[column] or self._later_values.get(column, [])
 
     def has_codes(self, column: int) -> bool:
-        """Whether half of the sample's filled cells in a column, or more, hold codes."""
+        """Whether half of a column's filled cells, or more, hold codes."""
         values = self.values(column)
         return 2 * sum(map(holds_codes, values)) >= len(values)
 
+    def account_for(
+        self, uses: Mapping[int, str], others: Mapping[int, str], has_header: bool = True
+    ) -> None:
+        """Records what each column is used as, or what becomes of it otherwise."""
+        for column, name in enumerate(self.names):
+            shown = (
+                " ".join(name.split())
+                if has_header and 0 < len(name) <= 60
+                else f"column {column_letter(column)}"
+            )
+            if column in uses:
+                self.account.add("columns_used", f"{shown} ({uses[column]})")
+            elif name or self._values[column]:
+                self.account.add(
+                    "columns_unused", f"{shown} ({others[column]})" if column in others else shown
+                )
+
+    def set_aside(self, why: str) -> None:
+        self.account.add("files_unused" if self.delimiter else "sheets_unused", f"{self.name} ({why})")
+
     def unclear(self, problem: str, *remedy: str) -> UserError:
-        """An error that lists the columns, unless the first row may be a patient's."""
-        names = [" ".join(name.split()) for name in self.header if name]
-        is_data = any(
-            len(name) > 40 or name.isdigit() or is_code(name) or name.endswith(".") for name in names
+        """The first row may be a patient's, so none of it is quoted."""
+        if sum(role in {Role.ID, Role.STAY, Role.TEXT, Role.CODES, Role.LAYOUT} for role in self.roles):
+            return UserError(f"{self.name} {problem}. ", *remedy, ".")
+        return UserError(
+            f"{self.name} {problem}. ", *remedy, ". If it has no header row, add one, such as id,text."
         )
-        if sum(role_of(name) is not None for name in names) < 2 and (is_data or not self.sample):
-            return UserError(f"{self.name} {problem}, and no header row was found. Add one, such as id,text.")
-        listed = ", ".join(name[:40] for name in names)
-        return UserError(f"{self.name} {problem}. Its columns are: {listed}. ", *remedy, ".")
+
+    @cached_property
+    def _values(self) -> list[list[str]]:
+        columns = zip_longest(self.header, *self.sample, fillvalue="")
+        return [[cell for cell in cells[1:] if not is_missing(cell)] for cells in columns]
+
+    @cached_property
+    def _later_values(self) -> dict[int, list[str]]:
+        """A column of rare secondary codes can be empty for thousands of rows."""
+        wanted = [column for column, name in enumerate(self.header) if name and not self._values[column]]
+        found: dict[int, list[str]] = {}
+        for number, cells in self.read() if wanted else ():
+            if number > self.header_number and any(cells[wanted[0] :]) and cells != self.header:
+                for column in wanted:
+                    if (
+                        column < len(cells)
+                        and not is_missing(cells[column])
+                        and len(found.get(column, ())) < 20
+                    ):
+                        found.setdefault(column, []).append(cells[column])
+        return found
 
 
 @contextmanager
-def open_tables(paths: Iterable[Path], options: ReadOptions) -> Iterator[list[Table]]:
+def open_tables(
+    paths: Iterable[Path], options: ReadOptions, account: Account | None = None
+) -> Iterator[list[Table]]:
     """A table for each file, or each sheet, that is not empty."""
+    account = account or Account()
     with ExitStack() as stack:
         tables = []
         for path in paths:
             check_exists(path)
             if path.suffix.lower() in WORKBOOK_SUFFIXES:
-                sheets = stack.enter_context(open_sheets(path, options.sheet))
+                sheets = stack.enter_context(open_sheets(path, options.sheet, account))
                 for title, read in sheets.items():
-                    name = f"{path.name}, sheet {title}" if len(sheets) > 1 else path.name
-                    tables.append(_table(name, {None: list(islice(read(), _SAMPLE_ROWS))}, options, read))
+                    sample = list(islice(read(), _SAMPLE_ROWS))
+                    tables.append(
+                        _table(f"{path.name}, sheet {title}", {None: sample}, options, read, account)
+                    )
             else:
-                tables.append(_delimited(path, options))
+                tables.append(_delimited(path, options, account))
         yield [table for table in tables if table]
 
 
@@ -129,7 +200,9 @@ def check_exists(path: Path) -> None:
         raise UserError(f"{path} is a pipe or a device, which can be read only once. Save it to a file.")
 
 
-def _delimited(path: Path, options: ReadOptions) -> Table | None:
+def _delimited(path: Path, options: ReadOptions, account: Account) -> Table | None:
+    with path.open("rb") as file:
+        refuse_binary(path.name, file.read(8))
     lines, size = [], 0
     for line in read_lines(path, options):
         lines.append(line)
@@ -146,12 +219,16 @@ def _delimited(path: Path, options: ReadOptions) -> Table | None:
         assert table and table.delimiter
         return split_rows(read_lines(path, options), table.delimiter, path.name)
 
-    table = _table(path.name, samples, options, read)
+    table = _table(path.name, samples, options, read, account)
     return table
 
 
 def _table(
-    name: str, samples: dict[str | None, list[Row]], options: ReadOptions, read: Callable[[], Iterator[Row]]
+    name: str,
+    samples: dict[str | None, list[Row]],
+    options: ReadOptions,
+    read: Callable[[], Iterator[Row]],
+    account: Account,
 ) -> Table | None:
     samples = {delimiter: rows for delimiter, rows in samples.items() if rows}
     if not samples:
@@ -160,14 +237,27 @@ def _table(
     (number, header), *below = samples[delimiter][index:]
     hides_rows = any(_filled(cells) >= _filled(header) for _, cells in samples[delimiter][:index])
     names = [cell.strip() for cell in header]
-    return Table(name, names, number, delimiter, [row for _, row in below], read, hides_rows)
+    return Table(
+        name,
+        names,
+        number,
+        delimiter,
+        [row for _, row in below if row != header and not is_totals_row(row)],
+        read,
+        hides_rows,
+        account,
+    )
 
 
 def _named_header(
     samples: dict[str | None, list[Row]], options: ReadOptions
 ) -> tuple[str | None, int] | None:
     """The row with most known names, two at least, preferring one as wide as the rows below it."""
-    given = [options.id_column, options.text_column, *(options.codes_column or "").split(",")]
+    given = [
+        options.id_column,
+        options.stay_column,
+        *f"{options.text_column or ''},{options.codes_column or ''}".split(","),
+    ]
     keys = {name_key(name) for name in given if name}
     best, found = (False, 0, 0), None
     for delimiter, rows in samples.items():

@@ -6,48 +6,91 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from itertools import repeat
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
+from zipfile import ZipFile
 
 from icd_model.errors import UserError
+from icd_model.formats.account import Account
+from icd_model.formats.columns.cells import UNCALCULATED
 from icd_model.formats.io.archives import DAMAGE, check_archive, damaged
 from icd_model.formats.io.delimited import Row
 
 # SyntaxError is the base of both XML parsers' errors.
 _UNREADABLE = (*DAMAGE, KeyError, IndexError, ValueError, TypeError, SyntaxError)
+_FORMULA = re.compile(rb"<(?:\w+:)?f[ >]")
 _ESCAPED_CONTROL = re.compile("_x(00[01][0-9A-Fa-f])_")
 
 
 @contextmanager
-def open_sheets(path: Path, only: str | None) -> Iterator[dict[str, Callable[[], Iterator[Row]]]]:
-    """The visible sheets, or the one named, each with a way to read it from the top."""
+def open_sheets(
+    path: Path, only: str | None, account: Account
+) -> Iterator[dict[str, Callable[[], Iterator[Row]]]]:
+    """The visible sheets, or those named, each with a way to read it from the top."""
+    check_archive(path, path.name, path.stat().st_size)
+    with path.open("rb") as file, path.open("rb") as again:
+        sheets = _load(file, path, values=True)
+        chosen = _named(sheets, only, path) if only else [x for x in sheets if x.sheet_state == "visible"]
+        for sheet in sheets:
+            if sheet not in chosen:
+                why = "not asked for" if only else "hidden"
+                account.add("sheets_unused", f"{path.name}, sheet {sheet.title} ({why})")
+        has_formulas, never_calculated = _survey(path)
+        formulas = {sheet.title: sheet for sheet in _load(again, path, values=False)} if has_formulas else {}
+        yield {x.title: partial(_rows, x, formulas.get(x.title), never_calculated, path) for x in chosen}
+
+
+def _load(file: BinaryIO, path: Path, values: bool) -> list[Any]:
     import openpyxl
 
-    check_archive(path)
-    with path.open("rb") as file:
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                sheets = openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets
-        except (*_UNREADABLE, OSError):
-            raise damaged(path) from None
-        if only is None:
-            chosen = [sheet for sheet in sheets if sheet.sheet_state == "visible"]
-        elif not (chosen := [sheet for sheet in sheets if sheet.title.casefold() == only.casefold()]):
-            titles = ", ".join(sheet.title for sheet in sheets)
-            raise UserError(f"{path.name} has no sheet {only!r}. Its sheets are: {titles}.")
-        yield {sheet.title: partial(_rows, sheet, path) for sheet in chosen}
-
-
-def _rows(sheet: Any, path: Path) -> Iterator[Row]:
-    # Some programs declare too small a size, and the rows past it would be lost.
-    sheet.reset_dimensions()
     try:
-        for number, row in enumerate(sheet.iter_rows(), 1):
+        with warnings.catch_warnings(action="ignore"):
+            sheets: list[Any] = openpyxl.load_workbook(file, read_only=True, data_only=values).worksheets
+    except (*_UNREADABLE, OSError):
+        raise damaged(path.name) from None
+    for sheet in sheets:
+        # Some programs declare too small a size, and the rows past it would be lost.
+        sheet.reset_dimensions()
+    return sheets
+
+
+def _named(sheets: list[Any], names: str, path: Path) -> list[Any]:
+    by_title = {sheet.title.casefold(): sheet for sheet in sheets}
+    wanted = [names] if names.casefold() in by_title else [name.strip() for name in names.split(",")]
+    if missing := [name for name in wanted if name.casefold() not in by_title]:
+        titles = ", ".join(sheet.title for sheet in sheets)
+        raise UserError(f"{path.name} has no sheet {missing[0]!r}. Its sheets are: {titles}.")
+    return [by_title[name.casefold()] for name in wanted]
+
+
+def _survey(path: Path) -> tuple[bool, bool]:
+    """Whether any cell has a formula, and whether the workbook says that its results are placeholders."""
+    try:
+        with ZipFile(path) as archive:
+            for name in archive.namelist():
+                if "worksheets/" in name:
+                    with archive.open(name) as part:
+                        if any(map(_FORMULA.search, iter(partial(part.read, 2**20), b""))):
+                            return True, b'fullCalcOnLoad="1"' in archive.read("xl/workbook.xml")
+    except _UNREADABLE:
+        raise damaged(path.name) from None
+    return False, False
+
+
+def _rows(sheet: Any, formulas: Any, never_calculated: bool, path: Path) -> Iterator[Row]:
+    try:
+        sources = formulas.iter_rows() if formulas else repeat(())
+        for number, (row, written) in enumerate(zip(sheet.iter_rows(), sources, strict=False), 1):
             cells = [_text(cell) for cell in row]
+            for column, (cell, source) in enumerate(zip(row, written, strict=False)):
+                is_blank = cell.value is None or (never_calculated and cell.value == 0)
+                if source.data_type == "f" and cell.data_type == "n" and is_blank:
+                    cells[column] = UNCALCULATED
             if any(map(str.strip, cells)):
                 yield number, cells
     except _UNREADABLE:
-        raise damaged(path) from None
+        raise damaged(path.name) from None
 
 
 def _text(cell: Any) -> str:

@@ -1,98 +1,242 @@
-"""Which columns of a table hold the id, the text and the codes."""
+"""Which columns of a table hold the id, the text and the codes, and what becomes of the others."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean
 
 from icd_model.codes.spelling import System
 from icd_model.errors import Option
-from icd_model.formats.columns.names import CODE_FAMILIES, Role, name_key, role_of
+from icd_model.formats.columns.cells import column_letter
+from icd_model.formats.columns.codes import is_surely_coded
+from icd_model.formats.columns.names import (
+    CODE_FAMILIES,
+    Role,
+    is_administrative,
+    is_personal,
+    name_key,
+    names_a_chart,
+    names_a_section,
+)
 from icd_model.formats.io.tables import Table
 from icd_model.formats.options import ReadOptions
 
+_IDS = (Role.ID, Role.STAY, Role.PATIENT)
+_SENTENCE_WORDS = 4
+_ALSO_OTHER_THINGS = {"ingreso", "admission", "estancia", "stay", "visit", "visita", "ricovero", "sejour"}
+"""These name a stay's id in one hospital, and its day, its kind or its length in another."""
+_DATE = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d")
 
-def text_candidates(table: Table, options: ReadOptions) -> list[int]:
-    """The columns with the best claim to be the text: one, unless the table is unclear."""
+
+@dataclass(frozen=True)
+class Layout:
+    identity: int | None
+    """None if the rows can only be counted."""
+    stay: int | None
+    patient: int | None
+    texts: list[int]
+    kind: int | None
+    codes: dict[int, System | None]
+    details: list[int | None]
+    """The columns of `Written`."""
+    carried: list[int]
+
+
+def layout_of(table: Table, options: ReadOptions) -> Layout:
+    """Also enters every column in the account."""
+    if not (texts := text_columns(table, options)):
+        raise table.unclear("has no known text column", "Name it with ", Option("text_column"))
+    identity = id_column(table, options, texts)
+    stay = _stay_column(table, options, identity)
+    codes = {
+        x: system for x, system in code_columns(table, options).items() if x not in {*texts, identity, stay}
+    }
+    # Of admission and discharge, the report belongs to the discharge, which comes last.
+    dates = table.with_role(Role.DATE)[::-1] + table.with_role(Role.YEAR)
+    details = [
+        _first(x)
+        for x in (table.with_role(Role.SEX), table.with_role(Role.AGE), dates, table.with_role(Role.BIRTH))
+    ]
+    uses = dict(zip(details, ("sex", "age", "date", "birth date, for the age only"), strict=True))
+    uses |= {stay: "stay", identity: "id"}
+    uses.update(dict.fromkeys(texts, "text"))
+    if not options.ignore_labels:
+        uses |= dict.fromkeys(codes, "codes")
+    dropped = [x for x in range(len(table.header)) if _holds_names(table, x) or table.roles[x] is Role.BIRTH]
+    taken = {identity, *texts, *codes, *dropped}
+    carried = [column for column, name in enumerate(table.header) if name and column not in taken]
+    others = dict.fromkeys(carried, "kept for export") | dict.fromkeys(dropped, "personal, dropped")
+    table.account_for(
+        {x: use for x, use in uses.items() if x is not None}, others | dict.fromkeys(codes, "codes")
+    )
+    patient = _first([column for column in table.with_role(Role.PATIENT) if column not in texts])
+    return Layout(identity, stay, patient, texts, _first(table.with_role(Role.KIND)), codes, details, carried)
+
+
+def text_columns(table: Table, options: ReadOptions) -> list[int]:
+    """Every column of prose, in order."""
     if options.text_column:
-        return [table.named(options.text_column)] if table.has(options.text_column) else []
-    taken = table.find(name_key(options.id_column)) if options.id_column else None
-    # `Historia clínica` and `Documento` hold a number in one hospital, and the report in another.
-    long = [column for column in table.with_role(Role.ID, Role.PATIENT) if _words(table, column) >= 3]
-    for columns in (
-        table.with_role(Role.TEXT),
-        table.with_role(Role.NOTE, Role.DESCRIPTION, Role.DIAGNOSES) + long,
-    ):
-        if found := [column for column in columns if column != taken and _is_prose(table, column)]:
-            filled = [column for column in found if table.values(column)]
-            return filled or found
-    return [column for column in table.with_role(Role.TEXT) if column != taken]
+        return table.all_named(options.text_column, "text_column")
+    given = {name_key(name) for name in (options.id_column, options.stay_column) if name}
+    free = [
+        x for x in range(len(table.header)) if table.keys[x] not in given and not is_personal(table.names[x])
+    ]
+    named = _named_texts(table, free)
+    if not (named or given or table.with_role(*_IDS)):
+        return []  # Nothing shows that the first row is a header.
+    unknown = [
+        x
+        for x in free
+        if table.roles[x] is None and table.header[x] and not is_administrative(table.names[x])
+    ]
+    found = [x for x in named if table.values(x)]
+    found += [
+        x for x in unknown if names_a_section(table.names[x]) and table.values(x) and _is_wording(table, x)
+    ]
+    found += [x for x in unknown if x not in found and _is_prose(table, x, _SENTENCE_WORDS if found else 2)]
+    return sorted(found) or named[:1] or [x for x in table.with_role(Role.TEXT) if x in free][:1]
 
 
 def has_text(table: Table, options: ReadOptions) -> bool:
     """A `description` column makes no corpus of a table: label files and code tables have one too."""
-    found = set(text_candidates(table, options))
-    return bool(found if options.text_column else found & set(table.with_role(Role.TEXT, Role.NOTE)))
-
-
-def text_column(table: Table, options: ReadOptions) -> int:
     if options.text_column:
-        return table.named(options.text_column)
-    found = text_candidates(table, options)
-    if len(found) == 1:
-        # A far longer column may be the report under a name that is not known.
-        enough = max(10, 2 * _words(table, found[0]))
-        others = set(range(len(table.header))) - set(code_columns(table, options))
-        found += [column for column in others if _words(table, column) > enough]
-    if len(found) != 1:
-        problem = "has several columns that could be the text" if found else "has no known text column"
-        raise table.unclear(problem, "Name it with ", Option("text_column"))
-    return found[0]
+        return table.has(options.text_column) or all(map(table.has, options.text_column.split(",")))
+    roles = {table.roles[column] for column in text_columns(table, options)}
+    return bool(roles & {Role.TEXT, Role.NOTE}) or (bool(roles) and not code_columns(table, options))
 
 
-def id_column(table: Table, options: ReadOptions, text: int | None = None) -> int | None:
-    """None if every column is something else, and the rows can only be counted."""
+def may_hold_documents(table: Table) -> bool:
+    """Whether leaving the table out could lose a report: it is more than a cover, a legend or figures."""
+    worded = [x for x in range(len(table.header)) if table.values(x) and _words(table, x) >= 1.5]
+    is_legend = len(worded) == 1 and table.roles[worded[0]] in {Role.DESCRIPTION, Role.TITLE}
+    return bool(worded) and not is_legend and (len(table.header) > 1 or len(table.sample) > 3)
+
+
+def id_column(table: Table, options: ReadOptions, texts: Sequence[int] = ()) -> int | None:
     if options.id_column:
-        return table.named(options.id_column)
+        return table.named(options.id_column, "id_column")
     found = [column for column, key in enumerate(table.keys) if key == "id"]
     # `Informe` beside `Texto` is the report's number.
-    numbers = [column for column in table.with_role(Role.TEXT) if not _is_prose(table, column)]
-    for columns in (found, table.with_role(Role.ID), numbers, table.with_role(Role.PATIENT)):
-        found = [column for column in columns if column != text]
+    numbers = [column for column in table.with_role(Role.TEXT) if not _is_wording(table, column)]
+    stays = (
+        [table.named(options.stay_column, "stay_column")]
+        if options.stay_column
+        else table.with_role(Role.STAY)
+    )
+    for columns in (found, table.with_role(Role.ID), stays, numbers, table.with_role(Role.PATIENT)):
+        found = [column for column in columns if column not in texts and not _holds_names(table, column)]
         if len(found) > 1:
+            letters = " and ".join(map(column_letter, found))
             raise table.unclear(
-                "has several columns that could be the id", "Name it with ", Option("id_column")
+                f"has ids in columns {letters}", "Name the documents' with ", Option("id_column")
             )
         if found:
             return found[0]
-    known = {text, *code_columns(table, options), *table.with_role(Role.SEX, Role.AGE, Role.DATE, Role.YEAR)}
-    if any(name and column not in known for column, name in enumerate(table.header)):
-        raise table.unclear("has no known id column", "Name it with ", Option("id_column"))
+    known = {*texts, *code_columns(table, options)}
+    for column, name in enumerate(table.names):
+        if (
+            name
+            and column not in known
+            and table.roles[column] in {None, Role.CODES}
+            and not is_personal(name)
+        ):
+            raise table.unclear("has no known id column", "Name it with ", Option("id_column"))
     return None
 
 
 def code_columns(table: Table, options: ReadOptions) -> dict[int, System | None]:
     """Every column of codes, with the family that its name gives it."""
     if options.codes_column:
-        names = [options.codes_column] if table.has(options.codes_column) else options.codes_column.split(",")
-        columns = [table.named(name.strip()) for name in names]
+        columns = table.all_named(options.codes_column, "codes_column")
     else:
-        columns = [column for column in table.with_role(*CODE_FAMILIES) if _is_coded(table, column)]
-    roles = {column: role_of(table.header[column]) for column in columns}
-    return {column: CODE_FAMILIES.get(role) if role else None for column, role in roles.items()}
+        named = table.with_role(*CODE_FAMILIES)
+        columns = [
+            column for column in range(len(table.header)) if _is_coded(table, column, named == [column])
+        ]
+    return {column: CODE_FAMILIES.get(table.roles[column] or Role.CODES) for column in columns}
 
 
-def _is_coded(table: Table, column: int) -> bool:
-    if table.with_role(*CODE_FAMILIES) == [column] and role_of(table.header[column]) is Role.CODES:
+def _stay_column(table: Table, options: ReadOptions, identity: int | None) -> int | None:
+    if options.stay_column:
+        return table.named(options.stay_column, "stay_column")
+    stays = [
+        x
+        for x in table.with_role(Role.STAY)
+        if x == identity or (not options.id_column and _is_numbered(table, x))
+    ]
+    return identity if identity in stays else stays[0] if len(stays) == 1 else None
+
+
+def _named_texts(table: Table, free: Sequence[int]) -> list[int]:
+    def worded(*roles: Role) -> list[int]:
+        return [x for x in table.with_role(*roles) if x in free and _is_wording(table, x)]
+
+    # `Historia clínica` and `Documento` hold a number in one hospital, and the report in another.
+    found = [x for x in worded(*_IDS) if names_a_chart(table.names[x]) and _words(table, x) >= 3]
+    found += worded(Role.TEXT, Role.NOTE) + [
+        x for x in worded(Role.DIAGNOSES, Role.PROCEDURES) if table.values(x)
+    ]
+    # Beside a column of codes, a description is the code's.
+    if not found or not any(map(table.has_codes, table.with_role(*CODE_FAMILIES))):
+        found += worded(Role.DESCRIPTION)
+    return found
+
+
+def _is_coded(table: Table, column: int, is_only_one: bool) -> bool:
+    role, name = table.roles[column], table.names[column]
+    if role is Role.CODES and is_only_one:
         return True  # Whatever it holds, so that its bad cells are reported.
-    # `Código` beside `CIE-10` is a serial number, though 00123 has the shape of a procedure.
+    if role not in {*CODE_FAMILIES, Role.NOTE, None} or not name:
+        return False
     values = table.values(column)
-    is_serial = role_of(table.header[column]) is Role.CODES and bool(values) and all(map(str.isdigit, values))
-    return table.has_codes(column) and not is_serial
+    if role in CODE_FAMILIES:
+        # `Código` beside `CIE-10` is a serial number, though 00123 has the shape of a procedure.
+        is_serial = role is Role.CODES and bool(values) and all(map(str.isdigit, values))
+        return table.has_codes(column) and not is_serial
+    # Bed A12 has a diagnosis's shape too.
+    is_other = is_administrative(name) or is_personal(name) or _words(table, column) > 12
+    return bool(values) and not is_other and 5 * sum(map(is_surely_coded, values)) >= 4 * len(values)
+
+
+def _holds_names(table: Table, column: int) -> bool:
+    if table.roles[column] is Role.PATIENT and not names_a_chart(table.names[column]):
+        return _words(table, column) >= 2
+    return is_personal(table.names[column])
 
 
 def _words(table: Table, column: int) -> float:
-    """The mean length of the column's filled cells, in words. Codes are not words."""
+    """The mean length of the column's filled cells, in words. Codes and numbers are not words."""
     values = table.values(column)
-    return sum(word.isalpha() for value in values for word in value[:2000].split()) / max(len(values), 1)
+    words = sum(word.strip(".,;:").isalpha() for value in values for word in value[:2000].split())
+    return words / max(len(values), 1)
 
 
-def _is_prose(table: Table, column: int) -> bool:
+def _is_numbered(table: Table, column: int) -> bool:
+    """Whether its cells are ids, and neither words, dates nor a count of days."""
+    values = [value.strip() for value in table.values(column)]
+    is_id = [len(x) > 2 and any(map(str.isdigit, x)) and not _DATE.match(x) for x in values]
+    is_named = table.keys[column] not in _ALSO_OTHER_THINGS
+    return bool(values) and (is_named or all(is_id))
+
+
+def _is_wording(table: Table, column: int) -> bool:
     values = table.values(column)
     numbered = sum(" " not in value.strip() and any(map(str.isdigit, value)) for value in values)
     return not values or (2 * numbered <= len(values) and not table.has_codes(column))
+
+
+def _is_prose(table: Table, column: int, least_words: int) -> bool:
+    """For a column whose name says nothing. Names of people and places are short, and have capitals."""
+    values, words = table.values(column), _words(table, column)
+    if (
+        words < least_words
+        or not _is_wording(table, column)
+        or (len(values) >= 20 and len(set(values)) <= 3 and least_words > 2)
+    ):
+        return False
+    in_lower_case = fmean(any(len(x) > 3 and x.islower() for x in value[:2000].split()) for value in values)
+    return in_lower_case >= 0.5 or words >= 7
+
+
+def _first(columns: Sequence[int]) -> int | None:
+    return columns[0] if columns else None

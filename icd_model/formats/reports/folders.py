@@ -1,4 +1,4 @@
-"""Folders of .txt files: plain, annotated in brat, or a CodiEsp split."""
+"""Folders with a file a document: plain, annotated in brat, or a CodiEsp split."""
 
 import unicodedata
 from collections.abc import Iterator, Sequence
@@ -6,10 +6,12 @@ from pathlib import Path
 
 from icd_model.documents import Document
 from icd_model.errors import UserError
+from icd_model.formats.account import Account
 from icd_model.formats.io.archives import is_clutter
-from icd_model.formats.io.decoding import read_text, refuse_binary
+from icd_model.formats.io.conversion import DOCUMENT_SUFFIXES, PLAIN_SUFFIXES, read_document, read_text
 from icd_model.formats.io.tables import open_tables
 from icd_model.formats.options import ReadOptions
+from icd_model.formats.problems import storable
 from icd_model.formats.reports.brat import read_annotations
 from icd_model.formats.reports.labels import attach_labels
 
@@ -38,20 +40,28 @@ def innermost(folder: Path) -> Path:
     return innermost(first) if first and not second and first.is_dir() and not first.is_symlink() else folder
 
 
-def read_texts(folder: Path, names: Sequence[str], options: ReadOptions) -> Iterator[Document]:
-    """A document's id is its file's name in the folder, less `.txt`."""
+def read_files(
+    folder: Path, names: Sequence[str], options: ReadOptions, untouched: bool = False
+) -> Iterator[Document]:
+    """A document's id is its file's name in the folder, less its suffix.
+
+    Offsets into a text that is `untouched`, or annotated, count its own characters, so it is not converted.
+    """
     previous = None
     for name in sorted(names, key=_id_of):
-        if (key := _id_of(name)) == previous:
-            raise UserError(f"Two files in {folder.name} give the id {key}. Rename one.")
-        previous = key
-        path = folder / name
-        text = read_text(path, options)
+        if previous and _id_of(name) == _id_of(previous):
+            raise UserError(f"{previous} and {name} would have the same id. Rename one.")
+        previous, path, key = name, folder / name, options.id_prefix + _id_of(name)
         annotations = path.with_suffix(".ann")
-        is_annotated = not options.ignore_labels and annotations.is_file()
-        yield Document(
-            key, text, labels=read_annotations(annotations, text, options) if is_annotated else None
-        )
+        if untouched or (path.suffix.lower() in PLAIN_SUFFIXES and annotations.is_file()):
+            text = read_text(path, options)
+            is_labelled = not options.ignore_labels and annotations.is_file()
+            yield Document(
+                key, text, labels=read_annotations(annotations, text, options) if is_labelled else None
+            )
+        else:
+            text, changed = read_document(path, options, name)
+            yield Document(key, text, converted=changed)
 
 
 def codiesp_texts(folder: Path) -> Path | None:
@@ -73,15 +83,26 @@ def codiesp_label_files(texts: Path) -> list[Path]:
     return sorted(path for path in files if not is_clutter(path.name))
 
 
-def read_codiesp(texts: Path, options: ReadOptions) -> Iterator[Document]:
+def read_codiesp(texts: Path, options: ReadOptions, account: Account) -> Iterator[Document]:
     names = list_files(texts)
-    for name in names:
-        refuse_binary(name)
-    documents = read_texts(texts, [name for name in names if name.lower().endswith(".txt")], options)
-    with open_tables([] if options.ignore_labels else codiesp_label_files(texts), options) as tables:
+    if others := [name for name in names if Path(name).suffix.lower() not in {".ann", *DOCUMENT_SUFFIXES}]:
+        raise unreadable(others[0])
+    label_files = codiesp_label_files(texts)
+    is_plain = all(name.lower().endswith((".txt", ".ann")) for name in names)
+    documents = read_files(
+        texts, [x for x in names if not x.endswith(".ann")], options, is_plain and bool(label_files)
+    )
+    with open_tables([] if options.ignore_labels else label_files, options, account) as tables:
         yield from attach_labels(documents, tables, options, complete=bool(tables))
+
+
+def unreadable(name: str) -> UserError:
+    return UserError(
+        f"{name} is not a kind of file that icdflow reads. "
+        "Save it as .txt, DOCX, PDF, RTF, HTML, CSV, XLSX or JSONL, or take it out."
+    )
 
 
 def _id_of(name: str) -> str:
     # macOS decomposes the accents in file names, and an archive's names may not be valid text.
-    return unicodedata.normalize("NFC", name[: -len(".txt")].encode(errors="replace").decode())
+    return unicodedata.normalize("NFC", storable(name.rpartition(".")[0]))

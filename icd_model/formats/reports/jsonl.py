@@ -1,24 +1,30 @@
-"""JSON Lines: an object a document."""
+"""JSON Lines, or a JSON array: an object a document or a note."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import msgspec
-from msgspec.structs import replace
 
 from icd_model.codes.spelling import System
 from icd_model.documents import Document, Label, Line, Span
-from icd_model.errors import Option, UserError
+from icd_model.errors import Option
+from icd_model.formats.account import Account
 from icd_model.formats.columns.codes import labels_in
-from icd_model.formats.columns.demographics import Conventions, parse_age, parse_year
-from icd_model.formats.columns.names import CODE_FAMILIES, Role, name_key, role_of
+from icd_model.formats.columns.demographics import Written
+from icd_model.formats.columns.names import CODE_FAMILIES, Role, is_personal, name_key, role_of
+from icd_model.formats.io.conversion import read_whole
+from icd_model.formats.io.decoding import decode as decode_text
 from icd_model.formats.io.decoding import read_lines
-from icd_model.formats.io.spill import Spill
-from icd_model.formats.limits import checked_text
+from icd_model.formats.io.markup import plain_text
+from icd_model.formats.limits import checked_lines
 from icd_model.formats.options import ReadOptions
 from icd_model.formats.problems import BadRowError, Problems, storable
+from icd_model.formats.reports.fhir import Resources
+from icd_model.formats.reports.notes import Note, documents_from
 
 JSONL_SUFFIXES = {".jsonl", ".ndjson", ".json"}
 _RESULT = re.compile(rb'{"id":"[^"]*","model":"[^"]*","codes":')
@@ -36,51 +42,55 @@ class _Code(msgspec.Struct):
     assigned: bool = True
 
 
-class _Row(msgspec.Struct, array_like=True):
-    where: str
-    sex: str
-    date: str
-    document: Document
-
-
 def json_objects(
     path: Path, options: ReadOptions, problems: Problems
 ) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Each line's place and object."""
+    """Each object with its place: one on each line, or the items of a JSON document that is read whole."""
+    name, lines = storable(path.name), read_lines(path, options)
     decode = msgspec.json.Decoder(dict[str, Any]).decode
-    for number, line in enumerate(read_lines(path, options), 1):
+    if _is_one_document(path):
+        try:
+            whole = msgspec.json.decode(
+                decode_text(read_whole(path), name, options), type=dict[str, Any] | list[dict[str, Any]]
+            )
+        except (msgspec.DecodeError, RecursionError):
+            pass  # The lines below say where it is broken.
+        else:
+            items = [whole] if isinstance(whole, dict) else whole
+            yield from ((f"{name}, item {number}", item) for number, item in enumerate(items, 1))
+            return
+    for number, line in enumerate(lines, 1):
         if line := line.strip().removeprefix("\ufeff"):
-            where = f"{storable(path.name)}, line {number}"
             try:
-                yield where, decode(line)
+                yield f"{name}, line {number}", decode(line)
             except (msgspec.DecodeError, RecursionError):
-                problems.add(where, "this is not a JSON object. Write one whole object on each line.")
+                problems.add(
+                    f"{name}, line {number}",
+                    "this is not a JSON object. Write one whole object on each line.",
+                )
 
 
-def read_jsonl(path: Path, options: ReadOptions, needs_text: bool = True) -> Iterator[Document]:
-    conventions = Conventions(options.language)
+def read_jsonl(
+    paths: Iterable[Path], options: ReadOptions, account: Account, needs_text: bool = True
+) -> Iterator[Document]:
+    """Records of our own layout, or FHIR resources, whose patients may be in another of the files."""
+    resources = Resources(options, account)
 
-    def rows() -> Iterator[tuple[str, _Row]]:
+    def notes(path: Path) -> Iterator[Note]:
         with Problems() as problems:
             for where, record in json_objects(path, options, problems):
                 try:
-                    row = _row(record if needs_text else {"text": "", **record}, where, options)
+                    if "resourceType" in record:
+                        resources.add(where, record)
+                    else:
+                        yield _note(record if needs_text else {"text": "", **record}, where, options, account)
                 except BadRowError as problem:
                     problems.add(where, problem)
                 except msgspec.ValidationError:
-                    problems.add(where, "its lines or codes are of the wrong type. Correct them.")
-                else:
-                    conventions.observe(row.sex, row.date)
-                    yield row.document.id, row
+                    problems.add(where, "a field is of the wrong type. Correct it.")
 
-    with Spill(_Row) as spill:
-        spill.extend(rows())
-        with Problems() as clashes:
-            for first, *others in spill.repeated():
-                for other in others:
-                    clashes.add(other.where, f"the id is also that of {first.where}. Change it.")
-        for _, (row,) in spill.groups():
-            yield replace(row.document, sex=conventions.sex(row.sex), date=conventions.date(row.date))
+    with resources:
+        yield from documents_from(chain(map(notes, paths), [resources.notes()]), options, account)
 
 
 def is_run(path: Path) -> bool:
@@ -89,72 +99,151 @@ def is_run(path: Path) -> bool:
         return _RESULT.match(file.read(4096)) is not None
 
 
-def _row(record: dict[str, Any], where: str, options: ReadOptions) -> _Row:
-    identity = _field(record, options.id_column, "id", Role.ID, Role.PATIENT)
-    text = _field(record, options.text_column, "text", Role.TEXT, Role.NOTE)
-    lines = msgspec.convert(record.get("lines") or (), tuple[Line, ...])
-    if lines:
-        text = "\n".join(line.text for line in lines)
-    if type(identity) not in {str, int} or not str(identity).strip() or not isinstance(text, str):
-        fields = ", ".join(name for name in record if name.isidentifier() and len(name) <= 30)
-        raise BadRowError(
-            f"an id and a text are needed, and its fields are: {fields}. Fill them in, or give ",
-            Option("id_column"),
-            " and ",
-            Option("text_column"),
-            ".",
-        )
-    if len({line.number for line in lines}) < len(lines):
-        raise BadRowError("two of its lines have one number. Change one.")
-    date = _detail(record, "date", Role.DATE)
-    document = Document(
-        str(identity).strip(),
-        checked_text(text, where),
-        lines,
-        age=parse_age(_detail(record, "age", Role.AGE)),
-        year=parse_year(_detail(record, "year", Role.YEAR) or date),
-        labels=None if options.ignore_labels else _labels(record, options),
-        primary_cause=str(record.get(options.primary_cause_column or "primary_cause") or "") or None,
+def _is_one_document(path: Path) -> bool:
+    """Whether it is an array, a Bundle, or an object spread over lines."""
+    with path.open("rb") as file:
+        start = file.read(4096).replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
+    is_bundle = path.suffix.lower() == ".json" and re.search(rb'"(Bundle|entry)"', start) is not None
+    return is_bundle or re.match(rb"\[|\{\s*\n", start) is not None
+
+
+@lru_cache(maxsize=64)
+def _fields(names: tuple[str, ...], options: ReadOptions) -> dict[str, list[str]]:
+    """The names of a record's fields, by what they are for."""
+
+    def given(written: str | None) -> list[str]:
+        keys = {name_key(name) for name in (written or "").split(",") if name}
+        return [name for name in names if name_key(name) in keys]
+
+    def of(*roles: Role) -> list[str]:
+        return [name for name in names if role_of(name) in roles and not is_personal(name)]
+
+    ids = next(
+        (
+            x
+            for x in (given("id"), of(Role.ID), given(options.stay_column), of(Role.STAY), of(Role.PATIENT))
+            if x
+        ),
+        [],
     )
-    if "\0" in text or "\0" in document.id:
-        raise UserError(f"{where}: the document holds a NUL character, so it is not text. Remove it.")
-    return _Row(where, _detail(record, "sex", Role.SEX), date, document)
+    stays = (
+        [] if options.id_column and not set(given(options.id_column)) & set(of(Role.STAY)) else of(Role.STAY)
+    )
+    return {
+        "id": given(options.id_column) if options.id_column else ids,
+        "stay": given(options.stay_column) if options.stay_column else stays,
+        "text": given(options.text_column) if options.text_column else of(Role.TEXT, Role.NOTE),
+        "codes": given(options.codes_column) if options.codes_column else of(*CODE_FAMILIES),
+        "patient": of(Role.PATIENT),
+        "kind": of(Role.KIND),
+        "sex": of(Role.SEX),
+        "age": of(Role.AGE),
+        "date": of(Role.DATE)[::-1] + of(Role.YEAR),
+        "birth date, for the age only": of(Role.BIRTH),
+        "primary cause": given(options.primary_cause_column or "primary_cause"),
+        "lines": given("lines"),
+    }
 
 
-def _field(record: dict[str, Any], given: str | None, usual: str, *roles: Role) -> Any:
-    if (given or usual) in record:
-        return record[given or usual]
-    if given:
-        return next((value for name, value in record.items() if name_key(name) == name_key(given)), None)
-    for role in roles:
-        if found := [value for name, value in record.items() if role_of(name) is role]:
-            return found[0] if len(found) == 1 else None
-    return None
+def _note(record: dict[str, Any], where: str, options: ReadOptions, account: Account) -> Note:
+    fields = _fields(tuple(record), options)
+
+    def cell(use: str) -> str:
+        value = next((record[name] for name in fields[use] if record[name] is not None), "")
+        return str(value).strip()[:500] if isinstance(value, str | int | float) else ""
+
+    written = {name: record[name] for name in fields["text"] if isinstance(record[name], str)}
+    labels, worded = _labels(record, fields["codes"], options)
+    if lines := checked_lines(msgspec.convert(record.get("lines") or (), tuple[Line, ...]), where):
+        written = {"text": "\n".join(line.text for line in lines)}
+    elif not options.text_column:
+        written |= worded
+    if (
+        len(fields["id"]) != 1
+        or type(record[fields["id"][0]]) not in {str, int}
+        or not cell("id")
+        or not written
+    ):
+        remedy = "Fill them in, or give ", Option("id_column"), " and ", Option("text_column")
+        raise BadRowError("an id and a text are needed. ", *remedy, ".")
+    if any("\0" in text for text in (cell("id"), *written.values())):
+        raise BadRowError("the document holds a NUL character, so it is not text. Remove it.")
+    # Offsets that came with the text count its own characters.
+    is_fixed = bool(lines) or record.get("converted") is True or any(x.mentions for x in labels or ())
+    texts = written if is_fixed else {name: plain_text(text, where) for name, text in written.items()}
+    used = {name: use for use, names in fields.items() for name in names if use not in {"patient", "kind"}}
+    return Note(
+        where,
+        str(record[fields["id"][0]]).strip(),
+        [
+            (cell("kind")[:60] if len(texts) == 1 and cell("kind") else name, text)
+            for name, text in texts.items()
+        ],
+        texts != written or record.get("converted") is True,
+        None if options.ignore_labels else labels,
+        Written(*(cell(use)[:40] for use in ("sex", "age", "date", "birth date, for the age only"))),
+        _other_fields(
+            record,
+            used | dict.fromkeys(written, "text") | dict.fromkeys(fields["id"], "id"),
+            options,
+            account,
+        ),
+        cell("stay") if len(fields["stay"]) == 1 else "",
+        cell("patient"),
+        lines=lines,
+        primary_cause=cell("primary cause") or None,
+    )
 
 
-def _detail(record: dict[str, Any], usual: str, role: Role) -> str:
-    value = _field(record, None, usual, role)
-    return "" if value is None else str(value)[:40]
-
-
-def _labels(record: dict[str, Any], options: ReadOptions) -> tuple[Label, ...] | None:
-    given = {name_key(name) for name in (options.codes_column or "").split(",") if name}
-    labels: list[Label] | None = None
+def _other_fields(
+    record: dict[str, Any], used: dict[str, str], options: ReadOptions, account: Account
+) -> dict[str, str]:
+    """Those that are kept for export. Also enters every field in the account."""
+    cells = msgspec.convert(record.get("cells") or {}, dict[str, str])
     for name, value in record.items():
-        role = role_of(name)
-        if value is None or value == "" or not (name_key(name) in given if given else role in CODE_FAMILIES):
+        use, shown = used.get(name), name if len(name) <= 40 else "a field with a long name"
+        if name in {"cells", "converted"}:
             continue
-        system = CODE_FAMILIES.get(role) if role else None
+        if use and not (use == "codes" and options.ignore_labels):
+            account.add("columns_used", f"{shown} ({use})")
+        elif is_personal(name) or (role_of(name) is Role.PATIENT and " " in str(value).strip()):
+            account.add("columns_unused", f"{shown} (personal, dropped)")
+        elif use or isinstance(value, dict | list):
+            account.add("columns_unused", shown)
+        else:
+            account.add("columns_unused", f"{shown} (kept for export)")
+            cells[name] = "" if value is None else str(value)
+    return {name: cell for name, cell in cells.items() if not is_personal(name)}
+
+
+def _labels(
+    record: dict[str, Any], names: list[str], options: ReadOptions
+) -> tuple[list[Label] | None, dict[str, str]]:
+    """Also gives the fields, such as `diagnosis`, that hold wording where codes might be."""
+    labels: list[Label] | None = None
+    worded = {}
+    for name in names:
+        value, system = record[name], CODE_FAMILIES.get(role_of(name) or Role.CODES)
+        # That no procedure was done does not say that the diagnoses were coded.
+        if value is None or value == "" or (value == [] and system is System.PCS):
+            continue
         try:
             found = [
                 x for entry in (value if isinstance(value, list) else [value]) for x in _entry(entry, system)
             ]
-        except BadRowError:
-            if system and not given and isinstance(value, str) and not any(map(str.isdigit, value[:3])):
-                continue  # `diagnosis` holds the wording here.
-            raise
-        labels = [*(labels or ()), *found]
-    return None if labels is None else tuple(labels)
+        except (BadRowError, msgspec.ValidationError):
+            if (
+                system
+                and not options.codes_column
+                and isinstance(value, str)
+                and not any(map(str.isdigit, value[:3]))
+            ):
+                worded[name] = value
+            elif not options.ignore_labels:
+                raise
+        else:
+            labels = [*(labels or ()), *found]
+    return labels, worded
 
 
 def _entry(entry: object, system: System | None) -> list[Label]:

@@ -10,13 +10,16 @@ from msgspec.structs import replace
 from icd_model.codes.spelling import System
 from icd_model.documents import Document, Label, Span
 from icd_model.errors import Option, UserError
+from icd_model.formats.columns.cells import value_of
 from icd_model.formats.columns.codes import holds_codes, labels_in
 from icd_model.formats.columns.names import CODE_FAMILIES
+from icd_model.formats.io.conversion import DOCUMENT_SUFFIXES
 from icd_model.formats.io.spill import Spill
 from icd_model.formats.io.tables import Table
 from icd_model.formats.options import ReadOptions
 from icd_model.formats.problems import BadRowError, Problems
 from icd_model.formats.reports.columns import code_columns, id_column
+from icd_model.formats.reports.notes import merged
 
 CODIESP_TYPES = {"DIAGNOSTICO": System.CM, "PROCEDIMIENTO": System.PCS}
 _OFFSETS = re.compile(r"\d+ \d+(;\d+ \d+)*")
@@ -61,11 +64,12 @@ def label_rows(table: Table, options: ReadOptions) -> Iterator[tuple[str, LabelR
             Option("codes_column"),
         )
     assigned = table.find("assigned")
+    table.account_for({identity: "id", **dict.fromkeys(columns, "labels")}, {}, not headerless)
     with Problems() as problems:
         for number, cells in table.rows(with_header=headerless):
             cells = table.padded(cells)
             try:
-                if not (key := cells[identity].strip()):
+                if not (key := value_of(cells, identity).strip()):
                     raise BadRowError("the id is empty. Fill it in, or delete the row.")
                 if assigned is not None and cells[assigned].strip().lower() == "no":
                     labels = []
@@ -73,7 +77,9 @@ def label_rows(table: Table, options: ReadOptions) -> Iterator[tuple[str, LabelR
                     labels = _evidence(cells)
                 else:
                     labels = [
-                        x for column, system in columns.items() for x in labels_in(cells[column], system)
+                        x
+                        for column, system in columns.items()
+                        for x in labels_in(value_of(cells, column), system)
                     ]
                     labels += _overflow(table, cells, max(columns))
                 yield key, LabelRow(table.where(number), labels)
@@ -89,10 +95,15 @@ def attach_labels(
         for table in tables:
             spill.extend(label_rows(table, options))
         for document in documents:
-            rows = spill.take(document.id) or spill.take(f"{document.id}.txt")
+            name = document.id.removeprefix(options.id_prefix)
+            keys = (name + suffix for suffix in ("", *sorted(DOCUMENT_SUFFIXES)))
+            rows = next(filter(None, map(spill.take, keys)), [])
             if rows or complete:
-                _check_offsets(rows, document)
                 labels = [*(document.labels or ()), *(label for row in rows for label in row.labels)]
+                if document.converted:
+                    labels = [replace(label, mentions=()) for label in labels]
+                else:
+                    _check_offsets(rows, document)
                 document = replace(document, labels=merged(labels))
             yield document
         with Problems() as problems:
@@ -100,16 +111,6 @@ def attach_labels(
                 problems.add(
                     rows[0].where, "the label is for no document. Correct its id, or delete the row."
                 )
-
-
-def merged(labels: Iterable[Label]) -> tuple[Label, ...]:
-    """Each code once, with all its mentions."""
-    found: dict[tuple[str, System | None], Label] = {}
-    for label in labels:
-        key = label.code.upper(), label.system
-        first = found.get(key)
-        found[key] = replace(first, mentions=first.mentions + label.mentions) if first else label
-    return tuple(found.values())
 
 
 def parse_offsets(written: str) -> tuple[Span, ...]:
@@ -142,7 +143,8 @@ def _check_offsets(rows: list[LabelRow], document: Document) -> None:
 
 def _own_options(table: Table, options: ReadOptions) -> ReadOptions:
     """The id column that the user named may be only the corpus's."""
-    return options if table.has(options.id_column or "") else replace(options, id_column=None)
+    own = replace(options, stay_column=None)
+    return own if options.id_column and table.has(options.id_column) else replace(own, id_column=None)
 
 
 def _is_evidence(table: Table) -> bool:

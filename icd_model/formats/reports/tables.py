@@ -1,126 +1,115 @@
-"""Reports in tables: a row a document, or a row a code."""
+"""Reports in tables: a row a document, a row a note, or a row a code."""
 
-import logging
 import re
 from collections.abc import Iterable, Iterator
+from itertools import count
 
-import msgspec
-
-from icd_model.documents import Document, Label
-from icd_model.errors import Option, UserError
+from icd_model.documents import Document
+from icd_model.errors import UserError
+from icd_model.formats.account import Account
+from icd_model.formats.columns.cells import column_letter, is_missing, value_of
 from icd_model.formats.columns.codes import labels_in
-from icd_model.formats.columns.demographics import Conventions, parse_age, parse_year
-from icd_model.formats.columns.names import Role
-from icd_model.formats.io.spill import Spill
+from icd_model.formats.columns.demographics import Written
+from icd_model.formats.io.decoding import repaired
+from icd_model.formats.io.markup import plain_text
 from icd_model.formats.io.tables import Table
-from icd_model.formats.limits import checked_text
 from icd_model.formats.options import ReadOptions
 from icd_model.formats.problems import BadRowError, Problems
-from icd_model.formats.reports.columns import code_columns, id_column, text_column
-from icd_model.formats.reports.labels import merged
+from icd_model.formats.reports.columns import Layout, layout_of
+from icd_model.formats.reports.notes import Note, documents_from
 
-log = logging.getLogger(__name__)
-
-_TOTAL = re.compile(r"(totale?s?|összesen|итого|всего)\b", re.IGNORECASE)
+_DIGITS = re.compile(r"\d+")
 
 
-class _Report(msgspec.Struct, array_like=True):
-    where: str
-    text: str
-    labels: list[Label]
-    may_repeat: bool
-    """Whether the table has codes, and so may give a document one row for each."""
-    sex: str
-    age: str
-    date: str
+def read_reports(tables: Iterable[Table], options: ReadOptions, account: Account) -> Iterator[Document]:
+    numbers = count(1)
+    return documents_from((_notes(table, options, numbers) for table in tables), options, account)
 
 
-def read_reports(tables: Iterable[Table], options: ReadOptions) -> Iterator[Document]:
-    conventions = Conventions(options.language)
-    with Spill(_Report) as spill:
-        for table in tables:
-            spill.extend(_rows(table, options, conventions, len(spill)))
-        _check_ids(spill.repeated())
-        for key, rows in spill.groups():
-            first = _with_text(rows)
-            yield Document(
-                key,
-                first.text,
-                sex=conventions.sex(first.sex),
-                age=parse_age(first.age),
-                date=conventions.date(first.date),
-                year=parse_year(first.date),
-                labels=merged(label for row in rows for label in row.labels) or None,
+def _notes(table: Table, options: ReadOptions, numbers: Iterator[int]) -> Iterator[Note]:
+    layout = layout_of(table, options)
+    if layout.identity is None:
+        if options.needs_ids:
+            raise UserError(
+                f"{table.name} has no ids, and its row numbers are the ids of other documents in "
+                "the dataset. Add a column of ids, or use a new dataset."
             )
-
-
-def _with_text(rows: list[_Report]) -> _Report:
-    return next((row for row in rows if row.text.strip()), rows[0])
-
-
-def _check_ids(repeated: Iterable[list[_Report]]) -> None:
+        table.account.add("notes", f"{table.name} has no ids, so its rows were numbered.")
+    names = _distinct_names(table, layout.carried)
+    previous = None
     with Problems() as problems:
-        for rows in repeated:
-            first = _with_text(rows)
-            for row in rows:
-                if row is not first and not (row.may_repeat and row.text.strip() in {"", first.text.strip()}):
-                    problems.add(
-                        row.where,
-                        BadRowError(
-                            f"the id is also that of {first.where}. Change it, or check ",
-                            Option("id_column"),
-                            ".",
-                        ),
-                    )
-
-
-def _rows(
-    table: Table, options: ReadOptions, conventions: Conventions, before: int
-) -> Iterator[tuple[str, _Report]]:
-    text = text_column(table, options)
-    identity = id_column(table, options, text)
-    if identity is None and options.needs_ids:
-        raise UserError(
-            f"{table.name} has no ids, and its row numbers are the ids of other documents in the dataset. "
-            "Add a column of ids, or use a new dataset."
-        )
-    codes = {
-        column: system
-        for column, system in code_columns(table, options).items()
-        if column not in {text, identity}
-    }
-    wanted = {} if options.ignore_labels else codes
-    details = [table.with_role(Role.SEX), table.with_role(Role.AGE), _dates(table)]
-    previous = ""
-    with Problems() as problems:
-        for count, (number, cells) in enumerate(table.rows(), before + 1):
-            where = table.where(number)
-            if cells == table.header:
-                continue  # Files joined end to end repeat their header.
+        for number, cells in table.rows():
+            counted = f"{options.id_prefix}{next(numbers)}"
             try:
-                cells = _fitted(table, cells, text)
-                key = str(count) if identity is None else cells[identity].strip()
-                if not cells[text].strip():
-                    if _TOTAL.match(key):
-                        log.warning("%s is a row of totals, and was left out.", where)
-                        continue
-                    if codes and previous and (identity is None or not key):
-                        key = previous  # Merged cells: the rows below a report hold only its further codes.
-                if not key:
+                cells = _fitted(table, cells, layout.texts[-1])
+                note = _note(table, layout, options, number, cells, counted)
+                is_blank = not any(text.strip() for _, text in note.sections)
+                if is_blank and layout.codes and previous and (layout.identity is None or not note.id):
+                    # Merged cells: the rows below a report hold only its further codes.
+                    note.id, note.stay = previous.id, previous.stay
+                if not note.id:
                     raise BadRowError("the id is empty. Fill it in, or delete the row.")
-                labels = [x for column, system in wanted.items() for x in labels_in(cells[column], system)]
             except BadRowError as problem:
-                problems.add(where, problem)
+                problems.add(table.where(number), problem)
                 continue
-            sex, age, date = (cells[columns[0]][:40] if columns else "" for columns in details)
-            conventions.observe(sex, date)
-            previous = key
-            yield key, _Report(where, checked_text(cells[text], where), labels, bool(codes), sex, age, date)
+            note.cells = {name: repaired(cells[column]) for column, name in names.items()}
+            previous = note
+            yield note
 
 
-def _dates(table: Table) -> list[int]:
-    """The last first: of admission and discharge, the report belongs to the discharge."""
-    return table.with_role(Role.DATE)[::-1] + table.with_role(Role.YEAR)
+def _note(
+    table: Table, layout: Layout, options: ReadOptions, number: int, cells: list[str], counted: str
+) -> Note:
+    where = table.where(number)
+    key, stay, patient = (
+        "" if x is None else value_of(cells, x).strip()
+        for x in (layout.identity, layout.stay, layout.patient)
+    )
+    written = [value_of(cells, column) for column in layout.texts]
+    if layout.identity is not None and table.delimiter and any("\n" in text for text in written):
+        _check_quotes(table, cells, layout.identity)
+    if len(written) > 1:
+        written = ["" if is_missing(text) else text for text in written]
+    texts = [plain_text(text, where) for text in written]
+    kind = repaired(cells[layout.kind].strip()[:60]) if layout.kind is not None and len(texts) == 1 else ""
+    wanted = {} if options.ignore_labels else layout.codes
+    labels = [x for column, system in wanted.items() for x in labels_in(value_of(cells, column), system)]
+    if any(x.strip() for x in cells[len(table.header) :]) or any(cells[x].strip() for x in table.unnamed):
+        table.account.misread("cells in a column with no name", where)
+    return Note(
+        where,
+        counted if layout.identity is None else key,
+        [(kind or table.names[column], text) for column, text in zip(layout.texts, texts, strict=True)],
+        texts != written,
+        labels or None,
+        Written(*("" if column is None else repaired(cells[column][:40]) for column in layout.details)),
+        {},
+        "" if is_missing(stay) or stay == "0" else stay,
+        patient,
+        bool(layout.codes),
+    )
+
+
+def _check_quotes(table: Table, cells: list[str], identity: int) -> None:
+    """A quote that opens one report and ends a later one makes the rows between into a single cell."""
+    assert table.delimiter
+    rows = [line.split(table.delimiter) for line in table.delimiter.join(cells).split("\n") if line.strip()]
+    if len(rows) < 2 or any(len(row) < len(table.header) for row in rows):
+        return
+    shapes = {_DIGITS.sub("0", row[identity].strip()) for row in rows}
+    # With commas between the cells, `12,5 mg` also starts like a row.
+    is_decimal = table.delimiter == "," and any(
+        "".join(row[identity + 1 :])[:1].isdigit() for row in rows[1:]
+    )
+    if len(shapes) == 1 and "0" in shapes.pop() and not is_decimal:
+        raise BadRowError(
+            "a quote opens a cell that swallows the rows below it. Double or remove that quote."
+        )
+
+
+def _distinct_names(table: Table, columns: list[int]) -> dict[int, str]:
+    first = {table.names[column]: column for column in reversed(columns)}
+    return {x: table.names[x] + f" ({column_letter(x)})" * (first[table.names[x]] != x) for x in columns}
 
 
 def _fitted(table: Table, cells: list[str], text: int) -> list[str]:

@@ -1,7 +1,6 @@
 """A code set from a user's table, or from one of the English tables that are installed."""
 
 import hashlib
-import logging
 import re
 from pathlib import Path
 from unicodedata import normalize
@@ -12,14 +11,14 @@ from icd_model.codes.code_set import CodeSet, build_code_set
 from icd_model.codes.excludes import excludes1_notes
 from icd_model.codes.spelling import System, parse_code
 from icd_model.errors import Option, UserError
+from icd_model.formats.account import Account
 from icd_model.formats.columns.codes import evident_system, is_code
 from icd_model.formats.columns.names import Role, role_of
+from icd_model.formats.io.decoding import repaired
 from icd_model.formats.io.tables import Table, open_tables
 from icd_model.formats.options import DEFAULT_READING, ReadOptions
 from icd_model.formats.terminology.installed import INSTALLED_SYSTEMS, read_installed_table
 from icd_model.text.folding import fold
-
-log = logging.getLogger(__name__)
 
 _GROUP = re.compile(
     r"\(?[a-z]\d\w(\.\d)?\s*[-–—]\s*[a-z]\d\w(\.\d)?\)?|((cap|chap|класс|глава)\w*\.?\s*)?([ivx]+|\d\d?)\.?(\s.*)?"
@@ -59,16 +58,22 @@ def language_of(source: str, given: str | None) -> str:
     return given or "en"
 
 
-def read_code_table(source: str, system: System | None, options: ReadOptions = DEFAULT_READING) -> CodeSet:
+def read_code_table(
+    source: str, system: System | None, options: ReadOptions = DEFAULT_READING, account: Account | None = None
+) -> CodeSet:
     """Of the options, only the language and the encoding apply: the others describe the corpus."""
     system = system_of(source, system)
     if source in INSTALLED_SYSTEMS:
         return read_installed_table(source)
     path = Path(source)
     wordings: dict[str, list[str]] = {}
-    with open_tables([path], ReadOptions(language=options.language, encoding=options.encoding)) as tables:
+    with open_tables(
+        [path], ReadOptions(language=options.language, encoding=options.encoding), account
+    ) as tables:
         for table in tables:
-            for code, wording in _entries(table, system, options.language):
+            if not (entries := _entries(table, system, options.language)):
+                table.set_aside(f"no {system} codes with descriptions")
+            for code, wording in entries:
                 if wording not in (known := wordings.setdefault(code, [])) and wording:
                     known.append(wording)
     if not any(wordings.values()):
@@ -102,17 +107,14 @@ def _entries(table: Table, system: System, language: str | None) -> list[tuple[s
         written = cells[code].strip()
         if (parsed := parse_code(written, system)) and is_code(written):
             text = (table.delimiter or "").join(cells[wording:]) if is_last else cells[wording]
-            entries.append((parsed, " ".join(normalize("NFC", text).split()).rstrip(",;")))
+            entries.append((parsed, " ".join(normalize("NFC", repaired(text)).split()).rstrip(",;")))
             foreign += system is System.PCS and evident_system(written) is System.CM
         elif written and not _GROUP.fullmatch(fold(written)):
             skipped.append(number)
     if len(skipped) + 2 * foreign > len(entries):
         return []
-    if skipped:
-        listed = ", ".join(map(str, skipped[:10]))
-        log.warning(
-            "%s: %d rows hold no code and were left out, from row %s.", table.name, len(skipped), listed
-        )
+    for number in skipped:
+        table.account.leave_out("rows of the code table with no code", table.where(number))
     return entries
 
 

@@ -6,16 +6,23 @@ from pathlib import Path
 
 from icd_model.documents import Term
 from icd_model.errors import UserError
-from icd_model.formats.columns.codes import holds_codes, is_missing, split_codes
+from icd_model.formats.account import Account
+from icd_model.formats.columns.cells import is_missing, value_of
+from icd_model.formats.columns.codes import holds_codes, split_codes
 from icd_model.formats.columns.names import CODE_FAMILIES, Role
+from icd_model.formats.io.decoding import repaired
 from icd_model.formats.io.tables import Table, open_tables
 from icd_model.formats.options import DEFAULT_READING, ReadOptions
 from icd_model.formats.problems import BadRowError, Problems
 
 
-def read_dictionary(path: Path, options: ReadOptions = DEFAULT_READING) -> list[Term]:
+def read_dictionary(
+    path: Path, options: ReadOptions = DEFAULT_READING, account: Account | None = None
+) -> list[Term]:
     """Of the options, only the language and the encoding apply: the others describe the corpus."""
-    with open_tables([path], ReadOptions(language=options.language, encoding=options.encoding)) as tables:
+    with open_tables(
+        [path], ReadOptions(language=options.language, encoding=options.encoding), account
+    ) as tables:
         terms = list(dict.fromkeys(term for table in tables for term in _terms(table)))
     if not terms:
         raise UserError(f"{path.name} holds no terms with codes. Give it the columns DiagnosisText and Icd1.")
@@ -37,7 +44,9 @@ def _terms(table: Table) -> Iterator[Term]:
                 if found and is_missing(cells[text]) and not cells[text].strip().isalpha():
                     raise BadRowError("the term is empty. Fill it in, or delete the row.")
                 if found:
-                    yield Term(cells[text].strip(), found)
+                    yield Term(repaired(value_of(cells, text)).strip(), found)
+                else:
+                    table.account.leave_out("terms with no code", table.where(number))
             except BadRowError as problem:
                 problems.add(table.where(number), problem)
 

@@ -5,7 +5,7 @@ from itertools import accumulate
 
 from msgspec.structs import replace
 
-from icd_model.documents import Document
+from icd_model.documents import Document, Label
 from icd_model.models.evidence.settings import EvidenceSettings
 from icd_model.models.evidence.training.corpus import ALWAYS, build_corpus
 from icd_model.models.evidence.training.fit_index import locate_labels
@@ -28,13 +28,26 @@ def align_certificates(data: TrainingData) -> list[Document]:
     for number, document in enumerate(documents):
         located = [(label, next(found)) for label in document.labels or ()]
         if number in raw:
-            ends = list(accumulate(len(line.text) + len(_BETWEEN) for line in document.lines))
-            labels = [
-                replace(
-                    label, line=document.lines[bisect_right(ends, corpus.batch.tokens.start[token])].number
-                )
-                for label, token in located
-                if token >= 0
+            starts = [
+                (label, corpus.batch.tokens.start[token] if token >= 0 else None) for label, token in located
             ]
-            documents[number] = replace(document, labels=tuple(labels))
+            documents[number] = replace(document, labels=_on_lines(document, starts))
     return documents
+
+
+def _on_lines(document: Document, located: list[tuple[Label, int | None]]) -> tuple[Label, ...]:
+    """A label with no evidence goes to the line that has the most text for each code so far."""
+    lines = {line.number: line for line in document.lines}
+    ends = list(accumulate(len(line.text) + len(_BETWEEN) for line in document.lines))
+    numbers = [
+        label.line
+        if label.line in lines
+        else None
+        if start is None
+        else document.lines[bisect_right(ends, start)].number
+        for label, start in located
+    ]
+    for at, number in enumerate(numbers):
+        if number is None:
+            numbers[at] = max(lines, key=lambda line: len(lines[line].text) / (numbers.count(line) + 0.1))
+    return tuple(replace(label, line=number) for (label, _), number in zip(located, numbers, strict=True))

@@ -1,0 +1,58 @@
+"""Cells that hold no value, and rows that hold no record."""
+
+import re
+from collections.abc import Sequence
+
+from icd_model.formats.problems import BadRowError
+from icd_model.text.folding import fold
+
+UNCALCULATED = "#UNCALCULATED!"
+"""Stands for a formula that was saved without its result."""
+
+_MISSING = {"", "null", "na", "n/a", "nan", "none", "-", "–", "—"}
+_ERROR = re.compile(
+    r"#(N/[AD]|NV|Н/Д|HI[AÁ]NYZIK|[¡¿]?(DIV/0|ДЕЛ/0|[^\W\d_]{3,14})\s?[!?])|#{4,}|Err:\d{3}", re.IGNORECASE
+)
+_TOTAL = re.compile(
+    r"(?:(?:grand|gran|sub|sous|mind)[ -]?)?"
+    r"(?:total[ei]?s?|totaux|suma|somme|somma|sum|osszesen|vegosszeg|итого|всего)"
+    r"(?: (?:general|generale|complessivo|de|des|di|of|number))*"
+    r"(?: [^\W\d]+(?= ?:)"
+    r"| (?:rows|records|documents|reports|cases|registros|documentos|informes|casos|filas))?"
+    r"(?: ?[:=]? ?\d[\d.,]*(?: [^\W\d]+)?| ?:)?"
+)
+_COUNT = re.compile(r"[\d\s.,%]*|\d[\d.,]* [^\W\d]+|#UNCALCULATED!")
+
+
+def is_missing(cell: str) -> bool:
+    return len(cell) < 20 and cell.strip().lower() in _MISSING
+
+
+def column_letter(column: int) -> str:
+    """As a spreadsheet names it."""
+    rest, last = divmod(column, 26)
+    return (column_letter(rest - 1) if rest else "") + chr(ord("A") + last)
+
+
+def value_of(cells: Sequence[str], column: int) -> str:
+    """The cell, unless a spreadsheet put an error in the place of its value."""
+    cell = cells[column]
+    if len(cell) < 20 and cell[:1] in "#E" and _ERROR.fullmatch(cell.strip()):
+        what = (
+            "a formula that was never calculated" if cell == UNCALCULATED else "a spreadsheet's error value"
+        )
+        raise BadRowError(
+            f"the cell in column {column_letter(column)} holds {what}. Recalculate or mend it, and save."
+        )
+    return cell
+
+
+def is_totals_row(cells: Sequence[str]) -> bool:
+    """`Total;25` is one, but `Total hip replacement` and `Total;Pneumonia` are not."""
+    for column, cell in enumerate(cells):
+        if cell and not cell.isspace():
+            is_total = (
+                len(cell) < 50 and not cell[0].isdigit() and _TOTAL.fullmatch(" ".join(fold(cell).split()))
+            )
+            return bool(is_total) and all(_COUNT.fullmatch(other) for other in cells[column + 1 :])
+    return False

@@ -1,0 +1,104 @@
+"""Assigned codes as FHIR R4 resources: a Condition for a diagnosis or a cause, and a Procedure."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+from uuid import NAMESPACE_URL, uuid5
+
+import msgspec
+
+from icd_model.codes.spelling import System
+from icd_model.documents import Document
+from icd_model.formats.export.options import Coded, ExportOptions, status_of
+from icd_model.results import RankedCode, Result
+
+type _Resource = dict[str, Any]
+
+SYSTEM_URIS = {
+    System.CM: "http://hl7.org/fhir/sid/icd-10-cm",
+    System.PCS: "http://www.cms.gov/Medicare/Coding/ICD10",
+    System.WHO: "http://hl7.org/fhir/sid/icd-10",
+}
+_HL7 = "http://terminology.hl7.org/CodeSystem"
+
+
+def write_fhir(coded: Coded, path: Path, options: ExportOptions) -> None:
+    """A Bundle, or one resource a line for a file that ends in .ndjson or .jsonl."""
+    resources = (resource for document, results in coded for resource in _resources(document, results))
+    with path.open("wb") as file:
+        if path.suffix.lower() in {".ndjson", ".jsonl"}:
+            file.writelines(msgspec.json.encode(resource) + b"\n" for resource in resources)
+            return
+        file.write(b'{"resourceType":"Bundle","type":"collection"')
+        number = 0
+        for number, resource in enumerate(resources, 1):
+            entry = msgspec.json.encode({"fullUrl": f"urn:uuid:{resource['id']}", "resource": resource})
+            file.write((b',"entry":[\n' if number == 1 else b",\n") + entry)
+        file.write(b"\n]}\n" if number else b"}\n")
+
+
+def _resources(document: Document, results: Sequence[Result]) -> Iterator[_Resource]:
+    """A document with no assigned code gives an OperationOutcome, so that its status is not lost."""
+    status = status_of(results)
+    tags = [{"system": "urn:icdflow:status", "code": status}]
+    # Two hospitals' documents can share an id, and must not share a resource.
+    namespace = uuid5(NAMESPACE_URL, repr((document.id, document.text)))
+
+    def resource(kind: str, *identity: object, principal: bool = False) -> _Resource:
+        name = str(uuid5(namespace, repr(identity)))
+        own = [{"system": "urn:icdflow:role", "code": "principal"}] * principal
+        return {"resourceType": kind, "id": name, "meta": {"tag": tags + own}}
+
+    assigned = {
+        (x.system or System.CM, code.code, code.line): code
+        for x in results
+        for code in x.codes
+        if code.assigned
+    }
+    for (system, *identity), code in assigned.items():
+        kind, content = ("Procedure", _procedure) if system is System.PCS else ("Condition", _condition)
+        coding = {"system": SYSTEM_URIS[system], "code": code.code} | (
+            {"display": code.description} if code.description else {}
+        )
+        yield resource(kind, system.value, *identity, principal=code.principal) | {
+            "code": {"coding": [coding]},
+            **_patient(document),
+            **content(document, code, status != "needs-review" and code.context != "uncertain"),
+        }
+    if not assigned:
+        failed = status == "not-coded"
+        issue = {
+            "severity": "error" if failed else "information",
+            "code": "processing" if failed else "informational",
+            "diagnostics": f"Document {document.id} {'was not coded' if failed else 'has no assigned code'}.",
+        }
+        yield resource("OperationOutcome") | {"issue": [issue]}
+
+
+def _condition(document: Document, code: RankedCode, confirmed: bool) -> _Resource:
+    return {
+        "verificationStatus": _concept("condition-ver-status", "confirmed" if confirmed else "provisional"),
+        "category": [_concept("condition-category", "encounter-diagnosis")],
+        "evidence": [{"detail": [_source(document)]}],
+    }
+
+
+def _procedure(document: Document, code: RankedCode, confirmed: bool) -> _Resource:
+    return {"status": "completed" if confirmed else "unknown", "report": [_source(document)]}
+
+
+def _patient(document: Document) -> _Resource:
+    """The references that came with a DocumentReference. FHIR demands a subject even where none is known."""
+    found: _Resource = {"subject": {"display": f"The patient of document {document.id}"}}
+    for name in ("subject", "encounter"):
+        if (reference := document.cells.get(name, "")).startswith(("urn:", "http", "Patient/", "Encounter/")):
+            found[name] = {"reference": reference}
+    return found
+
+
+def _source(document: Document) -> _Resource:
+    return {"type": "DocumentReference", "identifier": {"value": document.id}}
+
+
+def _concept(system: str, code: str) -> _Resource:
+    return {"coding": [{"system": f"{_HL7}/{system}", "code": code}]}

@@ -1,0 +1,158 @@
+"""From the rows of tables and JSON files to documents: several parts of one stay become titled sections."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+import msgspec
+from msgspec.structs import replace
+
+from icd_model.documents import Document, Label, Line
+from icd_model.errors import Option, UserError
+from icd_model.formats.account import Account
+from icd_model.formats.columns.demographics import Conventions, Written
+from icd_model.formats.io.spill import Spill
+from icd_model.formats.limits import checked_text
+from icd_model.formats.options import ReadOptions
+from icd_model.formats.problems import BadRowError, Problems
+
+
+class Note(msgspec.Struct, array_like=True):
+    where: str
+    id: str
+    sections: list[tuple[str, str]]
+    """The title and the text of each of its columns of prose."""
+    converted: bool
+    labels: list[Label] | None
+    written: Written
+    cells: dict[str, str]
+    stay: str = ""
+    patient: str = ""
+    may_repeat: bool = False
+    """Whether its table has codes, and so may give a document one row for each."""
+    lines: tuple[Line, ...] = ()
+    primary_cause: str | None = None
+    source: int = 0
+
+
+def documents_from(
+    sources: Iterable[Iterable[Note]], options: ReadOptions, account: Account
+) -> Iterator[Document]:
+    """In order of first appearance. Each source is one table or file, with its own way of writing details."""
+    conventions: list[Conventions] = []
+    has_stays = False
+
+    def keyed(notes: Iterable[Note]) -> Iterator[tuple[str, Note]]:
+        nonlocal has_stays
+        for note in notes:
+            note.source, has_stays = len(conventions) - 1, has_stays or bool(note.stay)
+            conventions[-1].observe(note.written)
+            yield f"stay {note.stay}" if note.stay else f"id {note.id}", note
+
+    with Spill(Note) as spill:
+        for notes in sources:
+            conventions.append(Conventions(options.language, account))
+            spill.extend(keyed(notes))
+        by_stay = bool(options.stay_column)
+        with Problems() as problems:
+            for group in spill.repeated():
+                by_stay |= _check(group, problems)
+        if by_stay:
+            account.add("notes", "The notes of each stay became one document, with the stay's id.")
+        documents = (_document(group, by_stay, conventions) for _, group in spill.groups())
+        yield from distinct(documents) if has_stays else (document for _, document in documents)
+
+
+def distinct(documents: Iterable[tuple[str, Document]]) -> Iterator[Document]:
+    """Refuses a second document with an id. Each comes with its place."""
+    with Spill(str) as seen:
+        for where, document in documents:
+            if earlier := seen.take(document.id):
+                raise UserError(f"{where}: the id is also that of {earlier[0]}. Change one.")
+            seen.extend([(document.id, where)])
+            yield document
+
+
+def merged(labels: Iterable[Label]) -> tuple[Label, ...]:
+    """Each code once, with all its mentions."""
+    found: dict[tuple[object, ...], Label] = {}
+    for label in labels:
+        key = label.code.upper(), label.system, label.line
+        first = found.get(key)
+        found[key] = replace(first, mentions=first.mentions + label.mentions) if first else label
+    return tuple(found.values())
+
+
+def _check(group: Sequence[Note], problems: Problems) -> bool:
+    """Whether the notes are several parts of a stay, and not only one report with a row for each code."""
+    first = max(group, key=lambda note: bool(_main_text(note)))
+    patient = next((note.patient for note in group if note.patient), "")
+    sex = next((note.written.sex for note in group if note.written.sex and note.source == first.source), "")
+    is_stay = False
+    for note in group:
+        is_same = note.id == first.id and _main_text(note) in {"", _main_text(first)}
+        other_sex = note.source == first.source and note.written.sex.casefold() not in {"", sex.casefold()}
+        if note is first:
+            continue
+        if note.patient not in {"", patient} or other_sex:
+            problems.add(
+                note.where, f"the id is also that of {first.where}, which is another patient's. Change it."
+            )
+        elif note.lines or not (note.stay or (note.may_repeat and is_same)):
+            remedy = (
+                "Change it, check ",
+                Option("id_column"),
+                ", or join a stay's notes with ",
+                Option("stay_column"),
+            )
+            problems.add(note.where, BadRowError(f"the id is also that of {first.where}. ", *remedy, "."))
+        is_stay |= not is_same
+    return is_stay
+
+
+def _main_text(note: Note) -> str:
+    return max((text.strip() for _, text in note.sections), key=len)
+
+
+def _document(
+    group: Sequence[Note], by_stay: bool, conventions: Sequence[Conventions]
+) -> tuple[str, Document]:
+    first = group[0]
+    text, labels = first.sections[0][1], [label for note in group for label in note.labels or ()]
+    is_joined = len(first.sections) > 1
+    if len(group) > 1 or is_joined:
+        filled = {(title, x.strip()): x for note in group for title, x in note.sections if x.strip()}
+        if is_joined := bool(filled) and (is_joined or len(filled) > 1):
+            text = "\n\n".join(_section(*section) for section in filled)
+            labels = [replace(label, mentions=()) for label in labels]
+        else:
+            text = next(iter(filled.values()), "")
+    # A stay's last note is the nearest to the discharge.
+    details = [conventions[note.source].read(note.written, note.where) for note in reversed(group)]
+    sex, age, date, year = (
+        next((x for x in own if x is not None), None) for own in zip(*details, strict=True)
+    )
+    return first.where, Document(
+        first.stay if by_stay and first.stay else first.id,
+        checked_text(text, first.where),
+        first.lines,
+        sex,
+        age,
+        date,
+        year,
+        merged(labels) if any(note.labels is not None for note in group) else None,
+        first.primary_cause,
+        first.cells if len(group) == 1 else _cells(group),
+        is_joined or any(note.converted for note in group),
+    )
+
+
+def _section(title: str, text: str) -> str:
+    """A form's short answer stays beside its question."""
+    return f"{title.rstrip(': ')}:{' ' if len(text.split(maxsplit=2)) <= 2 else '\n'}{text}"
+
+
+def _cells(group: Sequence[Note]) -> dict[str, str]:
+    values: dict[str, dict[str, None]] = {}
+    for note in group:
+        for name, cell in note.cells.items():
+            values.setdefault(name, {})[cell] = None
+    return {name: " | ".join(filter(None, own)) for name, own in values.items()}

@@ -1,0 +1,131 @@
+import base64
+import json
+
+import pytest
+from fhir.resources.R4B import get_fhir_model_class
+from fhir.resources.R4B.bundle import Bundle
+
+from icd_model.codes.spelling import System
+from icd_model.documents import Document
+from icd_model.formats.export.options import ExportOptions, Format
+from icd_model.formats.export.writers import write_results
+from icd_model.results import RankedCode, Result
+from tests.formats.files import account_of, brief, read, refusal, remarks, write
+from tests.formats.saving import as_pdf
+
+PATIENT = {
+    "resourceType": "Patient",
+    "id": "p1",
+    "gender": "female",
+    "birthDate": "1944-03-05",
+    "name": [{"family": "Zebulon"}],
+}
+
+
+def attachment(content, kind="text/plain"):
+    data = content if isinstance(content, bytes) else content.encode()
+    return {"contentType": kind, "data": base64.b64encode(data).decode()}
+
+
+def reference(name, *attachments, **more):
+    content = [{"attachment": each} for each in attachments]
+    usual = {"status": "current", "subject": {"reference": "Patient/p1"}, "date": "2024-03-05T10:00:00Z"}
+    return {"resourceType": "DocumentReference", "id": name, **usual, "content": content, **more}
+
+
+def saved(folder, layout, resources):
+    bundle = {"resourceType": "Bundle", "type": "collection", "entry": [{"resource": x} for x in resources]}
+    if layout in {"bundle", "indented"}:
+        return write(folder / "a.json", json.dumps(bundle, indent=2 if layout == "indented" else None))
+    for resource in resources:
+        with (folder / f"{resource['resourceType'] if layout == 'bulk' else 'a'}.ndjson").open("a") as file:
+            print(json.dumps(resource), file=file)
+    return folder if layout == "bulk" else folder / "a.ndjson"
+
+
+@pytest.mark.parametrize("layout", ["bundle", "indented", "ndjson", "bulk"])
+def test_documents_in_any_format_with_their_patient(tmp_path, layout):
+    resources = [
+        reference("a", attachment("Neumonía.".encode("latin-1"), "text/plain; charset=ISO-8859-1")),
+        reference("b", attachment(b"\0", "image/tiff"), attachment("<p>Tos</p>", "text/html")),
+        reference("c", {"url": "Binary/b1"}),
+        reference("d", attachment("Error."), status="entered-in-error"),
+        {"resourceType": "Binary", "id": "b1", **attachment(as_pdf("Asma."), "application/pdf")},
+        {"resourceType": "Observation", "id": "o1"},
+        PATIENT,
+    ]
+    documents = read(source := saved(tmp_path, layout, resources))
+    assert brief(documents) == [("a", "Neumonía.", None), ("b", "Tos", None), ("c", "Asma.", None)]
+    assert {(x.sex, round(x.age), x.year) for x in documents} == {("female", 80, 2024)}
+    assert "Zebulon" not in repr(documents)
+    assert remarks(account_of(source).left_out) == {
+        "FHIR resources of other types": 1,
+        "documents marked entered-in-error": 1,
+    }
+
+
+def test_the_documents_of_an_encounter_are_one(tmp_path):
+    stay = {"encounter": [{"reference": "Encounter/e1"}]}
+    notes = [reference(x, attachment(f"Tos {x} días."), type={"text": x.upper()}, context=stay) for x in "ab"]
+    assert brief(read(saved(tmp_path, "bundle", notes))) == [
+        ("e1", "A:\nTos a días.\n\nB:\nTos b días.", None)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("given", "cause"),
+    [
+        ({"url": "Binary/elsewhere"}, "no attachment has its data here"),
+        ({"contentType": "text/plain", "data": "SECRETO!"}, "the attachment's data is not base64"),
+        (attachment("SECRETO", "application/pdf"), "the attachment is damaged"),
+    ],
+)
+def test_a_document_that_cannot_be_read_is_refused_with_its_place(tmp_path, given, cause):
+    message = refusal(saved(tmp_path, "bundle", [PATIENT, reference("a", given)]))
+    assert f"entry 2: {cause}" in message and "SECRETO" not in message
+
+
+@pytest.mark.parametrize("name", ["out.json", "out.ndjson"])
+def test_the_export_is_valid_and_names_each_system(tmp_path, name):
+    def result(system, code, status, **more):
+        codes = [RankedCode(code, "", 0.9, True, **more), RankedCode("R69", "", 0.1, False)]
+        return Result("a", "m", codes, system, status=status)
+
+    coded = [
+        (
+            Document("a", "", cells={"subject": "Patient/p1"}),
+            [
+                result(System.CM, "J18.9", "reviewed", principal=True),
+                result(System.PCS, "0DTJ4ZZ", "reviewed"),
+            ],
+        ),
+        (Document("b", ""), [result(System.WHO, "I10", "needs-review")]),
+        (Document("c", ""), [Result("c", "m", [], status="not-coded")]),
+    ]
+    write_results(coded, tmp_path / name, ExportOptions(format=Format.FHIR))
+    content = (tmp_path / name).read_text()
+    if name == "out.json":
+        Bundle.model_validate_json(content)
+        resources = [entry["resource"] for entry in json.loads(content)["entry"]]
+    else:
+        resources = [json.loads(line) for line in content.splitlines()]
+    pneumonia, procedure, cause, outcome = (get_fhir_model_class(x["resourceType"])(**x) for x in resources)
+    assert [x["resourceType"] for x in resources] == [
+        "Condition",
+        "Procedure",
+        "Condition",
+        "OperationOutcome",
+    ]
+    assert [(x.code.coding[0].system, x.code.coding[0].code) for x in (pneumonia, procedure, cause)] == [
+        ("http://hl7.org/fhir/sid/icd-10-cm", "J18.9"),
+        ("http://www.cms.gov/Medicare/Coding/ICD10", "0DTJ4ZZ"),
+        ("http://hl7.org/fhir/sid/icd-10", "I10"),
+    ]
+    assert [x.verificationStatus.coding[0].code for x in (pneumonia, cause)] == ["confirmed", "provisional"]
+    assert (pneumonia.subject.reference, outcome.meta.tag[0].code) == ("Patient/p1", "not-coded")
+    assert [tag.code for tag in pneumonia.meta.tag] == ["reviewed", "principal"]
+
+
+def test_an_export_of_nothing_is_a_valid_bundle(tmp_path):
+    write_results([], tmp_path / "out.json", ExportOptions(format=Format.FHIR))
+    assert Bundle.model_validate_json((tmp_path / "out.json").read_text()).entry is None
