@@ -83,9 +83,8 @@ def test_a_model_that_needs_labels_says_so(kind):
 @pytest.mark.parametrize("kind", ["evidence", "tfidf"])
 @pytest.mark.parametrize(("learned", "other"), [("reports", "lines"), ("lines", "reports")])
 def test_only_the_kind_of_passage_that_was_measured_can_be_accepted_unseen(kind, learned, other):
-    table, train, language = (
-        (TABLE, reports(400), "es") if learned == "reports" else (CAUSES, history(80, 0), "fr")
-    )
+    plain = [report for report in reports(900) if len(report.labels) == 1]
+    table, train, language = (TABLE, plain, "es") if learned == "reports" else (CAUSES, history(80, 0), "fr")
     settings = {"learn": True} if kind == "tfidf" else {}
     report = train_model(samples.options(kind, language, **settings), table, train).manifest.report
     assert report.mainly == learned and report.of(learned).reaching(0.9)

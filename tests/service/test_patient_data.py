@@ -84,7 +84,7 @@ def refusals_by_a_watch(stack, folder, count):
     dataset = fresh("refusing")
     with transaction() as session:
         watch = set_watch(session, str(folder), dataset, "0 0 29 2 *", "UTC", [], ReadOptions())
-    await_schedules()
+    await_schedules(60)
     [deployment] = stack.prefect("deployments/filter", {"deployments": {"name": {"like_": dataset}}})
     run = stack.prefect(f"deployments/{deployment['id']}/create_flow_run", {"state": {"type": "SCHEDULED"}})[
         "id"

@@ -55,7 +55,7 @@ def test_a_file_is_coded_paged_and_exported(client, admin_client, reviewer, code
         seen, start = seen + page["documents"], page["next"]
     exported = [json.loads(line) for line in client.get(f"/api/jobs/{job}/export").text.splitlines()]
     assert [document["id"] for document in seen] == names
-    assert [document["results"][0] | {"id": document["id"]} for document in seen] == exported
+    assert [x["results"][0] | {"id": x["id"], "status": x["status"]} for x in seen] == exported
 
     log = admin_client.get("/access", params={"document": names[3], "who": reviewer.name}).text
     assert (log.count("Fetched its codes"), log.count("Exported")) == (1, 1)
@@ -92,7 +92,7 @@ def test_a_running_job_gives_no_pages_and_can_be_cancelled(stack, client, admin_
         ([{"id": "a", "text": "secreto\0"}], "text"),
         ([{"id": "a", "text": "secreto\ud800"}], "text"),
         ([{"id": "a", "text": "secreto", "age": "secreto"}], "age"),
-        ([{"id": "a", "text": "secreto"}] * 2, "Two documents"),
+        ([{"id": "a", "text": "secreto"}] * 2, "id is also"),
     ],
 )
 def test_bad_documents_get_one_line_that_quotes_nothing(client, coder, documents, cause):

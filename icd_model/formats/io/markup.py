@@ -29,7 +29,7 @@ _BLOCKS = frozenset(
     "header footer main aside address fieldset legend".split()
 )
 _HIDDEN = frozenset(("head", "script", "style", "template", "del", "s", "strike"))
-_OTHERS = "html body head style td th b i u em strong span font a sup sub small mark img center o:p"
+_OTHERS = "html body head style td th b i u em strong span font a sup sub small mark center o:p"
 _ATTRIBUTES = r"""(?:\s+[\w:-]+\s*=\s*(?:"[^"<>]*"|'[^'<>]*'|[^\s"'<>]+))*\s*/?>"""
 _BLOCK_TAG = re.compile(rf"</?(?:{'|'.join(_BLOCKS)}){_ATTRIBUTES}", re.IGNORECASE)
 _OTHER_TAG = re.compile(rf"</?(?:{'|'.join(_OTHERS.split())}){_ATTRIBUTES}", re.IGNORECASE)

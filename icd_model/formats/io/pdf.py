@@ -9,7 +9,7 @@ import pypdfium2 as pdfium
 
 from icd_model.errors import UserError
 from icd_model.formats import limits
-from icd_model.formats.io.archives import damaged, expands_too_far
+from icd_model.formats.io.archives import expands_too_far
 
 _STAMP = 200
 """A scanner or an archive may print this many characters on a scanned page."""
@@ -37,7 +37,7 @@ def pdf_text(content: bytes, name: str) -> str:
                 pdfium.raw.FPDF_ERR_SECURITY,
             }:
                 raise UserError(f"{name} is a locked PDF. Save it without its password.") from None
-            raise damaged(name) from None
+            raise UserError(f"{name} is a damaged PDF, or no PDF at all. Save it again.") from None
     text = "\n".join(filter(None, pages))
     if sum(map(str.isalpha, text[:10_000])) <= sum(x < " " and x not in "\n\t" for x in text[:10_000]):
         raise UserError(f"{name} is a PDF with no readable text, as a scan is. Run OCR on it first.")
