@@ -59,9 +59,8 @@ def test_a_split_outlasts_new_documents_new_texts_and_copies():
     held_out = [x for x in train if before[x.id] is Part.JUDGE]
     assert 10 < len(held_out) < 30
     ingest(f"{name}-train", [replace(x, id=f"copy-{x.id}") for x in train])
-    ingest(
-        f"{name}-train", [*marked(train, dict.fromkeys(range(100), "Corregido.")), *reports(50, "new")], True
-    )
+    corrected = marked(train, dict.fromkeys(range(100), "Corregido."))
+    ingest(f"{name}-train", [*corrected, *reports(50, "new")], update=True)
     version, after = retrain(name), parts(name)
     assert all(after[key] is part is after[f"copy-{key}"] for key, part in before.items())
     with transaction() as session:

@@ -92,7 +92,7 @@ def test_a_running_job_gives_no_pages_and_can_be_cancelled(stack, client, admin_
         ([{"id": "a", "text": "secreto\0"}], "text"),
         ([{"id": "a", "text": "secreto\ud800"}], "text"),
         ([{"id": "a", "text": "secreto", "age": "secreto"}], "age"),
-        ([{"id": "a", "text": "secreto"}] * 2, "id is also"),
+        ([{"id": "a", "text": "secreto"}] * 2, "the same id"),
     ],
 )
 def test_bad_documents_get_one_line_that_quotes_nothing(client, coder, documents, cause):

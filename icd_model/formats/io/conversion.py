@@ -4,6 +4,7 @@ import io
 import re
 from pathlib import Path
 from typing import NamedTuple
+from zipfile import ZipFile
 
 from icd_model.errors import UserError
 from icd_model.formats import limits
@@ -16,6 +17,7 @@ PLAIN_SUFFIXES = {".txt", ".text", ".md"}
 _HTML_SUFFIXES = {".html", ".htm", ".xhtml"}
 DOCUMENT_SUFFIXES = {*PLAIN_SUFFIXES, *_HTML_SUFFIXES, ".docx", ".pdf", ".rtf"}
 
+_PARTS = (".xml", ".rels")
 _PDF, _ZIP = b"%PDF", b"PK\x03\x04"
 _SIGNATURES = {
     _PDF: "a PDF",
@@ -86,7 +88,7 @@ def _docx_text(content: bytes, name: str) -> str:
     import mammoth
 
     members = check_archive(io.BytesIO(content), name, len(content))
-    if sum(member.file_size for member in members if member.filename.endswith(".xml")) > limits.MARKUP_BYTES:
+    if sum(member.file_size for member in members if member.filename.endswith(_PARTS)) > limits.MARKUP_BYTES:
         raise limits.too_long(name)
     pictures: list[object] = []
 
@@ -96,7 +98,7 @@ def _docx_text(content: bytes, name: str) -> str:
 
     try:
         page = mammoth.convert_to_html(
-            io.BytesIO(content), convert_image=note_picture, include_embedded_style_map=False
+            _lightened(content), convert_image=note_picture, include_embedded_style_map=False
         )
     except Exception:
         # The library raises whatever a malformed part leads to, and its messages can quote the part.
@@ -105,3 +107,19 @@ def _docx_text(content: bytes, name: str) -> str:
     if pictures and not text:
         raise UserError(f"{name} holds pictures and no text, as a scan does. Run OCR on it first.")
     return text
+
+
+def _lightened(docx: bytes) -> io.BytesIO:
+    """Less its pictures, and the hundreds of styles that Word stores, which take far longer than the text."""
+    from lxml import etree
+
+    lighter = io.BytesIO()
+    with ZipFile(io.BytesIO(docx)) as source, ZipFile(lighter, "w") as copy:
+        for name in (name for name in source.namelist() if name.endswith(_PARTS)):
+            part = source.read(name)
+            if name == "word/styles.xml":
+                styles = etree.fromstring(part, etree.XMLParser(resolve_entities=False))
+                styles[:] = [x for x in styles.iterfind("{*}style") if "numbering" in x.attrib.values()]
+                part = etree.tostring(styles)
+            copy.writestr(name, part)
+    return lighter

@@ -28,6 +28,8 @@ _BYTE_ORDER_MARKS = {
 }
 _ACCENTED_WORD = re.compile(rb"[A-Za-z]{0,12}[\x80-\xff][A-Za-z\x80-\xff]{0,40}")
 _WINDOWS_ODDS = 1.3
+_WAS_MULTIBYTE = re.compile(r"[^\0-\x7f](?:[^\0-\x7f]|(?<=[ÂÃ])[ ?])")
+"""Garbling leaves two odd characters in a row. A text with none is spared the library's slow look."""
 
 
 def decode(content: bytes, name: str, options: ReadOptions) -> str:
@@ -57,7 +59,7 @@ def read_lines(path: Path, options: ReadOptions) -> Iterator[str]:
 
 def repaired(text: str) -> str:
     """Undoes the garbling of accents by a program that once read the text in the wrong encoding."""
-    return text if text.isascii() else ftfy.fix_encoding(text)
+    return text if text.isascii() or not _WAS_MULTIBYTE.search(text) else ftfy.fix_encoding(text)
 
 
 def _encoding(blocks: Iterable[bytes], options: ReadOptions) -> str:

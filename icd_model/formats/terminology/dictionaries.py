@@ -44,7 +44,7 @@ def _terms(table: Table) -> Iterator[Term]:
                 if found and is_missing(cells[text]) and not cells[text].strip().isalpha():
                     raise BadRowError("the term is empty. Fill it in, or delete the row.")
                 if found:
-                    yield Term(repaired(value_of(cells, text)).strip(), found)
+                    yield Term(" ".join(repaired(value_of(cells, text)).split()), found)
                 else:
                     table.account.leave_out("terms with no code", table.where(number))
             except BadRowError as problem:
