@@ -13,15 +13,22 @@ from typing import NamedTuple
 from icd_model.documents import Span
 from icd_model.passages import Passage
 from icd_model.results import Context, RankedCode
-from icd_model.rules.context import apply_context
+from icd_model.rules.context import Contexts
 from icd_model.text.analysis import analyse
 from icd_model.text.context.cues import load_cues
 
 SENTENCES = Path(__file__).with_name("context_sentences")
 LANGUAGES = ("es", "en", "fr", "it", "hu")
-CONTEXTS: dict[str, Context] = {"+": "affirmed", "-": "negated", "?": "uncertain", "^": "family"}
+CONTEXTS: dict[str, Context] = {
+    "+": "affirmed",
+    "-": "negated",
+    "?": "uncertain",
+    "^": "family",
+    "<": "historical",
+    ">": "hypothetical",
+}
 
-_MENTION = re.compile(r"\[([-+?^])([^\]]+)\]")
+_MENTION = re.compile(r"\[([-+?^<>])([^\]]+)\]")
 
 
 class Verdict(NamedTuple):
@@ -37,11 +44,12 @@ def judge(marked: str, language: str) -> list[Verdict]:
     assert cues is not None
     marked = marked.removeprefix("pcs: ").replace("\\n", "\n")
     text = _MENTION.sub(r"\2", marked)
-    verdicts, scopes = [], analyse([Passage(0, text)], cues).scopes_of(0)
+    verdicts, analysis = [], analyse([Passage(0, text)], cues)
+    contexts = Contexts(text, analysis.scopes_of(0), analysis.sections_of(0))
     for earlier, match in enumerate(_MENTION.finditer(marked)):
         start = match.start() - len("[+]") * earlier
         code = RankedCode("R69", "", 1.0, True, evidence=(Span(start, start + len(match[2])),))
-        apply_context(text, [code], scopes)
+        contexts.apply([code])
         verdicts.append(Verdict(text, match[2], CONTEXTS[match[1]], code.context))
     return verdicts
 
@@ -72,7 +80,7 @@ def main() -> None:
         print(*(verdict for verdict in verdicts if verdict.wanted != verdict.given), sep="\n")
         return
     print(f"| Part | Language | Texts | Mentions right | {' | '.join(CONTEXTS.values())} |")
-    print("|---" * 8 + "|")
+    print("|---" * 10 + "|")
     print(*accuracy_rows("development"), *accuracy_rows("held_out"), sep="\n")
 
 

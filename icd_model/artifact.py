@@ -18,6 +18,7 @@ from icd_model.models.devices import choose_device
 from icd_model.models.kinds import model_class, typed_settings
 from icd_model.models.protocol import CodingModel, Loading
 from icd_model.models.report import Report
+from icd_model.practice import Practice
 
 FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
@@ -40,6 +41,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     report: Report
     dotted: bool
     """Whether the user's own labels have a dot, for exports in their spelling."""
+    practice: Practice = msgspec.field(default_factory=Practice)
     checksums: dict[str, str] = {}
 
 

@@ -9,10 +9,20 @@ from icd_model.codes.spelling import System
 from icd_model.documents import Document
 from icd_model.models.report import DEFAULT_PRECISION
 from icd_model.passages import passages_of
-from icd_model.results import DEFAULT_TOP, ContextMode, RankedCode, Result, number_within_lines, with_text
+from icd_model.results import (
+    DEFAULT_TOP,
+    ContextMode,
+    RankedCode,
+    Result,
+    Setting,
+    number_within_lines,
+    with_text,
+)
 from icd_model.rules.acceptance import AcceptancePolicy, weigh
 from icd_model.rules.checks.checker import Checker
-from icd_model.rules.context import apply_context
+from icd_model.rules.checks.edition import edition_notes
+from icd_model.rules.context import Contexts
+from icd_model.rules.guidelines.rulebook import Rulebook
 from icd_model.rules.line_codes import codes_of_line
 from icd_model.text.analysis import analyse
 from icd_model.text.context.cues import load_cues, missing_cues_notice
@@ -30,18 +40,30 @@ class Predictor:
         self._notes = (notice,) if notice else ()
         self._cues = load_cues(manifest.language, manifest.system is System.PCS)
         self._checker = Checker(trained.code_set)
+        self._rulebook = Rulebook(trained.code_set, manifest.language) if manifest.practice.rules else None
         self._policy = AcceptancePolicy(report=manifest.report, target_precision=DEFAULT_PRECISION)
 
     def code(
-        self, documents: Sequence[Document], top: int = DEFAULT_TOP, context: ContextMode = "apply"
+        self,
+        documents: Sequence[Document],
+        top: int = DEFAULT_TOP,
+        context: ContextMode = "apply",
+        guidelines: Setting | None = None,
     ) -> list[Result]:
         """Analyses the passages, scores them, applies the rules, and checks what is still assigned."""
         analysis = analyse(passages_of(documents), self._cues)
+        practice = self.trained.manifest.practice
         found: list[list[RankedCode]] = [[] for _ in documents]
         for number, codes in enumerate(self.trained.model.predict(analysis, top)):
             passage = analysis.passages[number]
-            if context == "apply":
-                codes = apply_context(passage.text, codes, analysis.scopes_of(number))
+            if context == "apply" and self._rulebook and passage.line is None:
+                codes = self._rulebook.decide(
+                    analysis, number, codes, practice, guidelines or practice.setting
+                )
+            elif context == "apply":
+                codes = Contexts(
+                    passage.text, analysis.scopes_of(number), analysis.sections_of(number)
+                ).apply(codes)
             if passage.line is not None:
                 for code in codes:
                     code.line = passage.line
@@ -49,11 +71,15 @@ class Predictor:
         return [self._result(*pair, context) for pair in zip(documents, found, strict=True)]
 
     def stream(
-        self, documents: Iterable[Document], top: int = DEFAULT_TOP, context: ContextMode = "apply"
+        self,
+        documents: Iterable[Document],
+        top: int = DEFAULT_TOP,
+        context: ContextMode = "apply",
+        guidelines: Setting | None = None,
     ) -> Iterator[tuple[Document, Result]]:
         """Each document with its result, in order, holding one batch at a time."""
         for batch in batched(documents, _BATCH):
-            yield from zip(batch, self.code(batch, top, context), strict=True)
+            yield from zip(batch, self.code(batch, top, context, guidelines), strict=True)
 
     def _result(self, document: Document, codes: list[RankedCode], context: ContextMode) -> Result:
         if any(line.codes for line in document.lines) and self.trained.manifest.system is not System.PCS:
@@ -64,6 +90,7 @@ class Predictor:
         self._checker.check(document, assigned)
         manifest = self.trained.manifest
         notes = self._notes if context == "apply" else ()
+        notes += edition_notes(document, self.trained.code_set)
         result = Result(document.id, manifest.name, codes, manifest.system, manifest.edition, notes=notes)
         result.status = "needs-review" if weigh(document, [result], [self._policy])[0] else "accepted"
         return with_text(result, document)

@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from icd_model.codes.code_set import CodeSet
 from icd_model.codes.spelling import System, normalise_code
 from icd_model.documents import Document, Label
 
@@ -30,3 +31,11 @@ def for_system(document: Document, system: System) -> Document:
 
 def codes_of(document: Document) -> set[str]:
     return {label.code for label in document.labels or ()}
+
+
+def in_edition(document: Document, code_set: CodeSet) -> Document:
+    """For labels in normal spelling: each as the table's edition has it."""
+    if code_set.conversions.keys().isdisjoint(codes_of(document)):
+        return document
+    labels = (replace(x, code=code_set.conversions.get(x.code, x.code)) for x in document.labels or ())
+    return for_system(replace(document, labels=tuple(labels)), code_set.system)

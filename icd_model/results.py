@@ -10,13 +10,17 @@ import msgspec
 from icd_model.codes.spelling import System
 from icd_model.documents import Document, Span
 
-type Context = Literal["affirmed", "negated", "family", "uncertain"]
+type Context = Literal["affirmed", "negated", "family", "uncertain", "historical", "hypothetical"]
 
 type ContextMode = Literal["apply", "ignore"]
+
+type Setting = Literal["inpatient", "outpatient"]
 
 type Status = Literal["accepted", "needs-review", "reviewed", "not-coded"]
 
 STATUSES: tuple[Status, ...] = ("accepted", "needs-review", "reviewed", "not-coded")
+NOT_THE_PATIENTS: frozenset[Context] = frozenset(("negated", "family", "hypothetical"))
+"""The contexts that leave a code unassigned."""
 DEFAULT_TOP = 100
 
 
@@ -46,7 +50,7 @@ class RankedCode(msgspec.Struct, gc=False):
     """The words that made the context other than affirmed."""
     warnings: tuple[CodeWarning, ...] = ()
     principal: bool = False
-    """Marked by a reviewer as the principal diagnosis."""
+    """Whether it is the principal diagnosis, as proposed or as a reviewer marked it."""
     reason: str | None = None
     """Why it is assigned, or is not, where the model's score alone did not decide."""
 

@@ -8,15 +8,21 @@ from msgspec.structs import replace
 
 from icd_model.artifact import Manifest, TrainedModel
 from icd_model.codes.code_set import CodeSet
+from icd_model.codes.hierarchy import Hierarchy
 from icd_model.codes.spelling import System, normalise_code
 from icd_model.documents import Document, Term
 from icd_model.errors import UserError
 from icd_model.label_filters import check_filter, filter_codes
-from icd_model.labels import for_system, serves
+from icd_model.labels import codes_of, for_system, in_edition, serves
 from icd_model.models.devices import choose_device
 from icd_model.models.kinds import DEFAULT_KIND, model_class, typed_settings
-from icd_model.models.protocol import Progress, TrainingData, no_progress
-from icd_model.passages import is_aligned
+from icd_model.models.protocol import CodingModel, Progress, TrainingData, no_progress
+from icd_model.passages import is_aligned, passages_of
+from icd_model.practice import Practice
+from icd_model.results import Setting
+
+_MEASURED = 2000
+"""The most reports on which the rules are tried."""
 
 
 class TrainOptions(msgspec.Struct, frozen=True, kw_only=True):
@@ -27,6 +33,7 @@ class TrainOptions(msgspec.Struct, frozen=True, kw_only=True):
     seed: int = 0
     device: str = "auto"
     settings: dict[str, str] = {}
+    guidelines: Setting = "inpatient"
 
 
 def check_options(options: TrainOptions, has_dev: bool) -> None:
@@ -49,13 +56,16 @@ def prepare(
     labelled = [for_system(document, system) for document in train if document.labels is not None]
     if train and not any(document.labels for document in labelled):
         raise UserError(f"The training documents have no {system} labels. Check the corpus and --system.")
-    held_out = [for_system(document, system) for document in dev if document.labels is not None]
+    code_set = replace(code_set, conversions=_splits(code_set, labelled) | code_set.conversions)
+    labelled = [in_edition(document, code_set) for document in labelled]
+    held_out = [in_edition(for_system(x, system), code_set) for x in dev if x.labels is not None]
     if dev and not held_out:
         raise UserError("The dev documents have no labels. Give --dev a coded corpus.")
     terms = [
         Term(term.text, tuple(normalise_code(code, system, "The dictionary") for code in term.codes))
         for term in dictionary
     ]
+    terms = [Term(x.text, tuple(code_set.conversions.get(code, code) for code in x.codes)) for x in terms]
     table = [*code_set.descriptions, *(code for term in terms for code in term.codes)]
     codes = filter_codes(options.filter, table, labelled, held_out)
     kept = set(codes)
@@ -89,8 +99,9 @@ def fit(options: TrainOptions, data: TrainingData, dotted: bool = True) -> Train
         settings=msgspec.to_builtins(settings),
         report=model.report,
         dotted=dotted,
+        practice=_practice(options, data, model),
     )
-    return TrainedModel(manifest, data.code_set, model)
+    return TrainedModel(manifest, replace(data.code_set, index=None), model)
 
 
 def train_model(
@@ -113,6 +124,19 @@ def writes_dots(train: Iterable[Document], dictionary: Iterable[Term], system: S
     return sum(1 if "." in code else -1 for code in written if len(code.strip()) > 3) > 0
 
 
+def _practice(options: TrainOptions, data: TrainingData, model: CodingModel) -> Practice:
+    """A model that does not cross-validate is measured on what it learned from."""
+    from icd_model.rules.guidelines.rulebook import Rulebook
+    from icd_model.text.analysis import analyse
+    from icd_model.text.context.cues import load_cues
+
+    numbers = list(data.held_out)[:_MEASURED]
+    documents = [data.train[x] for x in numbers] or [x for x in data.train if not x.lines][:_MEASURED]
+    analysis = analyse(passages_of(documents), load_cues(data.language, data.code_set.system is System.PCS))
+    codes = [data.held_out[x] for x in numbers] or (model.predict(analysis, 0) if documents else [])
+    return Rulebook(data.code_set, data.language).measure(analysis, codes, documents, options.guidelines)
+
+
 def _with_aligned_lines(data: TrainingData) -> TrainingData:
     if all(is_aligned(document) for document in data.train if document.lines):
         return data
@@ -126,3 +150,17 @@ def _limited(document: Document, kept: set[str], spans: bool) -> Document:
     if not spans:
         labels = (replace(label, mentions=(), standard_text=None) for label in labels)
     return replace(document, labels=tuple(labels))
+
+
+def _splits(code_set: CodeSet, labelled: Sequence[Document]) -> dict[str, str]:
+    """Each code that has children, with its unspecified one, if the labels look like an earlier edition's.
+
+    They do not if many lack a seventh character, which no split explains: that site stops short on purpose.
+    """
+    if code_set.system is not System.CM or not labelled:
+        return {}
+    hierarchy = Hierarchy(code_set)
+    short = {code for document in labelled for code in codes_of(document) if code in hierarchy.children}
+    if not short or 5 * sum(f"{code}A" in code_set for code in short) > len(short):
+        return {}
+    return {code: plain for code in hierarchy.children if (plain := hierarchy.unspecified(code))}

@@ -36,6 +36,11 @@ def print_report(manifest: "Manifest", folder: Path, documents: int, terms: int)
                 print(f"  {precision:<11.0%}out of reach")
     if not measured:
         print("No share of its codes is known to be safe to accept unseen.")
+    if manifest.practice.is_measured:
+        print("\nThe guidelines' rules, tried on the labels:")
+        print(f"  {'rule':<20}{'helped':<8}harmed")
+        for name, own in manifest.practice.rules.items():
+            print(f"  {name:<20}{own.helped:<8}{own.harmed:<8}{'kept' if own.is_followed else 'dropped'}")
     if report.figures:
         print("\nMeasured in training:")
         print("\n".join(f"  {_spaced(name):<28}{value:.4g}" for name, value in report.figures.items()))

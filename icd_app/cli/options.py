@@ -47,13 +47,21 @@ _READING_OPTIONS = {
 }
 
 Codes = Annotated[
-    str, Option("--codes", metavar="TABLE", help="A TSV, CSV or XLSX code table, or icd10cm or icd10.")
+    str, Option("--codes", metavar="TABLE", help="A code table, CDC's or CMS's files, icd10cm or icd10.")
 ]
 SystemName = Annotated[
     System | None, Option("--system", case_sensitive=False, help="ICD-10-CM, ICD-10-PCS or WHO's ICD-10.")
 ]
 ModelKind = Annotated[str, _training("--model", "evidence, attention, tfidf, frequency or seq2seq.", "KIND")]
 Dictionary = Annotated[Path | None, _training("--dictionary", "A table of terms and their codes.")]
+Index = Annotated[
+    list[Path] | None, _training("--index", "CDC's or CMS's index files. Repeat it for several.", "FILE")
+]
+Conversions = Annotated[Path | None, _training("--conversions", "CDC's table of old and new codes.", "FILE")]
+Guidelines = Annotated[
+    Literal["inpatient", "outpatient"] | None,
+    Option("--guidelines", help="Whether a doubtful diagnosis is coded (inpatient) or its symptoms are."),
+]
 Filter = Annotated[str, _training("--filter", "The codes it may give: all, or, and, min-count:N.")]
 NoSpans = Annotated[bool, _training("--no-spans", "Learn from the codes alone, not from their evidence.")]
 Unlabelled = Annotated[Path | None, _training("--unlabelled", "Uncoded texts, for word vectors.")]
@@ -64,7 +72,7 @@ Settings = Annotated[list[str] | None, _training("--set", "A setting of the mode
 Device = Annotated[Literal["auto", "cpu", "cuda"], Option("--device", help="Where torch computes.")]
 Context = Annotated[
     Literal["apply", "ignore"],
-    Option("--context", help="Whether negated findings and relatives' diseases are left unassigned."),
+    Option("--context", help="With ignore, every mention counts: no context, sections or guidelines."),
 ]
 Recode = Annotated[bool, Option("--recode", help="Also code the certificate lines that come with codes.")]
 Top = Annotated[int, Option("--top", min=0, help="Codes to rank, besides every assigned one.")]

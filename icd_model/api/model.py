@@ -19,7 +19,7 @@ from icd_model.formats.export.options import ExportOptions, Format, format_for
 from icd_model.formats.export.writers import write_results
 from icd_model.metrics.scores import Estimate
 from icd_model.models.protocol import Progress, counted, no_progress
-from icd_model.results import DEFAULT_TOP, ContextMode, Result
+from icd_model.results import DEFAULT_TOP, ContextMode, Result, Setting
 
 
 @dataclass(frozen=True)
@@ -50,20 +50,39 @@ class Model:
         return self.trained.manifest
 
     def code(
-        self, texts: Texts, *, top: int = DEFAULT_TOP, context: ContextMode = "apply", recode: bool = False
+        self,
+        texts: Texts,
+        *,
+        top: int = DEFAULT_TOP,
+        context: ContextMode = "apply",
+        guidelines: Setting | None = None,
+        recode: bool = False,
     ) -> list[Result]:
         """A result for each text or document, in order. `recode` codes the lines that came with codes too."""
-        return [result for _, result in self.stream(texts, top=top, context=context, recode=recode)]
+        return [
+            result
+            for _, result in self.stream(
+                texts, top=top, context=context, guidelines=guidelines, recode=recode
+            )
+        ]
 
     def stream(
-        self, texts: Texts, *, top: int = DEFAULT_TOP, context: ContextMode = "apply", recode: bool = False
+        self,
+        texts: Texts,
+        *,
+        top: int = DEFAULT_TOP,
+        context: ContextMode = "apply",
+        guidelines: Setting | None = None,
+        recode: bool = False,
     ) -> Iterator[tuple[Document, Result]]:
         """Each document with its result, holding one batch at a time."""
         if context not in {"apply", "ignore"}:
             raise UserError(Option("context"), " must be apply or ignore.")
+        if guidelines not in {None, "inpatient", "outpatient"}:
+            raise UserError(Option("guidelines"), " must be inpatient or outpatient.")
         documents = documents_of(texts, self.manifest.language)
         return self._predictor.stream(
-            map(without_line_codes, documents) if recode else documents, top, context
+            map(without_line_codes, documents) if recode else documents, top, context, guidelines
         )
 
     def save(self, folder: Location) -> None:
@@ -86,6 +105,7 @@ def predict(
     *,
     top: int = DEFAULT_TOP,
     context: ContextMode = "apply",
+    guidelines: Setting | None = None,
     device: str = "auto",
     progress: Progress = no_progress,
     **options: Unpack[_Options],
@@ -105,7 +125,11 @@ def predict(
     )
     first = next(documents)  # Most mistakes in the input show here, before the wait for the model.
     loaded = model if isinstance(model, Model) else load(model, device=device)
-    results = counted(loaded.stream(chain([first], documents), top=top, context=context), "Coding", progress)
+    results = counted(
+        loaded.stream(chain([first], documents), top=top, context=context, guidelines=guidelines),
+        "Coding",
+        progress,
+    )
     write_results(((document, [result]) for document, result in results), out, writing)
     return account
 

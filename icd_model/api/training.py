@@ -1,7 +1,7 @@
 """From a user's files to a model."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Unpack
 
@@ -20,10 +20,11 @@ from icd_model.formats.account import Account
 from icd_model.formats.splits import read_split, read_unlabelled
 from icd_model.formats.terminology.code_tables import language_of, read_code_table, system_of
 from icd_model.formats.terminology.dictionaries import read_dictionary
+from icd_model.labels import for_system, in_edition
 from icd_model.metrics.scores import score_results
 from icd_model.models.kinds import DEFAULT_KIND
 from icd_model.models.protocol import Progress, counted, no_progress
-from icd_model.results import ContextMode
+from icd_model.results import ContextMode, Setting
 from icd_model.rules.checks.notices import training_notices
 from icd_model.training import TrainOptions, check_options, train_model
 
@@ -34,10 +35,13 @@ def train(
     system: SystemName | None = None,
     language: str | None = None,
     dictionary: Location | None = None,
+    index: Location | Sequence[Location] = (),
+    conversions: Location | None = None,
     unlabelled: Location | None = None,
     dev: Corpus | None = None,
     dev_years: str | None = None,
     context: ContextMode = "apply",
+    guidelines: Setting = "inpatient",
     model: str = DEFAULT_KIND,
     filter: str = "all",
     spans: bool = True,
@@ -57,7 +61,14 @@ def train(
         system_of(table, system_named(system)),
         read_options(reading, language_of(table, language)),
     )
-    chosen = {"model": model, "filter": filter, "spans": spans, "seed": seed, "device": device}
+    chosen = {
+        "model": model,
+        "filter": filter,
+        "spans": spans,
+        "seed": seed,
+        "device": device,
+        "guidelines": guidelines,
+    }
     typed = {name: str(value) for name, value in (settings or {}).items()}
     training = converted({**chosen, "language": options.language, "settings": typed}, TrainOptions)
     account = Account()
@@ -67,15 +78,19 @@ def train(
     )
     terms = read_dictionary(Path(dictionary), options, account) if dictionary else []
     texts = read_unlabelled(Path(unlabelled), options, account) if unlabelled else []
-    code_set = read_code_table(table, family, options, account)
+    indexes = [Path(index)] if isinstance(index, str | os.PathLike) else list(map(Path, index))
+    code_set = read_code_table(
+        table, family, options, account, indexes, Path(conversions) if conversions else None
+    )
     check_options(training, has_dev=bool(held_out))
     trained = Model(train_model(training, code_set, documents, held_out, terms, texts, progress))
-    notices = training_notices(code_set, training.language, documents, terms)
+    notices = training_notices(trained.trained.code_set, training.language, documents, terms)
     if uncoded := sum(document.labels is None for document in documents):
         notices.append(f"{uncoded:,} documents have no codes, and served only as unlabelled text.")
     coded = counted(
         trained.stream(held_out, context=context, recode=True), "Scoring dev", progress, len(held_out)
     )
-    scores = score_results(coded, family) if held_out else None
+    current = ((in_edition(for_system(x, family), trained.trained.code_set), result) for x, result in coded)
+    scores = score_results(current, family) if held_out else None
     trained.training = TrainingSummary(len(documents) - uncoded, len(terms), account, notices, scores)
     return trained

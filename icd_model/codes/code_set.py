@@ -1,11 +1,23 @@
 """An edition of a classification: its codes, their descriptions and their parents."""
 
+import datetime
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
 import msgspec
 
 from icd_model.codes.spelling import System, parent_of
+
+
+class AlphabeticIndex(msgspec.Struct, frozen=True):
+    """What the official English files say of the codes, in whichever edition they are."""
+
+    entries: list[tuple[str, str]] = []
+    """A code and a wording, whose optional words are in brackets."""
+    equivalents: list[tuple[str, str]] = []
+    """A word, and the words that the index refers it to."""
+    titles: dict[str, str] = {}
+    """English descriptions of procedures, which set beside the user's show how the words translate."""
 
 
 class CodeSet(msgspec.Struct, frozen=True):
@@ -17,6 +29,16 @@ class CodeSet(msgspec.Struct, frozen=True):
     """Inclusion terms and other wordings from the table."""
     excludes1: dict[str, tuple[str, ...]] = {}
     """For a code and all below it, the codes or ranges (`A00-A09`) never reported with it."""
+
+    code_first: dict[str, tuple[str, ...]] = {}
+    """This and the next are in the same form."""
+    use_additional: dict[str, tuple[str, ...]] = {}
+    valid: tuple[datetime.date, datetime.date] | None = None
+    """The edition's first and last day, if they are known."""
+    conversions: dict[str, str] = {}
+    """For a code of an earlier edition, the one that has taken its place."""
+    index: AlphabeticIndex | None = None
+    """For training. A model does not keep it."""
 
     def __contains__(self, code: str) -> bool:
         return code in self.descriptions

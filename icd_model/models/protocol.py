@@ -47,6 +47,8 @@ class TrainingData:
     seed: int = 0
     device: str = "cpu"
     progress: Progress = no_progress
+    held_out: dict[int, list[RankedCode]] = field(default_factory=dict)
+    """A model that cross-validates leaves here the codes that it gave each report of `train` unseen."""
 
 
 @dataclass(frozen=True)

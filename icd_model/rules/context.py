@@ -1,80 +1,121 @@
-"""Gives ranked codes their context, from the scopes that their mentions lie in."""
+"""Gives ranked codes their context, from the scopes and the sections that their mentions lie in."""
 
 from bisect import bisect_right
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 from icd_model.documents import Span
-from icd_model.results import RankedCode
-from icd_model.text.analysis import Scope
+from icd_model.results import NOT_THE_PATIENTS, Context, RankedCode
+from icd_model.text.analysis import Part, Scope
 from icd_model.text.context.clauses import LONGEST_SCOPE
+from icd_model.text.context.cues import Section
 from icd_model.text.folding import fold_phrase
 
 _ABOUT_RELATIVES = ("Z20", "Z62", "Z63", "Z80", "Z81", "Z82", "Z83", "Z84", "P0", "P70")
 """Contact, family circumstances and history, and the newborn's mother: a relative is what they are about."""
-_STRENGTH = {"uncertain": 1, "family": 2, "negated": 3}
-_NOT_THE_PATIENTS = frozenset(("negated", "family"))
+_ABOUT_WHAT_MAY_COME = ("Z11", "Z12", "Z13", "Z23", "Z91.8")
+_STRENGTH = {"affirmed": 0, "historical": 1, "uncertain": 2, "hypothetical": 3, "family": 4, "negated": 5}
+"""Of several scopes over one mention, the strongest decides."""
+_PRESENCE = {"affirmed": 0, "uncertain": 1, "historical": 2, "hypothetical": 3, "family": 3, "negated": 3}
+"""Of several mentions of one code, the first in this order decides."""
+_BY_SECTION: dict[Section, Context] = {Section.PAST: "historical", Section.FAMILY: "family"}
 _STEM = 4
 _folded = lru_cache(maxsize=20_000)(fold_phrase)
 
 
-def apply_context(text: str, codes: list[RankedCode], scopes: Sequence[Scope]) -> list[RankedCode]:
-    """The codes of one text, with those that are only negated or a relative's unassigned and last."""
-    if not codes or not scopes:
-        return codes
-    governed = bytearray(len(text) + 1)
-    for scope in scopes:
-        governed[scope.start : scope.end] = b"\1" * (scope.end - scope.start)
-    starts = [scope.start for scope in scopes]
-    dropped = []
-    for code in codes:
-        for span in code.evidence:
-            if governed[span.start] or governed[span.end - 1]:
-                _judge(code, [_scope_of(span, code, text, scopes, starts) for span in code.evidence])
-                if code.context in _NOT_THE_PATIENTS:
-                    code.assigned = False
-                    dropped.append(code)
+class Mention(NamedTuple):
+    span: Span
+    context: Context
+    cue: Span | None
+    section: Section
+
+
+class Contexts:
+    """One text's."""
+
+    def __init__(self, text: str, scopes: Sequence[Scope], sections: Sequence[Part] = ()) -> None:
+        self._text, self._scopes, self._sections = text, scopes, sections
+        self._starts = [scope.start for scope in scopes]
+        self._headings = [part.start for part in sections]
+
+    def apply(self, codes: list[RankedCode]) -> list[RankedCode]:
+        """The codes, with those that are not the patient's unassigned and last."""
+        ruling = [*self._scopes, *(part for part in self._sections if part.section in _BY_SECTION)]
+        if not codes or not ruling:
+            return codes
+        governed = bytearray(len(self._text) + 1)
+        for start, end, *_ in ruling:
+            governed[start:end] = b"\1" * (end - start)
+        dropped = []
+        for code in codes:
+            for span in code.evidence:
+                if governed[span.start] or governed[span.end - 1]:
+                    judge(code, self.mentions(code))
+                    if code.context in NOT_THE_PATIENTS:
+                        code.assigned = False
+                        dropped.append(code)
+                    break
+        return (
+            [code for code in codes if code.context not in NOT_THE_PATIENTS] + dropped if dropped else codes
+        )
+
+    def mentions(self, code: RankedCode) -> list[Mention]:
+        return [self.mention(span, code) for span in code.evidence]
+
+    def mention(self, span: Span, code: RankedCode) -> Mention:
+        at = bisect_right(self._headings, span.start) - 1
+        is_in = at >= 0 and span.start < self._sections[at].end
+        section = self._sections[at].section if is_in else Section.NARRATIVE
+        scope, context = self._scope_of(span, code), _BY_SECTION.get(section, "affirmed")
+        if context == "family" and code.code.startswith(_ABOUT_RELATIVES):
+            context = "affirmed"
+        if scope and _STRENGTH[scope.context] >= _STRENGTH[context]:
+            return Mention(span, scope.context, scope.cue, section)
+        return Mention(span, context, self._heading(at) if context != "affirmed" else None, section)
+
+    def _heading(self, at: int) -> Span:
+        start = self._headings[at]
+        return Span(
+            start, start + len(self._text[start : start + 60].partition(":")[0].splitlines()[0].rstrip())
+        )
+
+    def _scope_of(self, span: Span, code: RankedCode) -> Scope | None:
+        """The strongest scope over a mention, and of equals the nearest."""
+        best = None
+        for at in range(bisect_right(self._starts, span.end - 1) - 1, -1, -1):
+            scope = self._scopes[at]
+            if scope.start < span.start - 2 * LONGEST_SCOPE:
                 break
-    return [code for code in codes if code.context not in _NOT_THE_PATIENTS] + dropped if dropped else codes
+            anchor = span.start if scope.forward else span.end - 1
+            if (
+                scope.start <= anchor < scope.end
+                and (best is None or _STRENGTH[scope.context] > _STRENGTH[best.context])
+                and not _is_in_name(scope, span, code, self._text)
+            ):
+                best = scope
+        return best
 
 
-def _judge(code: RankedCode, verdicts: Sequence[Scope | None]) -> None:
+def judge(code: RankedCode, mentions: Sequence[Mention]) -> None:
     """The code takes the context of its most affirmative mention, which then comes first."""
-    deciding = verdicts[0]
-    if len(verdicts) > 1:
-        strengths = [min(2, _STRENGTH[scope.context]) if scope else 0 for scope in verdicts]
-        order = sorted(range(len(verdicts)), key=strengths.__getitem__)
-        code.evidence = tuple(code.evidence[at] for at in order)
-        deciding = verdicts[order[0]]
-    if deciding:
-        code.context, code.cue = deciding.context, deciding.cue
-
-
-def _scope_of(
-    span: Span, code: RankedCode, text: str, scopes: Sequence[Scope], starts: Sequence[int]
-) -> Scope | None:
-    """The strongest scope over a mention, and of equals the nearest."""
-    best = None
-    for at in range(bisect_right(starts, span.end - 1) - 1, -1, -1):
-        scope = scopes[at]
-        if scope.start < span.start - 2 * LONGEST_SCOPE:
-            break
-        anchor = span.start if scope.forward else span.end - 1
-        if (
-            scope.start <= anchor < scope.end
-            and (best is None or _STRENGTH[scope.context] > _STRENGTH[best.context])
-            and not _is_in_name(scope, span, code, text)
-        ):
-            best = scope
-    return best
+    if len(mentions) > 1:
+        denied = max((x.span.start for x in mentions if x.context == "negated"), default=-1)
+        # A doubt that the text later answers with a no is over.
+        mentions = sorted(
+            mentions,
+            key=lambda x: 4 if x.context == "uncertain" and x.span.start < denied else _PRESENCE[x.context],
+        )
+        code.evidence = tuple(mention.span for mention in mentions)
+    code.context, code.cue = mentions[0].context, mentions[0].cue
 
 
 def _is_in_name(scope: Scope, span: Span, code: RankedCode, text: str) -> bool:
     """Whether the cue says which condition it is, and not whether the patient has it."""
-    if scope.context == "uncertain":
+    if scope.context in {"uncertain", "historical"}:
         return False
-    if scope.context == "family":
-        return code.code.startswith(_ABOUT_RELATIVES)
+    if scope.context != "negated":
+        return code.code.startswith(_ABOUT_RELATIVES if scope.context == "family" else _ABOUT_WHAT_MAY_COME)
     cue = scope.cue
     if not scope.forward:
         return span.end > cue.start

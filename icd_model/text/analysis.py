@@ -12,12 +12,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from icd_model.arrays import Integers
 from icd_model.documents import Span
 from icd_model.passages import Passage
 from icd_model.results import Context
-from icd_model.text.context.cues import CONTEXTS, Cues
+from icd_model.text.context.cues import CONTEXTS, Cues, Section
 from icd_model.text.context.scopes import Scopes, find_scopes
-from icd_model.text.tokeniser import Tokens, tokenise
+from icd_model.text.layout import Layout, lay_out
+from icd_model.text.tokeniser import tokenise
 
 
 class Scope(NamedTuple):
@@ -31,10 +33,19 @@ class Scope(NamedTuple):
     """Whether it governs the mentions that start in it, or else those that end in it."""
 
 
+class Part(NamedTuple):
+    """A section of a text, from its heading on."""
+
+    start: int
+    end: int
+    section: Section
+
+
 class Analysis:
-    def __init__(self, passages: Sequence[Passage], tokens: Tokens, scopes: Scopes) -> None:
+    def __init__(self, passages: Sequence[Passage], layout: Layout, scopes: Scopes) -> None:
         self.passages = passages
-        self.tokens = tokens
+        self.tokens = layout.tokens
+        self.items: Integers = layout.item
         self.scopes = scopes
 
     def words(self) -> list[list[str]]:
@@ -44,6 +55,10 @@ class Analysis:
     def scopes_of(self, passage: int) -> list[Scope]:
         starts, listed = self._listed
         return listed[starts[passage] : starts[passage + 1]]
+
+    def sections_of(self, passage: int) -> list[Part]:
+        """Those that are not narrative."""
+        return self._parts.get(passage, [])
 
     @cached_property
     def _listed(self) -> tuple[list[int], list[Scope]]:
@@ -55,8 +70,24 @@ class Analysis:
             for start, end, cue_start, cue_end, context, forward in rows
         ]
 
+    @cached_property
+    def _parts(self) -> dict[int, list[Part]]:
+        tokens, section = self.tokens, self.scopes.tokens.section
+        edges = np.union1d(np.flatnonzero(np.diff(section)) + 1, tokens.starts)
+        titled = section[edges[:-1]] > 0
+        first, last = edges[:-1][titled], edges[1:][titled] - 1
+        passage = np.searchsorted(tokens.starts, first, side="right") - 1
+        parts: dict[int, list[Part]] = {}
+        columns = (passage, tokens.start[first], tokens.end[last], section[first])
+        for number, start, end, kind in zip(*(column.tolist() for column in columns), strict=True):
+            parts.setdefault(number, []).append(Part(start, end, Section(kind)))
+        return parts
+
 
 def analyse(passages: Sequence[Passage], cues: Cues | None) -> Analysis:
     tokens = tokenise([passage.text for passage in passages])
+    word = cues.number(tokens.forms) if cues else np.zeros(len(tokens.forms) + 1, np.int32)
+    phrases = cues.phrases if cues else None
+    layout = lay_out(tokens, phrases.roles[phrases.following[0, word]] if phrases else word.astype(np.int64))
     is_line = np.array([passage.line is not None for passage in passages], bool)
-    return Analysis(passages, tokens, find_scopes(tokens, cues, is_line))
+    return Analysis(passages, layout, find_scopes(layout, word[layout.tokens.form], phrases, is_line))

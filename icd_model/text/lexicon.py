@@ -4,7 +4,7 @@ import re
 import zlib
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import batched
 from typing import NamedTuple
 
@@ -13,9 +13,10 @@ import numpy as np
 import Stemmer
 
 from icd_model.arrays import Floats, Hashes, Indexes, Offsets, Pointers, owners_of, pointers
+from icd_model.text.abbreviations import written_out
 from icd_model.text.language import Language
 from icd_model.text.lookalikes import Lookalikes, spell
-from icd_model.text.tokeniser import CLAUSE, SENTENCE, WORD, Tokens, tokenise
+from icd_model.text.tokeniser import CLAUSE, SENTENCE, WORD, Symbol, Tokens, tokenise
 
 READINGS = 6
 """A word's own stem, then its lookalikes."""
@@ -30,6 +31,8 @@ class Vocabulary(msgspec.Struct, frozen=True):
     stems: list[str]
     targets: dict[str, int]
     """The words that others may be taken for, each with its stem's number."""
+    abbreviations: dict[str, str] = {}
+    """As `written_out` takes them."""
 
 
 class StemmedTokens(NamedTuple):
@@ -38,7 +41,7 @@ class StemmedTokens(NamedTuple):
     starts: Pointers
     """By text. From here to `word`, each has an item a token."""
     token: Indexes
-    """Its place among the tokeniser's tokens."""
+    """Its place among the tokens that were given."""
     start: Offsets
     end: Offsets
     sentence: Indexes
@@ -61,7 +64,7 @@ class Lexicon:
     def __init__(self, vocabulary: Vocabulary) -> None:
         self.vocabulary = vocabulary
         language = vocabulary.language
-        self._stemmer = _WordStemmer(language)
+        self._stemmer = WordStemmer(language)
         self._numbers = {stem: number for number, stem in enumerate(vocabulary.stems)}
         stems = list(vocabulary.targets.values())
         lengths = [len(vocabulary.stems[stem]) for stem in stems]
@@ -70,6 +73,8 @@ class Lexicon:
         self._roles: Counter[str] = Counter()
         for role, words in ((_FUNCTION, language.function_words), (_LETTERED, language.lettered)):
             self._roles.update(dict.fromkeys(words.split(), role))
+        pairs = [pair.split("/") for pair in language.opposites.split()]
+        self._opposites = [*pairs, *(pair[::-1] for pair in pairs)]
         self._forget()
 
     def stem_number(self, word: str) -> int:
@@ -81,18 +86,21 @@ class Lexicon:
             self._forget()
 
     def stem(self, tokens: Tokens) -> StemmedTokens:
+        tokens, origin = written_out(tokens, self.vocabulary.abbreviations)
         token = np.flatnonzero(tokens.symbol >= WORD)
         word, text = self._rows_of(tokens.forms)[tokens.form[token]], owners_of(tokens.starts)[token]
         role, pause = self._role[word], tokens.pause[token]
         kept = role & _FUNCTION == 0
         kept[1:] |= (role[1:] & _SINGLE > 0) & (role[:-1] & _LETTERED > 0) & (pause[1:] == 0)
-        # The stop after an abbreviation ends nothing.
-        follows = (role[:-1] & _CUT_SHORT > 0) & (text[1:] == text[:-1])
+        kept &= ~tokens.silent[token]
+        # The stop after a word that was cut short ends nothing.
+        stopped = (tokens.symbol[token[1:] - 1] == Symbol.STOP) & (np.diff(token) == 2)
+        follows = (role[:-1] & _CUT_SHORT > 0) & (text[1:] == text[:-1]) & stopped
         pause[1:][follows & (pause[1:] == SENTENCE)] = 0
         word, token = word[kept], token[kept]
         return StemmedTokens(
             starts=pointers(text[kept], len(tokens.starts) - 1),
-            token=token,
+            token=origin[token],
             start=tokens.start[token],
             end=tokens.end[token],
             sentence=np.cumsum(pause >= SENTENCE)[kept],
@@ -138,15 +146,32 @@ class Lexicon:
         for column, texts in enumerate((stems, words)):
             self._key[rows, column] = [zlib.crc32(text.encode()) + 1 for text in texts]
         self._readings[rows, 0], self._likeness[rows, 0] = numbers, 1
-        self._readings[rows, 1:], self._likeness[rows, 1:] = self._lookalikes.find(
+        alike, likeness = self._lookalikes.find(
             spell(respelled, [len(stem) for stem in stems], numbers), READINGS - 1
+        )
+        for row in np.flatnonzero(alike[:, 0] >= 0).tolist() if self._opposites else ():
+            stem, own = stems[row], alike[row].tolist()
+            for place, other in enumerate(own):
+                if other >= 0 and self._are_opposites(stem, self.vocabulary.stems[other]):
+                    alike[row, place], likeness[row, place] = -1, 0
+        self._readings[rows, 1:], self._likeness[rows, 1:] = alike, likeness
+
+    def _are_opposites(self, first: str, second: str) -> bool:
+        return first[:6] != second[:6] and any(
+            (first.startswith(x) and second.startswith(y))
+            if x and y
+            else (first.startswith(x + second[:5]) if x else second.startswith(y + first[:5]))
+            for x, y in self._opposites
         )
 
 
-def build_vocabulary(language: Language, wordings: Iterable[str], texts: Iterable[str]) -> Vocabulary:
+def build_vocabulary(
+    language: Language, wordings: Iterable[str], texts: Iterable[str], abbreviations: Mapping[str, str] = {}
+) -> Vocabulary:
     """The stems of all the words. A word that is rare in `texts` may be a typo, and is no target."""
-    stemmer = _WordStemmer(language)
-    trusted, seen = _count_words([*wordings, language.equivalents]), _count_words(texts)
+    stemmer = WordStemmer(language)
+    trusted = _count_words([*wordings, language.equivalents, *abbreviations.values()])
+    seen = _count_words(texts)
     words = sorted({*trusted, *seen})
     stemmed = dict(zip(words, zip(*stemmer(words), strict=True), strict=True))
     stems = sorted({stem for _, stem in stemmed.values()})
@@ -157,10 +182,10 @@ def build_vocabulary(language: Language, wordings: Iterable[str], texts: Iterabl
         for word, (respelled, stem) in stemmed.items()
         if (word in trusted or seen[word] >= 3) and word not in function_words and len(word) > 2
     }
-    return Vocabulary(language, stems, targets)
+    return Vocabulary(language, stems, targets, dict(abbreviations))
 
 
-class _WordStemmer:
+class WordStemmer:
     def __init__(self, language: Language) -> None:
         self._snowball = Stemmer.Stemmer(language.stemmer, 0) if language.stemmer else None
         self._respellings = [(re.compile(pattern, re.MULTILINE), to) for pattern, to in language.respellings]

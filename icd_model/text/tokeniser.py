@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from icd_model.arrays import Hashes, Indexes, Integers, Offsets, Pointers
+from icd_model.arrays import Flags, Hashes, Indexes, Integers, Offsets, Pointers
 from icd_model.compiled import compiled, inlined
 from icd_model.documents import Span
 from icd_model.text.folding import fold
@@ -32,6 +32,7 @@ class Symbol(IntEnum):
     QUESTION = auto()
     COMMA = auto()
     COLON = auto()
+    """Also what parts the cells of a table's row."""
     OPENING = auto()
     CLOSING = auto()
     PLUS = auto()
@@ -56,25 +57,25 @@ _PUNCTUATION = {
     Symbol.SEMICOLON: ";",
     Symbol.QUESTION: "?",
     Symbol.COMMA: ",",
-    Symbol.COLON: ":",
+    Symbol.COLON: ":|\t",
     Symbol.OPENING: "([",
     Symbol.CLOSING: ")]",
     Symbol.PLUS: "+",
     Symbol.BULLET: "•▪●○◦►",
     Symbol.DASH: "-–—−‐‑·*",
     Symbol.SLASH: "/",
-    Symbol.SIGN: "…|>=",
+    Symbol.SIGN: "…>=",
 }
 WORD = Symbol.LOWER.value
 """The least symbol of a word."""
 CLAUSE, SENTENCE = 1, 2
 _HYPHENATION = re.compile(r"-\r?\n")
-_FEED, _RETURN, _HYPHEN = map(ord, "\n\r-")
+_FEED, _RETURN, _HYPHEN, _STAR, _TAB = map(ord, "\n\r-*\t")
 
 
 class Tokens(NamedTuple):
     starts: Pointers
-    """By text. The next five have an item a token."""
+    """By text. The next six have an item a token."""
     start: Offsets
     end: Offsets
     symbol: Integers
@@ -82,8 +83,12 @@ class Tokens(NamedTuple):
     """For a word, what separates it from the word before: 0, CLAUSE or SENTENCE."""
     form: Indexes
     """A word's place in `forms`."""
+    silent: Flags
+    """Whether it is a word that names no finding: a heading, a dose or a date. The analysis marks these."""
     forms: list[str]
     """The folded word for each distinct spelling."""
+    typed: list[str]
+    """Those spellings."""
 
     def words(self, text: int) -> list[str]:
         """The folded words of one text."""
@@ -106,13 +111,15 @@ def tokenise(texts: Sequence[str]) -> Tokens:
     starts, start, end, symbol, spelling = _split(characters, offsets, _symbols())
     form, examples = _distinct(spelling, symbol)
     bounds = zip(start[examples].tolist(), end[examples].tolist(), strict=True)
-    typed = "\0".join([joined[first:last] for first, last in bounds])
-    forms = fold(_HYPHENATION.sub("", typed)).split("\0")[: len(examples)]
+    typed = [joined[first:last] for first, last in bounds]
+    forms = fold(_HYPHENATION.sub("", "\0".join(typed))).split("\0")[: len(examples)]
     pause, shift = (
         _pauses(starts, start, end, symbol, characters, _symbols()),
         np.repeat(offsets[:-1], np.diff(starts)),
     )
-    return Tokens(starts, start - shift, end - shift, symbol, pause, form, forms)
+    return Tokens(
+        starts, start - shift, end - shift, symbol, pause, form, np.zeros(len(form), bool), forms, typed
+    )
 
 
 def folded_words(texts: Sequence[str]) -> list[list[str]]:
@@ -156,7 +163,14 @@ def _split(
             else:
                 before = symbols[min(characters[at - 1], 0xFFFF)] if at > offsets[text] else 0
                 after = symbols[min(characters[at + 1], 0xFFFF)] if at + 1 < stop else 0
-                if kind == Symbol.DASH.value and before > Symbol.LINE_BREAK.value:
+                opens_line = count == starts[text] or symbol[count - 1] == Symbol.LINE_BREAK.value
+                is_bullet = opens_line and before <= Symbol.LINE_BREAK.value and after == 0
+                is_emphasis = characters[at] == _STAR and not is_bullet
+                is_indent = characters[at] == _TAB and (opens_line or symbol[count - 1] < WORD)
+                if is_emphasis or is_indent:
+                    at += 1
+                    continue
+                if kind == Symbol.DASH.value and before > Symbol.LINE_BREAK.value and not opens_line:
                     kind = Symbol.HYPHEN.value
                 elif kind != Symbol.LINE_BREAK.value and before == after == Symbol.DIGIT.value:
                     kind = Symbol.NUMERIC.value
@@ -219,7 +233,7 @@ def _pauses(
     characters: _Characters,
     symbols: Integers,
 ) -> Integers:
-    """One line break counts as a space, so a text has the same sentences however it was wrapped."""
+    """One line break counts as a space here. `lay_out` finds those that end something."""
     pause = np.zeros(len(symbol), np.int8)
     for text in range(len(starts) - 1):
         waiting, breaks, after_initial = SENTENCE, 0, False

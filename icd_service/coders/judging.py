@@ -6,7 +6,7 @@ from typing import NamedTuple
 from icd_model.artifact import TrainedModel
 from icd_model.coding import Predictor
 from icd_model.documents import Document, without_line_codes
-from icd_model.labels import for_system
+from icd_model.labels import for_system, in_edition
 from icd_model.metrics.scores import Estimate, paired_difference, summarise
 from icd_model.metrics.tallies import Tally, tally
 from icd_model.results import RankedCode
@@ -34,7 +34,7 @@ def score(coder: Coder, trained: TrainedModel, documents: Sequence[Document]) ->
     for document, result in Predictor(trained).stream(
         map(without_line_codes, documents), context=coder.context
     ):
-        gold = for_system(document, coder.system)
+        gold = in_edition(for_system(document, coder.system), trained.code_set)
         scored.append(
             Scored(gold, [code for code in result.codes if code.assigned], tally(gold, result.codes))
         )

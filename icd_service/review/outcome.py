@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 from sqlmodel import Session, col, select
 
-from icd_model.results import RankedCode, Result, Status, number_within_lines
+from icd_model.results import NOT_THE_PATIENTS, RankedCode, Result, Status, number_within_lines
 from infra.tables.review import Decision, ItemState, Review, WorkItem
 
 _STATUSES: dict[str, Status] = {
@@ -45,7 +45,7 @@ def apply_decisions(result: Result, decisions: Sequence[Decision]) -> Result:
             code.assigned, code.principal = True, decision.principal
             code.reason = code.reason if key in assigned else None
             code.evidence, code.warnings = decision.evidence, decision.warnings
-            if code.context in {"negated", "family"}:
+            if code.context in NOT_THE_PATIENTS:
                 code.context, code.cue = "affirmed", None
     ranked = sorted(codes.values(), key=lambda code: (code.line or 0, not code.principal, not code.assigned))
     number_within_lines(ranked)

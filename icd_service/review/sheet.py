@@ -11,7 +11,7 @@ from sqlmodel import Session, col, select
 
 from icd_model.documents import Document
 from icd_model.passages import kind_of
-from icd_model.results import RankedCode, Result
+from icd_model.results import NOT_THE_PATIENTS, RankedCode, Result
 from icd_service.accounts import access_log
 from icd_service.errors import NotFound
 from icd_service.review.acceptance import Policy, policies_of
@@ -108,10 +108,7 @@ def panel_for(
         elif code.assigned:
             sure = not blind and policy.preaccepts(code)
             rows.append(Row(code, "accepted" if sure else "pending", preaccepted=sure))
-        elif (
-            code.context in {"negated", "family"}
-            and code.score >= policy.report.of(kind_of(code.line)).assigned
-        ):
+        elif code.context in NOT_THE_PATIENTS and code.score >= policy.report.of(kind_of(code.line)).assigned:
             rows.append(Row(code, "aside"))
         elif suggested[code.line] < (_SUGGESTIONS if code.line is None else _SUGGESTIONS_A_LINE):
             suggested[code.line] += 1

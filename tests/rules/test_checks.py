@@ -2,7 +2,7 @@ import pytest
 
 from icd_model.artifact import load_model, save_model
 from icd_model.codes.code_set import build_code_set
-from icd_model.codes.excludes import excludes1_notes
+from icd_model.codes.instructions import installed_instructions
 from icd_model.codes.spelling import System
 from icd_model.coding import Predictor
 from icd_model.documents import Document, Label, Term
@@ -15,7 +15,7 @@ CM = "C50.911 C50.921 C61 E10.9 E11.9 G30.9 G59 I10 J18.1 J18.9 O80 P07.30 S72.0
 
 
 def table(system=System.CM, codes=CM):
-    notes = excludes1_notes() if system is System.CM else None
+    notes = installed_instructions().excludes1 if system is System.CM else None
     return build_code_set(system, "2026", dict.fromkeys(codes.split(), "Title"), excludes1=notes)
 
 

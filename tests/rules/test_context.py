@@ -9,7 +9,7 @@ from benchmarks.context import LANGUAGES, judge, sentences
 from icd_model.documents import Span
 from icd_model.passages import Passage
 from icd_model.results import RankedCode
-from icd_model.rules.context import apply_context
+from icd_model.rules.context import Contexts
 from icd_model.text.analysis import analyse
 from icd_model.text.context.cues import load_cues
 
@@ -32,7 +32,7 @@ def scopes_in(text):
 
 
 def in_context(text, *codes):
-    return apply_context(text, list(codes), scopes_in(text))
+    return Contexts(text, scopes_in(text)).apply(list(codes))
 
 
 @pytest.mark.parametrize("spelling", SPELLINGS)

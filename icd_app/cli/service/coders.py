@@ -37,6 +37,7 @@ def create(
     system: opt.SystemName = None,
     language: opt.OptionalLanguage = None,
     context: opt.Context = "apply",
+    guidelines: opt.Guidelines = None,
     target_precision: Annotated[
         float, typer.Option(help="Codes this sure come pre-accepted in review.")
     ] = DEFAULT_PRECISION,
@@ -45,6 +46,8 @@ def create(
     ] = 0.05,
     model: opt.ModelKind = DEFAULT_KIND,
     dictionary: opt.Dictionary = None,
+    index: opt.Index = None,
+    conversions: opt.Conversions = None,
     code_filter: opt.Filter = "all",
     no_spans: opt.NoSpans = False,
     unlabelled: opt.Unlabelled = None,
@@ -71,9 +74,10 @@ def create(
         seed=seed,
         device=device,
         settings=opt.parse_settings(settings),
+        guidelines=guidelines or "inpatient",
     )
     account = Account()
-    code_set = read_code_table(codes, system, files, account)
+    code_set = read_code_table(codes, system, files, account, index or (), conversions)
     terms = read_dictionary(dictionary, files, account) if dictionary else []
     with transaction() as session:
         coder = create_coder(session, name, options, code_set, terms, train=train, dev=dev, context=context)

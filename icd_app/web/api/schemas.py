@@ -100,7 +100,7 @@ class Code(_Output):
     description: str
     score: float = Field(description="The model's confidence; 1 for a code that a reviewer added.")
     assigned: bool = Field(description="The model's yes or no, or the reviewer's in a reviewed result.")
-    context: Literal["affirmed", "negated", "family", "uncertain"]
+    context: Literal["affirmed", "negated", "family", "uncertain", "historical", "hypothetical"]
     evidence: list[Span] = Field(description="Best first.")
     line: int | None = Field(description="The certificate's line.")
     position: int | None = Field(description="Among the assigned codes of that line, from 1.")

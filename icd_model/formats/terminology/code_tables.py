@@ -2,13 +2,15 @@
 
 import hashlib
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from unicodedata import normalize
 
 import msgspec
+from msgspec.structs import replace
 
 from icd_model.codes.code_set import CodeSet, build_code_set
-from icd_model.codes.excludes import excludes1_notes
+from icd_model.codes.instructions import installed_instructions
 from icd_model.codes.spelling import System, parse_code
 from icd_model.errors import Option, UserError
 from icd_model.formats.account import Account
@@ -17,7 +19,15 @@ from icd_model.formats.columns.names import Role, role_of
 from icd_model.formats.io.decoding import repaired
 from icd_model.formats.io.tables import Table, open_tables
 from icd_model.formats.options import DEFAULT_READING, ReadOptions
+from icd_model.formats.terminology.conversions import read_conversions
+from icd_model.formats.terminology.indexes import read_indexes
 from icd_model.formats.terminology.installed import INSTALLED_SYSTEMS, read_installed_table
+from icd_model.formats.terminology.official import (
+    OfficialTable,
+    fiscal_year,
+    official_system,
+    read_official_table,
+)
 from icd_model.text.folding import fold
 
 _GROUP = re.compile(
@@ -35,7 +45,14 @@ _LANGUAGES = {
 
 def system_of(source: str, given: System | None) -> System:
     """The system that the user gave, which an installed table makes unnecessary."""
-    own = INSTALLED_SYSTEMS.get(source)
+    if source == "icd10pcs":
+        raise UserError(
+            "No package holds ICD-10-PCS. Download its order file or its XML tables from CMS "
+            "(cms.gov/medicare/coding-billing/icd-10-codes), and give the zip as ",
+            Option("codes"),
+            ".",
+        )
+    own = INSTALLED_SYSTEMS.get(source) or (None if given else official_system(Path(source)))
     if own and given and own is not given:
         raise UserError(
             f"The table {source} is of the system {own}. Leave out ",
@@ -49,7 +66,7 @@ def system_of(source: str, given: System | None) -> System:
 
 def language_of(source: str, given: str | None) -> str:
     """The language that the user gave, or that of an installed table."""
-    if not given and source not in INSTALLED_SYSTEMS:
+    if not given and source not in {*INSTALLED_SYSTEMS, "icd10pcs"} and not official_system(Path(source)):
         raise UserError(
             "The texts' language is not known. Give ",
             Option("language"),
@@ -59,13 +76,41 @@ def language_of(source: str, given: str | None) -> str:
 
 
 def read_code_table(
-    source: str, system: System | None, options: ReadOptions = DEFAULT_READING, account: Account | None = None
+    source: str,
+    system: System | None,
+    options: ReadOptions = DEFAULT_READING,
+    account: Account | None = None,
+    indexes: Sequence[Path] = (),
+    conversions: Path | None = None,
 ) -> CodeSet:
     """Of the options, only the language and the encoding apply: the others describe the corpus."""
     system = system_of(source, system)
     if source in INSTALLED_SYSTEMS:
-        return read_installed_table(source)
-    path = Path(source)
+        code_set = read_installed_table(source)
+    elif official := read_official_table(Path(source)):
+        code_set = _official(Path(source), official, system)
+    else:
+        code_set = _own_table(Path(source), system, options, account)
+    if indexes:
+        code_set = replace(code_set, index=read_indexes(indexes, system))
+    if conversions:
+        code_set = replace(code_set, conversions=read_conversions(conversions, code_set, account))
+    return code_set
+
+
+def _official(path: Path, table: OfficialTable, system: System) -> CodeSet:
+    if table.system is not system:
+        raise UserError(f"{path.name} is a table of the system {table.system}. Check ", Option("system"), ".")
+    code_set = build_code_set(system, _edition(path, table.rows), table.rows, table.synonyms)
+    notes = {} if system is System.PCS else (table.instructions or installed_instructions())._asdict()
+    return replace(code_set, **notes, valid=fiscal_year(table.year) if table.year else None)
+
+
+def _edition(path: Path, content: object) -> str:
+    return f"{path.stem}-{hashlib.sha256(msgspec.json.encode(content, order='sorted')).hexdigest()[:8]}"
+
+
+def _own_table(path: Path, system: System, options: ReadOptions, account: Account | None) -> CodeSet:
     wordings: dict[str, list[str]] = {}
     with open_tables(
         [path], ReadOptions(language=options.language, encoding=options.encoding), account
@@ -82,11 +127,10 @@ def read_code_table(
             Option("system"),
             ", and give a column of each.",
         )
-    digest = hashlib.sha256(msgspec.json.encode(wordings, order="sorted")).hexdigest()[:8]
     descriptions = {code: known[0] if known else "" for code, known in wordings.items()}
     synonyms = {code: tuple(known[1:]) for code, known in wordings.items() if len(known) > 1}
-    excludes1 = excludes1_notes() if system is System.CM else None
-    return build_code_set(system, f"{path.stem}-{digest}", descriptions, synonyms, excludes1)
+    code_set = build_code_set(system, _edition(path, wordings), descriptions, synonyms)
+    return replace(code_set, **installed_instructions()._asdict()) if system is System.CM else code_set
 
 
 def _entries(table: Table, system: System, language: str | None) -> list[tuple[str, str]]:

@@ -3,9 +3,12 @@
 import re
 from importlib.resources import files
 
+from msgspec.structs import replace
+
 from icd_model.codes.code_set import CodeSet, build_code_set
-from icd_model.codes.excludes import excludes1_notes
+from icd_model.codes.instructions import installed_instructions
 from icd_model.codes.spelling import System, parse_code
+from icd_model.formats.terminology.official import fiscal_year
 
 INSTALLED_SYSTEMS = {"icd10cm": System.CM, "icd10": System.WHO}
 
@@ -34,9 +37,10 @@ def _clinical_modification() -> CodeSet:
         rows[code] = cm.get_description(code)
         if terms := [*cm.get_inclusion_term(code), *cm.get_includes(code)]:
             synonyms[code] = tuple(dict.fromkeys(term.strip() for term in terms))
-    return build_code_set(
-        System.CM, f"ICD-10-CM {_release('simple_icd_10_cm')}", rows, synonyms, excludes1_notes()
-    )
+    release = _release("simple_icd_10_cm")
+    code_set = build_code_set(System.CM, f"ICD-10-CM {release}", rows, synonyms)
+    year = int(release[-4:]) + release.startswith("October")
+    return replace(code_set, **installed_instructions()._asdict(), valid=fiscal_year(year))
 
 
 def _release(package: str) -> str:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from icd_model.arrays import Flags, Hashes, Indexes, runs
+from icd_model.arrays import Flags, Hashes, Indexes, Integers, runs
 from icd_model.passages import Passage
 from icd_model.text.analysis import Analysis
 from icd_model.text.lexicon import Lexicon, StemmedTokens
@@ -30,16 +30,20 @@ class Circumstance(IntEnum):
 class Batch(NamedTuple):
     tokens: StemmedTokens
     negator: Flags
-    """This and `negated` have an item a token, as in `Scopes`."""
-    negated: Flags
+    """This and the next two have an item a token, as in `Governed`."""
+    contexts: Integers
+    section: Integers
     circumstances: Hashes
     """A row a passage, and a column a `Circumstance`."""
 
 
 def make_batch(analysis: Analysis, lexicon: Lexicon) -> Batch:
-    tokens, scopes = lexicon.stem(analysis.tokens), analysis.scopes
+    tokens, governed = lexicon.stem(analysis.tokens), analysis.scopes.tokens
     circumstances = _circumstances(analysis.passages, tokens)
-    return Batch(tokens, scopes.negator[tokens.token], scopes.negated[tokens.token], circumstances)
+    negator, contexts, section = (
+        x[tokens.token] for x in (governed.negator, governed.contexts, governed.section)
+    )
+    return Batch(tokens, negator, contexts, section, circumstances)
 
 
 def select(batch: Batch, passages: Indexes) -> Batch:
@@ -48,7 +52,9 @@ def select(batch: Batch, passages: Indexes) -> Batch:
     kept, starts = runs(tokens.starts, passages)
     columns = (column[kept] for column in tokens[1:-2])
     own = StemmedTokens._make((starts, *columns, tokens.readings, tokens.likeness))
-    return Batch(own, batch.negator[kept], batch.negated[kept], batch.circumstances[passages])
+    return Batch(
+        own, batch.negator[kept], batch.contexts[kept], batch.section[kept], batch.circumstances[passages]
+    )
 
 
 def chunks(batch: Batch, passages: Indexes) -> list[Indexes]:

@@ -24,7 +24,7 @@ TABLE = build_code_set(System.CM, "example", _ROWS)
 @cache
 def learned() -> Learned:
     """From the table alone, and with the matcher as its only source."""
-    settings = EvidenceSettings(classifier=False, neighbours=False)
+    settings = EvidenceSettings(everyday=False, classifier=False, neighbours=False)
     return fit_model(TrainingData(TABLE, "en", list(_ROWS)), settings)[0]
 
 

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 import msgspec
 
 PARTS = (
+    "everyday",
     "borrowing",
     "alternatives",
     "lookalikes",
@@ -20,6 +21,7 @@ PARTS = (
 class EvidenceSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     folds: Annotated[int, msgspec.Meta(ge=2, le=50)] = 8
     search: Literal["fast", "wide"] = "fast"
+    everyday: bool = True
     borrowing: bool = True
     alternatives: bool = True
     lookalikes: bool = True

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from icd_model.codes.code_set import CodeSet
 from icd_model.codes.spelling import System
+from icd_model.documents import Document
 from icd_model.results import CodeWarning
 
 _NAMED = 6
@@ -35,3 +36,12 @@ def _choices(code: str, system: System, children: Mapping[str, Sequence[str]]) -
         placeholder = system is System.CM and child.endswith("X") and child in children
         found += _choices(child, system, children) if placeholder else [child]
     return found
+
+
+def edition_notes(document: Document, code_set: CodeSet) -> tuple[str, ...]:
+    if not code_set.valid or not document.date or code_set.valid[0] <= document.date <= code_set.valid[1]:
+        return ()
+    first, last = code_set.valid
+    return (
+        f"The document's date is outside the edition {code_set.edition}, which is for {first} to {last}.",
+    )

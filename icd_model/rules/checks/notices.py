@@ -38,6 +38,8 @@ def codes_outside_edition(
     written.update(code for term in dictionary for code in term.codes)
     lacking: Counter[str] = Counter()
     for spelling, count in written.items():
-        if (code := parse_code(spelling, system)) is not None and code not in code_set:
+        if (code := parse_code(spelling, system)) is not None and code_set.conversions.get(
+            code, code
+        ) not in code_set:
             lacking[code] += count
     return [code for code, _ in lacking.most_common()]

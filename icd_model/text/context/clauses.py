@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from icd_model.compiled import compiled, inlined
-from icd_model.text.context.cues import NEGATED, Mark, Phrases, Reach, Role
+from icd_model.text.context.cues import HYPOTHETICAL, NEGATED, Mark, Phrases, Reach, Role
 from icd_model.text.context.tagging import CUE, Cue, Tagged, is_dash, longest_phrase, symbol_at
 from icd_model.text.tokeniser import WORD, Symbol
 
@@ -27,13 +27,16 @@ class _Item(NamedTuple):
 @compiled
 def ahead(text: Tagged, cue: Cue) -> int:
     """Where the scope of a negation or a doubt ends; the cue's own end if it has none."""
-    start = cue.last if cue.reach == Reach.WORD.value else _past_lead(text, cue.last)
-    items = _items_ahead(text, start, cue.context == NEGATED)
-    first, is_list = items[0], cue.reach == Reach.LIST.value
+    follows_noun = symbol_at(text, cue.first - 1) >= WORD and not text.mark[cue.first - 1]
+    narrow = cue.reach == Reach.WORD.value or (cue.reach == Reach.OPENER.value and follows_noun)
+    start = cue.last if narrow else _past_lead(text, cue.last)
+    items = _items_ahead(text, start, cue.context == NEGATED, cue.reach == Reach.CLAUSE.value)
+    first, is_list = items[0], cue.reach in (Reach.LIST.value, Reach.CLAUSE.value)
     if not first.words:
         return cue.last
-    if first.words > _FIRST_ITEM_WORDS:
-        return _after_words(text, start, _FIRST_ITEM_WORDS)
+    most = _FIRST_ITEM_WORDS * (1 + (cue.reach == Reach.CLAUSE.value))
+    if first.words > most:
+        return _after_words(text, start, most)
     end, closed, short = 0, False, True
     for item in items[1:]:
         if item.joined_by == Mark.OR.value or (
@@ -45,7 +48,7 @@ def ahead(text: Tagged, cue: Cue) -> int:
         else:
             short = short and item.words < _ITEM_WORDS
             end = item.edge if short and is_list and not text.is_line else end
-    if cue.reach == Reach.WORD.value:
+    if narrow:
         return end if end and first.words <= _ITEM_WORDS else _after_words(text, start, 1)
     return end or first.edge
 
@@ -77,8 +80,50 @@ def behind(text: Tagged, cue: Cue) -> int:
 
 
 @compiled
-def about_relative(text: Tagged, cue: Cue, phrases: Phrases) -> int:
-    """Where the words about a relative end; the cue's own end if the relative only speaks or accompanies."""
+def listed_below(text: Tagged, cue: Cue) -> int:
+    """Where the list ends that a cue leads, as in `Denies:` over its items; the cue's own end if none."""
+    token = cue.last
+    while token < cue.last + 3 and symbol_at(text, token) >= WORD and cue.reach == Reach.LIST.value:
+        token += 1
+    has_colon = symbol_at(text, token) == Symbol.COLON.value
+    token = token + 1 if has_colon else cue.last
+    if symbol_at(text, token) != Symbol.LINE_BREAK.value or not (has_colon or cue.reach == Reach.LIST.value):
+        return cue.last
+    # In a list of its own, `- Smoker: denies` or `- Denies` leads nothing.
+    line = cue.first
+    while symbol_at(text, line - 1) != Symbol.LINE_BREAK.value and line > cue.first - 12:
+        line -= 1
+    while token < len(text.symbol) and text.symbol[token] == Symbol.LINE_BREAK.value:
+        token += 1
+    if token >= len(text.symbol) or not (text.item[token] or has_colon):
+        return cue.last
+    if text.item[line] and not (has_colon and _indent(text, token) > _indent(text, line)):
+        return cue.last
+    bulleted, indent, end = text.item[token] != 0, _indent(text, token), cue.last
+    limit = _within(text, cue.first, LONGEST_SCOPE)
+    while token < limit and (text.item[token] != 0) == bulleted and _indent(text, token) >= indent:
+        start = token
+        while token < limit and text.symbol[token] != Symbol.LINE_BREAK.value:
+            own = text.in_cue[token] == CUE and text.mark[token] != Mark.OR.value and not bulleted
+            if own or text.mark[token] in (Mark.TURN.value, Mark.VERB.value, Mark.COLON.value):
+                return end
+            token += 1
+        if token == start or (not bulleted and _count_words(text, start, token) > _ITEM_WORDS):
+            break
+        end = token
+        token += 1
+    return end
+
+
+@inlined
+def _indent(text: Tagged, token: int) -> int:
+    """Of the token that opens a line."""
+    return int(text.start[token] - (text.end[token - 1] if token else 0))
+
+
+@compiled
+def rest_of_sentence(text: Tagged, cue: Cue, phrases: Phrases) -> int:
+    """Where it turns to the patient's present; the cue's own end if a relative only speaks or accompanies."""
     start, listed = cue.last, False
     if cue.reach == Reach.HEADING.value:
         start, listed = _past_heading(text, cue.last)
@@ -86,6 +131,8 @@ def about_relative(text: Tagged, cue: Cue, phrases: Phrases) -> int:
         short = text.end[cue.last - 1] - text.start[cue.first] <= 2
         if short and symbol_at(text, cue.last) != Symbol.COLON.value:
             return cue.last
+    elif cue.reach == Reach.SENTENCE.value:
+        start = _past_lead(text, cue.last)
     elif _speaks(text, cue.last, phrases) or _accompanies(text, cue.first, phrases):
         return cue.last
     limit = _within(text, cue.first, LONGEST_SCOPE)
@@ -100,9 +147,11 @@ def about_relative(text: Tagged, cue: Cue, phrases: Phrases) -> int:
                 # Another heading: its words are not the relative's either.
                 return max(line, clause)
         opens_clause = mark == Mark.VERB.value and clause >= 0 and not _count_words(text, clause, at)
-        if mark == Mark.TURN.value or opens_clause:
+        # "If he has a fever" does not turn to the patient's present.
+        is_subject = cue.context == HYPOTHETICAL and at <= start + 1
+        if (mark == Mark.TURN.value and not is_subject) or (opens_clause and cue.context != HYPOTHETICAL):
             return at
-        if mark == Mark.NEWLINE.value and not (listed and _opens_item(text, at + 1)):
+        if mark == Mark.NEWLINE.value and not (listed and is_dash(text, at + 1)):
             return at
         if (
             mark == Mark.END.value
@@ -116,12 +165,15 @@ def about_relative(text: Tagged, cue: Cue, phrases: Phrases) -> int:
 
 
 @compiled
-def _items_ahead(text: Tagged, start: int, negation: bool) -> list[_Item]:
+def _items_ahead(text: Tagged, start: int, negation: bool, qualified: bool) -> list[_Item]:
     items = [_Item(0, 0, 0) for _ in range(0)]
     joined_by, end = 0, _within(text, start, _LONGEST_LIST)
     for at in range(start, end + 1):
         mark = text.mark[at] if at < end else Mark.END.value
         if not mark or mark == Mark.PANEL.value or (mark == Mark.SHIELD.value and not negation):
+            continue
+        opens = at < start + 2 and mark == Mark.VERB.value
+        if not len(items) and ((qualified and mark == Mark.STOP.value) or (opens and qualified)):
             continue
         # A later item that has a cue of its own leaves the list there.
         own = _first_cue(text, start, at)
@@ -233,13 +285,6 @@ def _past_heading(text: Tagged, token: int) -> tuple[int, bool]:
     while colon < token + 3 and symbol_at(text, colon) >= WORD:
         colon += 1
     return _past_blanks(text, colon + 1) if symbol_at(text, colon) == Symbol.COLON.value else (token, False)
-
-
-@inlined
-def _opens_item(text: Tagged, token: int) -> bool:
-    """Whether a bullet, or a list's number, stands here."""
-    closed = symbol_at(text, token + 1) in (Symbol.STOP.value, Symbol.CLOSING.value)
-    return is_dash(text, token) or (symbol_at(text, token) == Symbol.DIGIT.value and closed)
 
 
 @inlined

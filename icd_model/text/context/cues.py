@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from enum import IntEnum, auto
 from functools import cache
 from typing import NamedTuple
@@ -12,13 +12,13 @@ import numpy as np
 from icd_model.arrays import Indexes, Integers
 from icd_model.results import Context
 from icd_model.text.folding import fold_phrase
-from icd_model.text.language import language_file
+from icd_model.text.language import language_file, listed_phrases
 
-CONTEXTS: tuple[Context, ...] = ("affirmed", "negated", "uncertain", "family")
+CONTEXTS: tuple[Context, ...] = ("affirmed", "negated", "uncertain", "family", "historical", "hypothetical")
 """Arrays hold a context as its place here."""
-AFFIRMED, NEGATED, UNCERTAIN, FAMILY = range(len(CONTEXTS))
+AFFIRMED, NEGATED, UNCERTAIN, FAMILY, HISTORICAL, HYPOTHETICAL = range(len(CONTEXTS))
 
-_CHOICE = re.compile(r"\{([^{}]*)\}")
+_YEAR = re.compile(r"(19|20)\d\d")
 
 
 class Reach(IntEnum):
@@ -27,7 +27,9 @@ class Reach(IntEnum):
     ITSELF = auto()
     """A word that holds its own finding: "afebrile"."""
     WORD = auto()
-    """The adjacent word, or a list that "or" closes: the Spanish "no", which also negates adjectives."""
+    """The adjacent word, or a list that "or" closes: "not"."""
+    OPENER = auto()
+    """As PHRASE where it opens a clause, and as WORD after a noun, whose adjective it then negates."""
     PHRASE = auto()
     """Up to the comma, or a list that "or" closes: "without"."""
     LIST = auto()
@@ -36,8 +38,12 @@ class Reach(IntEnum):
     """The adjacent word, or back to the name of a panel of tests: "negative". Not for procedures."""
     ANSWER = auto()
     """The question of a form: "Fever: no"."""
+    CLAUSE = auto()
+    """As LIST, and on through what qualifies the finding: "suggestive of a fracture with displacement"."""
+    SENTENCE = auto()
+    """The sentence, until it turns to the patient's present state: "history of", "if"."""
     RELATIVE = auto()
-    """The sentence, until it turns to the patient, unless the relative only speaks or accompanies."""
+    """As SENTENCE, unless the relative only speaks or accompanies."""
     HEADING = auto()
     """As RELATIVE, and the lines listed under it."""
 
@@ -85,6 +91,33 @@ class Role(IntEnum):
     """What follows a relative who reports on the patient."""
     ACCOMPANIES = 32
     """What precedes a relative who is not the subject."""
+    UNIT = 64
+    """What makes the number before it a quantity: "mg"."""
+    GRADE = 128
+    """What makes the number after it part of a name: "stage"."""
+    HEADING = 256
+    QUALIFIER = 512
+    """What a heading may have beside its name: "current", "on admission"."""
+
+
+class Section(IntEnum):
+    """The data files list the headings under these names."""
+
+    NARRATIVE = 0
+    """The story of the illness, and any text under no known heading."""
+    PRINCIPAL = auto()
+    DIAGNOSES = auto()
+    PROBLEMS = auto()
+    """An assessment with a plan under each problem."""
+    COMPLAINT = auto()
+    PROCEDURES = auto()
+    FINDINGS = auto()
+    PLAN = auto()
+    PAST = auto()
+    FAMILY = auto()
+    SOCIAL = auto()
+    ALLERGIES = auto()
+    MEDICATIONS = auto()
 
 
 class Phrases(NamedTuple):
@@ -98,6 +131,7 @@ class Phrases(NamedTuple):
     reach: Integers
     side: Integers
     mark: Integers
+    section: Integers
 
 
 class Cues(NamedTuple):
@@ -107,9 +141,13 @@ class Cues(NamedTuple):
     """The single words that negate another."""
 
     def number(self, forms: Sequence[str]) -> Indexes:
-        """Each folded word's number in the trie, and a last 0 for punctuation."""
+        """Each folded word's number in the trie, and a last 0 for punctuation.
+
+        In a phrase, 0000 stands for any year and 0 for any other number.
+        """
         find = self.words.get
-        return np.array([*[find(form, 0) for form in forms], 0], np.int32)
+        known = [("0000" if _YEAR.fullmatch(x) else "0") if x.isdecimal() else x for x in forms]
+        return np.array([*[find(form, 0) for form in known], 0], np.int32)
 
 
 def missing_cues_notice(language: str) -> str | None:
@@ -138,11 +176,17 @@ def load_cues(language: str, procedures: bool = False) -> Cues | None:
     places = words.pop("place")
     marks |= dict.fromkeys(places if procedures else (), Mark.STOP)
     roles = {Role[name.upper()]: listed for name, listed in words.items()}
-    return _build(meanings, marks, roles | {Role.CUE: list(meanings), Role.MARK: list(marks)})
+    roles[Role.LINK] += [phrase for phrase, mark in marks.items() if mark in {Mark.AND, Mark.OR}]
+    headings = {x: Section[name.upper()] for name, each in data["sections"].items() for x in _phrases(each)}
+    roles |= {Role.CUE: list(meanings), Role.MARK: list(marks), Role.HEADING: list(headings)}
+    return _build(meanings, marks, headings, roles)
 
 
 def _build(
-    meanings: dict[str, tuple[int, int, int]], marks: dict[str, Mark], roles: dict[Role, list[str]]
+    meanings: dict[str, tuple[int, int, int]],
+    marks: dict[str, Mark],
+    headings: dict[str, Section],
+    roles: dict[Role, list[str]],
 ) -> Cues:
     words: dict[str, int] = {}
     edges: dict[tuple[int, int], int] = {}
@@ -154,29 +198,20 @@ def _build(
         nodes[phrase] = node
     following = np.zeros((len(edges) + 1, len(words) + 1), np.int16)
     following[tuple(np.array(list(edges)).T)] = list(edges.values())
-    bits, context, reach, side, mark = np.zeros((5, len(following)), np.int64)
+    bits, context, reach, side, mark, section = np.zeros((6, len(following)), np.int64)
     for role, listed in roles.items():
         bits[[nodes[phrase] for phrase in listed]] |= role.value
     cues = [nodes[phrase] for phrase in meanings]
     context[cues], reach[cues], side[cues] = np.array(list(meanings.values())).T
     mark[[nodes[phrase] for phrase in marks]] = list(marks.values())
+    section[[nodes[phrase] for phrase in headings]] = list(headings.values())
     negators = frozenset(
         phrase
         for phrase, (meaning, extent, _) in meanings.items()
         if meaning == NEGATED and extent != Reach.ITSELF and " " not in phrase
     )
-    return Cues(words, Phrases(following, bits, context, reach, side, mark), negators)
+    return Cues(words, Phrases(following, bits, context, reach, side, mark, section), negators)
 
 
 def _phrases(listed: str) -> list[str]:
-    """A data file's list: phrases between commas or lines, in which `{a|b}` gives each choice."""
-    entries = filter(None, map(str.strip, re.split("[,\n]", listed)))
-    return [fold_phrase(phrase) for entry in entries for phrase in _choices(entry)]
-
-
-def _choices(entry: str) -> Iterator[str]:
-    if (choice := _CHOICE.search(entry)) is None:
-        yield entry
-        return
-    for option in choice[1].split("|"):
-        yield from _choices(entry[: choice.start()] + option + entry[choice.end() :])
+    return list(map(fold_phrase, listed_phrases(listed)))

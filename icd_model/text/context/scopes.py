@@ -1,4 +1,4 @@
-"""The stretches of a text that its cues govern."""
+"""The stretches of a text that its headings and its cues govern."""
 
 from typing import NamedTuple
 
@@ -6,10 +6,22 @@ import numpy as np
 
 from icd_model.arrays import Flags, Indexes, Integers, Offsets, Pointers
 from icd_model.compiled import compiled
-from icd_model.text.context.clauses import about_relative, ahead, behind
-from icd_model.text.context.cues import NEGATED, Cues, Phrases, Reach, Role, Side
+from icd_model.text.context.clauses import ahead, behind, listed_below, rest_of_sentence
+from icd_model.text.context.cues import NEGATED, Phrases, Reach, Role, Side
+from icd_model.text.context.sections import find_sections
 from icd_model.text.context.tagging import Cue, Tagged, find_cues, find_marks, has_role, symbol_at
-from icd_model.text.tokeniser import WORD, Symbol, Tokens
+from icd_model.text.layout import Layout
+from icd_model.text.tokeniser import WORD, Symbol
+
+
+class Governed(NamedTuple):
+    """An item a token."""
+
+    section: Integers
+    negator: Flags
+    """Whether it is part of a cue that negates other words."""
+    contexts: Integers
+    """A bit for each context whose cue governs it."""
 
 
 class Scopes(NamedTuple):
@@ -24,46 +36,49 @@ class Scopes(NamedTuple):
     context: Integers
     forward: Integers
     """1 if it governs the mentions that start in it, and 0 if those that end in it."""
-    negator: Flags
-    """For each token, whether it is part of a cue that negates other words."""
-    negated: Flags
-    """For each token, whether such a cue governs it."""
+    tokens: Governed
 
 
-def find_scopes(tokens: Tokens, cues: Cues | None, is_line: Flags) -> Scopes:
-    """One pass finds the cues, and each looks a bounded distance, so the cost is linear."""
-    negator, negated = np.zeros((2, len(tokens.symbol)), bool)
+def find_scopes(layout: Layout, word: Indexes, phrases: Phrases | None, is_line: Flags) -> Scopes:
+    """One pass finds the cues, and each looks a bounded distance, so the cost is linear.
+
+    `word` has each token's number in the phrases. The headings among the tokens become silent.
+    """
+    tokens, size = layout.tokens, len(word)
+    governed = Governed(np.zeros(size, np.int8), np.zeros(size, bool), np.zeros(size, np.int8))
     starts, rows = np.zeros(len(tokens.starts), np.int64), np.zeros((0, 6), np.int64)
-    if cues:
-        word = cues.number(tokens.forms)[tokens.form]
-        rows = _find(
-            tokens.starts, tokens.start, tokens.end, tokens.symbol, word, is_line, cues.phrases,
-            starts, negator, negated,
-        )  # fmt: skip
-    return Scopes._make((starts, *rows.T, negator, negated))
+    if phrases:
+        in_cue, mark, after = np.zeros(size, np.int8), np.zeros(size, np.int64), np.zeros(size, np.int64)
+        whole = Tagged(tokens.start, tokens.end, tokens.symbol, word, layout.item, in_cue, mark, after, False)
+        rows = _find(tokens.starts, whole, is_line, phrases, starts, governed, tokens.silent)
+    return Scopes._make((starts, *rows.T, governed))
 
 
 @compiled
 def _find(
-    texts: Pointers, start: Offsets, end: Offsets, symbol: Integers, word: Indexes, is_line: Flags,
-    phrases: Phrases, starts: Pointers, negator: Flags, negated: Flags,
+    texts: Pointers, whole: Tagged, is_line: Flags, phrases: Phrases, starts: Pointers, out: Governed,
+    silent: Flags,
 ) -> Integers:  # fmt: skip
     """Fills the last three, and gives a row a scope, in the order of the fields of `Scopes`."""
-    in_cue, mark, after = np.zeros_like(symbol), np.zeros_like(start), np.zeros_like(start)
     rows = [(0, 0, 0, 0, 0, 0) for _ in range(0)]
     for number in range(len(is_line)):
         own = slice(texts[number], texts[number + 1])
         text = Tagged(
-            start[own], end[own], symbol[own], word[own], in_cue[own], mark[own], after[own], is_line[number]
-        )
+            whole.start[own], whole.end[own], whole.symbol[own], whole.word[own], whole.item[own],
+            whole.in_cue[own], whole.mark[own], whole.after_mark[own], is_line[number],
+        )  # fmt: skip
+        if not text.is_line:
+            find_sections(text, phrases, out.section[own], silent[own])
         cues = find_cues(text, phrases)
         if len(cues):
             find_marks(text, phrases)
         for cue in cues:
             first, last = _extent(text, cue, phrases)
-            if cue.context == NEGATED and cue.reach != Reach.ITSELF.value:
-                negator[own][cue.first : cue.last] = True
-                negated[own][first : cue.first] = negated[own][cue.last : last] = True
+            if cue.reach != Reach.ITSELF.value:
+                out.negator[own][cue.first : cue.last] = cue.context == NEGATED
+                for token in range(first, last):
+                    if not cue.first <= token < cue.last:
+                        out.contexts[own.start + token] |= 1 << cue.context
             if last - first > cue.last - cue.first or cue.reach == Reach.ITSELF.value:
                 low, high, at = text.start[first], text.end[last - 1], len(rows)
                 while at > starts[number] and rows[at - 1][0] > low:
@@ -80,8 +95,12 @@ def _find(
 def _extent(text: Tagged, cue: Cue, phrases: Phrases) -> tuple[int, int]:
     if cue.reach == Reach.ITSELF.value:
         return cue.first, cue.last
-    if cue.reach in (Reach.RELATIVE.value, Reach.HEADING.value):
-        return cue.first, about_relative(text, cue, phrases)
+    if cue.side in (Side.BEFORE.value, Side.EITHER.value) and cue.reach != Reach.RELATIVE.value:
+        last = listed_below(text, cue)
+        if last > cue.last:
+            return cue.first, last
+    if cue.reach >= Reach.SENTENCE.value:
+        return cue.first, rest_of_sentence(text, cue, phrases)
     if cue.side == Side.BEFORE.value:
         return cue.first, ahead(text, cue)
     if cue.side == Side.BETWEEN.value:

@@ -10,8 +10,7 @@ from icd_model.text.context.cues import AFFIRMED, NEGATED, UNCERTAIN, Mark, Phra
 from icd_model.text.tokeniser import WORD, Symbol
 
 CUE, LOOKALIKE = 1, 2
-_WIDEST_GAP = 4
-_WRAPPED_LINE = 50
+_WIDEST_GAP = 12
 _MARKS = np.zeros(len(Symbol), np.int8)
 _MARKS[[Symbol.STOP, Symbol.SEMICOLON, Symbol.QUESTION, Symbol.CLOSING]] = Mark.END
 _MARKS[[Symbol.PLUS, Symbol.SIGN, Symbol.BULLET, Symbol.DASH]] = Mark.END
@@ -27,8 +26,10 @@ class Tagged(NamedTuple):
     symbol: Integers
     word: Indexes
     """Its number in the phrases' trie."""
+    item: Integers
+    """As in `Layout`."""
     in_cue: Integers
-    """0, CUE or LOOKALIKE."""
+    """0, CUE, or LOOKALIKE, which a heading's words are too."""
     mark: Integers
     """On the first token of each mark."""
     after_mark: Indexes
@@ -102,7 +103,7 @@ def find_cues(text: Tagged, phrases: Phrases) -> list[Cue]:
             )
             side = Side.BEFORE.value if apart and _touches_letter(text, token - 1) else Side.AFTER.value
             cues.append(Cue(first, token, UNCERTAIN, Reach.PHRASE.value, side))
-        elif text.word[first] == 0:
+        elif text.word[first] == 0 or text.in_cue[first]:
             continue
         elif has_role(text, first, phrases, Role.ANSWER.value) and _answers_a_question(text, first):
             text.in_cue[first] = CUE
@@ -120,15 +121,12 @@ def find_cues(text: Tagged, phrases: Phrases) -> list[Cue]:
 @inlined
 def find_marks(text: Tagged, phrases: Phrases) -> None:
     """Fills `mark` and `after_mark`, once the cues are known."""
-    token = line_start = 0
+    token = 0
     while token < len(text.word):
         mark, last = _MARKS[text.symbol[token]], token + 1
         if text.word[token]:
             node, last = longest_phrase(text, token, len(text.word), phrases, Role.MARK.value)
             mark = phrases.mark[node]
-        elif mark == Mark.NEWLINE.value:
-            mark = 0 if _wraps(text, token, line_start, phrases) else mark
-            line_start = text.end[token]
         # "Nor" is a cue, and also joins the items of a list.
         if mark and (not text.in_cue[token] or (mark == Mark.OR.value and text.word[token])):
             text.mark[token], text.after_mark[token] = mark, last
@@ -139,8 +137,10 @@ def find_marks(text: Tagged, phrases: Phrases) -> None:
 
 @inlined
 def _parts_words(text: Tagged, token: int) -> bool:
-    symbol = symbol_at(text, token)
-    return symbol == Symbol.LINE_BREAK.value or symbol == Symbol.SLASH.value or is_dash(text, token)
+    return (
+        Symbol.DASH.value <= text.symbol[token] <= Symbol.HYPHEN.value
+        or text.symbol[token] == Symbol.SLASH.value
+    )
 
 
 @inlined
@@ -155,16 +155,3 @@ def _answers_a_question(text: Tagged, token: int) -> bool:
     mark = _MARKS[symbol_at(text, token + 1)]
     closed = mark == Mark.END.value or mark == Mark.NEWLINE.value or mark == Mark.COMMA.value
     return symbol_at(text, token - 1) == Symbol.COLON.value and bool(closed)
-
-
-@inlined
-def _wraps(text: Tagged, token: int, line_start: int, phrases: Phrases) -> bool:
-    """Whether a line break falls within a sentence."""
-    following = symbol_at(text, token + 1)
-    if token == 0 or following == Symbol.LINE_BREAK.value or is_dash(text, token + 1):
-        return False
-    if text.symbol[token - 1] == Symbol.COMMA.value or has_role(text, token - 1, phrases, Role.LINK.value):
-        return True
-    if Mark.AND.value <= phrases.mark[phrases.following[0, text.word[token - 1]]] <= Mark.OR.value:
-        return True
-    return bool(text.start[token] - line_start >= _WRAPPED_LINE) and following == Symbol.LOWER.value

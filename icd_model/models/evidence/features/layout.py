@@ -11,6 +11,9 @@ from icd_model.models.evidence.features.columns import Feature, Key
 from icd_model.models.evidence.features.rows import TOKENS_KEPT, Described
 from icd_model.models.evidence.retrieval.candidates import Matches
 from icd_model.models.evidence.terminology.counts import Counts
+from icd_model.text.context.cues import CONTEXTS, Section
+
+_BY_CONTEXT = tuple((Feature[name.upper()].value, bit) for bit, name in enumerate(CONTEXTS) if bit)
 
 
 @compiled
@@ -53,7 +56,12 @@ def describe_layout(batch: Batch, matches: Matches, counts: Counts, out: Describ
         f[row, Feature.CROSSES_SENTENCE.value] = min(tokens.sentence[last] - tokens.sentence[first], 2)
         f[row, Feature.CROSSES_CLAUSE.value] = min(tokens.clause[last] - tokens.clause[first], 2)
         f[row, Feature.SPLIT_BY_NEGATOR.value] = negators[last + 1] - negators[first] > own_negators
-        f[row, Feature.NEGATED.value] = batch.negated[first]
+        for column, context in _BY_CONTEXT:
+            f[row, column] = batch.contexts[first] >> context & 1
+        section = batch.section[first]
+        f[row, Feature.IN_DIAGNOSES.value] = Section.PRINCIPAL.value <= section <= Section.PROBLEMS.value
+        f[row, Feature.IN_FINDINGS_OR_PLAN.value] = Section.FINDINGS.value <= section <= Section.PLAN.value
+        f[row, Feature.IN_BACKGROUND.value] = section >= Section.PAST.value
         f[row, Feature.OPENS_CLAUSE.value], f[row, Feature.CLOSES_CLAUSE.value] = opens, closes
         f[row, Feature.SHARE_OF_CLAUSE.value] = own / (mass[closing[last] + 1] - mass[opening[first]])
         f[row, Feature.SHARE_OF_PASSAGE.value] = own / (mass[end] - mass[begin])

@@ -71,6 +71,8 @@ def describe_wording(
         f[row, Feature.IS_SYNONYM.value] = source == Source.SYNONYM.value
         f[row, Feature.IS_ALTERNATIVE.value] = source == Source.ALTERNATIVE.value
         f[row, Feature.IS_BORROWED.value] = source == Source.BORROWED.value
+        f[row, Feature.IS_EVERYDAY.value] = source == Source.EVERYDAY.value
+        f[row, Feature.IS_INDEXED.value] = source == Source.INDEX.value
         f[row, Feature.USES.value] = np.log(index.uses[entry])
         f[row, Feature.SHARE.value] = index.share[entry]
         f[row, Feature.COVERAGE.value] = matched / total

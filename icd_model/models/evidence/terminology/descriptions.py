@@ -23,7 +23,7 @@ class Descriptions:
         )
         joiner = "|".join(language.conjunctions.split()) or "(?!)"
         self._choice = re.compile(rf"((?:\w+, )*\w+),? (?:{joiner}) ([^,]+)")
-        self._function_words = set(language.function_words.split())
+        self._function_words, self._lettered = set(language.function_words.split()), language.lettered.split()
 
     def wordings(self, code_set: CodeSet, codes: Sequence[str]) -> Iterator[Wording]:
         for number, code in enumerate(codes):
@@ -43,8 +43,18 @@ class Descriptions:
         """Its folded words, less filler and function words."""
         return self._content(self._optional.sub(" ", fold(description)))
 
+    def words(self, description: str) -> tuple[list[str], list[str]]:
+        """Its naming words, and those in its brackets."""
+        bracketed = " ".join(re.findall(r"\(([^()]*)\)", description))
+        return self.naming_words(description), self._content(fold(bracketed)) if bracketed else []
+
     def _content(self, folded: str) -> list[str]:
-        return [word for word in re.findall(r"\w+", folded) if word not in self._function_words]
+        words = re.findall(r"\w+", folded)
+        return [
+            word
+            for before, word in zip(["", *words], words, strict=False)
+            if word not in self._function_words or (len(word) == 1 and before in self._lettered)
+        ]
 
     def _alternatives(self, folded: str, required: str) -> Iterator[str]:
         yield from re.findall(r"\[([^\[\]]{3,})\]", folded)

@@ -21,9 +21,11 @@ class Source(IntEnum):
     TERM = 5
     DICTIONARY = 6
     MINED = 7
+    EVERYDAY = 8
+    INDEX = 9
 
 
-TERM_SOURCES = (Source.TERM, Source.DICTIONARY, Source.MINED)
+TERM_SOURCES = (Source.TERM, Source.DICTIONARY, Source.MINED, Source.EVERYDAY)
 """People used these wordings for this very code."""
 
 

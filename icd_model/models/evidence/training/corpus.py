@@ -12,14 +12,16 @@ from icd_model.arrays import (
     Integers,
     owners_of,
 )
+from icd_model.codes.hierarchy import Hierarchy
 from icd_model.codes.spelling import System
 from icd_model.models.evidence.batches import Batch, make_batch
 from icd_model.models.evidence.settings import EvidenceSettings
 from icd_model.models.evidence.terminology.catalogue import Catalogue, build_catalogue
 from icd_model.models.evidence.terminology.descriptions import Descriptions
+from icd_model.models.evidence.terminology.everyday import everyday_wordings, free_abbreviations
 from icd_model.models.evidence.terminology.index import Distinct, distinct
 from icd_model.models.evidence.terminology.substitutions import listed_equivalents
-from icd_model.models.evidence.terminology.translation import borrowed_wordings
+from icd_model.models.evidence.terminology.translation import Borrower
 from icd_model.models.evidence.terminology.wordings import Source, Wording, Wordings, encode
 from icd_model.models.evidence.training.gold import Gold, gold_of, supporting_tokens
 from icd_model.models.protocol import TrainingData
@@ -68,8 +70,12 @@ def build_corpus(
     )
     if not settings.alternatives:
         table = [wording for wording in table if wording.source != Source.ALTERNATIVE]
+    hierarchy = Hierarchy(data.code_set)
+    borrower = Borrower(hierarchy, data.codes, language)
     if settings.borrowing:
-        table += borrowed_wordings(data.code_set, data.codes, descriptions)
+        table += borrower.inclusion_terms()
+    table += borrower.index_entries()
+    language = replace(language, equivalents=language.equivalents + borrower.equivalents())
     gold, terms, label = gold_of(passages, numbers)
     origin = gold.passage[label].tolist()
     for term, passage in zip(data.dictionary, origins, strict=True):
@@ -78,9 +84,15 @@ def build_corpus(
                 Wording(numbers[code], Source.DICTIONARY, term.text, term.text, "", 1 / len(term.codes))
             )
             origin.append(passage)
+    abbreviations = {}
+    if settings.everyday:
+        own = [*(term.text for term in terms), *(x.text for x in passages if x.line is not None and x.labels)]
+        abbreviations = free_abbreviations(data.language, own)
+        terms += everyday_wordings(data.language, hierarchy, numbers, (term.text for term in data.dictionary))
+        origin += [ALWAYS] * (len(terms) - len(origin))
 
     worded = [f"{wording.required} {wording.optional}" for wording in (*table, *terms)]
-    vocabulary = build_vocabulary(language, worded, (passage.text for passage in passages))
+    vocabulary = build_vocabulary(language, worded, (passage.text for passage in passages), abbreviations)
     lexicon = Lexicon(vocabulary if settings.lookalikes else replace(vocabulary, targets={}))
     encoded_table, encoded_terms = encode(table, lexicon), encode(terms, lexicon)
     unlabelled = _stem_counts(data.unlabelled, lexicon)

@@ -130,7 +130,8 @@ def _lookup(corpus: Corpus, terms: Wordings, frequency: Floats) -> _Lookup:
         + 0.01 * (corpus.catalogue.unspecified > 0)
         - 0.003 * corpus.catalogue.length
     )
-    standing = standing[wordings.code].astype(np.float32)
+    # However many other terms have its words, one from the user's dictionary stays among the candidates.
+    standing = (standing[wordings.code] + 0.3 * (wordings.source == Source.DICTIONARY)).astype(np.float32)
     remote = ((corpus.catalogue.length == 7) & (frequency == 0))[wordings.code]
     index = build_index(entries, readings, weight, said, standing, remote)
     return _Lookup(wordings, index, substitutions, weight, np.bincount(index.stem, minlength=stems) > 0)

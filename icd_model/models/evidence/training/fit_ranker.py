@@ -29,28 +29,34 @@ class Outcome(NamedTuple):
     right: Flags
 
 
-def fit_ranker(corpus: Corpus, trials: list[Trial], seed: int, device: str) -> tuple[Networks, Outcome]:
+type Ranked = list[tuple[Trial, Scored]]
+
+
+def fit_ranker(
+    corpus: Corpus, trials: list[Trial], seed: int, device: str
+) -> tuple[Networks, Outcome, Ranked]:
     part = np.array([passage.document for passage in corpus.passages]) % PARTS
     members = [Networks(each) for each in fit_networks(_match_rows(trials, part), _MATCHES, seed, device)]
     if corpus.settings.competition:
         columns = [
             (passage, code, scored.logit, competition_inputs(scored, corpus.catalogue))
-            for passage, code, scored in _out_of_fold(corpus, trials, part, members, device)
+            for passage, code, scored, _ in _out_of_fold(corpus, trials, part, members, device)
         ]
         passage, code, logit, inputs = map(np.concatenate, zip(*columns, strict=True))
         right = labels_of(corpus.gold, passage, code)[:, None] >= 0
         rows = TrainingRows(inputs, logit[:, None], right, np.ones(right.shape), part[passage])
         second = fit_networks(rows, _CODES, seed, device)
         members = [own._replace(codes=each) for own, each in zip(members, second, strict=True)]
-    ranked = _out_of_fold(corpus, trials, part, members, device)
-    finished = [(passage, code, scored.logit) for passage, code, scored in ranked]
+    ranked = list(_out_of_fold(corpus, trials, part, members, device))
+    finished = [(passage, code, scored.logit) for passage, code, scored, _ in ranked]
     passage, code, logit = map(np.concatenate, zip(*finished, strict=True))
-    return members[-1], Outcome(passage, code, probability(logit), labels_of(corpus.gold, passage, code) >= 0)
+    outcome = Outcome(passage, code, probability(logit), labels_of(corpus.gold, passage, code) >= 0)
+    return members[-1], outcome, [(trial, scored) for _, _, scored, trial in ranked]
 
 
 def _out_of_fold(
     corpus: Corpus, trials: list[Trial], part: Indexes, members: Sequence[Networks], device: str
-) -> Iterator[tuple[Indexes, Indexes, Scored]]:
+) -> Iterator[tuple[Indexes, Indexes, Scored, Trial]]:
     """Ranks each passage as prediction does, with the networks that did not see it."""
     rankers = [make_ranker(networks, corpus.catalogue, device) for networks in members[:PARTS]]
     for trial in trials:
@@ -61,6 +67,7 @@ def _out_of_fold(
                 trial.passages[scored.matches.passage[scored.leader]],
                 scored.matches.code[scored.leader],
                 scored,
+                trial,
             )
 
 

@@ -1,0 +1,49 @@
+"""Moves up and down a table, to bring a code of another edition or another depth into it.
+
+>>> from icd_model.codes.code_set import build_code_set
+>>> rows = {"N18.3": "Stage 3", "R51.0": "Orthostatic headache", "R51.9": "Headache, unspecified"}
+>>> hierarchy = Hierarchy(build_code_set(System.CM, "example", rows))
+>>> hierarchy.listed("N18.31"), hierarchy.unspecified("R51"), hierarchy.listed("I10")
+('N18.3', 'R51.9', None)
+"""
+
+from functools import cache
+
+from icd_model.codes.code_set import CodeSet
+from icd_model.codes.spelling import System, parent_of
+from icd_model.codes.tabular_list import tabular_notes
+
+
+class Hierarchy:
+    def __init__(self, code_set: CodeSet) -> None:
+        self.code_set = code_set
+        self.children = code_set.children()
+        self.listed = cache(self._listed)
+
+    def leaves(self, code: str) -> list[str]:
+        below = self.children.get(code)
+        return [leaf for child in below for leaf in self.leaves(child)] if below else [code]
+
+    def unspecified(self, code: str) -> str | None:
+        """The code itself if it has no children, or else the one below it that adds nothing to it."""
+        while below := self.children.get(code):
+            if not (found := [child for child in below if self._adds_nothing(child)]):
+                return None
+            code = found[-1]
+        return code
+
+    def _listed(self, code: str) -> str | None:
+        """The code if the table has it, or the one that stands for it where the table stops short."""
+        current: str | None = self.code_set.conversions.get(code, code)
+        if current in self.code_set:
+            return current
+        if self.code_set.system is System.PCS:
+            return code[:4] if code[:4] in self.code_set else None
+        while current and current not in self.code_set:
+            current = parent_of(current)
+        return current and self.unspecified(current)
+
+    def _adds_nothing(self, code: str) -> bool:
+        if self.code_set.system is System.CM and code in (plain := tabular_notes().unspecified):
+            return plain[code]
+        return code.endswith(".9")

@@ -1,0 +1,90 @@
+"""Codes that others call for, and those that a drug's name or a figure gives."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+
+from icd_model.documents import Span
+from icd_model.results import RankedCode
+from icd_model.rules.checks.ranges import covers
+from icd_model.rules.context import Mention
+from icd_model.rules.guidelines.case import Case
+from icd_model.rules.guidelines.tables import Words, pairs, phrases, tables
+from icd_model.text.context.cues import Section
+
+_FIGURE = re.compile(r"\D{1,12}(\d\d)(?!\d)")
+_SCORE = 0.8
+_ADULT = 20
+
+
+def instructions(case: Case, words: Words) -> None:
+    """Follows the notes "code first" and "use additional code"."""
+    for ranges, listed in pairs(tables().code_first):
+        first, _, default = listed.partition(" > ")
+        if (codes := case.assigned(ranges)) and not case.assigned(first):
+            named = next((x for x in case.passed_over if covers(first, x.code)), None)
+            case.give(named.code if named else default, named or codes[0], f"required with {codes[0].code}")
+    code_set = case.hierarchy.code_set
+    for code in case.assigned() if case.setting == "inpatient" else ():
+        notes = (
+            x.get(code.code[:n], ())
+            for x in (code_set.use_additional, code_set.code_first)
+            for n in range(3, 9)
+        )
+        wanted = " ".join(ranges for own in notes for ranges in own)
+        for other in case.passed_over:
+            if covers(wanted, other.code) and not case.assigned(other.code[:3]):
+                case.give(other.code, other, f"a note on {code.code} asks for it")
+
+
+def body_mass(case: Case, words: Words) -> None:
+    if not (diagnoses := case.assigned(tables().weight)) or (case.passage.age or _ADULT) < _ADULT:
+        return
+    for word, start, end, _ in zip(*case.words, strict=True):
+        if word in phrases(words.body_mass) and (figure := _FIGURE.match(case.passage.text, end)):
+            index = int(figure[1])
+            band = (
+                "1" if index < 20 else index if index < 40 else 41 + sum(index >= x for x in (45, 50, 60, 70))
+            )
+            case.give(f"Z68.{band}", _source(Span(start, figure.end())), f"reported with {diagnoses[0].code}")
+            return
+
+
+def allergies(case: Case, words: Words) -> None:
+    if any(part.section is Section.ALLERGIES for part in case.sections):
+        for code, mention, _ in _drugs(case, tables().allergens):
+            if mention.section is Section.ALLERGIES:
+                case.give(code, _source(mention.span), "listed among the allergies")
+
+
+def long_term_drugs(case: Case, words: Words) -> None:
+    for code, mention, before in _drugs(case, tables().long_term):
+        is_taken = mention.section is Section.MEDICATIONS or before in phrases(words.taking)
+        is_relevant = case.setting == "inpatient" or (code == "Z79.4" and case.assigned("E08-E09 E11-E13"))
+        if is_taken and is_relevant and mention.section is not Section.ALLERGIES:
+            case.give(code, _source(mention.span), "a long-term drug")
+
+
+def _drugs(case: Case, listed: str) -> Iterator[tuple[str, Mention, str]]:
+    """Each one that is the patient's, with its code and the word before it."""
+    (words, starts, ends, _), codes = case.words, _by_beginning(listed)
+    beginnings = tuple(codes)
+    for at, word in enumerate(words):
+        if word.startswith(beginnings):
+            span = Span(starts[at], ends[at])
+            mention = case.contexts.mention(span, _source(span))
+            if mention.context in {"affirmed", "historical"}:
+                yield (
+                    next(code for x, code in codes.items() if word.startswith(x)),
+                    mention,
+                    words[at - 1] if at else "",
+                )
+
+
+@cache
+def _by_beginning(listed: str) -> dict[str, str]:
+    return {name: code for code, names in pairs(listed) for name in names.split()}
+
+
+def _source(span: Span) -> RankedCode:
+    return RankedCode("", "", _SCORE, True, evidence=(span,))

@@ -1,0 +1,86 @@
+"""One report while the rules work on it."""
+
+from bisect import bisect_left
+from collections.abc import Iterable
+from functools import cached_property
+
+from icd_model.codes.hierarchy import Hierarchy
+from icd_model.documents import Span
+from icd_model.results import RankedCode, Setting
+from icd_model.rules.checks.ranges import covers
+from icd_model.rules.context import Contexts, Mention
+from icd_model.text.analysis import Analysis
+from icd_model.text.problems import Outline, outline_of
+from icd_model.text.tokeniser import WORD
+
+
+class Case:
+    def __init__(
+        self, analysis: Analysis, number: int, codes: list[RankedCode], hierarchy: Hierarchy, setting: Setting
+    ) -> None:
+        """`codes` are the model's. Their contexts are applied here."""
+        self._analysis, self._number = analysis, number
+        self.passage, self.hierarchy, self.setting = analysis.passages[number], hierarchy, setting
+        self.contexts = Contexts(self.passage.text, analysis.scopes_of(number), analysis.sections_of(number))
+        self.sections = analysis.sections_of(number)
+        self.found = [code for code in codes if code.assigned]
+        """What the model found, in any context."""
+        self.codes = self.contexts.apply(codes)
+        self.passed_over: list[RankedCode] = []
+        """The patient's, but named only where the report gives no diagnoses."""
+
+    @cached_property
+    def outline(self) -> Outline:
+        return outline_of(self._analysis, self._number)
+
+    @cached_property
+    def words(self) -> tuple[list[str], list[int], list[int], list[int]]:
+        """Each word folded, its start, its end, and the `pause` before it."""
+        tokens = self._analysis.tokens
+        own = slice(*tokens.starts[self._number : self._number + 2])
+        spoken = tokens.symbol[own] >= WORD
+        form, start, end, pause = (
+            x[own][spoken].tolist() for x in (tokens.form, tokens.start, tokens.end, tokens.pause)
+        )
+        return [tokens.forms[x] for x in form], start, end, pause
+
+    def around(self, span: Span, pause: int, reach: int) -> list[str]:
+        """The words of a span and those beside it, up to a pause that strong."""
+        words, starts, _, pauses = self.words
+        first, last = bisect_left(starts, span.start), bisect_left(starts, span.end)
+        floor, ceiling = max(first - reach, 0), min(last + reach, len(words))
+        while floor < first < len(words) and pauses[first] < pause:
+            first -= 1
+        while last < ceiling and pauses[last] < pause:
+            last += 1
+        return words[first:last]
+
+    def assigned(self, ranges: str = "") -> list[RankedCode]:
+        return [x for x in self.codes if x.assigned and (not ranges or covers(ranges, x.code))]
+
+    def mentions(
+        self, code: RankedCode, contexts: Iterable[str] = ("affirmed", "uncertain", "historical")
+    ) -> list[Mention]:
+        return [mention for mention in self.contexts.mentions(code) if mention.context in contexts]
+
+    def drop(self, code: RankedCode, reason: str) -> None:
+        code.assigned, code.reason = False, reason
+
+    def give(self, wanted: str, source: RankedCode, reason: str) -> RankedCode | None:
+        """Assigns a code on another's evidence, or what stands for it in the table. None if nothing does."""
+        if (listed := self.hierarchy.listed(wanted)) is None:
+            return None
+        if (code := next((x for x in self.codes if x.code == listed), None)) is None:
+            code = RankedCode(listed, self.hierarchy.code_set.describe(listed), 0.0, False)
+            self.codes.insert(next((at for at, x in enumerate(self.codes) if x is source), 0), code)
+        if not code.assigned:
+            code.assigned, code.reason, code.score = True, reason, source.score
+            code.evidence, code.context, code.cue = source.evidence, source.context, source.cue
+        return code
+
+    def exchange(
+        self, old: RankedCode, wanted: str, reason: str, fate: str = "replaced by"
+    ) -> RankedCode | None:
+        if (new := self.give(wanted, old, reason)) and new is not old:
+            self.drop(old, f"{fate} {new.code}")
+        return new
