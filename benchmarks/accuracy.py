@@ -2,7 +2,7 @@
 
 Usage: python -m benchmarks.accuracy DATA [ROW ...]
 
-DATA holds the folders `codiesp`, `short-texts` and `deaths`.
+DATA holds the folders `codiesp`, `short-texts`, `deaths`, `visits` and `official`.
 """
 
 import argparse
@@ -27,6 +27,11 @@ from icd_model.metrics.tallies import Tally, tally
 from icd_model.results import Result
 from icd_model.training import TrainOptions, train_model
 
+_INDEXES = {
+    System.CM: ("ICD10CM_FY2017_Full_XML.zip", "icd10cm-tables-April-2026.zip"),
+    System.PCS: ("icd10pcs-2025.zip",),
+}
+
 
 def read(path: Path, language: str) -> list[Document]:
     return list(read_documents(path, ReadOptions(language=language)))
@@ -38,9 +43,10 @@ def trained_on(
     options: TrainOptions,
     train: Sequence[Document] = (),
     terms: Sequence[Term] = (),
+    indexes: Sequence[Path] = (),
 ) -> TrainedModel:
     started = time.process_time()
-    code_set = read_code_table(str(table), system, ReadOptions(language=options.language))
+    code_set = read_code_table(str(table), system, ReadOptions(language=options.language), indexes=indexes)
     trained = train_model(options, code_set, train, dictionary=terms)
     figures = ", ".join(f"{name} {value:.3f}" for name, value in trained.manifest.report.figures.items())
     print(f"  {time.process_time() - started:.0f} CPU seconds; out of fold: {figures or 'no figures'}")
@@ -79,13 +85,16 @@ def show_acceptance(trained: TrainedModel, coded: Sequence[tuple[Document, Resul
     print(f"  calibration error of scores from 0.1, in bands of 0.1: {error:.3f}")
 
 
-def codiesp(data: Path, search: str = "fast") -> None:
+def indexes_in(data: Path, system: System) -> list[Path]:
+    return [data / "official" / name for name in _INDEXES[system]]
+
+
+def codiesp(data: Path, indexed: bool = False) -> None:
     folder, tallies = data / "codiesp", []
     train, dev = read(folder / "train", "es"), read(folder / "dev", "es")
     for system, table in TABLES.items():
-        trained = trained_on(
-            folder / table, system, TrainOptions(language="es", settings={"search": search}), train
-        )
+        indexes = indexes_in(data, system) if indexed else []
+        trained = trained_on(folder / table, system, TrainOptions(language="es"), train, indexes=indexes)
         coded = code(trained, dev)
         tallies += show(f"CodiEsp {system}", coded, "map", "f1")
         show_acceptance(trained, coded)
@@ -98,8 +107,17 @@ def no_spans(data: Path) -> None:
     show("CodiEsp cm, no spans", code(trained, read(folder / "dev", "es")), "map", "f1")
 
 
-def english(data: Path) -> None:
-    trained = trained_on("icd10cm", System.CM, TrainOptions(language="en"))
+def english(data: Path, indexed: bool = False) -> None:
+    indexes = indexes_in(data, System.CM) if indexed else []
+    trained = trained_on("icd10cm", System.CM, TrainOptions(language="en"), indexes=indexes)
+    visits = (for_system(note, System.CM) for note in read(data / "visits" / "dev.jsonl", "en"))
+    show(
+        "Clinic notes",
+        Predictor(trained).stream(visits, guidelines="outpatient"),
+        "precision",
+        "recall",
+        "f1",
+    )
     dev = read(data / "codiesp" / "dev" / "text_files_en", "en")
     show("CodiEsp cm in English, from the table alone", code(trained, dev), "map", "f1")
 
@@ -137,9 +155,10 @@ def hungarian(data: Path) -> None:
 
 ROWS: dict[str, Callable[[Path], None]] = {
     "codiesp": codiesp,
-    "wide": partial(codiesp, search="wide"),
+    "indexed": partial(codiesp, indexed=True),
     "no-spans": no_spans,
     "english": english,
+    "english-indexed": partial(english, indexed=True),
     "ru": russian,
     "peru": peru,
     "fr": french,

@@ -6,7 +6,7 @@ from icd_model.results import Setting
 
 
 class Record(msgspec.Struct):
-    """What a rule did on held-out reports: the codes that it added and dropped, by whether the labels have them."""
+    """The codes that a rule added and dropped on held-out reports, by whether the labels have them."""
 
     added_right: int = 0
     added_wrong: int = 0

@@ -118,7 +118,8 @@ def _is_in_name(scope: Scope, span: Span, code: RankedCode, text: str) -> bool:
         return code.code.startswith(_ABOUT_RELATIVES if scope.context == "family" else _ABOUT_WHAT_MAY_COME)
     cue = scope.cue
     if not scope.forward:
-        return span.end > cue.start
+        is_answer = text[max(cue.start - 3, 0) : cue.start].rstrip().endswith((":", "|"))
+        return span.end > cue.start and not is_answer
     if span.start > cue.end + 1:
         return False
     # A model may have learned "no fever" as a wording of fever, so a cue that leads the mention is part of

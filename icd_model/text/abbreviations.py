@@ -53,7 +53,7 @@ def _is_among_capitals(tokens: Tokens, token: int, is_abbreviation: Flags) -> bo
 
 
 def _definitions(tokens: Tokens) -> Iterator[tuple[int, int, str]]:
-    """Capitals in brackets that are the initials of the words before: the token, its text, and those words."""
+    """Capitals in brackets that are initials of the words before: the token, its text, and the words."""
     symbol = tokens.symbol
     bracketed = (
         (symbol[:-2] == Symbol.OPENING) & (symbol[1:-1] == Symbol.UPPER) & (symbol[2:] == Symbol.CLOSING)

@@ -23,7 +23,7 @@ from icd_model.text.tokeniser import tokenise
 
 
 class Scope(NamedTuple):
-    """In offsets of the untouched text. It includes its cue."""
+    """In offsets of the untouched text."""
 
     start: int
     end: int

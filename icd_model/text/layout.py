@@ -21,6 +21,7 @@ _NARROWEST = 20
 """This and the next two are in characters. No program wraps text narrower."""
 _NARROWEST_BEFORE_A_CAPITAL = 32
 _LONG_LINE = 50
+_UNFINISHED = Role.LINK.value | Role.ARTICLE.value
 
 
 class Layout(NamedTuple):
@@ -150,7 +151,7 @@ def _find_wrapping(text: _Text, kept: Flags, item: Integers) -> None:
         if not _may_wrap(text, kept, item, token):
             continue
         before, length = text.symbol[token - 1], lengths[line]
-        unfinished = before == Symbol.COMMA.value or text.roles[token - 1] & Role.LINK.value > 0
+        unfinished = before == Symbol.COMMA.value or text.roles[token - 1] & _UNFINISHED > 0
         if text.symbol[token + 1] == Symbol.LOWER.value:
             wraps = length >= _LONG_LINE or (length >= _NARROWEST and (full[line] or 4 * length > 3 * width))
         else:

@@ -4,7 +4,8 @@
 >>> from icd_model.text.analysis import analyse
 >>> from icd_model.text.context.cues import load_cues
 >>> text = "Assessment:\\n1. Gout - flaring since Monday\\n- may cause nausea\\n2. Asthma"
->>> [text[x.start : x.title_end] for x in outline_of(analyse([Passage(0, text)], load_cues("en")), 0).problems]
+>>> outline = outline_of(analyse([Passage(0, text)], load_cues("en")), 0)
+>>> [text[x.start : x.title_end] for x in outline.problems]
 ['1. Gout ', '2. Asthma']
 """
 
@@ -66,6 +67,8 @@ def _lines(tokens: list[_Token]) -> list[list[_Token]]:
 
 def _problems(lines: list[list[_Token]]) -> list[Problem]:
     is_numbered, problems = any(line[0].item > 0 for line in lines), list[Problem]()
+    if len(lines) == 1 and not is_numbered:
+        return []
     head = 0
     for line, following in zip(lines, [*lines[1:], None], strict=False):
         item, title = line[0].item, _title(line)

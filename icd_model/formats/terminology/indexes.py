@@ -36,8 +36,7 @@ def read_indexes(paths: Sequence[Path], system: System) -> AlphabeticIndex:
         with official_files(path) as files:
             if not (own := [(kind, file) for kind, file in files if kind.startswith(family)]):
                 raise UserError(
-                    f"{path.name} holds no official index of {'procedures' if system is System.PCS else 'diagnoses'}. "
-                    "Give ",
+                    f"{path.name} holds no official index for the system {system}. Give ",
                     Option("index"),
                     " CDC's or CMS's XML files, or their zip.",
                 )

@@ -7,7 +7,7 @@ import numpy as np
 
 from icd_model.arrays import Hashes, Indexes
 from icd_model.models.evidence.batches import Batch, chunks, select
-from icd_model.models.evidence.features.columns import MATCH_COLUMNS, TARGET_COLUMNS
+from icd_model.models.evidence.features.columns import MATCH_COLUMNS, TARGET_COLUMNS, Feature
 from icd_model.models.evidence.features.match import describe
 from icd_model.models.evidence.features.target_counts import TargetCounts, encode_targets
 from icd_model.models.evidence.retrieval.candidates import Candidates, CandidateSource, Query, retrieve
@@ -21,6 +21,7 @@ from icd_model.models.evidence.terminology.catalogue import Catalogue
 from icd_model.models.evidence.terminology.counts import Counts
 from icd_model.models.evidence.terminology.index import Index
 from icd_model.models.evidence.terminology.substitutions import Substitutions
+from icd_model.models.evidence.terminology.wordings import Source
 from icd_model.passages import Passage
 
 
@@ -53,6 +54,7 @@ class Proposer:
             self._sources.append(Classifier(profiles, index, catalogue, counts))
         if settings.neighbours:
             self._sources.append(Neighbours(profiles, index, catalogue, counts))
+        self._is_everyday = np.isin(np.arange(len(counts.code)), index.code[index.source == Source.EVERYDAY])
         own = (column for source in self._sources for column in source.columns)
         self.columns = (*MATCH_COLUMNS, *own, *TARGET_COLUMNS)
         """The names of the candidates' features. A `Feature` is its own place among them."""
@@ -66,6 +68,7 @@ class Proposer:
             query = Query([passages[number] for number in part.tolist()], own, senses)
             matches, opinions = retrieve(self._sources, query, index)
             described = describe(own, senses, matches, index, catalogue, counts)
+            described.features[:, Feature.HAS_EVERYDAY_NAME] = self._is_everyday[index.code[matches.entry]]
             candidates = Candidates(
                 passage=matches.passage,
                 code=index.code[matches.entry],

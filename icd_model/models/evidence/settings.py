@@ -20,7 +20,8 @@ PARTS = (
 
 class EvidenceSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     folds: Annotated[int, msgspec.Meta(ge=2, le=50)] = 8
-    search: Literal["fast", "wide"] = "fast"
+    search: Literal["auto", "fast", "wide"] = "auto"
+    """An official index has many more wordings to choose among, so with one `auto` is `wide`."""
     everyday: bool = True
     borrowing: bool = True
     alternatives: bool = True

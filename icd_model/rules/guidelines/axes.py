@@ -1,10 +1,12 @@
 """Builds a complete code along its axes: site, side, stage and severity, then the encounter."""
 
+import re
 from collections.abc import Iterable
 from functools import cache
 
 from icd_model.codes.hierarchy import Hierarchy
 from icd_model.codes.spelling import System
+from icd_model.documents import Span
 from icd_model.models.evidence.terminology.descriptions import Descriptions
 from icd_model.results import RankedCode
 from icd_model.rules.guidelines.case import Case
@@ -33,7 +35,7 @@ class Axes:
         usual = {word: own[0] for own in sides for word in own}
         self._stem = cache(lambda word: stemmer([usual.get(word, word)])[1][0])
         self._sides = [self._stem(own[0]) for own in sides if own]
-        self._implied = self._stems(phrases(words.implied))
+        self._implied = re.compile(rf"\b(?:{'|'.join(phrases(words.implied)) or '(?!)'})\b")
         self.named = cache(self._named)
         self._choices = cache(self._find_choices)
 
@@ -43,11 +45,10 @@ class Axes:
             if code.reason or not (choices := self._choices(code.code)):
                 continue
             own = self.named(code.code)
-            said = [own | self._stems(case.around(x.span, CLAUSE, _NEAR)) for x in case.mentions(code)] or [
-                own
-            ]
-            said += [self.named(x.code) | own for x in case.passed_over if self.refines(x.code, code.code)]
-            sides = self._sides_of(case, own, said[0])
+            spans = [mention.span for mention in case.mentions(code)]
+            said = [own | self._stems(case.around(x, SENTENCE, _NEAR)).difference(self._sides) for x in spans]
+            said += [own, *(self.named(x.code) for x in case.passed_over if self.refines(x.code, code.code))]
+            sides = self._sides_of(case, own, spans)
             found = [self._best(choices, [stems | side for stems in said]) for side in sides]
             if (
                 self._sides
@@ -82,14 +83,19 @@ class Axes:
             or (specific != general and specific.startswith(general))
         )
 
+    def is_vaguer(self, first: str, second: str) -> bool:
+        return self._plainness(first)[1] < self._plainness(second)[1]
+
     def _best(self, choices: Iterable[str], said: list[_Stems]) -> str | None:
         supported = [x for x in choices if any(self.named(x) <= stems for stems in said)]
         return min(supported, key=lambda x: (-len(self.named(x)), *self._plainness(x)), default=None)
 
-    def _sides_of(self, case: Case, own: _Stems, said: _Stems) -> list[_Stems]:
-        """The side of the first mention, or else the only one that the report ever gives to its site."""
-        if given := [frozenset([side]) for side in self._sides if side in said]:
-            return given
+    def _sides_of(self, case: Case, own: _Stems, spans: list[Span]) -> list[_Stems]:
+        """The side nearest to the best mention, or else the only one that the report gives its site."""
+        for pause, reach in ((CLAUSE, 1), (CLAUSE, _NEAR), (SENTENCE, 2)) if spans else ():
+            said = own | self._stems(case.around(spans[0], pause, reach))
+            if given := [frozenset([side]) for side in self._sides if side in said]:
+                return given
         stems = list(map(self._stem, case.words[0]))
         beside = {
             stem
@@ -131,10 +137,8 @@ class Axes:
     def _named(self, code: str) -> _Stems:
         if len(code) == _WITH_SEVENTH and self._has_encounters(code[:-1]):
             code = code[:-1]
-        return (
-            self._stems(self._descriptions.naming_words(self._hierarchy.code_set.describe(code)))
-            - self._implied
-        )
+        description = self._implied.sub(" ", fold(self._hierarchy.code_set.describe(code)))
+        return self._stems(self._descriptions.naming_words(description))
 
     def _stems(self, words: Iterable[str]) -> _Stems:
         return frozenset(map(self._stem, words))

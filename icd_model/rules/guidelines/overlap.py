@@ -17,6 +17,7 @@ def one_a_condition(axes: Axes, case: Case, words: Words) -> None:
             is_vague = (
                 general.code[3:] in {".9", ".90"} and general.code[0] < "R" and specific.code[4:5] != "9"
             )
+            is_vague |= axes.is_vaguer(general.code, specific.code) and _share_words(general, specific)
             if is_vague or axes.refines(specific.code, general.code):
                 case.drop(general, f"less specific than {specific.code}")
 

@@ -30,7 +30,8 @@ def ahead(text: Tagged, cue: Cue) -> int:
     follows_noun = symbol_at(text, cue.first - 1) >= WORD and not text.mark[cue.first - 1]
     narrow = cue.reach == Reach.WORD.value or (cue.reach == Reach.OPENER.value and follows_noun)
     start = cue.last if narrow else _past_lead(text, cue.last)
-    items = _items_ahead(text, start, cue.context == NEGATED, cue.reach == Reach.CLAUSE.value)
+    is_loose = cue.reach == Reach.CLAUSE.value or (cue.reach == Reach.OPENER.value and not narrow)
+    items = _items_ahead(text, start, cue.context == NEGATED, is_loose)
     first, is_list = items[0], cue.reach in (Reach.LIST.value, Reach.CLAUSE.value)
     if not first.words:
         return cue.last
@@ -47,7 +48,7 @@ def ahead(text: Tagged, cue: Cue) -> int:
             break
         else:
             short = short and item.words < _ITEM_WORDS
-            end = item.edge if short and is_list and not text.is_line else end
+            end = item.edge if short and cue.reach == Reach.LIST.value and not text.is_line else end
     if narrow:
         return end if end and first.words <= _ITEM_WORDS else _after_words(text, start, 1)
     return end or first.edge
@@ -77,6 +78,22 @@ def behind(text: Tagged, cue: Cue) -> int:
     elif joined_by == Mark.OR.value:
         start = items[1].edge
     return start
+
+
+@compiled
+def past_shield(text: Tagged, cue: Cue) -> tuple[int, int]:
+    """The later items of `no change in vision, diplopia or tinnitus`; the cue itself if there are none."""
+    shielded = False
+    for at in range(cue.last, _within(text, cue.first, _LONGEST_LOOK_BACK)):
+        mark = text.mark[at]
+        if shielded and mark in (Mark.COMMA.value, Mark.OR.value):
+            items = _items_ahead(text, text.after_mark[at], False, False)
+            closing = [item.edge for item in items if item.joined_by == Mark.OR.value]
+            return (at, closing[0]) if len(closing) else (cue.first, cue.last)
+        shielded = shielded or (mark == Mark.SHIELD.value and at <= cue.last + 1)
+        if (not shielded and at > cue.last) or (mark and mark != Mark.SHIELD.value):
+            break
+    return cue.first, cue.last
 
 
 @compiled
@@ -165,19 +182,21 @@ def rest_of_sentence(text: Tagged, cue: Cue, phrases: Phrases) -> int:
 
 
 @compiled
-def _items_ahead(text: Tagged, start: int, negation: bool, qualified: bool) -> list[_Item]:
+def _items_ahead(text: Tagged, start: int, negation: bool, is_loose: bool) -> list[_Item]:
     items = [_Item(0, 0, 0) for _ in range(0)]
     joined_by, end = 0, _within(text, start, _LONGEST_LIST)
     for at in range(start, end + 1):
         mark = text.mark[at] if at < end else Mark.END.value
         if not mark or mark == Mark.PANEL.value or (mark == Mark.SHIELD.value and not negation):
             continue
-        opens = at < start + 2 and mark == Mark.VERB.value
-        if not len(items) and ((qualified and mark == Mark.STOP.value) or (opens and qualified)):
+        leads = mark == Mark.VERB.value or (mark == Mark.STOP.value and not negation)
+        if is_loose and leads and not len(items) and at < start + 3:
             continue
         # A later item that has a cue of its own leaves the list there.
         own = _first_cue(text, start, at)
         if len(items) and own >= 0:
+            if joined_by == Mark.OR.value:
+                items.append(_Item(joined_by, own, 1))
             end = own
             break
         if mark > Mark.OR.value:

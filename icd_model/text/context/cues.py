@@ -39,7 +39,7 @@ class Reach(IntEnum):
     ANSWER = auto()
     """The question of a form: "Fever: no"."""
     CLAUSE = auto()
-    """As LIST, and on through what qualifies the finding: "suggestive of a fracture with displacement"."""
+    """As PHRASE, but past a leading verb or preposition, and on over "and": "seems to be due to"."""
     SENTENCE = auto()
     """The sentence, until it turns to the patient's present state: "history of", "if"."""
     RELATIVE = auto()
@@ -91,6 +91,8 @@ class Role(IntEnum):
     """What follows a relative who reports on the patient."""
     ACCOMPANIES = 32
     """What precedes a relative who is not the subject."""
+    ARTICLE = 1024
+    """Any other word that cannot end a line."""
     UNIT = 64
     """What makes the number before it a quantity: "mg"."""
     GRADE = 128

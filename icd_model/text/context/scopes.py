@@ -6,7 +6,7 @@ import numpy as np
 
 from icd_model.arrays import Flags, Indexes, Integers, Offsets, Pointers
 from icd_model.compiled import compiled
-from icd_model.text.context.clauses import ahead, behind, listed_below, rest_of_sentence
+from icd_model.text.context.clauses import ahead, behind, listed_below, past_shield, rest_of_sentence
 from icd_model.text.context.cues import NEGATED, Phrases, Reach, Role, Side
 from icd_model.text.context.sections import find_sections
 from icd_model.text.context.tagging import Cue, Tagged, find_cues, find_marks, has_role, symbol_at
@@ -25,7 +25,7 @@ class Governed(NamedTuple):
 
 
 class Scopes(NamedTuple):
-    """Each text's scopes, sorted by their start. A scope includes its cue."""
+    """Each text's scopes, sorted by their start. A scope mostly includes its cue."""
 
     starts: Pointers
     """By text. The next six have an item a scope."""
@@ -79,11 +79,11 @@ def _find(
                 for token in range(first, last):
                     if not cue.first <= token < cue.last:
                         out.contexts[own.start + token] |= 1 << cue.context
-            if last - first > cue.last - cue.first or cue.reach == Reach.ITSELF.value:
+            if first < cue.first or last > cue.last or cue.reach == Reach.ITSELF.value:
                 low, high, at = text.start[first], text.end[last - 1], len(rows)
                 while at > starts[number] and rows[at - 1][0] > low:
                     at -= 1
-                forward = 1 if first == cue.first else 0
+                forward = 1 if first >= cue.first else 0
                 rows.insert(
                     at, (low, high, text.start[cue.first], text.end[cue.last - 1], cue.context, forward)
                 )
@@ -102,7 +102,10 @@ def _extent(text: Tagged, cue: Cue, phrases: Phrases) -> tuple[int, int]:
     if cue.reach >= Reach.SENTENCE.value:
         return cue.first, rest_of_sentence(text, cue, phrases)
     if cue.side == Side.BEFORE.value:
-        return cue.first, ahead(text, cue)
+        last = ahead(text, cue)
+        is_shielded = cue.context == NEGATED and cue.reach == Reach.LIST.value and last <= cue.last + 1
+        first, end = past_shield(text, cue) if is_shielded else (cue.first, cue.last)
+        return (first, end) if first > cue.first else (cue.first, last)
     if cue.side == Side.BETWEEN.value:
         return behind(text, cue), ahead(text, cue)
     if cue.side == Side.EITHER.value:

@@ -70,6 +70,7 @@ class Feature(IntEnum):
     CLAUSES_AROUND = auto()
     # The code.
     SEEN = auto()
+    HAS_EVERYDAY_NAME = auto()
     FREQUENCY = auto()
     CATEGORY_FREQUENCY = auto()
     SHARE_OF_CATEGORY = auto()

@@ -89,6 +89,7 @@ def _mentions(
         alike = logit[row] > logit[best] - _AS_GOOD and (
             features[row, Feature.NEAR_COVERAGE.value] >= features[best, Feature.NEAR_COVERAGE.value] - 0.1
         )
+        alike = alike and (row == best or features[row, Feature.CROSSES_SENTENCE.value] == 0)
         if (whole or alike) and not (taken[first[row] : last[row] + 1] == group[row]).any():
             kept[at] = True
             taken[first[row] : last[row] + 1] = group[row]

@@ -1,14 +1,16 @@
-"""Log odds from common sense alone. Training corrects them; with no labels they are the whole ranker."""
+"""Log odds from fixed weights: those that a trained ranker starts from, and those for no labels."""
 
 import numpy as np
 
 from icd_model.arrays import (
+    Flags,
     Floats,
     Matrix,
 )
 from icd_model.models.evidence.features.columns import Competition, Feature
 
 _BASE = -8.5
+"""Saved networks have learned what to add to this and the next, so neither may change."""
 _MATCH = {
     Feature.NEAR_COVERAGE: 5.0,
     Feature.MATCHED_WEIGHT: 1.5,
@@ -30,21 +32,73 @@ _MATCH = {
     Feature.OTHER: -0.8,
     Feature.SEVEN_CHARACTERS: -1.5,
 }
+_UNTRAINED_BASE = -11.0
+_UNTRAINED = {
+    Feature.NEAR_COVERAGE: 2.0,
+    Feature.LITERAL_COVERAGE: 1.3,
+    Feature.WEAKEST_LINK: 2.1,
+    Feature.COMPLETE: 0.5,
+    Feature.EXACT: 1.0,
+    Feature.MISSPELT: 0.8,
+    Feature.MATCHED_WEIGHT: 1.4,
+    Feature.MISSING_WEIGHT: -1.5,
+    Feature.OPTIONAL_MATCHED: 0.3,
+    Feature.TOKENS: 0.6,
+    Feature.GAP: -0.5,
+    Feature.CROSSES_SENTENCE: -3.0,
+    Feature.CROSSES_CLAUSE: -0.5,
+    Feature.SPLIT_BY_NEGATOR: -1.5,
+    Feature.SHARE_OF_CLAUSE: 0.6,
+    Feature.SHARE_OF_PASSAGE: 2.5,
+    Feature.DESCRIPTION_IN_SENTENCE: 1.5,
+    Feature.SHARE: 0.3,
+    Feature.IS_TERM: 1.0,
+    Feature.IS_ALTERNATIVE: -1.6,
+    Feature.IS_BORROWED: -0.7,
+    Feature.IS_INDEXED: -0.5,
+    Feature.LENGTH: -0.3,
+    Feature.UNSPECIFIED: 0.1,
+    Feature.OTHER: -0.6,
+    Feature.SEVEN_CHARACTERS: -2.0,
+}
+_COMMON_CODE, _EACH_DOUBLING = 2.2, -0.8
 
 
 def match_prior(features: Matrix) -> Floats:
-    total = np.full(len(features), _BASE, np.float32)
-    for column, weight in _MATCH.items():
-        total += weight * features[:, column]
-    return total
+    return _weighed(features, _BASE, _MATCH)
 
 
-def code_prior(logit: Floats, competition: Matrix, features: Matrix) -> Floats:
-    """A code is beaten, and never assigned, if better or longer matches claim all its words."""
+def untrained_prior(features: Matrix) -> Floats:
+    is_common = features[:, [Feature.HAS_EVERYDAY_NAME, Feature.SEEN, Feature.IS_DICTIONARY]].max(axis=1)
+    # The guidelines add a seventh character, so a code that lacks only that is as good as complete.
+    breadth = features[:, Feature.DESCENDANTS] * (1 - features[:, Feature.LACKS_SEVENTH]) / np.log(2)
+    total = _weighed(features, _UNTRAINED_BASE, _UNTRAINED) + _COMMON_CODE * is_common
+    total += _EACH_DOUBLING * np.minimum(breadth, 3)
+    # Far below the threshold the weights are too sure, and would cut the ranking short.
+    return np.asarray(np.maximum(total, (total - 2) / 2), np.float32)
+
+
+def is_outscored(competition: Matrix, features: Matrix) -> Flags:
+    """Whether better matches of other codes claim a match's words."""
     own = competition[:, Competition.OWN]
-    outscored = competition[:, Competition.LEAST_CLAIMED_WORD] > own
     # A user's term may stand for several codes at once.
     shared = (features[:, Feature.IS_TERM] > 0) & (features[:, Feature.SHARE] == 1)
-    outscored &= ~shared | (competition[:, Competition.MARGIN] < -1)
-    beaten = outscored | (competition[:, Competition.LONGER] > np.maximum(0.5, 0.8 * own))
-    return np.where(beaten, -np.logaddexp(0, -logit) - 2, logit)
+    beaten = (competition[:, Competition.SAME_WORDS] > own) & (
+        ~shared | (competition[:, Competition.MARGIN] < -1)
+    )
+    beaten |= 0.8 * competition[:, Competition.SHORTER] > own
+    return beaten | (
+        competition[:, [Competition.LEAST_CLAIMED_WORD, Competition.OVERLAPPING]].min(axis=1) > own
+    )
+
+
+def is_outgrown(competition: Matrix) -> Flags:
+    """Whether a match is only a part of a longer one that is about as good."""
+    return competition[:, Competition.LONGER] > np.maximum(0.5, 0.8 * competition[:, Competition.OWN])
+
+
+def _weighed(features: Matrix, base: float, weights: dict[Feature, float]) -> Floats:
+    total = np.full(len(features), base, np.float32)
+    for column, weight in weights.items():
+        total += weight * features[:, column]
+    return total

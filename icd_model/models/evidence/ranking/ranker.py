@@ -7,8 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from icd_model.models.evidence.ranking.network import Network, forward
-from icd_model.models.evidence.ranking.rerankers import CompetitionReranker, PriorReranker, Reranker
-from icd_model.models.evidence.ranking.scored import Scored, score_matches
+from icd_model.models.evidence.ranking.prior import match_prior, untrained_prior
+from icd_model.models.evidence.ranking.rerankers import (
+    CompetitionReranker,
+    DictionaryReranker,
+    PriorReranker,
+    Reranker,
+)
+from icd_model.models.evidence.ranking.scored import RIGHT, Scored, score_matches
 from icd_model.models.evidence.retrieval.candidates import Candidates, Query
 from icd_model.models.evidence.terminology.catalogue import Catalogue
 
@@ -31,6 +37,7 @@ class Ranker:
             added = forward(self.network, found.features, self.device)
         else:
             added = np.zeros((len(found.code), 2), np.float32)
+            added[:, RIGHT] = untrained_prior(found.features) - match_prior(found.features)
         scored = score_matches(found, added, len(self.catalogue.category))
         for reranker in self.rerankers:
             scored = scored._replace(logit=reranker.rerank(query, scored))
@@ -39,6 +46,6 @@ class Ranker:
 
 def make_ranker(networks: Networks | None, catalogue: Catalogue, device: str) -> Ranker:
     if networks is None:
-        return Ranker(None, [PriorReranker(catalogue)], catalogue, device)
+        return Ranker(None, [PriorReranker(catalogue), DictionaryReranker()], catalogue, device)
     rerankers = [CompetitionReranker(catalogue, networks.codes, device)] if networks.codes else []
-    return Ranker(networks.matches, rerankers, catalogue, device)
+    return Ranker(networks.matches, [*rerankers, DictionaryReranker()], catalogue, device)

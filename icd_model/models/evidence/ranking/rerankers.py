@@ -7,13 +7,16 @@ from typing import Protocol
 import numpy as np
 
 from icd_model.arrays import Floats, Matrix
-from icd_model.models.evidence.features.columns import COMPETITION_COLUMNS
+from icd_model.models.evidence.features.columns import COMPETITION_COLUMNS, Feature
 from icd_model.models.evidence.features.competition import competition
 from icd_model.models.evidence.ranking.network import Network, forward
-from icd_model.models.evidence.ranking.prior import code_prior
+from icd_model.models.evidence.ranking.prior import is_outgrown, is_outscored
 from icd_model.models.evidence.ranking.scored import Scored
 from icd_model.models.evidence.retrieval.candidates import Query
 from icd_model.models.evidence.terminology.catalogue import Catalogue
+
+_OUTRANKED = -1.5
+"""Log odds below any threshold."""
 
 
 class Reranker(Protocol):
@@ -31,8 +34,15 @@ class PriorReranker:
     catalogue: Catalogue
 
     def rerank(self, query: Query, scored: Scored) -> Floats:
-        rivals = competition(scored.matches, scored.match_logit, self.catalogue)[scored.leader]
-        return code_prior(scored.logit, rivals, scored.matches.features[scored.leader])
+        """A code whose every match is beaten keeps its order, but is never assigned."""
+        matches, logit = scored.matches, scored.match_logit
+        beaten = is_outscored(competition(matches, logit, self.catalogue), matches.features)
+        rivals = competition(matches, np.where(beaten, np.float32(-9), logit), self.catalogue)
+        beaten |= is_outgrown(rivals)
+        logit = np.where(beaten, -np.logaddexp(0, -logit) - 0.1, logit)
+        best = np.full(len(scored.leader), -np.inf, np.float32)
+        np.maximum.at(best, scored.group, logit)
+        return best
 
 
 @dataclass(frozen=True)
@@ -46,6 +56,29 @@ class CompetitionReranker:
             scored.logit
             + forward(self.network, competition_inputs(scored, self.catalogue), self.device)[:, 0]
         )
+
+
+class DictionaryReranker:
+    """Where the text has a user's term as written, its code outranks any other on just those words."""
+
+    def rerank(self, query: Query, scored: Scored) -> Floats:
+        matches, features = scored.matches, scored.matches.features
+        is_own = features[:, Feature.IS_DICTIONARY] > 0
+        exact = np.flatnonzero(
+            is_own & (features[:, Feature.EXACT] > 0) & (features[:, Feature.IN_ORDER] > 0)
+        )
+        if not len(exact):
+            return scored.logit
+        place, logit = matches.first << 32 | matches.last, scored.logit.copy()
+        rivals = np.isin(place[scored.leader], place[exact])
+        rivals[scored.group[is_own]] = False
+        for rival in np.flatnonzero(rivals).tolist():
+            own = scored.group[exact[place[exact] == place[scored.leader[rival]]]]
+            best = own[logit[own].argmax()]
+            if logit[rival] > logit[best]:
+                logit[best], logit[rival] = logit[rival], logit[best]
+            logit[rival] = min(logit[rival], _OUTRANKED, logit[best] - 0.1)
+        return logit
 
 
 def competition_inputs(scored: Scored, catalogue: Catalogue) -> Matrix:

@@ -6,6 +6,7 @@ import numpy as np
 
 from icd_model.arrays import Floats, Indexes, Matrix
 from icd_model.compiled import compiled
+from icd_model.models.evidence.features.columns import Feature
 from icd_model.models.evidence.ranking.prior import match_prior
 from icd_model.models.evidence.retrieval.candidates import Candidates, keep
 
@@ -32,7 +33,8 @@ class Scored(NamedTuple):
 def score_matches(found: Candidates, added: Matrix, codes: int) -> Scored:
     """`added` has what the match network adds to the prior's log odds."""
     logit = match_prior(found.features) + added[:, RIGHT]
-    rows = np.flatnonzero(logit > _HOPELESS)
+    is_users = (found.features[:, Feature.IS_DICTIONARY] > 0) & (found.features[:, Feature.EXACT] > 0)
+    rows = np.flatnonzero((logit > _HOPELESS) | is_users)
     found, logit = keep(found, rows), logit[rows]
     leader, group = _leaders(found, logit, codes)
     return Scored(found, logit, added[rows, PLACED], group, leader, logit[leader])

@@ -1,22 +1,22 @@
 """The part of the everyday vocabulary that fits a table, and that the user's own wordings leave free."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 from icd_model.codes.hierarchy import Hierarchy
-from icd_model.models.evidence.terminology.wordings import Source, Wording
+from icd_model.documents import Term
+from icd_model.models.protocol import TrainingData
 from icd_model.text.folding import fold, fold_phrase
 from icd_model.text.vocabulary.everyday import load_everyday
 
 
-def everyday_wordings(
-    language: str, hierarchy: Hierarchy, numbers: Mapping[str, int], dictionary: Iterable[str]
-) -> list[Wording]:
-    system, taken, wordings = hierarchy.code_set.system, set(map(fold_phrase, dictionary)), []
-    for name in load_everyday(language).names:
+def everyday_terms(data: TrainingData) -> list[Term]:
+    hierarchy, allowed = Hierarchy(data.code_set), set(data.codes)
+    system, taken, terms = data.code_set.system, {fold_phrase(term.text) for term in data.dictionary}, []
+    for name in load_everyday(data.language).names:
         code = name.code(system) and hierarchy.listed(name.code(system))
-        if code in numbers and fold_phrase(name.text) not in taken:
-            wordings.append(Wording(numbers[code], Source.EVERYDAY, name.text, name.text))
-    return wordings
+        if code and code in allowed and fold_phrase(name.text) not in taken:
+            terms.append(Term(name.text, (code,)))
+    return terms
 
 
 def free_abbreviations(language: str, own_terms: Iterable[str]) -> dict[str, str]:

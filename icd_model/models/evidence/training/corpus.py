@@ -18,7 +18,7 @@ from icd_model.models.evidence.batches import Batch, make_batch
 from icd_model.models.evidence.settings import EvidenceSettings
 from icd_model.models.evidence.terminology.catalogue import Catalogue, build_catalogue
 from icd_model.models.evidence.terminology.descriptions import Descriptions
-from icd_model.models.evidence.terminology.everyday import everyday_wordings, free_abbreviations
+from icd_model.models.evidence.terminology.everyday import everyday_terms, free_abbreviations
 from icd_model.models.evidence.terminology.index import Distinct, distinct
 from icd_model.models.evidence.terminology.substitutions import listed_equivalents
 from icd_model.models.evidence.terminology.translation import Borrower
@@ -76,19 +76,19 @@ def build_corpus(
         table += borrower.inclusion_terms()
     table += borrower.index_entries()
     language = replace(language, equivalents=language.equivalents + borrower.equivalents())
-    gold, terms, label = gold_of(passages, numbers)
-    origin = gold.passage[label].tolist()
+    # Of two equal wordings the index keeps the first, so the dictionary's go first.
+    terms, origin = [], []
     for term, passage in zip(data.dictionary, origins, strict=True):
-        for code in term.codes:
-            terms.append(
-                Wording(numbers[code], Source.DICTIONARY, term.text, term.text, "", 1 / len(term.codes))
-            )
-            origin.append(passage)
+        share = 1 / len(term.codes)
+        terms += [Wording(numbers[x], Source.DICTIONARY, term.text, term.text, "", share) for x in term.codes]
+        origin += [passage] * len(term.codes)
+    gold, labelled, label = gold_of(passages, numbers)
+    terms, origin = terms + labelled, origin + gold.passage[label].tolist()
     abbreviations = {}
     if settings.everyday:
         own = [*(term.text for term in terms), *(x.text for x in passages if x.line is not None and x.labels)]
         abbreviations = free_abbreviations(data.language, own)
-        terms += everyday_wordings(data.language, hierarchy, numbers, (term.text for term in data.dictionary))
+        terms += [Wording(numbers[x.codes[0]], Source.EVERYDAY, x.text, x.text) for x in everyday_terms(data)]
         origin += [ALWAYS] * (len(terms) - len(origin))
 
     worded = [f"{wording.required} {wording.optional}" for wording in (*table, *terms)]

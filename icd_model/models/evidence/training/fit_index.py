@@ -88,7 +88,8 @@ def fit_proposer(corpus: Corpus, taught: Flags) -> tuple[Proposer, Strings]:
     )
     profiles = fit_profiles(examples, answers, lookup.index, catalogue, np.sqrt(rarity * lookup.weight))
     tables = Tables(catalogue, lookup.index, lookup.substitutions, counts, profiles, Tally().counts())
-    search = SEARCHES[corpus.settings.search]
+    is_indexed = (lookup.index.source == Source.INDEX).any()
+    search = SEARCHES.get(corpus.settings.search) or SEARCHES["wide" if is_indexed else "fast"]
     if corpus.settings.target_counts:
         tables = tables._replace(
             targets=_count_targets(corpus, Proposer(tables, search, corpus.settings), taught)

@@ -10,8 +10,10 @@ from icd_model.arrays import (
     Flags,
     Indexes,
 )
+from icd_model.documents import Term
 from icd_model.models.evidence.settings import EvidenceSettings
 from icd_model.models.evidence.terminology.descriptions import Descriptions
+from icd_model.models.evidence.terminology.everyday import everyday_terms
 from icd_model.models.evidence.training.corpus import ALWAYS, Corpus, build_corpus
 from icd_model.models.evidence.training.synthetic import invented_line, term_passages, with_description
 from icd_model.models.protocol import TrainingData
@@ -61,7 +63,8 @@ def plan_folds(data: TrainingData, settings: EvidenceSettings) -> Plan:
     fold_of = [place[texts[passage.document]] for passage in passages]
     real = len(passages)
     if invent:
-        for line, number in _invented(data, fold_of[origins[0] :], len(texts), rng):
+        everyday = everyday_terms(data) if settings.everyday else []
+        for line, number in _invented(data, everyday, fold_of[origins[0] :], len(texts), rng):
             passages.append(line)
             fold_of.append(number)
     if not invent and 0 < sum(len(passage.labels) for passage in passages) < _ENOUGH_LABELS:
@@ -96,7 +99,7 @@ def _unseen_descriptions(
 
 
 def _invented(
-    data: TrainingData, folds: list[int], first_document: int, rng: random.Random
+    data: TrainingData, everyday: list[Term], folds: list[int], first_document: int, rng: random.Random
 ) -> list[tuple[Passage, int]]:
     """Lines of up to three terms, each in a fold that knows most of them."""
     joiners = [
@@ -109,6 +112,9 @@ def _invented(
     for number in range(min(_INVENTED, 2 * len(folds))):
         chosen = rng.choices(range(len(folds)), k=rng.choice((1, 1, 2, 2, 3)))
         held_out = folds[rng.choice(chosen)] if rng.random() < 0.3 else rng.choice(folds)
-        terms = [data.dictionary[term] for term in chosen]
+        # Real lines mostly name common causes plainly, which a dictionary's terms seldom do.
+        terms = [
+            rng.choice(everyday) if everyday and rng.random() < 0.25 else data.dictionary[x] for x in chosen
+        ]
         lines.append((invented_line(terms, joiners, first_document + number, rng), held_out))
     return lines
