@@ -59,7 +59,7 @@ def tally(gold: Document, codes: Sequence[RankedCode] | None, per_line: bool | N
         right += len(chosen & wanted[unit])
         assigned += len(chosen)
         first_right += bool(ranking) and ranking[0] in wanted[unit]
-    primary = parse_code(gold.primary_cause, System.WHO) if gold.primary_cause else None
+    primary = parse_code(gold.primary_cause, System.WHO) if gold.primary_cause and gold.lines else None
     return Tally(
         precision_sum,
         0 if codes is None else len(units),

@@ -23,7 +23,7 @@ class AcceptancePolicy:
     def preaccepts(self, code: RankedCode) -> bool:
         threshold = self.threshold(kind_of(code.line))
         sure = (threshold is not None and code.score >= threshold) or code.reason == CAME_WITH_LINE
-        return sure and code.assigned and code.context == "affirmed"
+        return sure and code.assigned and code.context in {"affirmed", "historical"}
 
 
 def weigh(

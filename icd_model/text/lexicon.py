@@ -160,7 +160,7 @@ class Lexicon:
         return first[:6] != second[:6] and any(
             (first.startswith(x) and second.startswith(y))
             if x and y
-            else (first.startswith(x + second[:5]) if x else second.startswith(y + first[:5]))
+            else (first.startswith(x + second[:3]) if x else second.startswith(y + first[:3]))
             for x, y in self._opposites
         )
 

@@ -31,7 +31,7 @@ _SUGGESTIONS_A_LINE = 3
 class Row:
     code: RankedCode
     state: State
-    """`aside` is a code that the model would have assigned, but for its context."""
+    """`aside` is a code that the model would have assigned, but for its context or a rule."""
     preaccepted: bool = False
     decision: Decision | None = None
     ranked: bool = True
@@ -98,7 +98,7 @@ def panel_for(
     """The rows in rank order, with only the best few suggestions. A `blind` panel pre-accepts nothing."""
     decided = {(decision.code, decision.line): decision for decision in decisions or ()}
     suggested: Counter[int | None] = Counter()
-    rows = []
+    rows, taken = [], {code.evidence for code in result.codes if code.assigned}
     for code in result.codes:
         if decision := decided.pop((code.code, code.line), None):
             rows.append(_decided(code, decision, ranked=True))
@@ -108,7 +108,9 @@ def panel_for(
         elif code.assigned:
             sure = not blind and policy.preaccepts(code)
             rows.append(Row(code, "accepted" if sure else "pending", preaccepted=sure))
-        elif code.context in NOT_THE_PATIENTS and code.score >= policy.report.of(kind_of(code.line)).assigned:
+        elif code.score >= policy.report.of(kind_of(code.line)).assigned and (
+            code.context in NOT_THE_PATIENTS or (code.reason and code.evidence not in taken)
+        ):
             rows.append(Row(code, "aside"))
         elif suggested[code.line] < (_SUGGESTIONS if code.line is None else _SUGGESTIONS_A_LINE):
             suggested[code.line] += 1

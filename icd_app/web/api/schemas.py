@@ -107,7 +107,7 @@ class Code(_Output):
     term: str | None = Field(description="The known term that a certificate's words matched.")
     cue: Span | None = Field(description="The words that made the context other than affirmed.")
     warnings: list[CodeWarning]
-    principal: bool = Field(description="Marked by a reviewer as the principal diagnosis.")
+    principal: bool = Field(description="The principal diagnosis, as proposed or as a reviewer marked it.")
     reason: str | None = Field(description="Why it is assigned or not, where its score alone did not decide.")
 
 

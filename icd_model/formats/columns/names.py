@@ -202,3 +202,7 @@ def _role_of(name: str) -> Role | None:
 def _words_of(name: str) -> set[str]:
     spaced = name if name_key(name) in _KNOWN else re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name[:200])
     return set(re.findall(r"[^\W\d_]+", fold(spaced)))
+
+
+def names_the_principal(name: str) -> bool:
+    return any(word in fold(name) for word in ("princip", "primary", "main diag", "fodiag", fold("основн")))

@@ -17,6 +17,7 @@ from icd_model.formats.columns.names import (
     name_key,
     names_a_chart,
     names_a_section,
+    names_the_principal,
 )
 from icd_model.formats.io.tables import Table
 from icd_model.formats.options import ReadOptions
@@ -40,6 +41,8 @@ class Layout:
     details: list[int | None]
     """The columns of `Written`."""
     carried: list[int]
+    principal: int | None
+    """The column of the principal diagnosis."""
 
 
 def layout_of(table: Table, options: ReadOptions) -> Layout:
@@ -70,7 +73,12 @@ def layout_of(table: Table, options: ReadOptions) -> Layout:
         {x: use for x, use in uses.items() if x is not None}, others | dict.fromkeys(codes, "codes")
     )
     patient = _first([column for column in table.with_role(Role.PATIENT) if column not in texts])
-    return Layout(identity, stay, patient, texts, _first(table.with_role(Role.KIND)), codes, details, carried)
+    principal = _first(
+        [x for x in codes if codes[x] is not System.PCS and names_the_principal(table.names[x])]
+    )
+    return Layout(
+        identity, stay, patient, texts, _first(table.with_role(Role.KIND)), codes, details, carried, principal
+    )
 
 
 def text_columns(table: Table, options: ReadOptions) -> list[int]:

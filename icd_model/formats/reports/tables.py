@@ -74,6 +74,7 @@ def _note(
     kind = repaired(cells[layout.kind].strip()[:60]) if layout.kind is not None and len(texts) == 1 else ""
     wanted = {} if options.ignore_labels else layout.codes
     labels = [x for column, system in wanted.items() for x in labels_in(value_of(cells, column), system)]
+    principal = labels_in(cells[layout.principal]) if layout.principal is not None and labels else []
     if any(x.strip() for x in cells[len(table.header) :]) or any(cells[x].strip() for x in table.unnamed):
         table.account.misread("cells in a column with no name", where)
     return Note(
@@ -87,6 +88,7 @@ def _note(
         "" if is_missing(stay) or stay == "0" else stay,
         patient,
         bool(layout.codes),
+        primary_cause=principal[0].code if principal else None,
     )
 
 

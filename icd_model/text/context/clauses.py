@@ -189,7 +189,9 @@ def _items_ahead(text: Tagged, start: int, negation: bool, is_loose: bool) -> li
         mark = text.mark[at] if at < end else Mark.END.value
         if not mark or mark == Mark.PANEL.value or (mark == Mark.SHIELD.value and not negation):
             continue
-        leads = mark == Mark.VERB.value or (mark == Mark.STOP.value and not negation)
+        leads = mark == Mark.VERB.value or (
+            mark == Mark.STOP.value and not negation and text.after_mark[at] == at + 1
+        )
         if is_loose and leads and not len(items) and at < start + 3:
             continue
         # A later item that has a cue of its own leaves the list there.

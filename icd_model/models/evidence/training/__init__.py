@@ -10,6 +10,6 @@ These labels have no spans, so the words that go with each code are mined, and b
 >>> cases = [("pertussis", "A37"), ("AKI", "N17")] * 5
 >>> train = [Document(str(n), f"Bed {n}: {x}.", labels=(Label(code),)) for n, (x, code) in enumerate(cases)]
 >>> data = TrainingData(example.TABLE, "en", list(example.TABLE.descriptions), train)
->>> sorted(fit_model(data, EvidenceSettings())[0].entries[3:])
+>>> sorted(fit_model(data, EvidenceSettings(everyday=False))[0].entries[3:])
 ['AKI', 'pertussis']
 """

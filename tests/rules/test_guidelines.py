@@ -1,0 +1,106 @@
+"""A model with no training data, from mentions to a code set."""
+
+import json
+import random
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+import icd_model
+from icd_model import Document
+from icd_model.codes.hierarchy import Hierarchy
+from icd_model.formats.io.markup import plain_text
+from icd_model.rules.guidelines.tables import pairs, tables
+
+CASES = Path(__file__).with_name("cases")
+TEXTS = [json.loads(line) for line in (CASES / "texts.jsonl").read_text().splitlines()]
+
+
+@cache
+def english():
+    return icd_model.train(codes="icd10cm", device="cpu")
+
+
+def coded(text, **options):
+    [result] = english().code([text], **options)
+    return {code.code: code for code in result.codes}
+
+
+def assigned(text, **options):
+    return {name for name, code in coded(text, **options).items() if code.assigned}
+
+
+@pytest.mark.parametrize("case", TEXTS, ids=[case["text"][:30] for case in TEXTS])
+def test_short_texts(case):
+    assert assigned(plain_text(case["text"], "")) == set(case["codes"])
+
+
+def test_whole_notes():
+    notes = icd_model.read(CASES / "notes.jsonl")
+    results = english().code(notes)
+    assert icd_model.score(notes, results).f1 > 0.9
+    principal = [[code.code for code in result.codes if code.principal] for result in results]
+    assert principal == [["I13.0"], ["E11.42"], ["N13.2"], ["J96.01"], ["I21.4"]]
+
+
+@pytest.mark.parametrize(
+    ("text", "codes"),
+    [
+        ("L knee OA", "M17.12"),
+        ("Bilateral carpal tunnel syndrome", "G56.03"),
+        ("Left breast cancer, upper outer quadrant", "C50.412"),
+        ("Laceration of left index finger", "S61.211A"),
+        ("Alzheimer's dementia", "G30.9 F02.80"),
+        ("All questions were answered. She has ALL.", "C91.00"),
+        ("Past medical history: asthma, appendicitis, gout.", "J45.909 M10.9"),
+        ("She has diabetes, and so does the family. Mother with diabetes.", "E11.9 Z83.3"),
+        ("h/o DVT, on warfarin", "Z86.718 Z79.01"),
+        ("Assessment and Plan:\n1. Gout\nPlan: watch the nausea\n2. Asthma\nPlan: inhaler", "M10.9 J45.909"),
+    ],
+)
+def test_kinds_of_wording(text, codes):
+    assert assigned(text) == set(codes.split())
+
+
+def test_each_change_has_its_reason():
+    codes = coded("Cough and fever. Pneumonia. Hypertension. Heart failure.")
+    assert codes["R05.9"].reason == "part of J18.9" and codes["I10"].reason == "combined into I11.0"
+    assert codes["I11.0"].reason == "combines I10 with I50.9" and codes["J18.9"].reason is None
+
+
+def test_doubt_is_coded_for_an_inpatient_and_its_symptoms_for_an_outpatient():
+    text = "Cough. Possible pneumonia."
+    assert assigned(text) == {"J18.9"}
+    assert assigned(text, guidelines="outpatient") == {"R05.9"}
+
+
+def test_ignoring_context_turns_the_guidelines_off():
+    assert assigned("Cough. Pneumonia. No fever.", context="ignore") == {"R05.9", "J18.9", "R50.9"}
+
+
+def test_a_newborns_code_needs_a_reason():
+    assert not any(code.startswith("P") for code in assigned("Meconium aspiration"))
+    [result] = english().code([Document("1", "Meconium aspiration", age=0)])
+    assert result.codes[0].assigned and result.codes[0].code.startswith("P24")
+
+
+def test_whatever_the_text_codes_are_complete_single_and_within_it():
+    rng, hierarchy = random.Random(0), Hierarchy(english().trained.code_set)
+    pieces = [case["text"] for case in TEXTS] + ["ASSESSMENT", "Plan:", "- ", "1. ", "Denies:", "", "🙂"]
+    texts = [rng.choice(["\n", ". ", " "]).join(rng.sample(pieces, rng.randint(1, 8))) for _ in range(150)]
+    results = english().code(texts)
+    for text, result in zip(texts, results, strict=True):
+        assert len({code.code for code in result.codes}) == len(result.codes)
+        assert sum(code.principal for code in result.codes) <= 1
+        for code in (code for code in result.codes if code.assigned):
+            assert code.code in hierarchy.code_set and code.code not in hierarchy.children, text
+            assert code.evidence and all(0 <= x.start < x.end <= len(text) for x in code.evidence)
+    assert english().code(texts[7:8])[0].codes == results[7].codes
+
+
+def test_the_rules_give_only_codes_of_the_table():
+    data, code_set = tables(), english().trained.code_set
+    given = [value for listed in (data.history, data.family, data.combinations) for _, value in pairs(listed)]
+    given += [key for listed in (data.long_term, data.allergens) for key, _ in pairs(listed)]
+    assert [code for code in given if code not in code_set] == []

@@ -1,0 +1,57 @@
+"""The everyday vocabulary and its abbreviations."""
+
+from functools import cache
+
+import pytest
+
+from icd_model.codes.hierarchy import Hierarchy
+from icd_model.formats.terminology.installed import read_installed_table
+from icd_model.text.abbreviations import written_out
+from icd_model.text.language import load_language
+from icd_model.text.lexicon import Lexicon, build_vocabulary
+from icd_model.text.tokeniser import tokenise
+from icd_model.text.vocabulary.everyday import load_everyday
+
+table = cache(read_installed_table)
+
+
+@pytest.mark.parametrize(("language", "least"), [("en", 2000), ("es", 400), ("fr", 200), ("it", 200)])
+def test_every_code_is_valid_in_its_system(language, least):
+    names, who = load_everyday(language).names, Hierarchy(table("icd10"))
+    assert len(names) >= least
+    assert {name.cm for name in names if name.cm not in table("icd10cm")} == set()
+    assert {name.who for name in names if name.who and not who.listed(name.who)} == set()
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("chf", "congestive heart failure"),
+        ("severe AS", "severe aortic stenosis"),
+        ("as needed", "as needed"),
+        ("TAKEN AS NEEDED", "taken as needed"),
+        ("2 L oxygen", "2 l oxygen"),
+        ("Pleural effusion (PE). PE", "pleural effusion pleural effusion pleural effusion"),
+    ],
+)
+def test_abbreviations(text, words):
+    assert " ".join(written_out(tokenise([text]), load_everyday("en").abbreviations)[0].words(0)) == words
+
+
+def test_a_definition_holds_for_its_own_text_alone():
+    tokens = written_out(tokenise(["Pleural effusion (PE)", "PE"]), load_everyday("en").abbreviations)[0]
+    assert tokens.words(1) == ["pulmonary", "embolism"]
+
+
+@pytest.mark.parametrize(
+    ("word", "known", "alike"),
+    [
+        ("hypokalemia", "hyperkalemia", False),
+        ("atypical", "typical", False),
+        ("hyperkalemai", "hyperkalemia", True),
+    ],
+)
+def test_opposites_are_not_typos(word, known, alike):
+    lexicon = Lexicon(build_vocabulary(load_language("en"), [known], []))
+    tokens = lexicon.stem(tokenise([word]))
+    assert (lexicon.stem_number(known) in tokens.readings[tokens.word[0]]) is alike
