@@ -89,8 +89,7 @@ class Predictor:
             number_within_lines(assigned)
         self._checker.check(document, assigned)
         manifest = self.trained.manifest
-        notes = self._notes if context == "apply" else ()
-        notes += edition_notes(document, self.trained.code_set)
+        notes = (self._notes if context == "apply" else ()) + edition_notes(document, self.trained.code_set)
         result = Result(document.id, manifest.name, codes, manifest.system, manifest.edition, notes=notes)
         result.status = "needs-review" if weigh(document, [result], [self._policy])[0] else "accepted"
         return with_text(result, document)

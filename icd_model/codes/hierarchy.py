@@ -34,11 +34,12 @@ class Hierarchy:
 
     def _listed(self, code: str) -> str | None:
         """The code if the table has it, or the one that stands for it where the table stops short."""
-        current: str | None = self.code_set.conversions.get(code, code)
-        if current in self.code_set:
-            return current
+        code = self.code_set.conversions.get(code, code)
+        if code in self.code_set:
+            return code
         if self.code_set.system is System.PCS:
             return code[:4] if code[:4] in self.code_set else None
+        current = parent_of(code)
         while current and current not in self.code_set:
             current = parent_of(current)
         return current and self.unspecified(current)

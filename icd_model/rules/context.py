@@ -41,11 +41,12 @@ class Contexts:
 
     def apply(self, codes: list[RankedCode]) -> list[RankedCode]:
         """The codes, with those that are not the patient's unassigned and last."""
-        ruling = [*self._scopes, *(part for part in self._sections if part.section in _BY_SECTION)]
+        ruling = [(scope.start, scope.end) for scope in self._scopes]
+        ruling += [(part.start, part.end) for part in self._sections if part.section in _BY_SECTION]
         if not codes or not ruling:
             return codes
         governed = bytearray(len(self._text) + 1)
-        for start, end, *_ in ruling:
+        for start, end in ruling:
             governed[start:end] = b"\1" * (end - start)
         dropped = []
         for code in codes:

@@ -88,4 +88,4 @@ def _replaced(tokens: Tokens, meaning: Indexes, meanings: Sequence[list[str]]) -
     form[meaning[origin] >= 0] = len(tokens.forms) + runs(pointers, meaning[meaning >= 0])[0]
     pause[1:][origin[1:] == origin[:-1]] = 0
     forms, typed = tokens.forms + words, tokens.typed + words
-    return Tokens(ends[tokens.starts], start, end, symbol, pause, form, silent, forms, typed), origin
+    return Tokens._make((ends[tokens.starts], start, end, symbol, pause, form, silent, forms, typed)), origin

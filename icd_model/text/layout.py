@@ -129,7 +129,8 @@ def _find_wrapping(text: _Text, kept: Flags, item: Integers) -> None:
     ends = np.append(text.start[breaks], text.end[-1])
     lengths = ends - np.append(0, text.end[breaks])
     width, full = lengths.max(), np.zeros(len(breaks), np.bool_)
-    for line, token in enumerate(breaks):
+    for line in range(len(breaks)):
+        token = int(breaks[line])
         following = token + 1
         while following + 1 < len(item) and text.start[following + 1] == text.end[following]:
             if text.symbol[following + 1] == Symbol.LINE_BREAK.value:
@@ -139,7 +140,8 @@ def _find_wrapping(text: _Text, kept: Flags, item: Integers) -> None:
             full[line] = lengths[line] + 1 + text.end[following] - text.start[token + 1] > width
     in_capitals = 20 * (text.symbol == Symbol.LOWER.value).sum() < (text.symbol == Symbol.UPPER.value).sum()
     unstopped = 0
-    for line, token in enumerate(breaks):
+    for line in range(len(breaks)):
+        token = int(breaks[line])
         opens_small = _symbol(text, token + 1) == Symbol.LOWER.value
         unstopped += (
             full[line] and text.symbol[token - 1] != Symbol.STOP.value and (opens_small or in_capitals)
@@ -147,7 +149,8 @@ def _find_wrapping(text: _Text, kept: Flags, item: Integers) -> None:
     is_wrapped = width >= _NARROWEST_BEFORE_A_CAPITAL and unstopped >= (
         1 + in_capitals * (width < _LONG_LINE)
     )
-    for line, token in enumerate(breaks):
+    for line in range(len(breaks)):
+        token = int(breaks[line])
         if not _may_wrap(text, kept, item, token):
             continue
         before, length = text.symbol[token - 1], lengths[line]

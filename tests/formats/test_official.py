@@ -44,7 +44,8 @@ def axes(*labels):
 
 PROCEDURES = (
     f"<ICD10PCS.tabular><pcsTable>{axes('0Surgical', 'DGastrointestinal', 'TResection')}"
-    f"<pcsRow>{axes('JAppendix', '0Open', 'ZNo Device', 'ZNo Qualifier')}</pcsRow></pcsTable></ICD10PCS.tabular>"
+    f"<pcsRow>{axes('JAppendix', '0Open', 'ZNo Device', 'ZNo Qualifier')}</pcsRow>"
+    "</pcsTable></ICD10PCS.tabular>"
 )
 PROCEDURE_INDEX = """<ICD10PCS.index><letter>
 <mainTerm><title>Appendectomy</title>

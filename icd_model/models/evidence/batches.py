@@ -40,10 +40,8 @@ class Batch(NamedTuple):
 def make_batch(analysis: Analysis, lexicon: Lexicon) -> Batch:
     tokens, governed = lexicon.stem(analysis.tokens), analysis.scopes.tokens
     circumstances = _circumstances(analysis.passages, tokens)
-    negator, contexts, section = (
-        x[tokens.token] for x in (governed.negator, governed.contexts, governed.section)
-    )
-    return Batch(tokens, negator, contexts, section, circumstances)
+    own = tokens.token
+    return Batch(tokens, governed.negator[own], governed.contexts[own], governed.section[own], circumstances)
 
 
 def select(batch: Batch, passages: Indexes) -> Batch:

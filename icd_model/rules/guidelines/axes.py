@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 
 from icd_model.codes.hierarchy import Hierarchy
 from icd_model.codes.spelling import System
@@ -33,7 +33,12 @@ class Axes:
         )
         sides = [phrases(listed) for listed in (words.right, words.left, words.bilateral)]
         usual = {word: own[0] for own in sides for word in own}
-        self._stem = cache(lambda word: stemmer([usual.get(word, word)])[1][0])
+
+        @lru_cache(maxsize=200_000)
+        def stem(word: str) -> str:
+            return stemmer([usual.get(word, word)])[1][0]
+
+        self._stem = stem
         self._sides = [self._stem(own[0]) for own in sides if own]
         self._implied = re.compile(rf"\b(?:{'|'.join(phrases(words.implied)) or '(?!)'})\b")
         self.named = cache(self._named)

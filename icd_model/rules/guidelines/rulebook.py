@@ -54,7 +54,9 @@ class Rulebook:
                     if code.code not in (before or ()):
                         code.score = min(code.score, record.precision)
         propose_principal(case, practice.principal_odds)
-        return sorted(case.codes, key=lambda code: (not code.principal, not code.assigned))
+        return sorted(
+            case.codes, key=lambda code: (not code.principal, not code.assigned, -code.score * code.assigned)
+        )
 
     def measure(
         self,

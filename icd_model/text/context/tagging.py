@@ -137,10 +137,8 @@ def find_marks(text: Tagged, phrases: Phrases) -> None:
 
 @inlined
 def _parts_words(text: Tagged, token: int) -> bool:
-    return (
-        Symbol.DASH.value <= text.symbol[token] <= Symbol.HYPHEN.value
-        or text.symbol[token] == Symbol.SLASH.value
-    )
+    symbol = symbol_at(text, token)
+    return Symbol.DASH.value <= symbol <= Symbol.HYPHEN.value or symbol == Symbol.SLASH.value
 
 
 @inlined

@@ -87,14 +87,15 @@ def is_outscored(competition: Matrix, features: Matrix) -> Flags:
         ~shared | (competition[:, Competition.MARGIN] < -1)
     )
     beaten |= 0.8 * competition[:, Competition.SHORTER] > own
-    return beaten | (
-        competition[:, [Competition.LEAST_CLAIMED_WORD, Competition.OVERLAPPING]].min(axis=1) > own
-    )
+    beaten |= competition[:, [Competition.LEAST_CLAIMED_WORD, Competition.OVERLAPPING]].min(axis=1) > own
+    return np.asarray(beaten)
 
 
 def is_outgrown(competition: Matrix) -> Flags:
     """Whether a match is only a part of a longer one that is about as good."""
-    return competition[:, Competition.LONGER] > np.maximum(0.5, 0.8 * competition[:, Competition.OWN])
+    return np.asarray(
+        competition[:, Competition.LONGER] > np.maximum(0.5, 0.8 * competition[:, Competition.OWN])
+    )
 
 
 def _weighed(features: Matrix, base: float, weights: dict[Feature, float]) -> Floats:
