@@ -16,8 +16,8 @@ from icd_model.models.evidence.training.gold import labels_of
 from icd_model.models.evidence.training.optimise import PARTS, Schedule, TrainingRows, fit_networks
 from icd_model.models.evidence.training.trials import Trial
 
-_MATCHES = Schedule(ramps=1, hidden=48, epochs=10, batch=512, dropout=0.1, decay=0.1, rate=0.01, penalty=1.0)
-_CODES = Schedule(ramps=4, hidden=48, epochs=8, batch=256, dropout=0.15, decay=0.3, rate=0.004, penalty=3.0)
+_MATCHES = Schedule(ramps=1, hidden=48, epochs=10, batch=512, dropout=0.1, decay=0.5, rate=0.01, penalty=1.0)
+_CODES = Schedule(ramps=4, hidden=48, epochs=8, batch=256, dropout=0.15, decay=1.0, rate=0.004, penalty=3.0)
 
 
 class Outcome(NamedTuple):
