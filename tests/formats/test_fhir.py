@@ -77,7 +77,7 @@ def test_the_documents_of_an_encounter_are_one(tmp_path):
     [
         ({"url": "Binary/elsewhere"}, "no attachment has its data here"),
         ({"contentType": "text/plain", "data": "SECRETO!"}, "the attachment's data is not base64"),
-        (attachment("SECRETO", "application/pdf"), "the attachment is damaged"),
+        (attachment("SECRETO", "application/pdf"), "the attachment is a damaged PDF"),
     ],
 )
 def test_a_document_that_cannot_be_read_is_refused_with_its_place(tmp_path, given, cause):

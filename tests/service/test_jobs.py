@@ -157,7 +157,8 @@ def test_a_slow_batch_renews_its_lease_and_a_single_text_does_not_wait_for_it(st
         [[result]] = code_now([coder], reports(1))
         outlasted = "SELECT 1 FROM batch WHERE job_id = :job AND started_at < now() - :wait * interval '1 s'"
         eventually(lambda: query(f"{outlasted} AND state = 'running'", job=job, wait=LEASE_SECONDS + 2))
-    assert {code.code for code in result.codes[:2]} == {label.code for label in reports(1)[0].labels}
+    best = sorted(result.codes, key=lambda code: -code.score)[:2]
+    assert {code.code for code in best} == {label.code for label in reports(1)[0].labels}
     assert not query("SELECT id FROM quick_request")
     assert ended(job).done == 46
     assert query("SELECT max(attempt) FROM batch WHERE job_id = :job", job=job) == [(1,)]

@@ -34,11 +34,13 @@ DOUBTFUL = "Acude con fiebre, disnea y neumonía."
 THRESHOLD = 0.7
 
 
-def make_coder(audit_share=0.0):
+def make_coder(audit_share=0.0, context="apply"):
     """A live `tfidf` coder whose codes meet 95% precision on reports from THRESHOLD up."""
     options = TrainOptions(language="es", model="tfidf", device="cpu")
     with transaction() as session:
-        coder = create_coder(session, fresh("web"), options, build_code_set(System.CM, "test", TABLE))
+        coder = create_coder(
+            session, fresh("web"), options, build_code_set(System.CM, "test", TABLE), context=context
+        )
         coder.audit_share, coder.evaluate_cron = audit_share, None
     version = retrain(coder.name)
     report = version.manifest.report

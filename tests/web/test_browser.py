@@ -79,7 +79,7 @@ def finish(page):
 
 
 def test_a_correction_by_keyboard_reaches_the_next_model_and_the_export(page, tmp_path):
-    coder, path = make_coder(), tmp_path / f"{MARKUP}.xlsx"
+    coder, path = make_coder(context="ignore"), tmp_path / f"{MARKUP}.xlsx"
     workbook = openpyxl.Workbook()
     for row in [("episodio", "informe"), ("007", REPORT), ("008", SURE)]:
         workbook.active.append(row)
@@ -180,3 +180,11 @@ def test_try_it(page, coder):
     page.locator('.code[data-code="R50.9"]', has_text="Negated").click()
     assert highlighted(page) == "fiebre"
     expect(page.locator(".passage")).to_contain_text(MARKUP)
+
+
+def test_a_reviewer_sees_what_the_rules_did(page, client, coder):
+    job = run_job(client, coder, {"ruled": REPORT})
+    page.goto(f"{listed(job)['ruled']}?job={job}")
+    expect(page.locator('.code[data-code="J18.9"]')).to_contain_text("Proposed as principal")
+    expect(page.locator('.code[data-code="R50.9"]')).to_contain_text("Part of J18.9")
+    expect(page.locator('.code[data-code="R50.9"]')).to_have_attribute("data-state", "aside")

@@ -29,9 +29,10 @@ class EvidenceModel:
         self._names = Names(
             learned.codes, [code_set.describe(code) for code in learned.codes], learned.entries
         )
-        catalogue = learned.proposer.tables.catalogue
+        catalogue, everyday = learned.proposer.tables.catalogue, bool(learned.proposer.is_everyday.any())
         self._rankers = {
-            kind: make_ranker(learned.networks.get(kind), catalogue, device) for kind in PASSAGE_KINDS
+            kind: make_ranker(learned.networks.get(kind), catalogue, device, everyday)
+            for kind in PASSAGE_KINDS
         }
 
     @classmethod

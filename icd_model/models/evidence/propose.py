@@ -54,7 +54,7 @@ class Proposer:
             self._sources.append(Classifier(profiles, index, catalogue, counts))
         if settings.neighbours:
             self._sources.append(Neighbours(profiles, index, catalogue, counts))
-        self._is_everyday = np.isin(np.arange(len(counts.code)), index.code[index.source == Source.EVERYDAY])
+        self.is_everyday = np.isin(np.arange(len(counts.code)), index.code[index.source == Source.EVERYDAY])
         own = (column for source in self._sources for column in source.columns)
         self.columns = (*MATCH_COLUMNS, *own, *TARGET_COLUMNS)
         """The names of the candidates' features. A `Feature` is its own place among them."""
@@ -68,7 +68,7 @@ class Proposer:
             query = Query([passages[number] for number in part.tolist()], own, senses)
             matches, opinions = retrieve(self._sources, query, index)
             described = describe(own, senses, matches, index, catalogue, counts)
-            described.features[:, Feature.HAS_EVERYDAY_NAME] = self._is_everyday[index.code[matches.entry]]
+            described.features[:, Feature.HAS_EVERYDAY_NAME] = self.is_everyday[index.code[matches.entry]]
             candidates = Candidates(
                 passage=matches.passage,
                 code=index.code[matches.entry],

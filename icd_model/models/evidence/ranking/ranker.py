@@ -31,21 +31,26 @@ class Ranker:
     rerankers: Sequence[Reranker]
     catalogue: Catalogue
     device: str
+    knows_common_codes: bool = False
+    """Whether the model has the everyday vocabulary, which `untrained_prior` relies on."""
 
     def rank(self, query: Query, found: Candidates) -> Scored:
         if self.network:
             added = forward(self.network, found.features, self.device)
         else:
             added = np.zeros((len(found.code), 2), np.float32)
-            added[:, RIGHT] = untrained_prior(found.features) - match_prior(found.features)
+            if self.knows_common_codes:
+                added[:, RIGHT] = untrained_prior(found.features) - match_prior(found.features)
         scored = score_matches(found, added, len(self.catalogue.category))
         for reranker in self.rerankers:
             scored = scored._replace(logit=reranker.rerank(query, scored))
         return scored
 
 
-def make_ranker(networks: Networks | None, catalogue: Catalogue, device: str) -> Ranker:
+def make_ranker(
+    networks: Networks | None, catalogue: Catalogue, device: str, everyday: bool = False
+) -> Ranker:
     if networks is None:
-        return Ranker(None, [PriorReranker(catalogue), DictionaryReranker()], catalogue, device)
+        return Ranker(None, [PriorReranker(catalogue), DictionaryReranker()], catalogue, device, everyday)
     rerankers = [CompetitionReranker(catalogue, networks.codes, device)] if networks.codes else []
     return Ranker(networks.matches, [*rerankers, DictionaryReranker()], catalogue, device)
