@@ -1,10 +1,13 @@
 """The everyday vocabulary and its abbreviations."""
 
 from functools import cache
+from pathlib import Path
 
 import pytest
 
 from icd_model.codes.hierarchy import Hierarchy
+from icd_model.codes.spelling import System
+from icd_model.formats.terminology.code_tables import read_code_table
 from icd_model.formats.terminology.installed import read_installed_table
 from icd_model.text.abbreviations import written_out
 from icd_model.text.language import load_language
@@ -12,6 +15,7 @@ from icd_model.text.lexicon import Lexicon, build_vocabulary
 from icd_model.text.tokeniser import tokenise
 from icd_model.text.vocabulary.everyday import load_everyday
 
+PROCEDURES = Path(__file__).parents[3] / "shared" / "data" / "official" / "cms_2026_pr.zip"
 table = cache(read_installed_table)
 
 
@@ -19,8 +23,15 @@ table = cache(read_installed_table)
 def test_every_code_is_valid_in_its_system(language, least):
     names, who = load_everyday(language).names, Hierarchy(table("icd10"))
     assert len(names) >= least
-    assert {name.cm for name in names if name.cm not in table("icd10cm")} == set()
+    assert {name.cm for name in names if name.cm and name.cm not in table("icd10cm")} == set()
     assert {name.who for name in names if name.who and not who.listed(name.who)} == set()
+
+
+@pytest.mark.skipif(not PROCEDURES.exists(), reason="needs CMS's order file in ../shared/data")
+def test_every_procedure_is_valid():
+    code_set = read_code_table(str(PROCEDURES), System.PCS)
+    codes = {name.pcs for language in ("en", "es") for name in load_everyday(language).names if name.pcs}
+    assert len(codes) > 80 and {code for code in codes if code not in code_set} == set()
 
 
 @pytest.mark.parametrize(

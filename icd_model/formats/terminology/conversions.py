@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
 
 from icd_model.codes.code_set import CodeSet
@@ -41,10 +42,11 @@ def read_conversions(path: Path, code_set: CodeSet, account: Account | None = No
     for old in successors:
         if (found := current(old, frozenset())) and found != [old]:
             plain = hierarchy.unspecified(old)
-            # With no unspecified one, the table's last under the same category is the least particular.
-            least = max(
-                found,
-                key=lambda new: (new[:3] == old[:3], new[-1] == old[-1] or len(new) < 8, new[-1] == "9", new),
-            )
-            conversions[old] = plain if plain in found else least
+            conversions[old] = plain if plain in found else min(found, key=partial(_particularity, old))
     return conversions
+
+
+def _particularity(old: str, new: str) -> tuple[bool, bool, bool, bool, str]:
+    """Least for the same category and encounter, then for an ending that means unspecified or other."""
+    other_encounter = len(new) == len(old) == len("S72.001A") and new[-1] != old[-1]
+    return new[:3] != old[:3], other_encounter, new[-1] != "9", new[-1] != "8", new

@@ -17,12 +17,13 @@ from icd_model.text.language import language_file, listed_phrases
 
 class Name(NamedTuple):
     text: str
-    cm: str
-    who: str
+    cm: str = ""
+    who: str = ""
     """Its code in WHO's ICD-10, or one that starts with it. Empty if there is none."""
+    pcs: str = ""
 
     def code(self, system: System) -> str:
-        return {System.CM: self.cm, System.WHO: self.who}.get(system, "")
+        return {System.CM: self.cm, System.WHO: self.who, System.PCS: self.pcs}[system]
 
 
 class Everyday(NamedTuple):
@@ -43,6 +44,8 @@ def load_everyday(language: str) -> Everyday:
     for codes, texts in entries("\n".join(data["diagnoses"].values())):
         cm, _, who = codes.partition("/")
         names += [Name(text, cm, "" if who == "-" else who or cm) for text in listed_phrases(texts)]
+    for code, texts in entries("\n".join(data.get("procedures", {}).values())):
+        names += [Name(text, pcs=code) for text in listed_phrases(texts)]
     return Everyday(abbreviations, names)
 
 

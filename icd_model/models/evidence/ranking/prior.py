@@ -70,8 +70,9 @@ def match_prior(features: Matrix) -> Floats:
 
 def untrained_prior(features: Matrix) -> Floats:
     is_common = features[:, [Feature.HAS_EVERYDAY_NAME, Feature.SEEN, Feature.IS_DICTIONARY]].max(axis=1)
-    # The guidelines add a seventh character, so a code that lacks only that is as good as complete.
-    breadth = features[:, Feature.DESCENDANTS] * (1 - features[:, Feature.LACKS_SEVENTH]) / np.log(2)
+    # The guidelines complete a common code, or one that lacks only its seventh character.
+    is_complete = features[:, [Feature.LACKS_SEVENTH, Feature.HAS_EVERYDAY_NAME]].max(axis=1)
+    breadth = features[:, Feature.DESCENDANTS] * (1 - is_complete) / np.log(2)
     total = _weighed(features, _UNTRAINED_BASE, _UNTRAINED) + _COMMON_CODE * is_common
     total += _EACH_DOUBLING * np.minimum(breadth, 3)
     # Far below the threshold the weights are too sure, and would cut the ranking short.
