@@ -122,13 +122,14 @@ def _closes_a_number(text: _Text, token: int) -> bool:
 
 @compiled
 def _find_wrapping(text: _Text, kept: Flags, item: Integers) -> None:
-    """A program wraps a line when the next word does not fit, and the longest line shows what does."""
+    """A program wraps a line when the next word does not fit, and the longest lines show what does."""
     breaks = np.flatnonzero(text.symbol == Symbol.LINE_BREAK.value)
     if not len(breaks):
         return
     ends = np.append(text.start[breaks], text.end[-1])
     lengths = ends - np.append(0, text.end[breaks])
-    width, full = lengths.max(), np.zeros(len(breaks), np.bool_)
+    # A few lines are longer than the width: those with a link, or with a word that was hyphenated.
+    width, full = np.sort(lengths)[len(breaks) - len(lengths) // 10], np.zeros(len(breaks), np.bool_)
     for line in range(len(breaks)):
         token = int(breaks[line])
         following = token + 1

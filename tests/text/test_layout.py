@@ -31,6 +31,11 @@ def test_wrapping_changes_no_scope(width, case):
     assert read(textwrap.fill(case(PROSE), width)).scopes_of(0) == read(PROSE).scopes_of(0)
 
 
+def test_one_long_line_does_not_hide_the_wrapping():
+    text = textwrap.fill(" ".join([PROSE] * 3), 40) + "\n\n" + "x" * 90
+    assert (read(text).tokens.symbol == Symbol.LINE_BREAK).sum() == 2
+
+
 def test_a_small_letter_after_a_full_line_goes_on():
     assert read("The patient denies chest\npain, fever and cough.").scopes_of(0)[0].end == 46
 

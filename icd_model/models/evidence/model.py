@@ -31,7 +31,7 @@ class EvidenceModel:
         )
         catalogue, everyday = learned.proposer.tables.catalogue, bool(learned.proposer.is_everyday.any())
         self._rankers = {
-            kind: make_ranker(learned.networks.get(kind), catalogue, device, everyday)
+            kind: make_ranker(learned.networks.get(kind), catalogue, device, everyday and kind == "reports")
             for kind in PASSAGE_KINDS
         }
 

@@ -31,15 +31,15 @@ class Ranker:
     rerankers: Sequence[Reranker]
     catalogue: Catalogue
     device: str
-    knows_common_codes: bool = False
-    """Whether the model has the everyday vocabulary, which `untrained_prior` relies on."""
+    favours_common_codes: bool = False
+    """Whether `untrained_prior` ranks. It is for reports, and relies on the everyday vocabulary."""
 
     def rank(self, query: Query, found: Candidates) -> Scored:
         if self.network:
             added = forward(self.network, found.features, self.device)
         else:
             added = np.zeros((len(found.code), 2), np.float32)
-            if self.knows_common_codes:
+            if self.favours_common_codes:
                 added[:, RIGHT] = untrained_prior(found.features) - match_prior(found.features)
         scored = score_matches(found, added, len(self.catalogue.category))
         for reranker in self.rerankers:
