@@ -55,6 +55,7 @@ def test_whole_notes():
         ("All questions were answered. She has ALL.", "C91.00"),
         ("Past medical history: asthma, appendicitis, gout.", "J45.909 M10.9"),
         ("She has diabetes, and so does the family. Mother with diabetes.", "E11.9 Z83.3"),
+        ("Principal diagnosis: stroke\nSecondary diagnoses:\n* gout\n* asthma", "I63.9 M10.9 J45.909"),
         ("h/o DVT, on warfarin", "Z86.718 Z79.01"),
         ("Assessment and Plan:\n1. Gout\nPlan: watch the nausea\n2. Asthma\nPlan: inhaler", "M10.9 J45.909"),
     ],

@@ -1,6 +1,6 @@
 """One code for each condition: the most specific, the combined one, and none for its routine symptoms."""
 
-from itertools import permutations
+from itertools import permutations, product
 
 from icd_model.codes.spelling import System
 from icd_model.results import RankedCode
@@ -8,6 +8,8 @@ from icd_model.rules.checks.ranges import covers
 from icd_model.rules.guidelines.axes import Axes
 from icd_model.rules.guidelines.case import Case
 from icd_model.rules.guidelines.tables import Words, is_symptom, pairs, tables
+
+_BEST_MENTIONS = 20
 
 
 def one_a_condition(axes: Axes, case: Case, words: Words) -> None:
@@ -74,4 +76,5 @@ def _support(code: RankedCode) -> tuple[bool, bool, float]:
 
 
 def _share_words(first: RankedCode, second: RankedCode) -> bool:
-    return any(x.start < y.end and y.start < x.end for x in first.evidence for y in second.evidence)
+    best = product(first.evidence[:_BEST_MENTIONS], second.evidence[:_BEST_MENTIONS])
+    return any(x.start < y.end and y.start < x.end for x, y in best)

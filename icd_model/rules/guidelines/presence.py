@@ -1,5 +1,7 @@
 """Whether a finding is the patient's present condition, a past one, a relative's, or only suspected."""
 
+from bisect import bisect_left
+
 from msgspec.structs import replace
 
 from icd_model.results import RankedCode
@@ -7,7 +9,6 @@ from icd_model.rules.checks.ranges import covers
 from icd_model.rules.guidelines.case import Case
 from icd_model.rules.guidelines.tables import Words, is_symptom, looked_up, phrases, tables
 from icd_model.text.context.cues import Section
-from icd_model.text.problems import DIAGNOSES
 
 _NEVER_CODED = (Section.ALLERGIES, Section.MEDICATIONS)
 _ONLY_SUPPORTING = (Section.FINDINGS, Section.PLAN, Section.PROCEDURES)
@@ -32,12 +33,9 @@ def history(case: Case, words: Words) -> None:
     for code in case.assigned():
         if code.context != "historical":
             continue
-        mentions = case.mentions(code)
+        mentions, headings = case.mentions(code), {part.start for part in case.sections}
         # A heading of past history also lists the habits and the tumours that are still there.
-        is_listed = all(
-            x.section is Section.PAST and x.cue and x.cue.start in {p.start for p in case.sections}
-            for x in mentions
-        )
+        is_listed = all(x.section is Section.PAST and x.cue and x.cue.start in headings for x in mentions)
         past = None if is_listed and code.code.startswith("F") else looked_up(tables().history, code.code)
         if past and case.exchange(code, past, f"history of {code.code}", "in the past, so coded as"):
             continue
@@ -62,10 +60,10 @@ def sections(case: Case, words: Words) -> None:
     """The diagnoses carry the codes. A report that lists none is one assessment."""
     if not case.sections or case.hierarchy.code_set.system == "pcs":
         return
-    codes, carried = case.assigned(), _carried(case)
+    codes, carried = case.assigned(), {code.code for code in _carried(case)}
     for code in codes:
         places = {mention.section for mention in case.mentions(code)} or {Section.NARRATIVE}
-        if any(code is x for x in carried):
+        if code.code in carried:
             continue
         if places <= {*_NEVER_CODED} and not covers(tables().standing, code.code):
             case.drop(code, "named only among the allergies or the medications")
@@ -81,17 +79,25 @@ def _is_background(code: RankedCode, places: set[Section]) -> bool:
 
 
 def _carried(case: Case) -> list[RankedCode]:
-    """The codes of the problems' titles, or else of the assessment's prose, or else of the complaint."""
+    """The codes of the problems' titles and of assessments in prose, or else of the complaint."""
     placed = [(mention, code) for code in case.assigned() for mention in case.mentions(code)]
+    placed.sort(key=lambda pair: pair[0].span.start)
+    starts, (parts, problems) = [mention.span.start for mention, _ in placed], case.outline
+    openings = [problem.start for problem in problems]
+
+    def between(start: int, end: int) -> list[RankedCode]:
+        return [code for _, code in placed[bisect_left(starts, start) : bisect_left(starts, end)]]
+
     carried = []
-    for problem in case.outline.problems:
-        within = [(x.span.start, code) for x, code in placed if problem.start <= x.span.start < problem.end]
-        titled = [code for start, code in within if start < problem.title_end]
-        diseases = [pair for pair in within if not is_symptom(pair[1].code)]
-        carried += titled or [code for _, code in sorted(diseases or within, key=lambda pair: pair[0])[:1]]
-    if not carried:
-        carried = [code for mention, code in placed if mention.section in DIAGNOSES]
-        carried = [x for x in carried if x.context != "historical" or case.setting == "inpatient"] or carried
-    if case.outline.parts and not carried:
+    for problem in problems:
+        within = between(problem.start, problem.end)
+        diseases = [code for code in within if not is_symptom(code.code)]
+        carried += between(problem.start, problem.title_end) or (diseases or within)[:1]
+    for part in parts:
+        is_listed = bisect_left(openings, part.start) < bisect_left(openings, part.end)
+        if not (is_listed and carried) or part.section is Section.PRINCIPAL:
+            prose = between(part.start, part.end)
+            carried += [x for x in prose if x.context != "historical" or case.setting == "inpatient"] or prose
+    if parts and not carried:
         return [code for mention, code in placed if mention.section is Section.COMPLAINT]
     return carried
