@@ -26,8 +26,10 @@ def written_out(tokens: Tokens, known: Mapping[str, str]) -> tuple[Tokens, Index
     meanings: dict[str, int] = {}
     meaning = np.full(len(tokens.forms) + 1, -1)
     exact = np.zeros(len(meaning), bool)
-    for form, (typed, folded) in enumerate(zip(tokens.typed, tokens.forms, strict=True) if known else ()):
-        if words := known.get(folded) or known.get(typed):
+    wanted = set(map(str.lower, known))
+    for form in [form for form, folded in enumerate(tokens.forms) if folded in wanted]:
+        folded = tokens.forms[form]
+        if words := known.get(folded) or known.get(tokens.typed[form]):
             meaning[form], exact[form] = meanings.setdefault(words, len(meanings)), folded not in known
     own = np.where(tokens.silent, -1, meaning[tokens.form])
     for token in np.flatnonzero(exact[tokens.form]).tolist():

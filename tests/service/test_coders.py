@@ -17,7 +17,20 @@ from icd_service.evaluation.chapters import chapter_of
 from icd_service.evaluation.findings import collect, examine
 from infra.database import transaction
 from infra.tables.coders import Part
-from tests.service.making import LEARNING, WORDS, ingest, live, marked, new_coder, reports, retrain, shuffled
+from tests.formats.files import write
+from tests.formats.test_official import INDEX, ORDER
+from tests.service.making import (
+    LEARNING,
+    WORDS,
+    fresh,
+    ingest,
+    live,
+    marked,
+    new_coder,
+    reports,
+    retrain,
+    shuffled,
+)
 
 pytestmark = pytest.mark.usefixtures("stack")
 
@@ -137,3 +150,21 @@ def test_chapters(code, chapter):
 def test_a_schedule_that_cannot_fire_is_refused(coder, change):
     with pytest.raises(UserError, match="is not a"), transaction() as session:
         set_schedule(session, coder, **change)
+
+
+def test_a_coder_keeps_its_index_and_its_guidelines(stack, tmp_path):
+    name, files = (
+        fresh("official"),
+        {"order_2026.txt": ORDER, "index.xml": INDEX, "1.txt": "Possible hemicrania."},
+    )
+    order, index, note = (write(tmp_path / file, content) for file, content in files.items())
+    stack.cli("coder", "create", name, "--codes", order, "--index", index, "--guidelines", "outpatient")
+    retrain(name)
+    job = int(stack.cli("submit", note, "--coder", name, "--wait").stdout)
+    stack.cli("export", job, "--out", tmp_path / "run.jsonl")
+    best = json.loads((tmp_path / "run.jsonl").read_text())["codes"][0]
+    assert (best["code"], best["assigned"], best["reason"]) == (
+        "R51.9",
+        False,
+        "not established, in an outpatient",
+    )

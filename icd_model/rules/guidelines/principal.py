@@ -46,8 +46,7 @@ def principal_odds(documents: Iterable[Document], system: System) -> dict[str, f
 
 
 def _place(case: Case, code: RankedCode) -> tuple[bool, bool, bool, bool, int]:
-    mentions = case.mentions(code)
-    listed = [x for x in mentions if x.section in DIAGNOSES]
-    is_named = any(x.section is Section.PRINCIPAL for x in mentions)
-    start = min((x.span.start for x in listed or mentions), default=0)
+    listed = [x for x in case.mentions(code) if x.section in DIAGNOSES] if case.sections else []
+    is_named = any(x.section is Section.PRINCIPAL for x in listed)
+    start = min([x.span.start for x in listed] or [span.start for span in code.evidence] or [0])
     return not is_named, is_symptom(code.code), not listed, code.context == "historical", start

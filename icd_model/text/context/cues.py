@@ -148,8 +148,9 @@ class Cues(NamedTuple):
         In a phrase, 0000 stands for any year and 0 for any other number.
         """
         find = self.words.get
-        known = [("0000" if _YEAR.fullmatch(x) else "0") if x.isdecimal() else x for x in forms]
-        return np.array([*[find(form, 0) for form in known], 0], np.int32)
+        year, number = find("0000", 0), find("0", 0)
+        found = [(year if _YEAR.fullmatch(x) else number) if x.isdecimal() else find(x, 0) for x in forms]
+        return np.array([*found, 0], np.int32)
 
 
 def missing_cues_notice(language: str) -> str | None:
