@@ -149,19 +149,19 @@ class Lexicon:
         alike, likeness = self._lookalikes.find(
             spell(respelled, [len(stem) for stem in stems], numbers), READINGS - 1
         )
-        for row in np.flatnonzero(alike[:, 0] >= 0).tolist() if self._opposites else ():
-            stem, own = stems[row], alike[row].tolist()
-            for place, other in enumerate(own):
-                if other >= 0 and self._are_opposites(stem, self.vocabulary.stems[other]):
-                    alike[row, place], likeness[row, place] = -1, 0
+        names = self.vocabulary.stems
+        for row, own in enumerate(alike.tolist() if self._opposites else ()):
+            if own[0] >= 0:
+                barred, same = self._opposite_beginnings(stems[row]), stems[row][:6]
+                for place, other in enumerate(own):
+                    if other >= 0 and names[other].startswith(barred) and names[other][:6] != same:
+                        alike[row, place], likeness[row, place] = -1, 0
         self._readings[rows, 1:], self._likeness[rows, 1:] = alike, likeness
 
-    def _are_opposites(self, first: str, second: str) -> bool:
-        return first[:6] != second[:6] and any(
-            (first.startswith(x) and second.startswith(y))
-            if x and y
-            else (first.startswith(x + second[:3]) if x else second.startswith(y + first[:3]))
-            for x, y in self._opposites
+    def _opposite_beginnings(self, stem: str) -> tuple[str, ...]:
+        pairs = [(own, other) for own, other in self._opposites if stem.startswith(own) and stem != own]
+        return tuple(
+            other if own and other else other + stem[len(own) : len(own) + 3] for own, other in pairs
         )
 
 
