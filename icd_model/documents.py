@@ -1,6 +1,7 @@
 """Documents, and the codes that people gave them."""
 
 import datetime
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 import msgspec
@@ -45,6 +46,8 @@ class Line(msgspec.Struct, frozen=True, omit_defaults=True):
     """Those that came with the line, in the user's spelling. Coding keeps them."""
     pending: bool = False
     """Whether the line still waits for codes, though others of its certificate have theirs."""
+    terms: tuple[str, ...] = ()
+    """The standard text of each of `codes`, if the file gives any."""
 
 
 class Document(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -62,17 +65,33 @@ class Document(msgspec.Struct, frozen=True, omit_defaults=True):
     labels: tuple[Label, ...] | None = None
     """None if nobody has coded it; empty if somebody did, and found nothing."""
     primary_cause: str | None = None
+    """As a person chose it: a certificate's underlying cause, or a report's principal diagnosis."""
     cells: dict[str, str] = {}
-    """A report's other columns, for exports that give them back."""
+    """A report's other columns, or a certificate's one row, for exports that give them back."""
     converted: bool = False
     """Whether the text differs from what the user gave: it was a PDF, markup, garbled, or several parts."""
 
 
+def with_codes(lines: Iterable[Line], labels: Sequence[Label]) -> tuple[Line, ...]:
+    """Lines that came with the codes of the labels that name them."""
+    found = []
+    for line in lines:
+        if own := [label for label in labels if label.line == line.number and label.system is not System.PCS]:
+            terms = tuple(label.standard_text or "" for label in own)
+            line = replace(line, codes=tuple(label.code for label in own), terms=terms if any(terms) else ())
+        found.append(line)
+    return tuple(found)
+
+
 def without_line_codes(document: Document) -> Document:
-    """The document as if no line had come with codes, so that a model codes them all."""
+    """The document as if no line with a text had come with codes, so that a model codes them all.
+
+    A line that has only codes keeps them, since nothing could take their place.
+    """
     if not any(line.codes for line in document.lines):
         return document
-    return replace(document, lines=tuple(replace(line, codes=()) for line in document.lines))
+    lines = (replace(line, codes=(), terms=()) if line.text.strip() else line for line in document.lines)
+    return replace(document, lines=tuple(lines))
 
 
 class Term(msgspec.Struct, frozen=True):

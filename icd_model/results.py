@@ -55,6 +55,26 @@ class RankedCode(msgspec.Struct, gc=False):
     """Why it is assigned, or is not, where the model's score alone did not decide."""
 
 
+class UnderlyingCause(msgspec.Struct, gc=False):
+    code: str
+    score: float
+    """The chance that it is right, if it is `calibrated`. It allows for doubt in the lines' codes."""
+    line: int | None
+    """None for a code that is on no line, such as one that combines two."""
+    reason: str
+    description: str = ""
+    calibrated: bool = False
+    warnings: tuple[CodeWarning, ...] = ()
+
+
+class Uncoded(msgspec.Struct, frozen=True, gc=False):
+    """Words of a certificate's line that no code explains."""
+
+    line: int
+    start: int
+    end: int
+
+
 class Result(msgspec.Struct):
     id: str
     model: str
@@ -69,10 +89,18 @@ class Result(msgspec.Struct):
     status: Status = "needs-review"
     text: str | msgspec.UnsetType = msgspec.UNSET
     """The text that the offsets count, if it is not the one that the user gave."""
+    underlying_cause: UnderlyingCause | msgspec.UnsetType | None = msgspec.UNSET
+    """This and the next are only a certificate's. None if no line has a code."""
+    uncoded: tuple[Uncoded, ...] | msgspec.UnsetType = msgspec.UNSET
 
 
 def assigned_only(result: Result) -> Result:
     return msgspec.structs.replace(result, codes=[code for code in result.codes if code.assigned])
+
+
+def cause_of(results: Iterable[Result]) -> UnderlyingCause | None:
+    """A document's, from the first of its coders that selected one."""
+    return next((result.underlying_cause for result in results if result.underlying_cause), None)
 
 
 def with_text(result: Result, document: Document) -> Result:

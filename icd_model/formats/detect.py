@@ -34,6 +34,7 @@ from icd_model.formats.reports.notes import distinct
 from icd_model.formats.reports.tables import read_reports
 
 _ABOUT_THE_FOLDER = re.compile(r"(?i)(readme|leeme|léeme|lisezmoi|licen[cs]e)(\.md)?|.*\.conf")
+_WITH_LINES = {Part.LINES, Part.ROWS}
 _NO_READER = {
     *(".doc", ".odt", ".ods", ".xls", ".xlsb", ".ppt", ".pptx", ".mdb", ".accdb", ".xml", ".parquet"),
     *(".png", ".jpg", ".jpeg", ".tif", ".tiff", ".dcm", ".gz", ".7z", ".rar", ".tar"),
@@ -105,7 +106,7 @@ def _read_folder(
         if not texts and not records:
             yield from _read_tables(tables, labels, options, account)
             return
-        if certificates := [table for table in tables if part_of(table) is Part.LINES]:
+        if certificates := [table for table in tables if part_of(table) in _WITH_LINES]:
             raise UserError(
                 f"{certificates[0].name} holds certificates, and {[*texts, *names['records']][0]} does not. "
                 "Give them apart."
@@ -152,7 +153,7 @@ def _read_tables(
 ) -> Iterator[Document]:
     """The sheets of a workbook, or the tables of a folder, each in the part that its columns give it."""
     parts = {part_of(table) for table in tables}
-    if Part.LINES in parts:
+    if parts & _WITH_LINES:
         labels = labels + _label_tables([table for table in tables if not part_of(table)], options)
         certificates = read_certificates(
             [table for table in tables + labels if part_of(table)], options, account

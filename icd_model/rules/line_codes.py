@@ -11,6 +11,8 @@ CAME_WITH_LINE = "came with the line"
 def codes_of_line(line: Line, code_set: CodeSet, document_id: str) -> list[RankedCode]:
     where = f"Certificate {document_id}, line {line.number}"
     evidence = (Span(0, len(line.text)),) if line.text.strip() else ()
+    codes = [normalise_code(written, code_set.system, where) for written in line.codes]
+    terms = dict(zip(codes, line.terms, strict=False))
     return [
         RankedCode(
             code,
@@ -19,7 +21,8 @@ def codes_of_line(line: Line, code_set: CodeSet, document_id: str) -> list[Ranke
             True,
             evidence=evidence,
             line=line.number,
+            term=terms.get(code) or None,
             reason=CAME_WITH_LINE,
         )
-        for code in dict.fromkeys(normalise_code(written, code_set.system, where) for written in line.codes)
+        for code in dict.fromkeys(codes)
     ]

@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import astuple, replace
 
 from icd_model.codes.spelling import System
-from icd_model.documents import Document, Label, Line
+from icd_model.documents import Document, Label, Line, with_codes
 from icd_model.errors import UserError
 from icd_model.formats.account import Account
+from icd_model.formats.certificates.rows import read_certificate_rows
 from icd_model.formats.certificates.tables import CertificateTable, Part, Row, part_of
 from icd_model.formats.columns.demographics import parse_year
 from icd_model.formats.io.spill import Spill
@@ -18,6 +19,11 @@ from icd_model.formats.options import ReadOptions
 
 def read_certificates(tables: Sequence[Table], options: ReadOptions, account: Account) -> Iterator[Document]:
     """Gold with no table of lines gives certificates with no text, which serve for scoring."""
+    if whole := [table for table in tables if part_of(table) is Part.ROWS]:
+        if len(whole) < len(tables):
+            raise UserError(f"{whole[0].name} has a row a certificate, and another table has not. Give them apart.")
+        yield from read_certificate_rows(whole, options, account)
+        return
     sources = [CertificateTable(table, part, options) for table in tables if (part := part_of(table))]
     has_lines = any(source.part is Part.LINES for source in sources)
     with Spill(Row) as lines, Spill(Row) as gold, Spill(Row) as ident:
@@ -68,6 +74,7 @@ def _certificate(
             raise UserError(
                 f"{where}: an earlier row has this certificate and line number. Change one of them."
             )
+    lines = {line.number: line for line in with_codes(lines.values(), aligned)}
     first = sources[rows[0].table]
     if is_coded and first.is_iris and not any(row.is_final for row in rows):
         lines = {

@@ -8,6 +8,7 @@ import msgspec
 
 from icd_model.documents import Line
 from icd_model.errors import UserError
+from icd_model.formats.certificates.rows import has_certificate_rows
 from icd_model.formats.columns.cells import is_missing, value_of
 from icd_model.formats.columns.codes import split_codes
 from icd_model.formats.columns.demographics import Conventions, Written
@@ -34,10 +35,14 @@ class Part(Enum):
     LINES = auto()
     GOLD = auto()
     IDENT = auto()
+    ROWS = auto()
+    """Whole certificates, a row each."""
 
 
 def part_of(table: Table) -> Part | None:
     """Which part of a set of certificates a table is, if any."""
+    if has_certificate_rows(table):
+        return Part.ROWS
     if table.find(*_KEYS) is None:
         return None
     has_text = table.find(*_TEXTS) is not None
@@ -135,9 +140,7 @@ class CertificateTable:
         if self._interval is not None and not is_missing(cells[self._interval]):
             interval = cells[self._interval].strip()
         own = {name: "" if is_answer else cells[column] for column, name, is_answer in self._kept}
-        return Line(
-            row.line, repaired(self.text(row)), interval or None, own, row.codes if self.is_iris else ()
-        )
+        return Line(row.line, repaired(self.text(row)), interval or None, own)
 
     def text(self, row: Row) -> str:
         text = "" if self._text is None else row.cells[self._text]
@@ -149,7 +152,7 @@ class CertificateTable:
         primary = table.find(*_PRIMARY_CAUSES)
         if (named := options.primary_cause_column) and (self.part is Part.IDENT or table.has(named)):
             primary = table.named(named, "primary_cause_column")
-        has_codes = self.part is not Part.IDENT and (self.is_iris or not options.ignore_labels)
+        has_codes = self.part is not Part.IDENT and not (options.ignore_labels and options.recode and not self.is_iris)
         return {
             "id": table.find(*_KEYS),
             "sex": next(iter(table.with_role(Role.SEX)), None),

@@ -5,6 +5,7 @@ from enum import Enum, auto
 from functools import lru_cache
 
 from icd_model.codes.spelling import System
+from icd_model.formats.columns.certificate_names import UNDERLYING_CAUSES, line_column
 from icd_model.text.folding import fold
 
 
@@ -184,7 +185,7 @@ def names_a_chart(name: str) -> bool:
 @lru_cache(maxsize=1024)
 def _role_of(name: str) -> Role | None:
     key = name_key(name)
-    if key in _LAYOUT:
+    if key in _LAYOUT or key in UNDERLYING_CAUSES or line_column(key):
         return Role.LAYOUT
     if key.endswith("id") and key[:-2] in _KNOWN:
         name = f"{key[:-2]} id"

@@ -8,7 +8,7 @@ from icd_model.documents import Document, Line
 from icd_model.errors import UserError
 from icd_model.formats.columns.names import name_key
 from icd_model.formats.export.options import Coded, ExportOptions, spelled, status_of
-from icd_model.results import RankedCode
+from icd_model.results import RankedCode, Result
 
 _ALIGNED_INPUT = [
     *("DocID", "YearCoded", "Gender", "Age", "LocationOfDeath", "LineID", "RawText", "IntType", "IntValue")
@@ -47,11 +47,7 @@ def iris_rows(coded: Coded, options: ExportOptions) -> Iterator[Sequence[str]]:
 
     def answers(line: Line, codes: list[RankedCode]) -> _Answers:
         own = {_key(name): cell for name, cell in line.cells.items()}
-        if (
-            line.codes
-            and [parse_code(x, System.WHO) for x in dict.fromkeys(line.codes)] == [x.code for x in codes]
-            and own.get("codeline")
-        ):
+        if is_unchanged(line, codes) and own.get("codeline"):
             # As it came, with any intervals. Iris would clear the codes of a line that has no text.
             return [{"codeonly": own.get("codeonly") or str(int(not line.text.strip()))}]
         # Without CodeOnly, Iris codes the text again, and rejects it again.
@@ -67,13 +63,41 @@ def iris_rows(coded: Coded, options: ExportOptions) -> Iterator[Sequence[str]]:
     return _rows(coded, header, answers)
 
 
+def codes_by_line(document: Document, results: Sequence[Result]) -> dict[int, list[RankedCode]]:
+    """The assigned ones, in reading order."""
+    if not document.lines:
+        raise UserError(f"Document {document.id} is not a certificate. Export reports as jsonl, csv or xlsx.")
+    by_line: dict[int, dict[str, RankedCode]] = {line.number: {} for line in document.lines}
+    assigned = [code for result in results for code in result.codes if code.assigned]
+    for code in sorted(assigned, key=lambda code: code.position or len(assigned) + 1):
+        # A reviewer may add a code to the certificate as a whole.
+        by_line[document.lines[0].number if code.line is None else code.line][code.code] = code
+    # A certificate that could not be coded still gives back the codes that it came with.
+    return {line.number: list(by_line[line.number].values()) if _is_coded(results) else _as_given(line) for line in document.lines}
+
+
+def is_unchanged(line: Line, codes: Sequence[RankedCode]) -> bool:
+    """Whether a line has just the codes that it came with."""
+    return bool(codes) and [code.code for code in _as_given(line)] == [code.code for code in codes]
+
+
+def _is_coded(results: Sequence[Result]) -> bool:
+    return status_of(results) != "not-coded" and any(result.system is not System.PCS for result in results)
+
+
+def _as_given(line: Line) -> list[RankedCode]:
+    codes = dict.fromkeys(parse_code(written, System.WHO) or written for written in line.codes)
+    return [RankedCode(code, "", 1.0, True) for code in codes]
+
+
 def _causes(line: Line, codes: list[RankedCode], options: ExportOptions) -> _Answers:
+    written = {parse_code(code, System.WHO): code for code in line.codes}
     rows = [
         {
             "causerank": f"{line.number}-{position}",
             "rank": str(position),
             "standardtext": code.term or code.description,
-            "icd10": spelled(code.code, options),
+            "icd10": written.get(code.code) or spelled(code.code, options),
         }
         for position, code in enumerate(codes, 1)
     ]
@@ -88,10 +112,7 @@ def _rows(
     keys: list[str] = []
     checked: set[tuple[str, ...]] = set()
     for document, results in coded:
-        if not document.lines:
-            raise UserError(
-                f"Document {document.id} is not a certificate. Export reports as jsonl, csv or xlsx."
-            )
+        by_line = codes_by_line(document, results)
         if (own := tuple(document.lines[0].cells)) not in checked:
             checked.add(own)
             header = header_for(list(own))
@@ -102,14 +123,9 @@ def _rows(
                 raise UserError(
                     f"Certificate {document.id} has columns that the first lacks. Code the files apart."
                 )
-        by_line: dict[int, dict[str, RankedCode]] = {line.number: {} for line in document.lines}
-        assigned = [code for result in results for code in result.codes if code.assigned]
-        for code in sorted(assigned, key=lambda code: code.position or len(assigned) + 1):
-            # A reviewer may add a code to the certificate as a whole.
-            by_line[document.lines[0].number if code.line is None else code.line][code.code] = code
         for line in document.lines:
             cells = _derived(document, line) | {_key(name) or name: cell for name, cell in line.cells.items()}
-            for answer in answers(line, list(by_line[line.number].values())):
+            for answer in answers(line, by_line[line.number]):
                 cells.update(answer)
                 yield [*(cells.get(key, "") for key in keys), status_of(results)]
 

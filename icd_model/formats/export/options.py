@@ -23,6 +23,7 @@ class Format(StrEnum):
     CLEF_ALIGNED = "clef-aligned"
     CLEF_RAW = "clef-raw"
     IRIS = "iris"
+    DORIS = "doris"
     FHIR = "fhir"
 
     @property
@@ -81,3 +82,10 @@ def spelled(code: str, options: ExportOptions) -> str:
 def status_of(results: Sequence[Result]) -> Status:
     """A document's: its results share it."""
     return results[0].status if results else "not-coded"
+
+
+def uncoded_words(document: Document, results: Sequence[Result], line: int | None = None) -> str:
+    """Of one line of a certificate, or of all."""
+    spans = [span for result in results for span in result.uncoded or () if line in {None, span.line}]
+    texts = {own.number: own.text for own in document.lines} if spans else {}
+    return " | ".join(texts[span.line][span.start : span.end] for span in spans)

@@ -13,10 +13,11 @@ from icd_model.codes.spelling import System
 from icd_model.documents import Document
 from icd_model.errors import Option, UserError
 from icd_model.formats.export.certificates import aligned_rows, iris_rows, raw_rows
+from icd_model.formats.export.doris import doris_rows
 from icd_model.formats.export.fhir import write_fhir
 from icd_model.formats.export.options import Coded, ExportOptions, Format, format_for, status_of
 from icd_model.formats.export.spreadsheets import write_csv, write_xlsx
-from icd_model.results import Result, assigned_only
+from icd_model.results import Result, assigned_only, cause_of
 
 type _RowMaker = Callable[[Coded, ExportOptions], Iterable[Sequence[str]]]
 
@@ -61,6 +62,7 @@ def _write_jsonl(coded: Coded, path: Path, options: ExportOptions) -> None:
 
 def _joint_record(document: Document, results: Sequence[Result]) -> dict[str, object]:
     """One record for several coders: their codes follow each other, each naming its system and model."""
+    uncoded = [span for result in results for span in result.uncoded or ()]
     return {
         "id": document.id,
         "model": "+".join(result.model for result in results),
@@ -77,6 +79,7 @@ def _joint_record(document: Document, results: Sequence[Result]) -> dict[str, ob
         ],
         "status": status_of(results),
         **({"text": document.text} if document.converted else {}),
+        **({"underlying_cause": cause_of(results), "uncoded": uncoded} if document.lines else {}),
     }
 
 
@@ -115,6 +118,7 @@ _WRITERS: dict[Format, Callable[[Coded, Path, ExportOptions], None]] = {
     Format.CODIESP_X: partial(_write_rows, _codiesp_evidence_rows, "\t"),
     Format.CLEF_ALIGNED: partial(_write_rows, aligned_rows, ";"),
     Format.CLEF_RAW: partial(_write_rows, raw_rows, ";"),
+    Format.DORIS: partial(_write_rows, doris_rows, ","),
     Format.FHIR: write_fhir,
     Format.IRIS: partial(_write_rows, iris_rows, ";"),
 }

@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 
 from icd_model.codes.spelling import System
-from icd_model.documents import Document, Label, Line, Span
+from icd_model.documents import Document, Label, Line, Span, with_codes
 from icd_model.errors import Option
 from icd_model.formats.account import Account
 from icd_model.formats.columns.codes import labels_in
@@ -140,7 +140,7 @@ def _fields(names: tuple[str, ...], options: ReadOptions) -> dict[str, list[str]
         "age": of(Role.AGE),
         "date": of(Role.DATE)[::-1] + of(Role.YEAR),
         "birth date, for the age only": of(Role.BIRTH),
-        "primary cause": given(options.primary_cause_column or "primary_cause"),
+        "primary cause": given(options.primary_cause_column or "primary_cause,underlying_cause"),
         "lines": given("lines"),
     }
 
@@ -150,12 +150,14 @@ def _note(record: dict[str, Any], where: str, options: ReadOptions, account: Acc
 
     def cell(use: str) -> str:
         value = next((record[name] for name in fields[use] if record[name] is not None), "")
+        value = value.get("code", "") if isinstance(value, dict) else value
         return str(value).strip()[:500] if isinstance(value, str | int | float) else ""
 
     written = {name: record[name] for name in fields["text"] if isinstance(record[name], str)}
     labels, worded = _labels(record, fields["codes"], options)
     if lines := checked_lines(msgspec.convert(record.get("lines") or (), tuple[Line, ...]), where):
         written = {"text": "\n".join(line.text for line in lines)}
+        lines, labels = _matched(lines, labels)
     elif not options.text_column:
         written |= worded
     if (
@@ -193,6 +195,14 @@ def _note(record: dict[str, Any], where: str, options: ReadOptions, account: Acc
         lines=lines,
         primary_cause=cell("primary cause") or None,
     )
+
+
+def _matched(lines: tuple[Line, ...], labels: list[Label] | None) -> tuple[tuple[Line, ...], list[Label] | None]:
+    """A line's codes may stand in the line, or among the record's codes with its number."""
+    if any(line.codes for line in lines):
+        own = [Label(code, System.WHO, line=line.number) for line in lines for code in line.codes]
+        return lines, labels or own
+    return with_codes(lines, labels or ()), labels
 
 
 def _other_fields(

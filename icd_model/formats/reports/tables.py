@@ -29,19 +29,14 @@ def read_reports(tables: Iterable[Table], options: ReadOptions, account: Account
 def _notes(table: Table, options: ReadOptions, numbers: Iterator[int]) -> Iterator[Note]:
     layout = layout_of(table, options)
     if layout.identity is None:
-        if options.needs_ids:
-            raise UserError(
-                f"{table.name} has no ids, and its row numbers are the ids of other documents in "
-                "the dataset. Add a column of ids, or use a new dataset."
-            )
-        table.account.add("notes", f"{table.name} has no ids, so its rows were numbered.")
+        numbered(table, options)
     names = _distinct_names(table, layout.carried)
     previous = None
     with Problems() as problems:
         for number, cells in table.rows():
             counted = f"{options.id_prefix}{next(numbers)}"
             try:
-                cells = _fitted(table, cells, layout.texts[-1])
+                cells = fitted(table, cells, layout.texts[-1])
                 note = _note(table, layout, options, number, cells, counted)
                 is_blank = not any(text.strip() for _, text in note.sections)
                 if is_blank and layout.codes and previous and (layout.identity is None or not note.id):
@@ -57,6 +52,16 @@ def _notes(table: Table, options: ReadOptions, numbers: Iterator[int]) -> Iterat
             yield note
 
 
+def numbered(table: Table, options: ReadOptions) -> None:
+    """For a table with no ids, whose rows' numbers are to stand in."""
+    if options.needs_ids:
+        raise UserError(
+            f"{table.name} has no ids, and its row numbers are the ids of other documents in "
+            "the dataset. Add a column of ids, or use a new dataset."
+        )
+    table.account.add("notes", f"{table.name} has no ids, so its rows were numbered.")
+
+
 def _note(
     table: Table, layout: Layout, options: ReadOptions, number: int, cells: list[str], counted: str
 ) -> Note:
@@ -67,7 +72,7 @@ def _note(
     )
     written = [value_of(cells, column) for column in layout.texts]
     if layout.identity is not None and table.delimiter and any("\n" in text for text in written):
-        _check_quotes(table, cells, layout.identity)
+        check_quotes(table, cells, layout.identity)
     if len(written) > 1:
         written = ["" if is_missing(text) else text for text in written]
     texts = [plain_text(text, where) for text in written]
@@ -92,7 +97,7 @@ def _note(
     )
 
 
-def _check_quotes(table: Table, cells: list[str], identity: int) -> None:
+def check_quotes(table: Table, cells: list[str], identity: int) -> None:
     """A quote that opens one report and ends a later one makes the rows between into a single cell."""
     assert table.delimiter
     rows = [line.split(table.delimiter) for line in table.delimiter.join(cells).split("\n") if line.strip()]
@@ -114,7 +119,7 @@ def _distinct_names(table: Table, columns: list[int]) -> dict[int, str]:
     return {x: table.names[x] + f" ({column_letter(x)})" * (first[table.names[x]] != x) for x in columns}
 
 
-def _fitted(table: Table, cells: list[str], text: int) -> list[str]:
+def fitted(table: Table, cells: list[str], text: int) -> list[str]:
     """A row of another width means that a text was cut at an unquoted separator or line break."""
     width = len(table.header)
     if table.delimiter is None or len(cells) == width:

@@ -1,0 +1,118 @@
+"""The underlying cause by WHO's steps, for an office that has no history to learn from.
+
+>>> select_by_steps((Condition("J18.9", 1), Condition("J44.9", 2))).code
+'J44.0'
+"""
+
+import tomllib
+from collections.abc import Sequence
+from functools import cache, lru_cache
+from importlib.resources import files
+from itertools import groupby
+from typing import NamedTuple
+
+import msgspec
+
+from icd_model.causes.chain import PART_II, Choice, Condition
+from icd_model.rules.checks.ranges import covers
+
+
+class _Linkage(msgspec.Struct, frozen=True):
+    code: str
+    other: str = msgspec.field(name="with")
+    gives: str = ""
+
+
+class _Tables(msgspec.Struct, frozen=True):
+    groups: dict[str, str]
+    passed_over: dict[str, str]
+    due_only_to: dict[str, str]
+    obviously_due_to: dict[str, str]
+    linkages: list[_Linkage]
+    stand_ins: dict[str, str]
+
+    def ranges(self, listed: str) -> str:
+        return " ".join(self.ranges(self.groups[x[1:]]) if x[0] == "@" else x for x in listed.split())
+
+
+class _Facts(NamedTuple):
+    """What the tables say of one code."""
+
+    passed_over: str | None
+    due_only_to: str | None
+    obviously_due_to: tuple[str, ...]
+    linkages: tuple[tuple[str, str], ...]
+    stand_in: str | None
+
+
+@lru_cache(maxsize=50_000)
+def select_by_steps(conditions: tuple[Condition, ...]) -> Choice:
+    """For one condition or more, in the order written."""
+    usable = [x for x in conditions if not _facts(x.code).passed_over]
+    usable = usable or [x for x in conditions if _facts(x.code).stand_in] or list(conditions)
+    code, reason = _starting_point(usable)
+    last = next((x.code for x in reversed(conditions) if x.line < PART_II), code)
+    if last != code and (why := _facts(last).passed_over):
+        reason += f"; {last} is {why}"
+    codes, seen = [x.code for x in conditions], {code}
+    while (step := _next_step(code, codes)) and step.code not in seen:
+        code, reason = step.code, f"{reason}; {step.reason}"
+        seen.add(code)
+    if stand_in := _facts(code).stand_in:
+        return Choice(stand_in, f"{reason}; {code} is never an underlying cause")
+    return Choice(code, reason)
+
+
+def _starting_point(conditions: Sequence[Condition]) -> Choice:
+    """The general principle, or else the origin of the sequence that ends in the first condition."""
+    chain = [x for x in conditions if x.line < PART_II] or conditions
+    lines = [[x.code for x in own] for _, own in groupby(chain, lambda x: x.line)]
+    lowest = lines[-1][0]
+    if len(lines) == 1:
+        return Choice(lowest, f"{lowest} is the {'only' if len(conditions) == 1 else 'first'} cause given")
+    if all(_can_cause(lowest, code) for line in lines[:-1] for code in line):
+        return Choice(lowest, f"{lowest} explains the lines above it")
+    origin = lines[0][0]
+    for line in lines[1:]:
+        origin = next((code for code in line if _can_cause(code, origin)), origin)
+    return Choice(origin, f"{origin} starts the first acceptable sequence")
+
+
+def _can_cause(cause: str, effect: str) -> bool:
+    allowed = _facts(effect).due_only_to
+    return allowed is None or covers(allowed, cause)
+
+
+def _next_step(code: str, codes: Sequence[str]) -> Choice | None:
+    facts = _facts(code)
+    for ranges in facts.obviously_due_to:
+        for other in codes:
+            if other != code and covers(ranges, other):
+                return Choice(other, f"{code} is a consequence of {other}")
+    for ranges, gives in facts.linkages:
+        for other in codes:
+            if other != code and covers(ranges, other):
+                linked = code[:3] + gives if gives.startswith(".") else gives or other
+                return Choice(linked, f"{code} with {other} gives {linked}")
+    return None
+
+
+@lru_cache(maxsize=50_000)
+def _facts(code: str) -> _Facts:
+    tables = _tables()
+
+    def fits(listed: str) -> bool:
+        return covers(tables.ranges(listed), code)
+
+    return _Facts(
+        next((why for why, listed in tables.passed_over.items() if fits(listed)), None),
+        next((tables.ranges(causes) for own, causes in tables.due_only_to.items() if fits(own)), None),
+        tuple(tables.ranges(causes) for own, causes in tables.obviously_due_to.items() if fits(own)),
+        tuple((tables.ranges(x.other), x.gives) for x in tables.linkages if fits(x.code)),
+        next((other for own, other in tables.stand_ins.items() if fits(own)), None),
+    )
+
+
+@cache
+def _tables() -> _Tables:
+    return msgspec.convert(tomllib.loads((files(__package__) / "who_steps.toml").read_text("utf-8")), _Tables)
