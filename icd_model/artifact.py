@@ -5,7 +5,7 @@ import shutil
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 from msgspec.structs import replace
@@ -20,9 +20,20 @@ from icd_model.models.protocol import CodingModel, Loading
 from icd_model.models.report import Report
 from icd_model.practice import Practice
 
+if TYPE_CHECKING:
+    from icd_model.causes.learned import LearnedSelector
+
 FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
 _CODES = "codes.json"
+
+
+class CertificatePractice(msgspec.Struct, frozen=True):
+    selects_cause: bool = False
+    review_causes: str = ""
+    """The office's own codes and ranges that always go to review, with spaces between them."""
+    several_a_line: bool = True
+    """False if the office gives a line one code, however many causes it names."""
 
 
 class Manifest(msgspec.Struct, frozen=True, kw_only=True):
@@ -42,6 +53,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     dotted: bool
     """Whether the user's own labels have a dot, for exports in their spelling."""
     practice: Practice = msgspec.field(default_factory=Practice)
+    certificates: CertificatePractice = msgspec.field(default_factory=CertificatePractice)
     checksums: dict[str, str] = {}
 
 
@@ -54,6 +66,7 @@ class TrainedModel:
     manifest: Manifest
     code_set: CodeSet
     model: CodingModel
+    selector: "LearnedSelector | None" = None
 
 
 def save_model(trained: TrainedModel, folder: Path) -> TrainedModel:
@@ -65,6 +78,8 @@ def save_model(trained: TrainedModel, folder: Path) -> TrainedModel:
         draft = Path(scratch, "new")
         draft.mkdir(mode=0o700)  # A model holds patients' phrases.
         trained.model.save(draft)
+        if trained.selector:
+            trained.selector.save(draft)
         (draft / _CODES).write_bytes(msgspec.json.encode(trained.code_set))
         checksums = {path.name: _checksum(path) for path in sorted(draft.iterdir())}
         manifest = replace(trained.manifest, format_version=FORMAT_VERSION, checksums=checksums)
@@ -73,7 +88,7 @@ def save_model(trained: TrainedModel, folder: Path) -> TrainedModel:
         if folder.exists():
             shutil.move(folder, Path(scratch, "old"))
         draft.rename(folder)
-    return TrainedModel(manifest, trained.code_set, trained.model)
+    return TrainedModel(manifest, trained.code_set, trained.model, trained.selector)
 
 
 def check_destination(folder: Path) -> None:
@@ -119,7 +134,11 @@ def load_model(folder: Path, device: str = "auto") -> TrainedModel:
         folder, code_set, manifest.language, manifest.report, choose_device(device), manifest.format_version
     )
     model = model_class(manifest.kind).load(source, typed_settings(manifest.kind, manifest.settings))
-    return TrainedModel(manifest, code_set, model)
+    if manifest.report.causes is None:
+        return TrainedModel(manifest, code_set, model)
+    from icd_model.causes.learned import LearnedSelector
+
+    return TrainedModel(manifest, code_set, model, LearnedSelector.load(folder))
 
 
 def _name(manifest: dict[str, Any]) -> str:

@@ -71,6 +71,11 @@ class Document(msgspec.Struct, frozen=True, omit_defaults=True):
     converted: bool = False
     """Whether the text differs from what the user gave: it was a PDF, markup, garbled, or several parts."""
 
+    @property
+    def is_coded(self) -> bool:
+        """Whether it has anything to learn from or to score against."""
+        return self.labels is not None or bool(self.lines and self.primary_cause)
+
 
 def with_codes(lines: Iterable[Line], labels: Sequence[Label]) -> tuple[Line, ...]:
     """Lines that came with the codes of the labels that name them."""

@@ -8,7 +8,7 @@ from typing import Literal
 import msgspec
 
 from icd_model.codes.spelling import System
-from icd_model.documents import Document, Span
+from icd_model.documents import Document, Sex, Span
 
 type Context = Literal["affirmed", "negated", "family", "uncertain", "historical", "hypothetical"]
 
@@ -22,6 +22,8 @@ STATUSES: tuple[Status, ...] = ("accepted", "needs-review", "reviewed", "not-cod
 NOT_THE_PATIENTS: frozenset[Context] = frozenset(("negated", "family", "hypothetical"))
 """The contexts that leave a code unassigned."""
 DEFAULT_TOP = 100
+CAME_WITH_LINE = "came with the line"
+"""The reason of a code that people gave, and that coding kept."""
 
 
 class CodeWarning(msgspec.Struct, frozen=True):
@@ -53,6 +55,14 @@ class RankedCode(msgspec.Struct, gc=False):
     """Whether it is the principal diagnosis, as proposed or as a reviewer marked it."""
     reason: str | None = None
     """Why it is assigned, or is not, where the model's score alone did not decide."""
+
+    def overlaps(self, other: "RankedCode") -> bool:
+        """Whether their best evidence shares a character. A code with none could be for any words."""
+        if not self.evidence or not other.evidence:
+            return True
+        return (
+            self.evidence[0].start < other.evidence[0].end and other.evidence[0].start < self.evidence[0].end
+        )
 
 
 class UnderlyingCause(msgspec.Struct, gc=False):
@@ -90,8 +100,12 @@ class Result(msgspec.Struct):
     text: str | msgspec.UnsetType = msgspec.UNSET
     """The text that the offsets count, if it is not the one that the user gave."""
     underlying_cause: UnderlyingCause | msgspec.UnsetType | None = msgspec.UNSET
-    """This and the next are only a certificate's. None if no line has a code."""
+    """This and the rest are only a certificate's. None if no line has a code."""
     uncoded: tuple[Uncoded, ...] | msgspec.UnsetType = msgspec.UNSET
+    sex: Sex | msgspec.UnsetType | None = msgspec.UNSET
+    """With the age and the year, what deaths are counted by."""
+    age: float | msgspec.UnsetType | None = msgspec.UNSET
+    year: int | msgspec.UnsetType | None = msgspec.UNSET
 
 
 def assigned_only(result: Result) -> Result:

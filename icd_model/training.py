@@ -2,25 +2,36 @@
 
 import dataclasses
 from collections.abc import Iterable, Sequence
+from itertools import batched
 
 import msgspec
 from msgspec.structs import replace
 
-from icd_model.artifact import Manifest, TrainedModel
+from icd_model.artifact import CertificatePractice, Manifest, TrainedModel
+from icd_model.causes.chain import Condition, chain_of
+from icd_model.causes.selection import in_reading_order
 from icd_model.codes.code_set import CodeSet
 from icd_model.codes.hierarchy import Hierarchy
 from icd_model.codes.spelling import System, normalise_code
+from icd_model.coding import Predictor
 from icd_model.documents import Document, Term
-from icd_model.errors import UserError
+from icd_model.errors import Option, UserError
 from icd_model.label_filters import check_filter, filter_codes
 from icd_model.labels import codes_of, for_system, in_edition, serves
 from icd_model.models.devices import choose_device
 from icd_model.models.kinds import DEFAULT_KIND, model_class, typed_settings
 from icd_model.models.protocol import CodingModel, Progress, TrainingData, no_progress
+from icd_model.models.report import Report
+from icd_model.models.thresholds import thresholds_from
 from icd_model.passages import is_aligned, passages_of
 from icd_model.practice import Practice
 from icd_model.results import Setting
+from icd_model.rules.checks.ranges import read_ranges
+from icd_model.rules.guidelines.rulebook import Rulebook
+from icd_model.text.analysis import analyse
+from icd_model.text.context.cues import load_cues
 
+_ENOUGH_LINES = 500
 _MEASURED = 2000
 """The most reports on which the rules are tried."""
 
@@ -34,12 +45,15 @@ class TrainOptions(msgspec.Struct, frozen=True, kw_only=True):
     device: str = "auto"
     settings: dict[str, str] = {}
     guidelines: Setting = "inpatient"
+    underlying_cause: bool = True
+    review_causes: str = ""
 
 
 def check_options(options: TrainOptions, has_dev: bool) -> None:
     """Finds mistakes in the options before any data is read."""
     check_filter(options.filter, has_dev)
     typed_settings(options.model, options.settings)
+    read_ranges(options.review_causes, Option("review_causes"))
 
 
 def prepare(
@@ -54,11 +68,14 @@ def prepare(
     """Normalises and filters the labels. Documents that nobody coded serve as unlabelled text."""
     system = code_set.system
     labelled = [for_system(document, system) for document in train if document.labels is not None]
-    if train and not any(document.labels for document in labelled):
+    history = [
+        for_system(x, system) for x in train if x.lines and x.primary_cause and system is not System.PCS
+    ]
+    if train and not history and not any(document.labels for document in labelled):
         raise UserError(f"The training documents have no {system} labels. Check the corpus and --system.")
     code_set = replace(code_set, conversions=_splits(code_set, labelled) | code_set.conversions)
     labelled = [in_edition(document, code_set) for document in labelled]
-    held_out = [in_edition(for_system(x, system), code_set) for x in dev if x.labels is not None]
+    held_out = [in_edition(for_system(x, system), code_set) for x in dev if x.is_coded]
     if dev and not held_out:
         raise UserError("The dev documents have no labels. Give --dev a coded corpus.")
     terms = [
@@ -73,8 +90,13 @@ def prepare(
         code_set=code_set,
         language=options.language,
         codes=codes,
-        train=[_limited(document, kept, options.spans) for document in labelled],
-        dev=held_out,
+        train=[
+            _limited(document, kept, options.spans)
+            for document in labelled
+            if document.text.strip() or not document.lines
+        ],
+        history=[in_edition(document, code_set) for document in history],
+        dev=[document for document in held_out if document.labels is not None],
         dictionary=[term for term in terms if kept.issuperset(term.codes)],
         unlabelled=[*unlabelled, *(document.text for document in train if document.labels is None)],
         seed=options.seed,
@@ -97,11 +119,14 @@ def fit(options: TrainOptions, data: TrainingData, dotted: bool = True) -> Train
         code_count=len(data.codes),
         seed=options.seed,
         settings=msgspec.to_builtins(settings),
-        report=model.report,
+        report=_with_dev_acceptance(model, data),
         dotted=dotted,
         practice=_practice(options, data, model),
+        certificates=CertificatePractice(several_a_line=_has_several_a_line(data)),
     )
-    return TrainedModel(manifest, replace(data.code_set, index=None), model)
+    trained = TrainedModel(manifest, replace(data.code_set, index=None), model)
+    is_wanted = options.underlying_cause and data.code_set.system is not System.PCS
+    return _with_selection(trained, options, data) if is_wanted else trained
 
 
 def train_model(
@@ -126,15 +151,56 @@ def writes_dots(train: Iterable[Document], dictionary: Iterable[Term], system: S
 
 def _practice(options: TrainOptions, data: TrainingData, model: CodingModel) -> Practice:
     """A model that does not cross-validate is measured on what it learned from."""
-    from icd_model.rules.guidelines.rulebook import Rulebook
-    from icd_model.text.analysis import analyse
-    from icd_model.text.context.cues import load_cues
-
     numbers = list(data.held_out)[:_MEASURED]
     documents = [data.train[x] for x in numbers] or [x for x in data.train if not x.lines][:_MEASURED]
     analysis = analyse(passages_of(documents), load_cues(data.language, data.code_set.system is System.PCS))
     codes = [data.held_out[x] for x in numbers] or (model.predict(analysis, 0) if documents else [])
     return Rulebook(data.code_set, data.language).measure(analysis, codes, documents, options.guidelines)
+
+
+def _with_dev_acceptance(model: CodingModel, data: TrainingData) -> Report:
+    """A model that had no coded lines to measure itself on, such as a dictionary's, is measured on dev's."""
+    lines = passages_of(filter(is_aligned, data.dev), labelled=True)
+    if not lines or any(document.lines for document in data.train):
+        return model.report
+    cues = load_cues(data.language, data.code_set.system is System.PCS)
+    ranked = [codes for part in batched(lines, 2000) for codes in model.predict(analyse(part, cues), 0)]
+    pairs = [(x, line) for line, codes in zip(lines, ranked, strict=True) for x in codes if x.assigned]
+    right = [any(label.code == code.code for label in line.labels) for code, line in pairs]
+    found, _ = thresholds_from(
+        [x.score for x, _ in pairs], right, sum(len(x.labels) for x in lines), least_accepted=0.5
+    )
+    return replace(model.report, lines=replace(model.report.lines, acceptance=found.acceptance))
+
+
+def _has_several_a_line(data: TrainingData) -> bool:
+    counts = [len(line.labels) for line in passages_of(filter(is_aligned, data.train), labelled=True)]
+    return len(counts) < _ENOUGH_LINES or 50 * sum(count > 1 for count in counts) >= len(counts)
+
+
+def _with_selection(trained: TrainedModel, options: TrainOptions, data: TrainingData) -> TrainedModel:
+    """Where a certificate of the history has no codes on its lines, the model's own stand in."""
+    from icd_model.causes.training import Case, fit_selector
+
+    coded = [document for document in data.history if document.labels and is_aligned(document)]
+    chains = [chain_of(x, (Condition(y.code, y.line or 0) for y in x.labels or ())) for x in coded]
+    others = (document for document in data.history if not (document.labels and is_aligned(document)))
+    for document, result in Predictor(trained).stream(others, top=0):
+        coded.append(document)
+        chains.append(chain_of(document, (Condition(x.code, x.line or 0) for x in in_reading_order(result))))
+    code_set = data.code_set
+    causes = (normalise_code(x.primary_cause or "", code_set.system, f"Certificate {x.id}") for x in coded)
+    cases = [
+        Case(x, code_set.conversions.get(y, y)) for x, y in zip(chains, causes, strict=True) if x.conditions
+    ]
+    selector, thresholds, figures = fit_selector(cases, data.seed, data.device, data.progress)
+    manifest, review = trained.manifest, read_ranges(options.review_causes, Option("review_causes"))
+    manifest = replace(
+        manifest,
+        report=replace(manifest.report, causes=thresholds, figures=manifest.report.figures | figures),
+        certificates=replace(manifest.certificates, selects_cause=True, review_causes=review),
+    )
+    return TrainedModel(manifest, trained.code_set, trained.model, selector)
 
 
 def _with_aligned_lines(data: TrainingData) -> TrainingData:

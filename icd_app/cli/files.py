@@ -36,6 +36,8 @@ def train(
     ] = None,
     context: opt.Context = "apply",
     guidelines: opt.Guidelines = None,
+    no_underlying_cause: opt.NoUnderlyingCause = False,
+    review_causes: opt.ReviewCauses = "",
     model: opt.ModelKind = DEFAULT_KIND,
     dictionary: opt.Dictionary = None,
     index: opt.Index = None,
@@ -66,6 +68,8 @@ def train(
             dev_years=dev_years,
             context=context,
             guidelines=guidelines or "inpatient",
+            underlying_cause=not no_underlying_cause,
+            review_causes=review_causes,
             model=model,
             filter=code_filter,
             spans=not no_spans,
@@ -159,6 +163,11 @@ def score(
     if scores.missing_from_gold:
         say(
             f"The gold lacks {scores.missing_from_gold:,} of the run's documents: their codes count as wrong."
+        )
+    if scores.came_with_lines:
+        say(
+            f"{scores.came_with_lines:,} of the run's codes came with their lines. "
+            "To score a model's own, predict with --recode."
         )
     if as_json:
         print(msgspec.json.encode(scores_record(scores)).decode())

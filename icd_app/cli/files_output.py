@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from icd_model.models.report import PRECISIONS
+from icd_model.models.report import PRECISIONS, Report
 from icd_model.passages import PASSAGE_KINDS
 
 if TYPE_CHECKING:
@@ -36,6 +36,8 @@ def print_report(manifest: "Manifest", folder: Path, documents: int, terms: int)
                 print(f"  {precision:<11.0%}out of reach")
     if not measured:
         print("No share of its codes is known to be safe to accept unseen.")
+    if manifest.certificates.selects_cause and (report.causes or report.mainly == "lines"):
+        print("\n" + _about_causes(report))
     if manifest.practice.is_measured:
         print("\nThe guidelines' rules, tried on the labels:")
         print(f"  {'rule':<20}{'helped':<8}harmed")
@@ -46,10 +48,22 @@ def print_report(manifest: "Manifest", folder: Path, documents: int, terms: int)
         print("\n".join(f"  {_spaced(name):<28}{value:.4g}" for name, value in report.figures.items()))
 
 
+def _about_causes(report: Report) -> str:
+    if report.causes is None:
+        return (
+            "It selects the underlying cause by WHO's steps, uncalibrated: it had no history that did better."
+        )
+    levels = "".join(
+        f"\n  {x.precision:.0%} right from score {x.threshold:.3f}: {x.share_of_assigned:.1%} of them"
+        for x in report.causes.acceptance
+    )
+    return f"It learned the underlying cause. On held-out certificates:{levels or ' none is sure.'}"
+
+
 def print_scores(metrics: Mapping[str, "Estimate"], title: str) -> None:
     print(f"{title}, with 95% intervals:")
     for name, estimate in metrics.items():
-        print(f"  {_spaced(name):<22}{estimate.value:.4f}  ({estimate.low:.4f} to {estimate.high:.4f})")
+        print(f"  {_spaced(name):<27}{estimate.value:.4f}  ({estimate.low:.4f} to {estimate.high:.4f})")
 
 
 def scores_record(scores: "RunScores") -> dict[str, object]:

@@ -40,7 +40,7 @@ _READING_OPTIONS = {
     "text_column": _reading("--text-column", "The columns of texts, with commas between."),
     "stay_column": _reading("--stay-column", "Rows that share its value become one document."),
     "codes_column": _reading("--codes-column", "The columns of codes, with commas between."),
-    "primary_cause_column": _reading("--primary-cause-column", "The Ident file's column of primary causes."),
+    "primary_cause_column": _reading("--primary-cause-column", "The column of underlying causes."),
     "sheet": _reading("--sheet", "The sheets of a workbook to read, with commas between."),
     "labels": _reading("--labels", "A separate file of ids and codes.", "FILE"),
     "years": _reading("--years", "Only these years: 2014, 2006-2013, -2013.", "YEARS"),
@@ -61,6 +61,12 @@ Conversions = Annotated[Path | None, _training("--conversions", "CDC's table of 
 Guidelines = Annotated[
     Literal["inpatient", "outpatient"] | None,
     Option("--guidelines", help="Whether a doubtful diagnosis is coded (inpatient) or its symptoms are."),
+]
+NoUnderlyingCause = Annotated[
+    bool, _training("--no-underlying-cause", "Leave the selection to Iris or to people.")
+]
+ReviewCauses = Annotated[
+    str, _training("--review-causes", "Causes that always go to review: A15-A19,U07.", "CODES")
 ]
 Filter = Annotated[str, _training("--filter", "The codes it may give: all, or, and, min-count:N.")]
 NoSpans = Annotated[bool, _training("--no-spans", "Learn from the codes alone, not from their evidence.")]

@@ -42,6 +42,8 @@ def train(
     dev_years: str | None = None,
     context: ContextMode = "apply",
     guidelines: Setting = "inpatient",
+    underlying_cause: bool = True,
+    review_causes: str = "",
     model: str = DEFAULT_KIND,
     filter: str = "all",
     spans: bool = True,
@@ -68,6 +70,8 @@ def train(
         "seed": seed,
         "device": device,
         "guidelines": guidelines,
+        "underlying_cause": underlying_cause,
+        "review_causes": review_causes,
     }
     typed = {name: str(value) for name, value in (settings or {}).items()}
     training = converted({**chosen, "language": options.language, "settings": typed}, TrainOptions)
@@ -85,7 +89,7 @@ def train(
     check_options(training, has_dev=bool(held_out))
     trained = Model(train_model(training, code_set, documents, held_out, terms, texts, progress))
     notices = training_notices(trained.trained.code_set, training.language, documents, terms)
-    if uncoded := sum(document.labels is None for document in documents):
+    if uncoded := sum(not document.is_coded for document in documents):
         notices.append(f"{uncoded:,} documents have no codes, and served only as unlabelled text.")
     coded = counted(
         trained.stream(held_out, context=context, recode=True), "Scoring dev", progress, len(held_out)

@@ -44,7 +44,9 @@ def vocabulary_of(chains: Sequence[Chain], causes: Iterable[str]) -> Vocabulary:
     years = [chain.year for chain in chains if chain.year] or [0]
     span = min(years), max(years)
     others = {name for chain in chains for names in _settings(chain, span) for name in names}
-    unlisted = {cause for chain, cause in zip(chains, causes, strict=True) if cause not in candidates_of(chain)}
+    unlisted = {
+        cause for chain, cause in zip(chains, causes, strict=True) if cause not in candidates_of(chain)
+    }
     known = others | {name for name, count in parts.items() if count >= _LEAST_SEEN}
     return Vocabulary(["", *sorted(known - {""})], sorted(unlisted), span)
 

@@ -61,6 +61,14 @@ def read_documents(
                 )
                 continue
             account.count(document, where)
+            if (
+                options.ignore_labels
+                and not options.recode
+                and any(x.codes and x.text for x in document.lines)
+            ):
+                account.add(
+                    "notes", "Lines that came with codes keep them. To code those too, ask to recode."
+                )
             yield without_line_codes(document) if options.recode else document
     if account.documents == before:
         dated = f" of the years {options.years}" if years else ""

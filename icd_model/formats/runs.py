@@ -12,7 +12,9 @@ from icd_model.documents import Document, Label, Span
 from icd_model.formats.account import Account
 from icd_model.formats.certificates.assemble import read_certificates
 from icd_model.formats.certificates.tables import Part, part_of
+from icd_model.formats.columns.cells import unguarded
 from icd_model.formats.columns.codes import evident_system, labels_in
+from icd_model.formats.deaths import exported_deaths
 from icd_model.formats.detect import read_documents
 from icd_model.formats.io.spill import Spill
 from icd_model.formats.io.tables import TABLE_SUFFIXES, Table, check_exists, open_tables
@@ -40,12 +42,16 @@ class Answer(msgspec.Struct, gc=False):
     evidence: tuple[Span, ...] = ()
     line: int | None = None
     system: System | None = None
+    reason: str | None = None
+    is_cause: bool = False
+    """Whether it is the certificate's underlying cause, and no code of a line."""
 
 
 class _Record(msgspec.Struct):
     id: str | int
     codes: list[Answer | str]
     system: System | None = None
+    underlying_cause: Answer | str | None = None
 
 
 @dataclass(frozen=True)
@@ -110,7 +116,8 @@ def _records(path: Path, options: ReadOptions) -> Iterator[tuple[str, list[Answe
             answers = [Answer(code) if isinstance(code, str) else code for code in record.codes]
             for answer in answers:
                 answer.system = answer.system or record.system or evident_system(answer.code)
-            yield str(record.id).strip(), answers
+            cause = record.underlying_cause
+            yield str(record.id).strip(), answers + _cause(cause.code if isinstance(cause, Answer) else cause)
 
 
 def _table_rows(path: Path, options: ReadOptions) -> Iterator[tuple[str, list[Answer]]]:
@@ -118,18 +125,30 @@ def _table_rows(path: Path, options: ReadOptions) -> Iterator[tuple[str, list[An
         for table in tables:
             if part_of(table):
                 for certificate in read_certificates([table], options, table.account):
-                    yield certificate.id, _answers(certificate.labels or ())
+                    yield (
+                        certificate.id,
+                        _answers(certificate.labels or ()) + _cause(certificate.primary_cause),
+                    )
             elif _is_evidence_run(table):
                 yield from _evidence_rows(table)
             elif table.find("id") is not None and table.find("code") is not None:
                 yield from _export_rows(table)
             else:
                 own = replace(options, id_column="id", codes_column="codes") if is_export(table) else options
-                yield from ((_unguarded(key), _answers(row.labels)) for key, row in label_rows(table, own))
+                yield from ((unguarded(key), _answers(row.labels)) for key, row in label_rows(table, own))
+            if is_export(table) and table.has("underlying_cause"):
+                yield from ((death.id, _cause(death.cause)) for death in exported_deaths(table))
 
 
 def _answers_of(result: Result) -> list[Answer]:
-    return [Answer(x.code, x.score, x.assigned, x.evidence, x.line, result.system) for x in result.codes]
+    answers = [
+        Answer(x.code, x.score, x.assigned, x.evidence, x.line, result.system, x.reason) for x in result.codes
+    ]
+    return answers + _cause(result.underlying_cause.code if result.underlying_cause else None)
+
+
+def _cause(code: str | None) -> list[Answer]:
+    return [Answer(code, is_cause=True)] if code else []
 
 
 def _answers(labels: Sequence[Label]) -> list[Answer]:
@@ -159,11 +178,11 @@ def _evidence_rows(table: Table) -> Iterator[tuple[str, list[Answer]]]:
 
 def _export_rows(table: Table) -> Iterator[tuple[str, list[Answer]]]:
     """A spreadsheet of ours with a row a code."""
-    columns = [table.find(key) for key in ("id", "code", "score", "assigned", "line", "system")]
+    columns = [table.find(key) for key in ("id", "code", "score", "assigned", "line", "system", "reason")]
     with Problems() as problems:
         for number, cells in table.rows():
             cells = table.padded(cells)
-            key, code, score, assigned, line, system = (
+            key, code, score, assigned, line, system, reason = (
                 "" if x is None else cells[x].strip() for x in columns
             )
             try:
@@ -173,15 +192,11 @@ def _export_rows(table: Table) -> Iterator[tuple[str, list[Answer]]]:
                 for answer in answers:
                     answer.score = float(score.replace(",", ".") or 0)
                     answer.assigned = assigned.lower() not in {"no", "false", "0"}
+                    answer.reason = reason or None
                     answer.line = int(line) if line else None
                     answer.system = System(system.lower()) if system else answer.system
-                yield _unguarded(key), answers
+                yield unguarded(key), answers
             except BadRowError as problem:
                 problems.add(table.where(number), problem)
             except ValueError:
                 problems.add(table.where(number), "the score, line or system is malformed. Correct it.")
-
-
-def _unguarded(key: str) -> str:
-    """The id without the apostrophe that our CSV puts before what Excel would run."""
-    return key[1:] if key.startswith(("'=", "'+", "'-", "'@")) else key

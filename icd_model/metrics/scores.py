@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from icd_model.codes.spelling import System
 from icd_model.documents import Document
 from icd_model.labels import for_system
-from icd_model.metrics.tallies import Tally, tally
+from icd_model.metrics.tallies import Tally, tally_result
 from icd_model.results import Result
 
 RESAMPLES = 1000
@@ -26,6 +26,7 @@ _RATIOS = {
     "f1": (2, "right", ["assigned", "gold"]),
     "first_code_accuracy": (1, "first_right", ["rankings_with_gold"]),
     "primary_cause_recall": (1, "primary_found", ["primaries"]),
+    "underlying_cause_accuracy": (1, "cause_right", ["primaries"]),
     "evidence_precision": (1, "evidence_right", ["evidence_given"]),
     "evidence_recall": (1, "evidence_right", ["evidence_gold"]),
     "evidence_f1": (2, "evidence_right", ["evidence_given", "evidence_gold"]),
@@ -45,14 +46,17 @@ def summarise(tallies: Iterable[Tally], resamples: int = RESAMPLES) -> dict[str,
     total = Tally(*counts.sum(axis=0))
     sums = _resampled_sums(counts, resamples)
     absent: tuple[str, ...] = () if total.primaries else ("primary",)
+    absent += () if total.primaries and total.causes_given else ("underlying",)
+    if total.causes_given and not total.rankings and not total.gold:
+        absent += ("map", "precision", "recall", "f1", "first", "primary")
     absent += () if total.evidence_gold and total.evidence_given else ("evidence",)
     return {name: _estimate(_metric(name, sums)) for name in _RATIOS if not name.startswith(absent)}
 
 
 def score_results(coded: Iterable[tuple[Document, Result]], system: System) -> dict[str, Estimate]:
     """Scores what `Predictor.stream` gives against the documents' own labels, where they have any."""
-    labelled = ((document, result) for document, result in coded if document.labels is not None)
-    return summarise(tally(for_system(document, system), result.codes) for document, result in labelled)
+    labelled = ((document, result) for document, result in coded if document.is_coded)
+    return summarise(tally_result(for_system(document, system), result) for document, result in labelled)
 
 
 def paired_difference(

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from icd_model.codes.spelling import System, parse_code
 from icd_model.documents import Document, Label
 from icd_model.metrics.ranking import average_precision
-from icd_model.results import RankedCode
+from icd_model.results import RankedCode, Result
 
 EVIDENCE_SLACK = 10
 
@@ -24,31 +24,37 @@ class Tally(NamedTuple):
     rankings_with_gold: float = 0
     primary_found: float = 0
     primaries: float = 0
+    cause_right: float = 0
+    causes_given: float = 0
     evidence_right: float = 0
     evidence_given: float = 0
     evidence_gold: float = 0
 
 
-def tally(gold: Document, codes: Sequence[RankedCode] | None, per_line: bool | None = None) -> Tally:
+def tally(
+    gold: Document, codes: Sequence[RankedCode] | None, per_line: bool | None = None, cause: str | None = None
+) -> Tally:
     """Scores ranked codes against a document whose labels have been through `labels.for_system`.
 
     `codes` is None for a document that the run lacks: its gold is missed, but as in trectools it is
     no part of MAP. Certificates are scored per line if their labels have lines, unless `per_line` says.
     """
-    labels = gold.labels or ()
+    # Beside an underlying cause, a line that has only codes is the question, and no part of the answer.
+    given = {x.number for x in gold.lines if x.codes and not x.text.strip()} if gold.primary_cause else set()
+    labels = [label for label in gold.labels or () if label.line not in given]
     if per_line is None:
         per_line = bool(gold.lines) and all(label.line is not None for label in labels)
     wanted: dict[int | None, set[str]] = defaultdict(set)
     ranked: dict[int | None, list[RankedCode]] = defaultdict(list)
     for label in labels:
         wanted[label.line if per_line else None].add(label.code)
-    pending = {line.number for line in gold.lines if line.pending}
+    pending = given | {line.number for line in gold.lines if line.pending or gold.labels is None}
     for code in codes or ():
         if code.line not in pending:
             ranked[code.line if per_line else None].append(code)
     if not per_line and any(code.line is not None for code in ranked[None]):
         ranked[None].sort(key=lambda code: (not code.assigned, -code.score))
-    coded = (line.number for line in gold.lines if not line.pending)
+    coded = (line.number for line in gold.lines if line.number not in pending)
     units = dict.fromkeys([*coded, *wanted, *ranked] if per_line else [None])
     precision_sum = 0.0
     right = assigned = first_right = 0
@@ -70,8 +76,14 @@ def tally(gold: Document, codes: Sequence[RankedCode] | None, per_line: bool | N
         sum(map(bool, wanted.values())),
         any(code.assigned and code.code == primary for code in codes or ()),
         primary is not None,
+        cause is not None and cause == primary,
+        cause is not None,
         *_evidence_counts(labels, codes or ()),
     )
+
+
+def tally_result(gold: Document, result: Result) -> Tally:
+    return tally(gold, result.codes, cause=result.underlying_cause.code if result.underlying_cause else None)
 
 
 def _evidence_counts(labels: Sequence[Label], codes: Sequence[RankedCode]) -> tuple[int, int, int]:

@@ -42,6 +42,8 @@ class TrainingData:
     train: Sequence[Document] = ()
     dev: Sequence[Document] = ()
     """With all its labels, so that a code which the model cannot give counts as a miss."""
+    history: Sequence[Document] = ()
+    """The certificates that have an underlying cause, with all their labels."""
     dictionary: Sequence[Term] = ()
     unlabelled: Sequence[str] = ()
     seed: int = 0

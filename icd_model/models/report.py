@@ -37,6 +37,8 @@ class Report(msgspec.Struct, frozen=True):
     mainly: PassageKind = "reports"
     """The commoner kind in training."""
     figures: dict[str, float] = {}
+    causes: Thresholds | None = None
+    """For the underlying cause, if a history taught the model to select it."""
 
     def of(self, kind: PassageKind) -> Thresholds:
         return self.lines if kind == "lines" else self.reports

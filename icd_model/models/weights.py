@@ -10,12 +10,14 @@ _WEIGHTS = "weights.safetensors"
 _NAMES = "names.json"
 
 
-def write_network(folder: Path, network: nn.Module, names: msgspec.Struct) -> None:
+def write_network(folder: Path, network: nn.Module, names: msgspec.Struct, prefix: str = "") -> None:
     """In single precision, in which it was trained."""
     weights = {name: tensor.cpu().float() for name, tensor in network.state_dict().items()}
-    (folder / _WEIGHTS).write_bytes(save(weights))
-    (folder / _NAMES).write_bytes(msgspec.json.encode(names))
+    (folder / (prefix + _WEIGHTS)).write_bytes(save(weights))
+    (folder / (prefix + _NAMES)).write_bytes(msgspec.json.encode(names))
 
 
-def read_network[T](folder: Path, names: type[T]) -> tuple[dict[str, Tensor], T]:
-    return load_file(folder / _WEIGHTS), msgspec.json.decode((folder / _NAMES).read_bytes(), type=names)
+def read_network[T](folder: Path, names: type[T], prefix: str = "") -> tuple[dict[str, Tensor], T]:
+    return load_file(folder / (prefix + _WEIGHTS)), msgspec.json.decode(
+        (folder / (prefix + _NAMES)).read_bytes(), type=names
+    )

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from icd_model.documents import Document
 from icd_model.models.report import Report
 from icd_model.passages import PassageKind, kind_of
-from icd_model.results import RankedCode, Result
-from icd_model.rules.line_codes import CAME_WITH_LINE
+from icd_model.results import CAME_WITH_LINE, RankedCode, Result, UnderlyingCause
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,6 +24,15 @@ class AcceptancePolicy:
         sure = (threshold is not None and code.score >= threshold) or code.reason == CAME_WITH_LINE
         return sure and code.assigned and code.context in {"affirmed", "historical"}
 
+    def preaccepts_cause(self, cause: UnderlyingCause, codes: Sequence[RankedCode]) -> bool:
+        """With no history, only a cause that had no rival."""
+        if cause.warnings:
+            return False
+        if self.report.causes is None:
+            return {code.code for code in codes if code.assigned} == {cause.code}
+        level = self.report.causes.reaching(self.target_precision)
+        return level is not None and cause.score >= level.threshold
+
 
 def weigh(
     document: Document, results: Sequence[Result], policies: Sequence[AcceptancePolicy]
@@ -39,6 +47,11 @@ def weigh(
                 doubts += bool(code.warnings) or not policy.preaccepts(code)
                 # A finding that the text itself leaves open is at best as likely as not.
                 certainty = min(certainty, code.score, 0.5 if code.context == "uncertain" else 1)
+        if cause := result.underlying_cause:
+            doubts += not policy.preaccepts_cause(cause, result.codes)
+            certainty = min(certainty, cause.score)
     written: set[int | None] = {line.number for line in document.lines if line.text.strip()}
-    uncoded = len((written or {None}) - coded_lines)
+    is_given = not written and bool(coded_lines) and bool(document.lines)
+    lost = {span.line for result in results for span in result.uncoded or ()}
+    uncoded = 0 if is_given else len(((written or {None}) - coded_lines) | lost)
     return doubts + uncoded, 0.0 if uncoded else certainty

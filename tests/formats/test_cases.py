@@ -302,7 +302,7 @@ def test_iris_keeps_what_people_entered_and_takes_what_we_add(tmp_path):
         ("I469", "0"),
         ("I219", "1"),
     ]
-    assert [codes for codes, _ in exported(recode=True)][1:3] == ["", "I219"]
+    assert [codes for codes, _ in exported(recode=True)][1:3] == ["K659 K631", "I219"]
 
 
 def test_a_rejected_certificates_empty_line_is_not_a_label():

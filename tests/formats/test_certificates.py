@@ -1,7 +1,7 @@
 import msgspec
 import pytest
 
-from icd_model.documents import Document
+from icd_model.documents import Document, without_line_codes
 from icd_model.errors import UserError
 from icd_model.formats.export.options import ExportOptions, Format
 from icd_model.formats.export.writers import write_results
@@ -169,4 +169,4 @@ def test_a_report_has_no_certificate_layout(tmp_path):
 def test_real_lines_out_equal_lines_in(tmp_path):
     documents = read(DATA / "short-texts" / "ru" / "train.csv")
     assert len(exported(documents, {}, tmp_path, Format.CLEF_ALIGNED)) - 1 == 2470
-    assert [x.lines for x in read(tmp_path / "out.csv")] == [x.lines for x in documents]
+    assert [x.lines for x in read(tmp_path / "out.csv")] == [without_line_codes(x).lines for x in documents]

@@ -21,7 +21,9 @@ def read_certificates(tables: Sequence[Table], options: ReadOptions, account: Ac
     """Gold with no table of lines gives certificates with no text, which serve for scoring."""
     if whole := [table for table in tables if part_of(table) is Part.ROWS]:
         if len(whole) < len(tables):
-            raise UserError(f"{whole[0].name} has a row a certificate, and another table has not. Give them apart.")
+            raise UserError(
+                f"{whole[0].name} has a row a certificate, and another table has not. Give them apart."
+            )
         yield from read_certificate_rows(whole, options, account)
         return
     sources = [CertificateTable(table, part, options) for table in tables if (part := part_of(table))]

@@ -9,15 +9,21 @@ from icd_model.documents import Document, Label, Line
 from icd_model.errors import UserError
 from icd_model.formats.account import Account
 from icd_model.formats.columns.cells import is_missing, value_of
-from icd_model.formats.columns.certificate_names import ADDED, KEYS, UNDERLYING_CAUSES, LineColumn, line_column
+from icd_model.formats.columns.certificate_names import (
+    KEYS,
+    UNDERLYING_CAUSES,
+    LineColumn,
+    line_column,
+)
 from icd_model.formats.columns.codes import split_codes
 from icd_model.formats.columns.demographics import Written
-from icd_model.formats.columns.names import Role, is_personal, name_key
+from icd_model.formats.columns.names import Role, is_personal
 from icd_model.formats.io.decoding import repaired
 from icd_model.formats.io.tables import Table
 from icd_model.formats.limits import checked_lines
 from icd_model.formats.options import ReadOptions
 from icd_model.formats.problems import BadRowError, Problems
+from icd_model.formats.reports.labels import is_export
 from icd_model.formats.reports.notes import Note, documents_from
 from icd_model.formats.reports.tables import check_quotes, fitted, numbered
 
@@ -30,11 +36,15 @@ _CLUSTER = re.compile(r"[*&]")
 
 def has_certificate_rows(table: Table) -> bool:
     """`Cause A` alone might be anything, but with `Cause B` it is a certificate's line."""
+    if is_export(table):
+        return False
     found = [own for key in table.keys if (own := line_column(key)) and own.content != "interval"]
     return len(found) > 1 or any(own.content != "either" for own in found)
 
 
-def read_certificate_rows(tables: Iterable[Table], options: ReadOptions, account: Account) -> Iterator[Document]:
+def read_certificate_rows(
+    tables: Iterable[Table], options: ReadOptions, account: Account
+) -> Iterator[Document]:
     numbers = count(1)
     return documents_from((_Layout(table, options).notes(numbers) for table in tables), options, account)
 
@@ -63,8 +73,7 @@ class _Layout:
             for column, name in enumerate(table.names)
             if is_personal(name) or column == self._fields["birth date, for the age only"]
         }
-        ours = set(map(name_key, ADDED))
-        kept = [x for x, name in enumerate(table.names) if name and x not in self._dropped and table.keys[x] not in ours]
+        kept = [x for x, name in enumerate(table.names) if name and x not in self._dropped]
         self._kept = {table.names[column]: column for column in kept}
         if len(self._kept) < len(kept):
             raise UserError(f"{table.name} has two columns of one name. Rename one.")
@@ -97,7 +106,10 @@ class _Layout:
         lines = [line for number, text in written if (line := self._line(number, text, cells))]
         labels = [Label(code, System.WHO, line=line.number) for line in lines for code in line.codes]
         if labels and not all(line.codes for line in lines):
-            lines = [line if line.codes else Line(line.number, line.text, line.interval, pending=True) for line in lines]
+            lines = [
+                line if line.codes else Line(line.number, line.text, line.interval, pending=True)
+                for line in lines
+            ]
         causes = () if self._options.ignore_labels else _codes(cause)
         if len(causes) > 1:
             raise BadRowError("the underlying cause is more than one code. Keep one.")
@@ -119,14 +131,18 @@ class _Layout:
         codes = () if is_unread else _codes(_cell(cells, columns.get("codes")))
         if not codes and not text.strip():
             return None
-        return Line(number, repaired(text), _cell(cells, columns.get("interval")).strip() or None, codes=codes)
+        return Line(
+            number, repaired(text), _cell(cells, columns.get("interval")).strip() or None, codes=codes
+        )
 
     def _add(self, column: int, found: LineColumn) -> None:
         content: str = found.content
         if content == "either":
             content = "codes" if self._table.values(column) and self._table.has_codes(column) else "text"
         if self._lines.setdefault(found.line, {}).setdefault(content, column) != column:
-            raise UserError(f"{self._table.name} has two columns for the {content} of one line. Take one out.")
+            raise UserError(
+                f"{self._table.name} has two columns for the {content} of one line. Take one out."
+            )
 
     def _column(self, given: str | None, option: str, keys: tuple[str, ...], *roles: Role) -> int | None:
         if given:

@@ -152,7 +152,9 @@ class CertificateTable:
         primary = table.find(*_PRIMARY_CAUSES)
         if (named := options.primary_cause_column) and (self.part is Part.IDENT or table.has(named)):
             primary = table.named(named, "primary_cause_column")
-        has_codes = self.part is not Part.IDENT and not (options.ignore_labels and options.recode and not self.is_iris)
+        has_codes = self.part is not Part.IDENT and not (
+            options.ignore_labels and options.recode and not self.is_iris
+        )
         return {
             "id": table.find(*_KEYS),
             "sex": next(iter(table.with_role(Role.SEX)), None),

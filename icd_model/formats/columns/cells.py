@@ -56,3 +56,8 @@ def is_totals_row(cells: Sequence[str]) -> bool:
             )
             return bool(is_total) and all(_COUNT.fullmatch(other) for other in cells[column + 1 :])
     return False
+
+
+def unguarded(key: str) -> str:
+    """The id without the apostrophe that our CSV puts before what Excel would run."""
+    return key[1:] if key.startswith(("'=", "'+", "'-", "'@")) else key

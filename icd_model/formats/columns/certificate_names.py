@@ -1,4 +1,4 @@
-"""The columns of a table with a row a certificate: WHO's DORIS, Brazil's SIM, Peru's SINADEF, and plain ones."""
+"""The columns of a table with a row a certificate: DORIS, Brazil's SIM, Peru's SINADEF, and plain ones."""
 
 import re
 from typing import Literal, NamedTuple
@@ -7,7 +7,14 @@ type Content = Literal["codes", "text", "interval", "either"]
 
 KEYS = ("certificatekey", "docid", "numerodo", "contador")
 UNDERLYING_CAUSES = (
-    *("underlyingcauseofdeath", "underlyingcause", "causabas", "causabasica", "causeinitiale", "causainiziale"),
+    *(
+        "underlyingcauseofdeath",
+        "underlyingcause",
+        "causabas",
+        "causabasica",
+        "causeinitiale",
+        "causainiziale",
+    ),
 )
 ADDED = ("UnderlyingCauseScore", "UnderlyingCauseReason", "Uncoded", "CodingStatus")
 """The columns that an export ends with."""

@@ -73,7 +73,10 @@ def codes_by_line(document: Document, results: Sequence[Result]) -> dict[int, li
         # A reviewer may add a code to the certificate as a whole.
         by_line[document.lines[0].number if code.line is None else code.line][code.code] = code
     # A certificate that could not be coded still gives back the codes that it came with.
-    return {line.number: list(by_line[line.number].values()) if _is_coded(results) else _as_given(line) for line in document.lines}
+    return {
+        line.number: list(by_line[line.number].values()) if _is_coded(results) else _as_given(line)
+        for line in document.lines
+    }
 
 
 def is_unchanged(line: Line, codes: Sequence[RankedCode]) -> bool:
@@ -96,7 +99,7 @@ def _causes(line: Line, codes: list[RankedCode], options: ExportOptions) -> _Ans
         {
             "causerank": f"{line.number}-{position}",
             "rank": str(position),
-            "standardtext": code.term or code.description,
+            "standardtext": code.term or ("" if code.code in written else code.description),
             "icd10": written.get(code.code) or spelled(code.code, options),
         }
         for position, code in enumerate(codes, 1)

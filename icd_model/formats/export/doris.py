@@ -5,7 +5,13 @@ from functools import lru_cache
 
 from icd_model.documents import Document
 from icd_model.errors import UserError
-from icd_model.formats.columns.certificate_names import ADDED, DORIS_LINES, KEYS, UNDERLYING_CAUSES, line_column
+from icd_model.formats.columns.certificate_names import (
+    ADDED,
+    DORIS_LINES,
+    KEYS,
+    UNDERLYING_CAUSES,
+    line_column,
+)
 from icd_model.formats.columns.names import Role, name_key, role_of
 from icd_model.formats.export.certificates import codes_by_line, is_unchanged
 from icd_model.formats.export.options import Coded, ExportOptions, spelled, status_of, uncoded_words
@@ -13,7 +19,11 @@ from icd_model.results import RankedCode, Result, cause_of
 
 _DORIS = (
     *("CertificateKey", "Year", "Sex", "Age"),
-    *(f"{x}{line}" for line in DORIS_LINES.values() for x in ("CauseOfDeathText", "CauseOfDeath", "Interval")),
+    *(
+        f"{x}{line}"
+        for line in DORIS_LINES.values()
+        for x in ("CauseOfDeathText", "CauseOfDeath", "Interval")
+    ),
 )
 
 
@@ -28,7 +38,7 @@ class _Layout:
             self.codes[line] = self.codes.get(min(line, 6)) or f"CauseOfDeath{DORIS_LINES[min(line, 6)]}"
         self.cause = next((keys[key] for key in UNDERLYING_CAUSES if key in keys), "UnderlyingCauseOfDeath")
         self.given_cause = f"{self.cause} (input)"
-        has_id = keys.keys() & set(KEYS) or any(role_of(name) is Role.ID for name in own) 
+        has_id = keys.keys() & set(KEYS) or any(role_of(name) is Role.ID for name in own)
         has_age = "idade" in keys or any(role_of(name) is Role.AGE for name in own)
         names = [*["CertificateKey"] * (not has_id), *own, *["Age"] * (not has_age)]
         names += [name for _, name in sorted(self.codes.items())]
@@ -48,7 +58,9 @@ def doris_rows(coded: Coded, options: ExportOptions) -> Iterator[Sequence[str]]:
         if not header:
             yield (header := layout.header)
         elif layout.header is not header and not set(layout.header) <= set(header):
-            raise UserError(f"Certificate {document.id} has columns that the first lacks. Code the files apart.")
+            raise UserError(
+                f"Certificate {document.id} has columns that the first lacks. Code the files apart."
+            )
         cause = cause_of(results)
         cells = {"CertificateKey": document.id, "Age": _duration(document.age)}
         cells |= {layout.given_cause: given.get(layout.cause, "")} | given
@@ -65,7 +77,11 @@ def _names_a_line(name: str) -> bool:
 
 
 def _code_cells(
-    document: Document, results: Sequence[Result], layout: _Layout, given: dict[str, str], options: ExportOptions
+    document: Document,
+    results: Sequence[Result],
+    layout: _Layout,
+    given: dict[str, str],
+    options: ExportOptions,
 ) -> dict[str, str]:
     by_line, changed = codes_by_line(document, results), set()
     by_column: dict[str, list[RankedCode]] = {}

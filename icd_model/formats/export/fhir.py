@@ -44,9 +44,9 @@ def _resources(document: Document, results: Sequence[Result]) -> Iterator[_Resou
     # Two hospitals' documents can share an id, and must not share a resource.
     namespace = uuid5(NAMESPACE_URL, repr((document.id, document.text)))
 
-    def resource(kind: str, *identity: object, principal: bool = False) -> _Resource:
+    def resource(kind: str, *identity: object, role: str = "") -> _Resource:
         name = str(uuid5(namespace, repr(identity)))
-        own = [{"system": "urn:icdflow:role", "code": "principal"}] * principal
+        own = [{"system": "urn:icdflow:role", "code": role}] * bool(role)
         return {"resourceType": kind, "id": name, "meta": {"tag": tags + own}}
 
     assigned = {
@@ -55,12 +55,18 @@ def _resources(document: Document, results: Sequence[Result]) -> Iterator[_Resou
         for code in x.codes
         if code.assigned
     }
-    for (system, *identity), code in assigned.items():
+    roles = {key: "principal" for key, code in assigned.items() if code.principal}
+    for result in results:
+        if cause := result.underlying_cause:
+            key = (result.system or System.CM, cause.code, cause.line)
+            assigned.setdefault(key, RankedCode(cause.code, cause.description, cause.score, True))
+            roles[key] = "underlying-cause"
+    for (system, _, line), code in assigned.items():
         kind, content = ("Procedure", _procedure) if system is System.PCS else ("Condition", _condition)
         coding = {"system": SYSTEM_URIS[system], "code": code.code} | (
             {"display": code.description} if code.description else {}
         )
-        yield resource(kind, system.value, *identity, principal=code.principal) | {
+        yield resource(kind, system.value, code.code, line, role=roles.get((system, code.code, line), "")) | {
             "code": {"coding": [coding]},
             **_patient(document),
             **content(document, code, status != "needs-review" and code.context != "uncertain"),

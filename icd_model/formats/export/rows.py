@@ -3,6 +3,7 @@
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain, islice
 from typing import BinaryIO
 
 import msgspec
@@ -10,8 +11,8 @@ import msgspec
 from icd_model.codes.spelling import System
 from icd_model.documents import Document
 from icd_model.formats.columns.names import Role, name_key, role_of
-from icd_model.formats.export.options import Coded, ExportOptions, Rows, spelled, status_of
-from icd_model.results import RankedCode, Result
+from icd_model.formats.export.options import Coded, ExportOptions, Rows, spelled, status_of, uncoded_words
+from icd_model.results import RankedCode, Result, cause_of
 
 type Row = list[str | int | float]
 
@@ -37,6 +38,15 @@ _SUMMARY_COLUMNS = [
     *_PROVENANCE,
     "reason",
 ]
+_DEATH_COLUMNS = [
+    "underlying_cause",
+    "underlying_cause_score",
+    "underlying_cause_reason",
+    "uncoded",
+    "sex",
+    "age",
+    "year",
+]
 _OURS = {"id", "status", "line", *_CODE_COLUMNS, *_SUMMARY_COLUMNS}
 _MENTIONS = 3
 
@@ -51,13 +61,27 @@ class _DocumentRow(msgspec.Struct, array_like=True):
 
 def table_of(coded: Coded, options: ExportOptions) -> tuple[list[str], Iterator[Row]]:
     """The header, and the rows."""
+    rest = iter(coded)
+    first = list(islice(rest, 1))
+    coded, of_deaths = chain(first, rest), any(document.lines for document, _ in first)
     if options.rows is Rows.DOCUMENT:
-        return _document_table(coded, options)
-    header = ["id", "line", *_CODE_COLUMNS, *_PROVENANCE, "status", "reason"]
-    return header, (row for document, results in coded for row in _code_rows(document, results, options))
+        return _document_table(coded, options, of_deaths)
+    header = ["id", "line", *_CODE_COLUMNS, *_PROVENANCE, "status", "reason", *_DEATH_COLUMNS * of_deaths]
+    return header, (row for pair in coded for row in _code_rows(*pair, options, of_deaths))
 
 
-def _code_rows(document: Document, results: Sequence[Result], options: ExportOptions) -> Iterator[Row]:
+def _death_cells(
+    document: Document, results: Sequence[Result], options: ExportOptions, line: int | None = None
+) -> Row:
+    cause = cause_of(results)
+    chosen: Row = [spelled(cause.code, options), cause.score, cause.reason] if cause else ["", "", ""]
+    age = "" if document.age is None else round(document.age, 3)
+    return [*chosen, uncoded_words(document, results, line), document.sex or "", age, document.year or ""]
+
+
+def _code_rows(
+    document: Document, results: Sequence[Result], options: ExportOptions, of_deaths: bool
+) -> Iterator[Row]:
     """A document, or a certificate's line, that has no code still has a row."""
     texts, status = _texts(document), status_of(results)
     numbers: list[int | None] = [line.number for line in document.lines]
@@ -73,10 +97,11 @@ def _code_rows(document: Document, results: Sequence[Result], options: ExportOpt
             rows[line].append([ranks[line], *cells, *provenance, status, code.reason or ""])
     for line, own in rows.items():
         start: Row = [document.id, "" if line is None else line]
+        end = _death_cells(document, results, options, line) if of_deaths else []
         for row in own or [
             [*[""] * len(_CODE_COLUMNS), *_provenance(results), status, _why_not_coded(results)]
         ]:
-            yield start + row
+            yield start + row + end
 
 
 def _code_cells(
@@ -94,7 +119,7 @@ def _code_cells(
     ]
 
 
-def _document_table(coded: Coded, options: ExportOptions) -> tuple[list[str], Iterator[Row]]:
+def _document_table(coded: Coded, options: ExportOptions, of_deaths: bool) -> tuple[list[str], Iterator[Row]]:
     """The columns are known only after the last document, so the rows wait in a nameless file."""
     names: dict[str, None] = {}
     diagnoses, procedures = 1, 0
@@ -102,6 +127,7 @@ def _document_table(coded: Coded, options: ExportOptions) -> tuple[list[str], It
     try:
         for document, results in coded:
             row = _document_row(document, results, options)
+            row.summary += _death_cells(document, results, options) if of_deaths else []
             names |= dict.fromkeys(row.cells)
             diagnoses, procedures = max(diagnoses, len(row.diagnoses)), max(procedures, len(row.procedures))
             waiting.write(msgspec.json.encode(row) + b"\n")
@@ -119,9 +145,9 @@ def _document_table(coded: Coded, options: ExportOptions) -> tuple[list[str], It
     numbered = [
         f"{x}_{n + 1}" for x, count in (("code", diagnoses), ("procedure", procedures)) for n in range(count)
     ]
-    ours = _OURS | set(map(name_key, numbered))
+    ours = _OURS | set(map(name_key, numbered + _DEATH_COLUMNS * of_deaths))
     own = [f"{name} (input)" if name_key(name) in ours else name for name in names]
-    return ["id", "status", *own, *numbered, *_SUMMARY_COLUMNS], rows(waiting)
+    return ["id", "status", *own, *numbered, *_SUMMARY_COLUMNS, *_DEATH_COLUMNS * of_deaths], rows(waiting)
 
 
 def _document_row(document: Document, results: Sequence[Result], options: ExportOptions) -> _DocumentRow:

@@ -28,7 +28,7 @@ _NARROW = {
     "system",
     "procedure",
 }
-_WIDE = {"description", "descriptions", "evidence", "warnings"}
+_WIDE = {"description", "descriptions", "evidence", "warnings", "cause"}
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]")
 _INNER_FORMULA = re.compile(r'([,;\t\r\n]"*)(?=[=+\-@])')
 _PLAIN_NUMBER = re.compile(r"0|[1-9]\d{0,10}")
@@ -40,10 +40,17 @@ _CONVERTED = re.compile(
 
 
 def write_csv(coded: Coded, path: Path, options: ExportOptions) -> None:
+    write_csv_table(*table_of(coded, options), path, options)
+
+
+def write_xlsx(coded: Coded, path: Path, options: ExportOptions) -> None:
+    write_xlsx_table(*table_of(coded, options), path, "Codes")
+
+
+def write_csv_table(header: list[str], rows: Iterator[Row], path: Path, options: ExportOptions) -> None:
     # Excel splits at the list separator of its language: a semicolon wherever the decimal mark is a comma.
     delimiter = options.delimiter or ("," if options.language == "en" else ";")
     mark = "," if delimiter == ";" else "."
-    header, rows = table_of(coded, options)
     with path.open("w", encoding="utf-8-sig", newline="") as file:
         writer = csv.writer(file, delimiter=delimiter)
         writer.writerow(map(_inert, header))
@@ -57,11 +64,10 @@ def write_csv(coded: Coded, path: Path, options: ExportOptions) -> None:
                 )
 
 
-def write_xlsx(coded: Coded, path: Path, options: ExportOptions) -> None:
+def write_xlsx_table(header: list[str], rows: Iterator[Row], path: Path, title: str) -> None:
     """Rows past Excel's limit go on in further sheets."""
     import xlsxwriter
 
-    header, rows = table_of(coded, options)
     settings = {"constant_memory": True, "use_zip64": True, "tmpdir": path.parent if path.is_file() else None}
     with xlsxwriter.Workbook(path, settings) as book:
         # With no date of its own, equal results make equal files.
@@ -70,7 +76,7 @@ def write_xlsx(coded: Coded, path: Path, options: ExportOptions) -> None:
 
         def new_sheet() -> xlsxwriter.worksheet.Worksheet:
             count = len(book.worksheets())
-            sheet = book.add_worksheet(f"Codes {count + 1}" if count else "Codes")
+            sheet = book.add_worksheet(f"{title} {count + 1}" if count else title)
             sheet.freeze_panes(1, 0)
             for column, name in enumerate(header):
                 sheet.set_column(

@@ -30,8 +30,6 @@ def write_results(coded: Coded, out: Path, options: ExportOptions) -> int:
         is_trimmed = written_as in {Format.CSV, Format.XLSX}
     if options.delimiter is not None and options.delimiter not in {",", ";", "\t", "|"}:
         raise UserError("The delimiter must be a comma, a semicolon, a tab or a bar.")
-    if out.is_dir():
-        raise UserError(f"{out} is a folder. Give ", Option("out"), " the name of a file.")
     count = 0
 
     def counted() -> Coded:
@@ -40,17 +38,23 @@ def write_results(coded: Coded, out: Path, options: ExportOptions) -> int:
             count += 1
             yield document, list(map(assigned_only, results)) if is_trimmed else results
 
+    write_whole(out, lambda path: write(counted(), path, options))
+    return count
+
+
+def write_whole(out: Path, write: Callable[[Path], None]) -> None:
+    if out.is_dir():
+        raise UserError(f"{out} is a folder. Give ", Option("out"), " the name of a file.")
     if out.exists() and not out.is_file():
-        write(counted(), out, options)  # A pipe or a device must be written to, never replaced.
-        return count
+        write(out)  # A pipe or a device must be written to, never replaced.
+        return
     out = out.resolve()
     out.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=out.parent, prefix=".icdflow-") as scratch:
         draft = Path(scratch, out.name)
         draft.touch(mode=0o600)
-        write(counted(), draft, options)
+        write(draft)
         draft.replace(out)
-    return count
 
 
 def _write_jsonl(coded: Coded, path: Path, options: ExportOptions) -> None:
@@ -63,6 +67,7 @@ def _write_jsonl(coded: Coded, path: Path, options: ExportOptions) -> None:
 def _joint_record(document: Document, results: Sequence[Result]) -> dict[str, object]:
     """One record for several coders: their codes follow each other, each naming its system and model."""
     uncoded = [span for result in results for span in result.uncoded or ()]
+    person = {"sex": document.sex, "age": document.age, "year": document.year}
     return {
         "id": document.id,
         "model": "+".join(result.model for result in results),
@@ -79,7 +84,7 @@ def _joint_record(document: Document, results: Sequence[Result]) -> dict[str, ob
         ],
         "status": status_of(results),
         **({"text": document.text} if document.converted else {}),
-        **({"underlying_cause": cause_of(results), "uncoded": uncoded} if document.lines else {}),
+        **({"underlying_cause": cause_of(results), "uncoded": uncoded, **person} if document.lines else {}),
     }
 
 

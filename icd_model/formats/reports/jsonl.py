@@ -197,7 +197,9 @@ def _note(record: dict[str, Any], where: str, options: ReadOptions, account: Acc
     )
 
 
-def _matched(lines: tuple[Line, ...], labels: list[Label] | None) -> tuple[tuple[Line, ...], list[Label] | None]:
+def _matched(
+    lines: tuple[Line, ...], labels: list[Label] | None
+) -> tuple[tuple[Line, ...], list[Label] | None]:
     """A line's codes may stand in the line, or among the record's codes with its number."""
     if any(line.codes for line in lines):
         own = [Label(code, System.WHO, line=line.number) for line in lines for code in line.codes]

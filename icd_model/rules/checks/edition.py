@@ -13,10 +13,16 @@ _RELATED = 40
 _WITH_SEVENTH = len("S72.001A")
 
 
+def is_in_edition(code: str, code_set: CodeSet) -> bool:
+    """WHO's tables list the place of an external cause once, and not under each category."""
+    has_place = code_set.system is System.WHO and len(code) == len("W19.0") and "W00" <= code[:3] <= "Y34"
+    return code in code_set or (has_place and code[-1].isdigit() and code[:3] in code_set)
+
+
 def edition_warning(
     code: str, code_set: CodeSet, children: Mapping[str, Sequence[str]]
 ) -> CodeWarning | None:
-    if code not in code_set:
+    if not is_in_edition(code, code_set):
         message = f"{code} comes from the labels or the dictionary; the edition {code_set.edition} lacks it."
         return CodeWarning("not-in-edition", message)
     if not (choices := _choices(code, code_set.system, children)):

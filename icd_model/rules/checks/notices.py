@@ -7,6 +7,7 @@ from icd_model.codes.code_set import CodeSet
 from icd_model.codes.spelling import parse_code
 from icd_model.documents import Document, Term
 from icd_model.labels import serves
+from icd_model.rules.checks.edition import is_in_edition
 from icd_model.text.context.cues import missing_cues_notice
 
 _SHOWN = 10
@@ -38,8 +39,7 @@ def codes_outside_edition(
     written.update(code for term in dictionary for code in term.codes)
     lacking: Counter[str] = Counter()
     for spelling, count in written.items():
-        if (code := parse_code(spelling, system)) is not None and code_set.conversions.get(
-            code, code
-        ) not in code_set:
+        code = parse_code(spelling, system)
+        if code is not None and not is_in_edition(code_set.conversions.get(code, code), code_set):
             lacking[code] += count
     return [code for code, _ in lacking.most_common()]

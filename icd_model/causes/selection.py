@@ -1,0 +1,113 @@
+"""Gives coded certificates their underlying cause, with a score that allows for doubt in the lines' codes."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from icd_model.causes.chain import PART_II, Chain, Condition, chain_of
+from icd_model.causes.selector import Chances, Selector, StepSelector
+from icd_model.causes.who_steps import select_by_steps
+from icd_model.codes.code_set import CodeSet
+from icd_model.documents import Document
+from icd_model.results import CodeWarning, RankedCode, Result, UnderlyingCause
+from icd_model.rules.checks.ranges import covers
+
+UNCALIBRATED = "By WHO's steps, uncalibrated"
+ALWAYS_REVIEWED = {
+    "a maternal death": "O00-O99 A34",
+    "an infant's death": "P00-P96",
+    "an external cause": "S00-T98 V01-Y98",
+}
+_SURE = 0.99
+_UNREAD_LINE = 0.5
+"""The chance that a line of part I with no code would leave the cause as it is."""
+
+
+class _Variant(NamedTuple):
+    """The certificate as it would be if one of its codes were wrong."""
+
+    chance: float
+    chain: Chain
+
+
+class Selection:
+    def __init__(self, selector: Selector | None, code_set: CodeSet, review: str) -> None:
+        self._selector = selector or StepSelector()
+        self._is_calibrated = selector is not None
+        self._code_set = code_set
+        self._reviewed = ALWAYS_REVIEWED | ({"on the office's own list": review} if review else {})
+
+    def select(self, documents: Sequence[Document], results: Sequence[Result]) -> None:
+        """Each chain and its variants are scored together."""
+        cases = []
+        for document, result in zip(documents, results, strict=True):
+            if document.lines:
+                result.underlying_cause = None
+                if assigned := in_reading_order(result):
+                    chain = chain_of(document, (Condition(x.code, x.line or 0) for x in assigned))
+                    cases.append((document, result, chain, list(_variants(chain, assigned, result.codes))))
+        chains = [own for _, _, chain, variants in cases for own in (chain, *(x.chain for x in variants))]
+        distinct = list(dict.fromkeys(chain for chain in chains if chain.conditions))
+        chances = dict(zip(distinct, self._selector.chances(distinct), strict=True))
+        for document, result, chain, variants in cases:
+            result.underlying_cause = self._cause(document, chain, variants, chances)
+
+    def _cause(
+        self, document: Document, chain: Chain, variants: Sequence[_Variant], chances: dict[Chain, Chances]
+    ) -> UnderlyingCause:
+        code, likely = next(iter(chances[chain].items()))
+        score = likely
+        for chance, other in variants:
+            score *= 1 - chance + chance * min(chances.get(other, {}).get(code, 0) / likely, 1)
+        coded = {condition.line for condition in chain.conditions}
+        if any(x.number < PART_II and x.number not in coded and x.text.strip() for x in document.lines):
+            score *= _UNREAD_LINE
+        return UnderlyingCause(
+            code,
+            round(score, 4),
+            line_of(code, chain.conditions),
+            self._reason(code, chain),
+            self._code_set.describe(code),
+            self._is_calibrated,
+            self._warnings(code, chain),
+        )
+
+    def _reason(self, code: str, chain: Chain) -> str:
+        steps = select_by_steps(chain.conditions)
+        if not self._is_calibrated:
+            return f"{UNCALIBRATED}: {steps.reason}"
+        return (
+            steps.reason
+            if steps.code == code
+            else f"as this office codes, where WHO's steps give {steps.code}"
+        )
+
+    def _warnings(self, code: str, chain: Chain) -> tuple[CodeWarning, ...]:
+        codes = (code, *(condition.code for condition in chain.conditions))
+        found = [what for what, ranges in self._reviewed.items() if any(covers(ranges, x) for x in codes)]
+        if chain.age is not None and chain.age < 1:
+            found.append("an infant's death")
+        return tuple(CodeWarning("always-reviewed", f"Always reviewed: {x}.") for x in dict.fromkeys(found))
+
+
+def in_reading_order(result: Result) -> list[RankedCode]:
+    """A certificate's assigned codes."""
+    assigned = (code for code in result.codes if code.assigned)
+    return sorted(assigned, key=lambda code: (code.line or 0, code.position or 0))
+
+
+def line_of(code: str, conditions: Sequence[Condition]) -> int | None:
+    """The lowest line of part I that has the code, or else part II's."""
+    lines = [condition.line for condition in conditions if condition.code == code]
+    return max(lines, key=lambda line: (line < PART_II, line), default=None)
+
+
+def _variants(
+    chain: Chain, assigned: Sequence[RankedCode], codes: Sequence[RankedCode]
+) -> Iterator[_Variant]:
+    """A doubtful code gives way to the best other code for its words, or to nothing."""
+    for place, (code, condition) in enumerate(zip(assigned, chain.conditions, strict=False)):
+        if code.score < _SURE:
+            rivals = (x for x in codes if x.line == code.line and not x.assigned and x.overlaps(code))
+            others = [condition._replace(code=rival.code) for rival in rivals][:1]
+            conditions = (*chain.conditions[:place], *others, *chain.conditions[place + 1 :])
+            yield _Variant(1 - code.score, chain._replace(conditions=conditions))

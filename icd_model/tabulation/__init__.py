@@ -1,0 +1,1 @@
+"""Deaths counted by their underlying cause, and two runs compared."""
