@@ -16,7 +16,7 @@ from benchmarks.paper import TABLES
 from icd_model.artifact import TrainedModel
 from icd_model.codes.spelling import System
 from icd_model.coding import Predictor
-from icd_model.documents import Document, Term
+from icd_model.documents import Document, Term, without_line_codes
 from icd_model.formats.detect import read_documents
 from icd_model.formats.options import ReadOptions
 from icd_model.formats.terminology.code_tables import read_code_table
@@ -54,7 +54,7 @@ def trained_on(
 
 
 def code(trained: TrainedModel, documents: Iterable[Document]) -> list[tuple[Document, Result]]:
-    gold = (for_system(document, trained.manifest.system) for document in documents)
+    gold = (for_system(without_line_codes(document), trained.manifest.system) for document in documents)
     return list(Predictor(trained).stream(gold, context="ignore"))
 
 

@@ -12,6 +12,7 @@ from icd_model.codes.spelling import System
 from icd_model.errors import UserError
 from icd_model.formats.export.options import Format, Rows
 from icd_model.formats.options import language_code
+from icd_model.models.kinds import KINDS
 
 _READING = "Reading files"
 _TRAINING = "Model"
@@ -52,7 +53,7 @@ Codes = Annotated[
 SystemName = Annotated[
     System | None, Option("--system", case_sensitive=False, help="ICD-10-CM, ICD-10-PCS or WHO's ICD-10.")
 ]
-ModelKind = Annotated[str, _training("--model", "evidence, attention, tfidf, frequency or seq2seq.", "KIND")]
+ModelKind = Annotated[str, _training("--model", f"One of {', '.join(KINDS)}.", "KIND")]
 Dictionary = Annotated[Path | None, _training("--dictionary", "A table of terms and their codes.")]
 Index = Annotated[
     list[Path] | None, _training("--index", "CDC's or CMS's index files. Repeat it for several.", "FILE")

@@ -15,6 +15,8 @@ KINDS = {
     "seq2seq": "icd_model.models.seq2seq.model:Seq2SeqModel",
     "tfidf": "icd_model.models.tfidf:TfidfModel",
     "frequency": "icd_model.models.frequency:FrequencyModel",
+    "naive-bayes": "icd_model.models.naive_bayes:NaiveBayesModel",
+    "ensemble": "icd_model.models.ensemble:EnsembleModel",
 }
 DEFAULT_KIND = "evidence"
 

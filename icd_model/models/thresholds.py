@@ -57,7 +57,7 @@ def report_on(rankings: Iterable[Ranking], gold: Sequence[Example], fallback: fl
     return Report(found["reports"], found["lines"], mainly, figures)
 
 
-def best_first(scores: NDArray[np.float64], top: int, threshold: float = np.inf) -> NDArray[np.intp]:
+def best_first(scores: NDArray[np.floating], top: int, threshold: float = np.inf) -> NDArray[np.intp]:
     """Where the `top` positive scores and all that reach the threshold stand; ties by position."""
     floor = np.partition(scores, -top)[-top] if 0 < top < len(scores) else 0.0
     kept = np.flatnonzero((scores >= min(floor, threshold)) & (scores > 0))

@@ -39,6 +39,7 @@ class _Names(msgspec.Struct, frozen=True):
     codes: list[str]
     longest: int
     """The most codes that a training text had."""
+    encoder: str = "ngrams"
 
 
 class Seq2SeqModel:
@@ -48,7 +49,7 @@ class Seq2SeqModel:
     def __init__(self, network: Network, names: _Names, code_set: CodeSet, report: Report) -> None:
         self._network = network
         self._names = names
-        self._subwords = Subwords(names.pieces)
+        self._subwords = Subwords(names.pieces, names.encoder)
         self._code_set = code_set
         self.report = report
 
@@ -62,8 +63,8 @@ class Seq2SeqModel:
         columns = {code: column for column, code in enumerate(codes)}
         texts = folded_words([example.text for example in train])
         pairs = [(text, [columns[code] for code in x.codes]) for text, x in zip(texts, train, strict=True)]
-        pieces = commonest_pieces((text for text, _ in pairs), settings.subwords)
-        names = _Names(pieces, codes, max(len(gold) for _, gold in pairs))
+        pieces = commonest_pieces((text for text, _ in pairs), settings.subwords, settings.encoder)
+        names = _Names(pieces, codes, max(len(gold) for _, gold in pairs), settings.encoder)
         with torch.random.fork_rng():
             torch.manual_seed(data.seed)
             network = Network(len(pieces), codes, settings).to(data.device)

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
+from icd_model.models.seq2seq.characters import CharacterCnn
 from icd_model.models.seq2seq.settings import Seq2SeqSettings
 from icd_model.models.seq2seq.subwords import Source
 
@@ -27,8 +28,12 @@ class Encoder(nn.Module):
     def __init__(self, pieces: int, settings: Seq2SeqSettings) -> None:
         super().__init__()
         size = settings.dimension
-        self.subwords = nn.EmbeddingBag(pieces, size, mode="mean", sparse=True)
-        nn.init.normal_(self.subwords.weight, std=0.1)
+        self.subwords: CharacterCnn | nn.EmbeddingBag
+        if settings.encoder == "cnn":
+            self.subwords = CharacterCnn(pieces, size)
+        else:
+            self.subwords = nn.EmbeddingBag(pieces, size, mode="mean", sparse=True)
+            nn.init.normal_(self.subwords.weight, std=0.1)
         self.norm = nn.LayerNorm(size)
         self.dropout = nn.Dropout(settings.dropout)
         self.recurrent = nn.GRU(size, size // 2, batch_first=True, bidirectional=True)

@@ -1,6 +1,6 @@
 """What `--set` may change in a `seq2seq` model."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 import msgspec
 from msgspec import Meta
@@ -9,6 +9,8 @@ type _Count = Annotated[int, Meta(ge=1)]
 
 
 class Seq2SeqSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    encoder: Literal["ngrams", "cnn"] = "ngrams"
+    """A word is the mean of its character n-grams, or what a convolution finds in its characters."""
     dimension: Annotated[int, Meta(ge=8, le=2048, multiple_of=2)] = 128
     epochs: _Count = 40
     patience: _Count = 5

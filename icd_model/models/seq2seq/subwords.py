@@ -26,8 +26,8 @@ class Source:
 
 
 class Subwords:
-    def __init__(self, pieces: Sequence[str]) -> None:
-        self.pieces = pieces
+    def __init__(self, pieces: Sequence[str], encoder: str) -> None:
+        self._encoder = encoder
         self._ids = {piece: at for at, piece in enumerate(pieces)}
         self._of_word = lru_cache(maxsize=200_000)(self._look_up)
 
@@ -44,16 +44,18 @@ class Subwords:
         )
 
     def _look_up(self, word: str) -> list[int]:
-        return [self._ids[piece] for piece in _pieces(word) if piece in self._ids]
+        return [self._ids[piece] for piece in _pieces(word, self._encoder) if piece in self._ids]
 
 
-def commonest_pieces(texts: Iterable[Sequence[str]], limit: int) -> list[str]:
+def commonest_pieces(texts: Iterable[Sequence[str]], limit: int, encoder: str) -> list[str]:
     counts: Counter[str] = Counter()
     for word, count in Counter(chain.from_iterable((*text, "") for text in texts)).items():
-        counts.update(dict.fromkeys(_pieces(word), count))
+        counts.update(dict.fromkeys(_pieces(word, encoder), count))
     return [piece for piece, _ in counts.most_common(limit)]
 
 
-def _pieces(word: str) -> list[str]:
+def _pieces(word: str, encoder: str) -> list[str]:
     marked = f"<{word[:_LONGEST_WORD]}>"
+    if encoder == "cnn":
+        return list(marked)
     return [marked, *(marked[at : at + n] for n in (3, 4, 5) for at in range(len(marked) - n + 1))]
