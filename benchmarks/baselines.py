@@ -32,9 +32,7 @@ def f_score(pairs: Iterable[tuple[set[str], set[str]]], length: int | None = Non
 def main(folder: Path, language: str, models: list[str]) -> None:
     train, dev = (icd_model.read(folder / name, language=language) for name in ("train.csv", "dev.csv"))
     seen = {fold_phrase(line.text) for document in train for line in document.lines}
-    print(
-        "| Model | F (95% interval) | Categories | Categories, new wordings | Training, CPU s | Lines a second |"
-    )
+    print("| Model | F (95% interval) | Categories | On new wordings | Training, CPU s | Lines a second |")
     print("|---" * 6 + "|")
     for name in models or MODELS:
         started = time.process_time()
@@ -57,7 +55,8 @@ def main(folder: Path, language: str, models: list[str]) -> None:
                 lines.append((fold_phrase(line.text) not in seen, (gold, given)))
         f1 = icd_model.score(dev, results).metrics["f1"]
         print(
-            f"| {name} | {f1.value:.3f} ({f1.low:.3f} to {f1.high:.3f}) | {f_score((x for _, x in lines), 3):.3f} "
+            f"| {name} | {f1.value:.3f} ({f1.low:.3f} to {f1.high:.3f}) | "
+            f"{f_score((x for _, x in lines), 3):.3f} "
             f"| {f_score((x for is_new, x in lines if is_new), 3):.3f} | {trained - started:.0f} "
             f"| {len(lines) / (coded - trained):,.0f} |",
             {key: round(value, 3) for key, value in model.manifest.report.figures.items() if "weight" in key}

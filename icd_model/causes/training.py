@@ -111,7 +111,7 @@ def _descend(network: Network, groups: Sequence[_Group], device: str, progress: 
     del steps[_STEPS.stop :]
     # Muon for the layers' matrices makes an eighth fewer errors than AdamW, however long that trains.
     matrices = {x for x in network.layers.parameters() if x.ndim == 2}
-    optimisers = (
+    optimisers: tuple[torch.optim.Optimizer, ...] = (
         torch.optim.Muon(
             [x for x in network.parameters() if x in matrices],
             weight_decay=_DECAY,

@@ -42,7 +42,9 @@ def tally(
     # Beside an underlying cause, a line that has only codes is the question, and no part of the answer.
     given = {x.number for x in gold.lines if x.codes and not x.text.strip()} if gold.primary_cause else set()
     labels = [label for label in gold.labels or () if label.line not in given]
-    if per_line is None:
+    if gold.lines and (gold.labels is None or len(given) == len(gold.lines)):
+        per_line, codes = True, codes and [code for code in codes if code.line is not None]
+    elif per_line is None:
         per_line = bool(gold.lines) and all(label.line is not None for label in labels)
     wanted: dict[int | None, set[str]] = defaultdict(set)
     ranked: dict[int | None, list[RankedCode]] = defaultdict(list)

@@ -117,11 +117,12 @@ class EnsembleModel:
         return results
 
     def save(self, folder: Path) -> None:
-        """Members name their files alike, so each has an archive."""
+        """Members name their files alike, so each one's start with its kind."""
         for kind, member in self._members.items():
             with tempfile.TemporaryDirectory(dir=folder.parent) as own:
                 member.model.save(Path(own))
-                shutil.make_archive(str(folder / kind), "tar", own)
+                for file in Path(own).iterdir():
+                    file.rename(folder / f"{kind}.{file.name}")
         saved = {kind: _Saved(x.weight, x.model.report, x.settings) for kind, x in self._members.items()}
         (folder / _MEMBERS).write_bytes(msgspec.json.encode(saved))
 
@@ -132,7 +133,8 @@ class EnsembleModel:
             (source.folder / _MEMBERS).read_bytes(), type=dict[str, _Saved]
         ).items():
             with tempfile.TemporaryDirectory() as own:
-                shutil.unpack_archive(source.folder / f"{kind}.tar", own, filter="data")
+                for file in source.folder.glob(f"{kind}.*"):
+                    shutil.copyfile(file, Path(own, file.name.removeprefix(f"{kind}.")))
                 loading = dataclasses.replace(source, folder=Path(own), report=saved.report)
                 model = model_class(kind).load(loading, typed_settings(kind, saved.settings))
             members[kind] = _Member(saved.weight, model, saved.settings)

@@ -83,7 +83,7 @@ class NaiveBayesModel:
         if not rows:
             return np.zeros(len(self._priors))
         logits = self._priors + len(rows) * self._unseen + self._gains[rows].sum(axis=0)
-        return np.round(special.softmax(logits), 6)
+        return np.asarray(special.softmax(logits)).round(6)
 
     def predict(self, analysis: Analysis, top: int) -> list[list[RankedCode]]:
         results = []

@@ -39,11 +39,10 @@ def groups_of(code: str, groups: Sequence[Group]) -> list[int]:
 
 def _groups(table: Table) -> list[Group]:
     columns = range(len(table.header))
-    shares = [sum(map(_holds_ranges, table.values(column))) for column in columns]
+    values = [table.values(column) or [table.header[column]] for column in columns]
+    shares = [sum(map(_holds_ranges, own)) for own in values]
     codes = max(columns, key=shares.__getitem__)
-    worded = [
-        x for x in columns if x != codes and 2 * sum(map(_is_name, table.values(x))) > len(table.values(x))
-    ]
+    worded = [x for x in columns if x != codes and 2 * sum(map(_is_name, values[x])) > len(values[x])]
     if not shares[codes] or not worded:
         raise UserError(f"{table.name} needs a column of names and a column of codes, such as A15-A19, B90.")
     key = next((column for column in range(worded[0]) if column != codes), None)

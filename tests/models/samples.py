@@ -14,6 +14,7 @@ from icd_model.training import TrainOptions, train_model
 SPANISH = ReadOptions(language="es")
 QUICK = {
     "attention": {"epochs": "2", "dimension": "96"},
+    "ensemble": {"members": "naive-bayes,tfidf,frequency"},
     "seq2seq": {"epochs": "25", "patience": "25", "dimension": "48", "rate": "0.01", "batch": "16"},
 }
 
@@ -54,9 +55,9 @@ def certificate_data(language):
 
 
 @cache
-def certificate_model(kind, language="fr"):
+def certificate_model(kind, language="fr", **settings):
     table, train, terms, _ = certificate_data(language)
-    return train_model(options(kind, language), table, train, train, terms)
+    return train_model(options(kind, language, **settings), table, train, train, terms)
 
 
 def assigned(codes, line=None):

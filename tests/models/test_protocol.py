@@ -20,7 +20,7 @@ def documents():
 
 
 def model_and_input(kind):
-    if kind in ("frequency", "seq2seq"):
+    if kind in ("frequency", "seq2seq", "naive-bayes", "ensemble"):
         return samples.certificate_model(kind), [*samples.certificate_data("fr")[3], *documents()]
     return samples.report_model(kind), [*documents(), *samples.certificate_data("fr")[3]]
 
@@ -61,7 +61,7 @@ def test_top_never_cuts_an_assigned_code(kind):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_same_seed_gives_the_same_model(kind, tmp_path):
-    settings = {"epochs": 1} if kind in samples.QUICK else {}
+    settings = {"epochs": 1} if "epochs" in samples.QUICK.get(kind, ()) else {}
 
     def name(seed):
         options = samples.options(kind, seed=seed, **settings)

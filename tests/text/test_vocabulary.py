@@ -19,7 +19,9 @@ PROCEDURES = Path(__file__).parents[3] / "shared" / "data" / "official" / "cms_2
 table = cache(read_installed_table)
 
 
-@pytest.mark.parametrize(("language", "least"), [("en", 2000), ("es", 400), ("fr", 200), ("it", 200)])
+@pytest.mark.parametrize(
+    ("language", "least"), [("en", 2000), ("es", 400), ("fr", 200), ("it", 200), ("ru", 150)]
+)
 def test_every_code_is_valid_in_its_system(language, least):
     names, who = load_everyday(language).names, Hierarchy(table("icd10"))
     assert len(names) >= least

@@ -53,9 +53,9 @@ class _Layout:
     def __init__(self, table: Table, options: ReadOptions) -> None:
         self._table, self._options = table, options
         self._lines: dict[int, dict[str, int]] = {}
-        for column, key in enumerate(table.keys):
-            if found := line_column(key):
-                self._add(column, found)
+        named = [(column, found) for column, key in enumerate(table.keys) if (found := line_column(key))]
+        for column, found in sorted(named, key=lambda pair: pair[1].content == "either"):
+            self._add(column, found)
         self._lines = dict(sorted(self._lines.items()))
         self._fields = {
             "id": self._column(options.id_column, "id_column", KEYS, Role.ID),
@@ -139,6 +139,8 @@ class _Layout:
         content: str = found.content
         if content == "either":
             content = "codes" if self._table.values(column) and self._table.has_codes(column) else "text"
+            if content in self._lines.get(found.line, ()):
+                return  # An earlier export has added a column that takes its place.
         if self._lines.setdefault(found.line, {}).setdefault(content, column) != column:
             raise UserError(
                 f"{self._table.name} has two columns for the {content} of one line. Take one out."
