@@ -17,6 +17,8 @@ from icd_model.models.weights import read_network, write_network
 
 _FILES = "causes."
 _AT_ONCE = 256
+_TILE = 16
+"""Matrix products add up a last few rows in another order, which would make a score depend on its batch."""
 _UNLISTED = 2
 """How many of the causes that are on no line compete with the listed ones."""
 
@@ -48,7 +50,8 @@ class LearnedSelector:
         unlisted = self.vocabulary.unlisted
         for places in (part for group in by_length(chains) for part in batched(group, _AT_ONCE)):
             own = [chains[place] for place in places]
-            probabilities = self.network(self.encoder.batch(own)).softmax(dim=1)
+            padded = own + own[:1] * (-len(own) % _TILE)
+            probabilities = self.network(self.encoder.batch(padded))[: len(own)].softmax(dim=1)
             listed, others = probabilities.tensor_split([len(own[0].conditions) + 1], dim=1)
             best = others.topk(min(_UNLISTED, len(unlisted)), dim=1)
             rows = zip(places, listed.tolist(), best.indices.tolist(), best.values.tolist(), strict=True)
@@ -68,6 +71,4 @@ class LearnedSelector:
         weights, names = read_network(folder, _Names, _FILES)
         selector = cls(names.vocabulary, names.shape)
         selector.network.load_state_dict(weights)
-        # In double precision a score does not depend on what else its batch holds.
-        selector.network.double()
         return selector

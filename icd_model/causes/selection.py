@@ -1,6 +1,7 @@
 """Gives coded certificates their underlying cause, with a score that allows for doubt in the lines' codes."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from icd_model.causes.chain import PART_II, Chain, Condition, chain_of
@@ -12,11 +13,14 @@ from icd_model.results import CodeWarning, RankedCode, Result, UnderlyingCause
 from icd_model.rules.checks.ranges import covers
 
 UNCALIBRATED = "By WHO's steps, uncalibrated"
+_INFANT = "an infant's death"
 ALWAYS_REVIEWED = {
     "a maternal death": "O00-O99 A34",
-    "an infant's death": "P00-P96",
+    _INFANT: "P00-P96",
     "an external cause": "S00-T98 V01-Y98",
 }
+_TREATMENT = "T80-T88 Y40-Y84"
+"""These are often on a line of a natural death, and so count only as the underlying cause itself."""
 _SURE = 0.99
 _UNREAD_LINE = 0.5
 """The chance that a line of part I with no code would leave the cause as it is."""
@@ -33,8 +37,9 @@ class Selection:
     def __init__(self, selector: Selector | None, code_set: CodeSet, review: str) -> None:
         self._selector = selector or StepSelector()
         self._is_calibrated = selector is not None
-        self._code_set = code_set
-        self._reviewed = ALWAYS_REVIEWED | ({"on the office's own list": review} if review else {})
+        self._review = review
+        self._reviewed = cache(self._kinds_of)
+        self._describe = cache(code_set.describe)
 
     def select(self, documents: Sequence[Document], results: Sequence[Result]) -> None:
         """Each chain and its variants are scored together."""
@@ -66,7 +71,7 @@ class Selection:
             round(score, 4),
             line_of(code, chain.conditions),
             self._reason(code, chain),
-            self._code_set.describe(code),
+            self._describe(code),
             self._is_calibrated,
             self._warnings(code, chain),
         )
@@ -82,11 +87,17 @@ class Selection:
         )
 
     def _warnings(self, code: str, chain: Chain) -> tuple[CodeWarning, ...]:
-        codes = (code, *(condition.code for condition in chain.conditions))
-        found = [what for what, ranges in self._reviewed.items() if any(covers(ranges, x) for x in codes)]
+        found = [
+            *self._reviewed(code),
+            *(x for own, _ in chain.conditions for x in self._reviewed(own, _TREATMENT)),
+        ]
         if chain.age is not None and chain.age < 1:
-            found.append("an infant's death")
+            found.append(_INFANT)
         return tuple(CodeWarning("always-reviewed", f"Always reviewed: {x}.") for x in dict.fromkeys(found))
+
+    def _kinds_of(self, code: str, unless: str = "") -> list[str]:
+        found = [] if covers(unless, code) else [x for x, own in ALWAYS_REVIEWED.items() if covers(own, code)]
+        return found + ["on the office's own list"] * covers(self._review, code)
 
 
 def in_reading_order(result: Result) -> list[RankedCode]:

@@ -70,7 +70,6 @@ def fit_selector(history: Sequence[Case], seed: int, device: str, progress: Prog
         selector = LearnedSelector(vocabulary, Shape())
         _descend(selector.network.to(device), list(_groups(selector, train, middle)), device, progress)
     _calibrate(selector.network.cpu(), list(_groups(selector, held_out, middle)))
-    selector.network.double()
     scores, right = _tried(selector, held_out)
     figures = {
         "underlying_cause": fmean(right),
