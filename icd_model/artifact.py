@@ -14,6 +14,7 @@ from icd_model.codes.code_set import CodeSet
 from icd_model.codes.spelling import System
 from icd_model.errors import UserError
 from icd_model.format_1 import upgraded_manifest
+from icd_model.local_rules import LocalRule
 from icd_model.models.devices import choose_device
 from icd_model.models.kinds import model_class, typed_settings
 from icd_model.models.protocol import CodingModel, Loading
@@ -54,6 +55,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     """Whether the user's own labels have a dot, for exports in their spelling."""
     practice: Practice = msgspec.field(default_factory=Practice)
     certificates: CertificatePractice = msgspec.field(default_factory=CertificatePractice)
+    rules: tuple[LocalRule, ...] = ()
     checksums: dict[str, str] = {}
 
 

@@ -1,18 +1,22 @@
 """From documents to result records: the one path that files and workers share."""
 
+import copy
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from math import prod
+from typing import Self
 
 from icd_model.artifact import TrainedModel
 from icd_model.causes.selection import Selection
 from icd_model.codes.spelling import System
-from icd_model.documents import Document
+from icd_model.documents import Document, Line
+from icd_model.local_rules import LocalRule
 from icd_model.models.report import DEFAULT_PRECISION
-from icd_model.passages import Passage, passages_of
+from icd_model.passage_coding import CodedPassage, PassageCoder
+from icd_model.passages import passages_of
 from icd_model.results import (
     DEFAULT_TOP,
     ContextMode,
-    RankedCode,
     Result,
     Setting,
     Uncoded,
@@ -22,15 +26,9 @@ from icd_model.results import (
 from icd_model.rules.acceptance import AcceptancePolicy, weigh
 from icd_model.rules.checks.checker import Checker
 from icd_model.rules.checks.edition import edition_notes
-from icd_model.rules.context import Contexts
-from icd_model.rules.guidelines.rulebook import Rulebook
-from icd_model.rules.line_causes import LineCauses, add_cause, is_apart
 from icd_model.rules.line_codes import codes_of_line, in_own_words
-from icd_model.text.analysis import analyse
-from icd_model.text.context.cues import load_cues, missing_cues_notice
-
-type _ByPassage = dict[tuple[int, int | None], list[RankedCode]]
-"""By the place of the document, and the line."""
+from icd_model.rules.local import LocalRules
+from icd_model.text.context.cues import missing_cues_notice
 
 _INSTALLED = re.compile(r"ICD-10(-CM)? (\w+ )?\d{4}")
 """The names of the installed tables, whose descriptions are English."""
@@ -42,21 +40,27 @@ _REPORT = 16
 class Predictor:
     """A model, ready to code. Making one has a cost, so keep it between batches."""
 
-    def __init__(self, trained: TrainedModel) -> None:
+    def __init__(self, trained: TrainedModel, target: float = DEFAULT_PRECISION) -> None:
         self.trained = trained
         manifest, code_set = trained.manifest, trained.code_set
         notice = missing_cues_notice(manifest.language)
         self._notes = (notice,) if notice else ()
-        self._cues = load_cues(manifest.language, manifest.system is System.PCS)
+        self._passages = PassageCoder(trained)
         self._checker = Checker(code_set)
-        self._rulebook = Rulebook(code_set, manifest.language) if manifest.practice.rules else None
-        self._policy = AcceptancePolicy(report=manifest.report, target_precision=DEFAULT_PRECISION)
-        self._codes_causes = manifest.system is not System.PCS
-        self._lines = LineCauses(manifest.language)
+        self._policy = AcceptancePolicy(report=manifest.report, target_precision=target)
+        self._rules = LocalRules(manifest.rules, code_set) if manifest.rules else None
         own = manifest.certificates
         self._selection = (
             Selection(trained.selector, code_set, own.review_causes) if own.selects_cause else None
         )
+
+    def with_rules(self, rules: Sequence[LocalRule]) -> Self:
+        """The same model with further rules, which overrule its own. This costs little."""
+        if not rules:
+            return self
+        other = copy.copy(self)
+        other._rules = LocalRules((*self.trained.manifest.rules, *rules), self.trained.code_set)
+        return other
 
     def code(
         self,
@@ -65,29 +69,17 @@ class Predictor:
         context: ContextMode = "apply",
         guidelines: Setting | None = None,
     ) -> list[Result]:
-        """Scores the passages, applies the rules, checks what is assigned, and selects underlying causes."""
-        passages = passages_of(documents)
-        given = self._given(documents)
-        # A line that came with codes is still read, as the context of the lines beside it.
-        open_documents = {x.document for x in passages if (x.document, x.line) not in given}
-        passages = [passage for passage in passages if passage.document in open_documents]
-        ranked = dict(
-            zip(
-                ((x.document, x.line) for x in passages),
-                self._ranked(passages, top, context, guidelines),
-                strict=True,
-            )
-        )
-        lines = [x for x in passages if x.line is not None and (x.document, x.line) not in given]
-        uncoded = self._complete(lines, ranked, context) if self._codes_causes else {}
-        ranked |= given
-        results = []
-        for number, document in enumerate(documents):
-            numbers: list[int | None] = [line.number for line in document.lines]
-            codes = [code for line in numbers or [None] for code in ranked[number, line]]
-            results.append(self._result(document, codes, uncoded.get(number, []), context))
+        """Codes the passages, checks what is assigned, selects underlying causes, and gives each a status."""
+        # A line that came with codes is still read, as the context of any open line beside it.
+        is_open = [not x.lines or not all(map(self._keeps, x.lines)) for x in documents]
+        passages = passages_of(x for x, wanted in zip(documents, is_open, strict=True) if wanted)
+        coded = iter(self._passages.code(passages, top, context, guidelines, self._rules))
+        results = [
+            self._result(document, [next(coded) for _ in range(len(document.lines) or 1) if wanted], context)
+            for document, wanted in zip(documents, is_open, strict=True)
+        ]
         if self._selection:
-            self._selection.select(documents, results)
+            self._selection.select(documents, results, self._rules.allowed if self._rules else None)
         for document, result in zip(documents, results, strict=True):
             result.status = "needs-review" if weigh(document, [result], [self._policy])[0] else "accepted"
         return results
@@ -103,78 +95,32 @@ class Predictor:
         for batch in _batches(documents):
             yield from zip(batch, self.code(batch, top, context, guidelines), strict=True)
 
-    def _given(self, documents: Sequence[Document]) -> _ByPassage:
-        return {
-            (number, line.number): codes_of_line(line, self.trained.code_set, document.id)
-            for number, document in enumerate(documents)
-            for line in document.lines
-            if line.codes and self._codes_causes
-        }
+    def _keeps(self, line: Line) -> bool:
+        return bool(line.codes) and self.trained.manifest.system is not System.PCS
 
-    def _ranked(
-        self, passages: Sequence[Passage], top: int, context: ContextMode, guidelines: Setting | None = None
-    ) -> list[list[RankedCode]]:
-        if not passages:
-            return []
-        analysis, practice = analyse(passages, self._cues), self.trained.manifest.practice
-        found = []
-        for number, codes in enumerate(self.trained.model.predict(analysis, top)):
-            passage = passages[number]
-            if context == "apply" and self._rulebook and passage.line is None:
-                codes = self._rulebook.decide(
-                    analysis, number, codes, practice, guidelines or practice.setting
-                )
-            elif context == "apply":
-                codes = Contexts(
-                    passage.text, analysis.scopes_of(number), analysis.sections_of(number)
-                ).apply(codes)
-            if passage.line is not None:
-                for code in codes:
-                    code.line = passage.line
-                self._lines.abstain(passage.text, codes)
-            found.append(codes)
-        return found
-
-    def _complete(
-        self, lines: Sequence[Passage], ranked: _ByPassage, context: ContextMode
-    ) -> dict[int, list[Uncoded]]:
-        """Codes alone the words of each line that no code explains, and gives those that still have none."""
-        left = {line: self._lines.unexplained(line.text, ranked[line.document, line.line]) for line in lines}
-        if self.trained.manifest.certificates.several_a_line:
-            parts = [
-                (line, span)
-                for line, spans in left.items()
-                for span in spans
-                if is_apart(line.text, span, ranked[line.document, line.line])
-            ]
-            alone = [Passage(n, x.text[span.start : span.end], *x[2:]) for n, (x, span) in enumerate(parts)]
-            for (line, span), codes in zip(parts, self._ranked(alone, 0, context), strict=True):
-                own = ranked[line.document, line.line]
-                add_cause(own, codes, span)
-                left[line] = self._lines.unexplained(line.text, own)
-        uncoded: dict[int, list[Uncoded]] = {}
-        for line, spans in left.items():
-            uncoded.setdefault(line.document, []).extend(
-                Uncoded(line.line or 0, x.start, x.end) for x in spans
-            )
-        return uncoded
-
-    def _result(
-        self, document: Document, codes: list[RankedCode], uncoded: list[Uncoded], context: ContextMode
-    ) -> Result:
+    def _result(self, document: Document, coded: list[CodedPassage], context: ContextMode) -> Result:
         manifest, code_set = self.trained.manifest, self.trained.code_set
+        if document.lines:
+            coded = [
+                CodedPassage(codes_of_line(line, code_set, document.id), 1.0)
+                if self._keeps(line)
+                else coded[n]
+                for n, line in enumerate(document.lines)
+            ]
+        codes = [code for passage in coded for code in passage.codes]
         assigned = [code for code in codes if code.assigned]
         self._checker.check(document, assigned)
         notes = (self._notes if context == "apply" else ()) + edition_notes(document, code_set)
         result = Result(document.id, manifest.name, codes, manifest.system, manifest.edition, notes=notes)
+        if all(passage.chance is not None for passage in coded):
+            result.chance = round(prod(passage.chance or 0 for passage in coded), 4)
         if document.lines:
             number_within_lines(assigned)
-            result.uncoded, result.sex, result.age, result.year = (
-                tuple(uncoded),
-                document.sex,
-                document.age,
-                document.year,
+            lines = zip(document.lines, coded, strict=True)
+            result.uncoded = tuple(
+                Uncoded(line.number, x.start, x.end) for line, own in lines for x in own.uncoded
             )
+            result.sex, result.age, result.year = document.sex, document.age, document.year
             if manifest.language != "en" and _INSTALLED.fullmatch(code_set.edition):
                 in_own_words(document, codes, code_set)
         return with_text(result, document)

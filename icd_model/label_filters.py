@@ -8,12 +8,17 @@ from icd_model.documents import Document
 from icd_model.errors import UserError
 from icd_model.labels import codes_of
 
-_FILTER = re.compile(r"all|or|and|min-count:[1-9][0-9]*")
+_FILTER = re.compile(r"all|or|and|best|min-count:[1-9][0-9]*")
+
+
+def candidate_filters(has_dev: bool) -> list[str]:
+    """Those that `best` chooses among, the widest first."""
+    return ["all", *["or"] * has_dev, "min-count:1", "min-count:2", *["and"] * has_dev, "min-count:5"]
 
 
 def check_filter(name: str, has_dev: bool) -> None:
     if not _FILTER.fullmatch(name):
-        raise UserError(f"Unknown filter {name!r}. Use all, or, and, or min-count:N with N from 1.")
+        raise UserError(f"Unknown filter {name!r}. Use all, or, and, best, or min-count:N with N from 1.")
     if name in {"or", "and"} and not has_dev:
         raise UserError(f"The filter {name!r} compares train with dev. Give --dev.")
 

@@ -97,6 +97,8 @@ class Result(msgspec.Struct):
     notes: tuple[str, ...] = ()
     """What holds for the whole result, such as a language with no context cues."""
     status: Status = "needs-review"
+    chance: float | None = None
+    """That the model's assigned codes are wholly right, misses included. None if it is not calibrated."""
     text: str | msgspec.UnsetType = msgspec.UNSET
     """The text that the offsets count, if it is not the one that the user gave."""
     underlying_cause: UnderlyingCause | msgspec.UnsetType | None = msgspec.UNSET

@@ -2,27 +2,25 @@
 
 import dataclasses
 from collections.abc import Iterable, Sequence
-from itertools import batched
+from zlib import crc32
 
 import msgspec
 from msgspec.structs import replace
 
 from icd_model.artifact import CertificatePractice, Manifest, TrainedModel
-from icd_model.causes.chain import Condition, chain_of
-from icd_model.causes.selection import in_reading_order
+from icd_model.certificate_training import has_several_a_line, with_dev_acceptance, with_selection
 from icd_model.codes.code_set import CodeSet
 from icd_model.codes.hierarchy import Hierarchy
 from icd_model.codes.spelling import System, normalise_code
 from icd_model.coding import Predictor
-from icd_model.documents import Document, Term
+from icd_model.documents import Document, Term, without_line_codes
 from icd_model.errors import Option, UserError
-from icd_model.label_filters import check_filter, filter_codes
+from icd_model.label_filters import candidate_filters, check_filter, filter_codes
 from icd_model.labels import codes_of, for_system, in_edition, serves
+from icd_model.metrics.scores import score_results
 from icd_model.models.devices import choose_device
 from icd_model.models.kinds import DEFAULT_KIND, model_class, typed_settings
 from icd_model.models.protocol import CodingModel, Progress, TrainingData, no_progress
-from icd_model.models.report import Report
-from icd_model.models.thresholds import thresholds_from
 from icd_model.passages import is_aligned, passages_of
 from icd_model.practice import Practice
 from icd_model.results import Setting
@@ -30,8 +28,8 @@ from icd_model.rules.checks.ranges import read_ranges
 from icd_model.rules.guidelines.rulebook import Rulebook
 from icd_model.text.analysis import analyse
 from icd_model.text.context.cues import load_cues
+from icd_model.text.folding import fold
 
-_ENOUGH_LINES = 500
 _MEASURED = 2000
 """The most reports on which the rules are tried."""
 
@@ -66,7 +64,10 @@ def prepare(
     progress: Progress = no_progress,
 ) -> TrainingData:
     """Normalises and filters the labels. Documents that nobody coded serve as unlabelled text."""
-    system = code_set.system
+    system, figures = code_set.system, {}
+    if options.filter == "best":
+        figures = _tried_filters(options, code_set, train, dev, dictionary, unlabelled, progress)
+        options = replace(options, filter=max(figures, key=figures.__getitem__, default="all"))
     labelled = [for_system(document, system) for document in train if document.labels is not None]
     history = [
         for_system(x, system) for x in train if x.lines and x.primary_cause and system is not System.PCS
@@ -90,6 +91,8 @@ def prepare(
         code_set=code_set,
         language=options.language,
         codes=codes,
+        filter=options.filter,
+        figures={f"map_with_filter_{name}": value for name, value in figures.items()},
         train=[
             _limited(document, kept, options.spans)
             for document in labelled
@@ -109,24 +112,25 @@ def fit(options: TrainOptions, data: TrainingData, dotted: bool = True) -> Train
     settings = typed_settings(options.model, options.settings)
     kind = model_class(options.model)
     model = kind.fit(_with_aligned_lines(data) if kind.needs_aligned_lines else data, settings)
+    report = with_dev_acceptance(model, data)
     manifest = Manifest(
         name=options.model,
         kind=options.model,
         system=data.code_set.system,
         edition=data.code_set.edition,
         language=options.language,
-        filter=options.filter,
+        filter=data.filter,
         code_count=len(data.codes),
         seed=options.seed,
         settings=msgspec.to_builtins(settings),
-        report=_with_dev_acceptance(model, data),
+        report=replace(report, figures={**report.figures, **data.figures}),
         dotted=dotted,
         practice=_practice(options, data, model),
-        certificates=CertificatePractice(several_a_line=_has_several_a_line(data)),
+        certificates=CertificatePractice(several_a_line=has_several_a_line(data)),
     )
     trained = TrainedModel(manifest, replace(data.code_set, index=None), model)
     is_wanted = options.underlying_cause and data.code_set.system is not System.PCS
-    return _with_selection(trained, options, data) if is_wanted else trained
+    return with_selection(trained, options.review_causes, data) if is_wanted else trained
 
 
 def train_model(
@@ -149,6 +153,32 @@ def writes_dots(train: Iterable[Document], dictionary: Iterable[Term], system: S
     return sum(1 if "." in code else -1 for code in written if len(code.strip()) > 3) > 0
 
 
+def _tried_filters(
+    options: TrainOptions,
+    code_set: CodeSet,
+    train: Sequence[Document],
+    dev: Sequence[Document],
+    dictionary: Sequence[Term],
+    unlabelled: Sequence[str],
+    progress: Progress,
+) -> dict[str, float]:
+    """Each filter's MAP on a fifth of train, whose labels none of them sees. Copies stay together."""
+    is_held = [x.labels is not None and crc32(fold(x.text).encode(errors="replace")) % 5 == 0 for x in train]
+    held_out = [x for x, held in zip(train, is_held, strict=True) if held and x.text.strip()][:_MEASURED]
+    rest = [x for x, held in zip(train, is_held, strict=True) if not held]
+    figures: dict[str, float] = {}
+    for name in candidate_filters(bool(dev)) if held_out else ():
+        own = replace(options, filter=name, underlying_cause=False)
+        try:
+            trained = train_model(own, code_set, rest, dev, dictionary, unlabelled, progress)
+        except UserError:
+            continue  # It keeps no code. Any other mistake shows again in the last training.
+        coded = Predictor(trained).stream(map(without_line_codes, held_out), context="ignore")
+        current = ((in_edition(for_system(x, code_set.system), trained.code_set), y) for x, y in coded)
+        figures[name] = score_results(current, code_set.system)["map"].value
+    return figures
+
+
 def _practice(options: TrainOptions, data: TrainingData, model: CodingModel) -> Practice:
     """A model that does not cross-validate is measured on what it learned from."""
     numbers = list(data.held_out)[:_MEASURED]
@@ -156,51 +186,6 @@ def _practice(options: TrainOptions, data: TrainingData, model: CodingModel) -> 
     analysis = analyse(passages_of(documents), load_cues(data.language, data.code_set.system is System.PCS))
     codes = [data.held_out[x] for x in numbers] or (model.predict(analysis, 0) if documents else [])
     return Rulebook(data.code_set, data.language).measure(analysis, codes, documents, options.guidelines)
-
-
-def _with_dev_acceptance(model: CodingModel, data: TrainingData) -> Report:
-    """A model that had no coded lines to measure itself on, such as a dictionary's, is measured on dev's."""
-    lines = passages_of(filter(is_aligned, data.dev), labelled=True)
-    if not lines or any(document.lines for document in data.train):
-        return model.report
-    cues = load_cues(data.language, data.code_set.system is System.PCS)
-    ranked = [codes for part in batched(lines, 2000) for codes in model.predict(analyse(part, cues), 0)]
-    pairs = [(x, line) for line, codes in zip(lines, ranked, strict=True) for x in codes if x.assigned]
-    right = [any(label.code == code.code for label in line.labels) for code, line in pairs]
-    found, _ = thresholds_from(
-        [x.score for x, _ in pairs], right, sum(len(x.labels) for x in lines), least_accepted=0.5
-    )
-    return replace(model.report, lines=replace(model.report.lines, acceptance=found.acceptance))
-
-
-def _has_several_a_line(data: TrainingData) -> bool:
-    counts = [len(line.labels) for line in passages_of(filter(is_aligned, data.train), labelled=True)]
-    return len(counts) < _ENOUGH_LINES or 50 * sum(count > 1 for count in counts) >= len(counts)
-
-
-def _with_selection(trained: TrainedModel, options: TrainOptions, data: TrainingData) -> TrainedModel:
-    """Where a certificate of the history has no codes on its lines, the model's own stand in."""
-    from icd_model.causes.training import Case, fit_selector
-
-    coded = [document for document in data.history if document.labels and is_aligned(document)]
-    chains = [chain_of(x, (Condition(y.code, y.line or 0) for y in x.labels or ())) for x in coded]
-    others = (document for document in data.history if not (document.labels and is_aligned(document)))
-    for document, result in Predictor(trained).stream(others, top=0):
-        coded.append(document)
-        chains.append(chain_of(document, (Condition(x.code, x.line or 0) for x in in_reading_order(result))))
-    code_set = data.code_set
-    causes = (normalise_code(x.primary_cause or "", code_set.system, f"Certificate {x.id}") for x in coded)
-    cases = [
-        Case(x, code_set.conversions.get(y, y)) for x, y in zip(chains, causes, strict=True) if x.conditions
-    ]
-    selector, thresholds, figures = fit_selector(cases, data.seed, data.device, data.progress)
-    manifest, review = trained.manifest, read_ranges(options.review_causes, Option("review_causes"))
-    manifest = replace(
-        manifest,
-        report=replace(manifest.report, causes=thresholds, figures=manifest.report.figures | figures),
-        certificates=replace(manifest.certificates, selects_cause=True, review_causes=review),
-    )
-    return TrainedModel(manifest, trained.code_set, trained.model, selector)
 
 
 def _with_aligned_lines(data: TrainingData) -> TrainingData:

@@ -38,6 +38,7 @@ def train(
     guidelines: opt.Guidelines = None,
     no_underlying_cause: opt.NoUnderlyingCause = False,
     review_causes: opt.ReviewCauses = "",
+    rules: opt.Rules = None,
     model: opt.ModelKind = DEFAULT_KIND,
     dictionary: opt.Dictionary = None,
     index: opt.Index = None,
@@ -70,6 +71,7 @@ def train(
             guidelines=guidelines or "inpatient",
             underlying_cause=not no_underlying_cause,
             review_causes=review_causes,
+            rules=rules,
             model=model,
             filter=code_filter,
             spans=not no_spans,
@@ -88,8 +90,8 @@ def train(
     print_report(trained.manifest, out, summary.documents, summary.terms)
     if summary.dev_scores:
         print_scores(summary.dev_scores, f"On dev, with --context {context}")
-        if code_filter in {"and", "or"}:
-            print(f"The filter {code_filter!r} looked at dev's labels, so these scores are flattered.")
+        if trained.manifest.filter in {"and", "or"}:
+            print(f"The filter {trained.manifest.filter!r} saw dev's labels, which flatters these scores.")
 
 
 @app.command(rich_help_panel=_PANEL)
@@ -105,6 +107,7 @@ def predict(
     context: opt.Context = "apply",
     guidelines: opt.Guidelines = None,
     recode: opt.Recode = False,
+    rules: opt.Rules = None,
     threads: Annotated[int | None, typer.Option(min=1, help="The most CPU threads to use.")] = None,
     device: opt.Device = "auto",
     reading: opt.Group,
@@ -126,6 +129,7 @@ def predict(
             guidelines=guidelines,
             device=device,
             recode=recode,
+            rules=rules,
             progress=progress,
             **reading,
             **writing,

@@ -18,6 +18,8 @@ _PASSAGES = {"reports": "reports", "lines": "certificate lines"}
 def print_report(manifest: "Manifest", folder: Path, documents: int, terms: int) -> None:
     report = manifest.report
     print(f"Wrote {manifest.name} to {folder}.")
+    if any(name.startswith("map_with") for name in report.figures):
+        print(f"The best filter was {manifest.filter}.")
     print(f"It learned from {documents:,} coded documents and {terms:,} dictionary terms.")
     print(
         f"It gives {manifest.code_count:,} codes of {manifest.edition}, "
@@ -36,6 +38,14 @@ def print_report(manifest: "Manifest", folder: Path, documents: int, terms: int)
                 print(f"  {precision:<11.0%}out of reach")
     if not measured:
         print("No share of its codes is known to be safe to accept unseen.")
+    completeness = report.main.completeness
+    for skips in completeness.skipping if completeness else ():
+        print(
+            f"At a target of {skips.target:.0%}, {skips.share:.1%} of held-out documents skip review, "
+            f"and {skips.wholly_right:.1%} of those are wholly right."
+        )
+    if measured and not (completeness and completeness.skipping):
+        print("No document is known to be safe to skip review: a code could be missing from any.")
     if manifest.certificates.selects_cause and (report.causes or report.mainly == "lines"):
         print("\n" + _about_causes(report))
     if manifest.practice.is_measured:

@@ -69,7 +69,12 @@ NoUnderlyingCause = Annotated[
 ReviewCauses = Annotated[
     str, _training("--review-causes", "Causes that always go to review: A15-A19,U07.", "CODES")
 ]
-Filter = Annotated[str, _training("--filter", "The codes it may give: all, or, and, min-count:N.")]
+Rules = Annotated[
+    Path | None, Option("--rules", metavar="FILE", help="Your own rules, which overrule the model.")
+]
+Filter = Annotated[
+    str, _training("--filter", "The codes it may give: all, or, and, min-count:N, or the best of these.")
+]
 NoSpans = Annotated[bool, _training("--no-spans", "Learn from the codes alone, not from their evidence.")]
 Unlabelled = Annotated[Path | None, _training("--unlabelled", "Uncoded texts, for word vectors.")]
 Seed = Annotated[

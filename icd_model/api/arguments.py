@@ -1,13 +1,14 @@
 """From what a caller passes to what the stages take."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, TypedDict
 
 import msgspec
 from msgspec.structs import replace
 
+from icd_model.codes.code_set import CodeSet
 from icd_model.codes.spelling import System
 from icd_model.documents import Document
 from icd_model.errors import Option, UserError
@@ -16,6 +17,8 @@ from icd_model.formats.export.options import Format, Rows
 from icd_model.formats.io.markup import with_plain_text
 from icd_model.formats.limits import checked_lines, checked_text
 from icd_model.formats.options import ReadOptions, language_code
+from icd_model.formats.rule_tables import read_rules
+from icd_model.local_rules import LocalRule, check_rules, standing
 
 type Location = str | os.PathLike[str]
 type Corpus = Location | Iterable[Document]
@@ -64,6 +67,15 @@ def read_options(reading: Mapping[str, Any], language: str | None) -> ReadOption
 
 def system_named(name: SystemName | None) -> System | None:
     return converted(name.lower(), System, "system") if name else None
+
+
+def rules_of(
+    rules: Location | Sequence[LocalRule] | None, code_set: CodeSet, language: str
+) -> tuple[LocalRule, ...]:
+    if isinstance(rules, str | os.PathLike):
+        rules = read_rules(Path(rules), code_set.system, language)
+    check_rules(rules or (), code_set)
+    return standing(rules or ())
 
 
 def source_of(corpus: Corpus) -> Path | list[Document]:

@@ -8,7 +8,16 @@ from typing import Any, Unpack
 
 from msgspec.structs import replace
 
-from icd_model.api.arguments import Location, Reading, Texts, Writing, converted, documents_of, read_options
+from icd_model.api.arguments import (
+    Location,
+    Reading,
+    Texts,
+    Writing,
+    converted,
+    documents_of,
+    read_options,
+    rules_of,
+)
 from icd_model.artifact import Manifest, TrainedModel, load_model, read_manifest, save_model
 from icd_model.coding import Predictor
 from icd_model.documents import Document, without_line_codes
@@ -57,12 +66,13 @@ class Model:
         context: ContextMode = "apply",
         guidelines: Setting | None = None,
         recode: bool = False,
+        rules: Location | None = None,
     ) -> list[Result]:
         """A result for each text or document, in order. `recode` codes the lines that came with codes too."""
         return [
             result
             for _, result in self.stream(
-                texts, top=top, context=context, guidelines=guidelines, recode=recode
+                texts, top=top, context=context, guidelines=guidelines, recode=recode, rules=rules
             )
         ]
 
@@ -74,6 +84,7 @@ class Model:
         context: ContextMode = "apply",
         guidelines: Setting | None = None,
         recode: bool = False,
+        rules: Location | None = None,
     ) -> Iterator[tuple[Document, Result]]:
         """Each document with its result, holding one batch at a time."""
         if context not in {"apply", "ignore"}:
@@ -81,7 +92,8 @@ class Model:
         if guidelines not in {None, "inpatient", "outpatient"}:
             raise UserError(Option("guidelines"), " must be inpatient or outpatient.")
         documents = documents_of(texts, self.manifest.language)
-        return self._predictor.stream(
+        local = rules_of(rules, self.trained.code_set, self.manifest.language)
+        return self._predictor.with_rules(local).stream(
             map(without_line_codes, documents) if recode else documents, top, context, guidelines
         )
 
@@ -106,6 +118,7 @@ def predict(
     top: int = DEFAULT_TOP,
     context: ContextMode = "apply",
     guidelines: Setting | None = None,
+    rules: Location | None = None,
     device: str = "auto",
     progress: Progress = no_progress,
     **options: Unpack[_Options],
@@ -126,7 +139,9 @@ def predict(
     first = next(documents)  # Most mistakes in the input show here, before the wait for the model.
     loaded = model if isinstance(model, Model) else load(model, device=device)
     results = counted(
-        loaded.stream(chain([first], documents), top=top, context=context, guidelines=guidelines),
+        loaded.stream(
+            chain([first], documents), top=top, context=context, guidelines=guidelines, rules=rules
+        ),
         "Coding",
         progress,
     )

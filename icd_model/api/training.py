@@ -1,9 +1,12 @@
 """From a user's files to a model."""
 
+import dataclasses
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Unpack
+
+from msgspec.structs import replace
 
 from icd_model.api.arguments import (
     Corpus,
@@ -12,6 +15,7 @@ from icd_model.api.arguments import (
     SystemName,
     converted,
     read_options,
+    rules_of,
     source_of,
     system_named,
 )
@@ -44,6 +48,7 @@ def train(
     guidelines: Setting = "inpatient",
     underlying_cause: bool = True,
     review_causes: str = "",
+    rules: Location | None = None,
     model: str = DEFAULT_KIND,
     filter: str = "all",
     spans: bool = True,
@@ -87,7 +92,9 @@ def train(
         table, family, options, account, indexes, Path(conversions) if conversions else None
     )
     check_options(training, has_dev=bool(held_out))
-    trained = Model(train_model(training, code_set, documents, held_out, terms, texts, progress))
+    local = rules_of(rules, code_set, training.language)
+    fitted = train_model(training, code_set, documents, held_out, terms, texts, progress)
+    trained = Model(dataclasses.replace(fitted, manifest=replace(fitted.manifest, rules=local)))
     notices = training_notices(trained.trained.code_set, training.language, documents, terms)
     if uncoded := sum(not document.is_coded for document in documents):
         notices.append(f"{uncoded:,} documents have no codes, and served only as unlabelled text.")

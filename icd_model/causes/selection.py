@@ -1,6 +1,6 @@
 """Gives coded certificates their underlying cause, with a score that allows for doubt in the lines' codes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -41,8 +41,13 @@ class Selection:
         self._reviewed = cache(self._kinds_of)
         self._describe = cache(code_set.describe)
 
-    def select(self, documents: Sequence[Document], results: Sequence[Result]) -> None:
-        """Each chain and its variants are scored together."""
+    def select(
+        self,
+        documents: Sequence[Document],
+        results: Sequence[Result],
+        allowed: Callable[[str], str | None] | None = None,
+    ) -> None:
+        """Each chain and its variants are scored together. `allowed` gives what may stand for a cause."""
         cases = []
         for document, result in zip(documents, results, strict=True):
             if document.lines:
@@ -53,8 +58,13 @@ class Selection:
         chains = [own for _, _, chain, variants in cases for own in (chain, *(x.chain for x in variants))]
         distinct = list(dict.fromkeys(chain for chain in chains if chain.conditions))
         chances = dict(zip(distinct, self._selector.chances(distinct), strict=True))
+        if allowed:
+            chances = {chain: _permitted(own, allowed) for chain, own in chances.items()}
         for document, result, chain, variants in cases:
-            result.underlying_cause = self._cause(document, chain, variants, chances)
+            if chances[chain]:
+                result.underlying_cause = cause = self._cause(document, chain, variants, chances)
+                if cause.calibrated and result.chance is not None:
+                    result.chance = round(result.chance * cause.score, 4)
 
     def _cause(
         self, document: Document, chain: Chain, variants: Sequence[_Variant], chances: dict[Chain, Chances]
@@ -62,7 +72,7 @@ class Selection:
         code, likely = next(iter(chances[chain].items()))
         score = likely
         for chance, other in variants:
-            score *= 1 - chance + chance * min(chances.get(other, {}).get(code, 0) / likely, 1)
+            score *= 1 - chance + chance * min(chances.get(other, {}).get(code, 0) / (likely or 1), 1)
         coded = {condition.line for condition in chain.conditions}
         if any(x.number < PART_II and x.number not in coded and x.text.strip() for x in document.lines):
             score *= _UNREAD_LINE
@@ -79,7 +89,7 @@ class Selection:
     def _reason(self, code: str, chain: Chain) -> str:
         steps = select_by_steps(chain.conditions)
         if not self._is_calibrated:
-            return f"{UNCALIBRATED}: {steps.reason}"
+            return f"{UNCALIBRATED}: {steps.reason}" + f"; a local rule gives {code}" * (code != steps.code)
         return (
             steps.reason
             if steps.code == code
@@ -98,6 +108,14 @@ class Selection:
     def _kinds_of(self, code: str, unless: str = "") -> list[str]:
         found = [] if covers(unless, code) else [x for x, own in ALWAYS_REVIEWED.items() if covers(own, code)]
         return found + ["on the office's own list"] * covers(self._review, code)
+
+
+def _permitted(chances: Chances, allowed: Callable[[str], str | None]) -> Chances:
+    sums: Chances = {}
+    for code, chance in chances.items():
+        if instead := allowed(code):
+            sums[instead] = sums.get(instead, 0) + chance
+    return dict(sorted(sums.items(), key=lambda item: -item[1]))
 
 
 def in_reading_order(result: Result) -> list[RankedCode]:

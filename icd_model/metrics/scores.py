@@ -27,6 +27,8 @@ _RATIOS = {
     "first_code_accuracy": (1, "first_right", ["rankings_with_gold"]),
     "primary_cause_recall": (1, "primary_found", ["primaries"]),
     "underlying_cause_accuracy": (1, "cause_right", ["primaries"]),
+    "skip_review": (1, "skipped", ["documents"]),
+    "skipped_wholly_right": (1, "skipped_right", ["skipped"]),
     "evidence_precision": (1, "evidence_right", ["evidence_given"]),
     "evidence_recall": (1, "evidence_right", ["evidence_gold"]),
     "evidence_f1": (2, "evidence_right", ["evidence_given", "evidence_gold"]),
@@ -41,7 +43,7 @@ class Estimate(msgspec.Struct, frozen=True):
 
 
 def summarise(tallies: Iterable[Tally], resamples: int = RESAMPLES) -> dict[str, Estimate]:
-    """The metrics by name. Those of primary causes and evidence come only where there is any to score."""
+    """The metrics by name. Those of causes, skipping and evidence come only where there is any to score."""
     counts = _matrix(tallies)
     total = Tally(*counts.sum(axis=0))
     sums = _resampled_sums(counts, resamples)
@@ -49,6 +51,7 @@ def summarise(tallies: Iterable[Tally], resamples: int = RESAMPLES) -> dict[str,
     absent += () if total.primaries and total.causes_given else ("underlying",)
     if total.causes_given and not total.rankings and not total.gold:
         absent += ("map", "precision", "recall", "f1", "first", "primary")
+    absent += () if total.skipped else ("skipped",) if total.documents else ("skip",)
     absent += () if total.evidence_gold and total.evidence_given else ("evidence",)
     return {name: _estimate(_metric(name, sums)) for name in _RATIOS if not name.startswith(absent)}
 

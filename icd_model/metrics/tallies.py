@@ -26,13 +26,21 @@ class Tally(NamedTuple):
     primaries: float = 0
     cause_right: float = 0
     causes_given: float = 0
+    documents: float = 0
+    """This and the next two count only results that have a status."""
+    skipped: float = 0
+    skipped_right: float = 0
     evidence_right: float = 0
     evidence_given: float = 0
     evidence_gold: float = 0
 
 
 def tally(
-    gold: Document, codes: Sequence[RankedCode] | None, per_line: bool | None = None, cause: str | None = None
+    gold: Document,
+    codes: Sequence[RankedCode] | None,
+    per_line: bool | None = None,
+    cause: str | None = None,
+    status: str | None = None,
 ) -> Tally:
     """Scores ranked codes against a document whose labels have been through `labels.for_system`.
 
@@ -67,25 +75,32 @@ def tally(
         right += len(chosen & wanted[unit])
         assigned += len(chosen)
         first_right += bool(ranking) and ranking[0] in wanted[unit]
+    total = sum(map(len, wanted.values()))
     primary = parse_code(gold.primary_cause, System.WHO) if gold.primary_cause and gold.lines else None
     return Tally(
         precision_sum,
         0 if codes is None else len(units),
         right,
         assigned,
-        sum(map(len, wanted.values())),
+        total,
         first_right,
         sum(map(bool, wanted.values())),
         any(code.assigned and code.code == primary for code in codes or ()),
         primary is not None,
         cause is not None and cause == primary,
         cause is not None,
+        status is not None,
+        status == "accepted",
+        status == "accepted"
+        and right == assigned == total
+        and (None in {cause, primary} or cause == primary),
         *_evidence_counts(labels, codes or ()),
     )
 
 
 def tally_result(gold: Document, result: Result) -> Tally:
-    return tally(gold, result.codes, cause=result.underlying_cause.code if result.underlying_cause else None)
+    cause = result.underlying_cause.code if result.underlying_cause else None
+    return tally(gold, result.codes, cause=cause, status=result.status)
 
 
 def _evidence_counts(labels: Sequence[Label], codes: Sequence[RankedCode]) -> tuple[int, int, int]:

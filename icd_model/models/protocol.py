@@ -1,6 +1,6 @@
 """What every kind of model is given, and must do."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self
@@ -46,6 +46,9 @@ class TrainingData:
     """The certificates that have an underlying cause, with all their labels."""
     dictionary: Sequence[Term] = ()
     unlabelled: Sequence[str] = ()
+    filter: str = "all"
+    figures: Mapping[str, float] = field(default_factory=dict)
+    """What choosing the filter found."""
     seed: int = 0
     device: str = "cpu"
     progress: Progress = no_progress

@@ -18,12 +18,28 @@ class Acceptance(msgspec.Struct, frozen=True):
     share_of_gold: float
 
 
+class Skipping(msgspec.Struct, frozen=True):
+    """Of documents not learned from, those whose chance of being wholly right reached a target."""
+
+    target: float
+    share: float
+    wholly_right: float
+
+
+class Completeness(msgspec.Struct, frozen=True):
+    weights: tuple[float, ...]
+    ceiling: float
+    skipping: tuple[Skipping, ...]
+
+
 class Thresholds(msgspec.Struct, frozen=True):
     """For one kind of passage."""
 
     assigned: float
     acceptance: tuple[Acceptance, ...] = ()
     """By rising precision. One that was out of reach, or not measured on this kind, is left out."""
+    completeness: Completeness | None = None
+    """With none, no document skips review on the model's word."""
 
     def reaching(self, precision: float) -> Acceptance | None:
         return next((level for level in self.acceptance if level.precision >= precision), None)

@@ -3,8 +3,10 @@
 from collections.abc import Iterable, Sequence
 
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import ArrayLike, NDArray
 
+from icd_model.models.completeness import Tried, fit_completeness
 from icd_model.models.examples import Example
 from icd_model.models.report import PRECISIONS, Acceptance, Report, Thresholds
 from icd_model.passages import PASSAGE_KINDS
@@ -43,7 +45,8 @@ def report_on(rankings: Iterable[Ranking], gold: Sequence[Example], fallback: fl
     """From one ranking of each example. A kind with no examples is assigned as the other is."""
     scores: dict[str, list[float]] = {kind: [] for kind in PASSAGE_KINDS}
     right: dict[str, list[bool]] = {kind: [] for kind in PASSAGE_KINDS}
-    for ranking, example in zip(rankings, gold, strict=True):
+    pairs = list(zip(rankings, gold, strict=True))
+    for ranking, example in pairs:
         scores[example.kind] += [score for _, score in ranking]
         right[example.kind] += [code in example.codes for code, _ in ranking]
     mainly, other = sorted(PASSAGE_KINDS, key=lambda kind: -sum(example.kind == kind for example in gold))
@@ -52,9 +55,17 @@ def report_on(rankings: Iterable[Ranking], gold: Sequence[Example], fallback: fl
         count = sum(len(example.codes) for example in gold if example.kind == kind)
         found[kind], f1 = thresholds_from(scores[kind], right[kind], count, fallback)
         fallback = found[kind].assigned
+        tried = [_tried(n, *pair, fallback) for n, pair in enumerate(pairs) if pair[1].kind == kind]
+        found[kind] = replace(found[kind], completeness=fit_completeness(tried))
         if kind == mainly and f1 is not None:
             figures["f1"] = f1
     return Report(found["reports"], found["lines"], mainly, figures)
+
+
+def _tried(number: int, ranking: Ranking, example: Example, threshold: float) -> Tried:
+    scores = sorted(((float(score), bool(score >= threshold)) for _, score in ranking), reverse=True)
+    is_right = {code for code, score in ranking if score >= threshold} == set(example.codes)
+    return Tried(number, len(example.text), scores, is_right)
 
 
 def best_first(scores: NDArray[np.floating], top: int, threshold: float = np.inf) -> NDArray[np.intp]:

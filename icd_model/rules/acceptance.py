@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import prod
 
 from icd_model.documents import Document
 from icd_model.models.report import Report
@@ -37,7 +38,10 @@ class AcceptancePolicy:
 def weigh(
     document: Document, results: Sequence[Result], policies: Sequence[AcceptancePolicy]
 ) -> tuple[int, float]:
-    """How many things in a document need a person, and the confidence in its weakest."""
+    """How many things in a document need a person, and the confidence in its weakest.
+
+    With no doubtful code, the chance that one is missing can still be a doubt.
+    """
     doubts, certainty = 0, 1.0
     coded_lines = set()
     for result, policy in zip(results, policies, strict=True):
@@ -50,8 +54,10 @@ def weigh(
         if cause := result.underlying_cause:
             doubts += not policy.preaccepts_cause(cause, result.codes)
             certainty = min(certainty, cause.score)
+        doubts += result.underlying_cause is None and any(code.assigned for code in result.codes)
     written: set[int | None] = {line.number for line in document.lines if line.text.strip()}
     is_given = not written and bool(coded_lines) and bool(document.lines)
     lost = {span.line for result in results for span in result.uncoded or ()}
     uncoded = 0 if is_given else len(((written or {None}) - coded_lines) | lost)
-    return doubts + uncoded, 0.0 if uncoded else certainty
+    is_sure = prod(x.chance or 0 for x in results) >= max(policy.target_precision for policy in policies)
+    return max(doubts + uncoded, int(not is_sure)), 0.0 if uncoded else certainty

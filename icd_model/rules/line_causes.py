@@ -43,12 +43,12 @@ class LineCauses:
                 if written.isupper() and _INITIALS.fullmatch(written) and not self._is_known(written, code):
                     code.assigned, code.reason = False, UNKNOWN_ABBREVIATION
 
-    def unexplained(self, text: str, codes: Sequence[RankedCode]) -> list[Span]:
+    def unexplained(self, text: str, codes: Sequence[RankedCode], ignored: Sequence[Span] = ()) -> list[Span]:
         """Runs of words that are in no code's evidence or wording, less those that only qualify or link."""
         explaining = [x for x in codes if x.assigned or (x.context in NOT_THE_PATIENTS and x.score >= 0.2)]
         if any(not code.evidence for code in explaining):
             return []
-        covered = [span for code in explaining for span in (*code.evidence, code.cue) if span]
+        covered = [span for code in explaining for span in (*code.evidence, code.cue) if span] + [*ignored]
         if any(span.end - span.start == len(text) for span in covered):
             return []
         stems = set().union(

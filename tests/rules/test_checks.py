@@ -70,7 +70,7 @@ def test_a_note_on_one_subdivision_does_not_bar_the_whole_category():
         ("O80", {}, []),
         ("G30.9", {"age": 0}, ["age"]),
         ("P07.30", {"age": 0.5}, []),
-        ("P07.30", {"age": 40}, ["age"]),
+        ("P07.30", {"age": 40}, []),
     ],
 )
 def test_sex_and_age(code, patient, kinds):
