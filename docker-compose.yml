@@ -108,6 +108,7 @@ services:
     volumes:
       - home:/var/lib/icdflow
       - ${INBOX:-inbox}:/inbox
+      - ${BACKUPS:-backups}:/backups
     healthcheck:
       <<: *patience
       test: [CMD, icdflow, check, flows]
@@ -124,6 +125,10 @@ services:
   console:
     <<: *icdflow
     command: [icdflow, serve, console, --host=0.0.0.0, --port=8000]
+    environment:
+      <<: *settings
+      # A proxy on the host arrives from this network's gateway, and one in a container from within it.
+      FORWARDED_ALLOW_IPS: ${FORWARDED_ALLOW_IPS:-${SUBNET:-172.29.110.0/24}}
     ports:
       - 127.0.0.1:${CONSOLE_PORT:-8000}:8000
     healthcheck:
@@ -154,8 +159,15 @@ services:
           devices:
             - {driver: nvidia, count: all, capabilities: [gpu]}
 
+networks:
+  default:
+    ipam:
+      config:
+        - subnet: ${SUBNET:-172.29.110.0/24}
+
 volumes:
   postgres:
   minio:
   home:
   inbox:
+  backups:

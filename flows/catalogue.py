@@ -14,6 +14,8 @@ MODEL_QUEUE = "models"
 MODEL_RUNS_AT_ONCE = 2
 IN_CALLER = "command line"
 """The tag of a run that the caller's own process executes."""
+REFUSED = "schedule refused"
+"""The tag of a deployment that has no schedule, because Prefect refuses its stored cron expression."""
 
 
 class Deployment(msgspec.Struct, frozen=True):

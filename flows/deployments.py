@@ -1,5 +1,6 @@
 """Making Prefect's deployments match the catalogue."""
 
+import logging
 import shlex
 import sys
 from collections.abc import Sequence
@@ -7,14 +8,19 @@ from pkgutil import resolve_name
 from typing import Any
 from uuid import UUID
 
+import httpx
 from prefect import Flow
 from prefect.client.orchestration import SyncPrefectClient
 from prefect.client.schemas.actions import DeploymentScheduleCreate, WorkPoolCreate
 from prefect.client.schemas.schedules import CronSchedule
 from prefect.workers.process import ProcessWorker
 
-from flows.catalogue import MODEL_QUEUE, MODEL_RUNS_AT_ONCE, POOL, Deployment
+from flows.catalogue import MODEL_QUEUE, MODEL_RUNS_AT_ONCE, POOL, REFUSED, Deployment
 from flows.launch import deployed_versions, ensure_queue
+from icd_service.timetables import next_ticks
+from infra.faults import describe
+
+log = logging.getLogger(__name__)
 
 
 def create_pool(client: SyncPrefectClient) -> None:
@@ -34,7 +40,10 @@ def deploy(client: SyncPrefectClient, wanted: Sequence[Deployment]) -> None:
     for deployment in wanted:
         _, version = existing.pop(deployment.name, ("", None))
         if version != deployment.version:
-            _create(client, deployment)
+            try:
+                _create(client, deployment)
+            except (ValueError, httpx.HTTPStatusError) as error:
+                log.warning("Prefect refuses the deployment %r: %s", deployment.name, describe(error))
     for unwanted, _ in existing.values():
         client.delete_deployment(UUID(unwanted))
 
@@ -42,12 +51,18 @@ def deploy(client: SyncPrefectClient, wanted: Sequence[Deployment]) -> None:
 def _create(client: SyncPrefectClient, deployment: Deployment) -> None:
     entrypoint = f"flows.{deployment.flow}.{deployment.flow}"
     flow: Flow[..., Any] = resolve_name(entrypoint)
-    schedules = [CronSchedule(cron=deployment.cron, timezone=deployment.timezone)] if deployment.cron else []
+    schedules, tags = [], []
+    if deployment.cron and next_ticks(deployment.cron):
+        schedules.append(CronSchedule(cron=deployment.cron, timezone=deployment.timezone))
+    elif deployment.cron:
+        log.warning("%r does not run, because Prefect refuses %r.", deployment.name, deployment.cron)
+        tags.append(REFUSED)
     client.create_deployment(
         client.create_flow(flow),
         deployment.name,
         version=deployment.version,
         schedules=[DeploymentScheduleCreate(schedule=schedule) for schedule in schedules],
+        tags=tags,
         parameters=deployment.parameters,
         parameter_openapi_schema=flow.parameters.model_dump_for_openapi(),
         description=flow.description,

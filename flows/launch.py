@@ -3,18 +3,22 @@
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from functools import cache
 from typing import Any
 
 import httpx
 
-from flows.catalogue import POOL, wanted_deployments
+from flows.catalogue import POOL, REFUSED, wanted_deployments
 from icd_service.coders.registry import find_coder
 from icd_service.coders.versions import live_versions
 from infra.database import transaction
 from infra.faults import ServerDown, server_down
 from infra.health import wait_until
 from infra.settings import settings
+
+TICK = "auto-scheduled"
+"""The tag that Prefect gives the runs of a schedule."""
 
 _NO_FLOW_SERVER = "The flow server is not running. Run `icdflow up`, or `icdflow serve flows`."
 _ENDED = {"COMPLETED", "FAILED", "CRASHED", "CANCELLED"}
@@ -90,11 +94,26 @@ def ensure_queue(name: str, runs_at_once: int) -> None:
 
 def deployed_versions() -> dict[str, tuple[str, str]]:
     """By name, the id and the version of each of our deployments."""
-    listed: list[dict[str, Any]] = []
-    ours = {"work_pools": {"name": {"any_": [POOL]}}}
-    while page := _call("POST", "deployments/filter", {**ours, "offset": len(listed)}):
-        listed += page
-    return {item["name"]: (item["id"], item["version"]) for item in listed}
+    return {item["name"]: (item["id"], item["version"]) for item in _ours("deployments")}
+
+
+def refused_schedules() -> list[str]:
+    return [item["name"] for item in _ours("deployments", deployments={"tags": {"all_": [REFUSED]}})]
+
+
+def drop_missed_ticks() -> set[str]:
+    """Deletes each scheduled run that is due, but for the latest of its deployment, and gives their ids."""
+    due = {
+        "state": {"type": {"any_": ["SCHEDULED"]}},
+        "tags": {"all_": [TICK]},
+        "next_scheduled_start_time": {"before_": datetime.now(UTC).isoformat()},
+    }
+    runs = _ours("flow_runs", flow_runs=due, sort="EXPECTED_START_TIME_ASC")
+    latest = {run["deployment_id"]: run["id"] for run in runs}
+    missed = {run["id"] for run in runs} - set(latest.values())
+    for run_id in missed:
+        _call("DELETE", f"flow_runs/{run_id}")
+    return missed
 
 
 def await_schedules(seconds: float) -> bool:
@@ -121,11 +140,20 @@ def read_run(run_id: str) -> Run:
     return Run(run["state"]["type"], run["state"]["message"] or "", steps)
 
 
+def _ours(kind: str, **filters: Any) -> list[dict[str, Any]]:
+    listed: list[dict[str, Any]] = []
+    filters["work_pools"] = {"name": {"any_": [POOL]}}
+    while page := _call("POST", f"{kind}/filter", {**filters, "offset": len(listed)}):
+        listed += page
+    return listed
+
+
 def _call(method: str, path: str, body: dict[str, Any] | None = None) -> Any:
     """None for what Prefect does not have."""
     try:
         response = _client().request(method, path, json=body)
-        return None if response.status_code == httpx.codes.NOT_FOUND else response.raise_for_status().json()
+        empty = response.status_code in {httpx.codes.NOT_FOUND, httpx.codes.NO_CONTENT}
+        return None if empty else response.raise_for_status().json()
     except httpx.HTTPError:
         raise server_down("Prefect", settings().prefect_url) from None
 

@@ -14,13 +14,13 @@ from prefect import get_client
 from prefect.client.orchestration import SyncPrefectClient
 from prefect.client.schemas.filters import FlowRunFilter, WorkPoolFilter
 from prefect.states import Crashed
-from prefect.workers.process import ProcessWorker
 from sqlmodel import col, select, update
 
 from flows.catalogue import IN_CALLER, POOL, Deployment, wanted_deployments
 from flows.code import code
 from flows.deployments import create_pool, deploy
 from flows.in_process import execute, reserve_run
+from flows.worker import CatchingUpWorker
 from infra.database import transaction
 from infra.faults import describe
 from infra.health import is_healthy, wait_until
@@ -41,7 +41,7 @@ def serve_flows() -> None:
     with get_client(sync_client=True) as client:
         create_pool(client)
         Thread(target=_Keeper(client).run, daemon=True).start()
-        asyncio.run(ProcessWorker(POOL, prefetch_seconds=0).start())
+        asyncio.run(CatchingUpWorker(POOL, prefetch_seconds=0).start())
 
 
 class _Keeper:

@@ -4,7 +4,7 @@ import time
 
 from prefect import flow
 from prefect.client.schemas.objects import State
-from prefect.states import Completed
+from prefect.states import Completed, Failed
 
 from flows.steps import ProgressBars, show_tables, skipped, step, tell, with_clean_errors
 from icd_service.watches import watching
@@ -26,6 +26,8 @@ def watch(watch_id: int) -> State:
         show_tables(f"watch {watch_id}", {"Files": [{"File": x, "Outcome": y} for x, y in outcomes]})
         job = step("Submit", watching.submit_taken, turn, watched)
     submitted = f" Submitted job {job.id}." if job else ""
+    if left := [f"{name}: {outcome}" for name, outcome in outcomes if outcome.startswith(watching.LEFT)]:
+        return Failed(message=f"{len(left)} of {len(files)} new files were not taken. {left[0]}{submitted}")
     return Completed(message=f"Looked at {len(files)} new files.{submitted}")
 
 

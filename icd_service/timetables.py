@@ -1,25 +1,40 @@
-"""Checks on cron expressions and time zones."""
+"""Cron expressions, read as Prefect reads them, and time zones."""
 
-from datetime import UTC, datetime
-from zoneinfo import available_timezones
-
-from cronsim import CronSim, CronSimError
+from datetime import datetime
+from zoneinfo import ZoneInfo, available_timezones
 
 from icd_model.errors import UserError
+from infra.prefect_environment import configure_prefect
 
 OFF = "off"
 
 
-def check_cron(cron: str) -> None:
+def next_ticks(cron: str, timezone: str = "UTC", count: int = 1) -> list[datetime]:
+    """Empty if Prefect refuses the expression, or finds no time that fits it."""
+    configure_prefect()
+    from prefect._vendor.croniter import croniter
+    from prefect.client.schemas.schedules import CronSchedule
+
     try:
-        next(CronSim(cron, datetime.now(UTC)))
-    except (CronSimError, StopIteration):
-        pass
-    else:
-        # Prefect reads a sixth field as the seconds, where other tools read the first one so.
-        if len(cron.split()) == 5:
-            return
-    raise UserError(f"{cron!r} is not a cron schedule. Give five fields, such as '0 2 * * *', or {OFF}.")
+        ticks = croniter(CronSchedule(cron=cron).cron, datetime.now(ZoneInfo(timezone)))
+        return [ticks.get_next(datetime) for _ in range(count)]
+    except ValueError:
+        return []
+
+
+def check_cron(cron: str) -> None:
+    # Prefect reads a sixth field as the seconds, where other tools read the first one so.
+    if len(cron.split()) != 5 or not next_ticks(cron):
+        raise UserError(
+            f"{cron!r} is not a cron schedule that Prefect can keep. "
+            f"Give five fields, such as '0 2 * * *', or {OFF}."
+        )
+
+
+def when_next(cron: str, timezone: str) -> str:
+    """Two ticks, so that an expression which means something else to Prefect shows it."""
+    ticks = next_ticks(cron, timezone, 2)
+    return ", then ".join(f"{tick:%a %Y-%m-%d %H:%M}" for tick in ticks) or "never: Prefect refuses it"
 
 
 def check_timezone(name: str) -> None:

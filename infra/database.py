@@ -7,11 +7,23 @@ from functools import cache
 from typing import Any
 
 import psycopg
-from sqlalchemy import Connection, CursorResult, Engine, exc, func, make_url, text
-from sqlmodel import Session, create_engine, select
+from sqlalchemy import (
+    ARRAY,
+    ColumnElement,
+    Connection,
+    CursorResult,
+    Engine,
+    any_,
+    exc,
+    func,
+    literal,
+    make_url,
+    text,
+)
+from sqlmodel import Session, col, create_engine, select
 
 from icd_model.errors import UserError
-from infra.faults import ServerDown, server_down
+from infra.faults import Fault, ServerDown, server_down
 from infra.settings import settings
 
 
@@ -40,6 +52,14 @@ def transaction() -> Iterator[Session]:
             # A failed COMMIT may still have happened, so nothing is undone from here on.
             undoing.pop_all()
         session.commit()
+        for action in session.info.get("afterwards", ()):
+            with suppress(UserError):
+                action()
+
+
+def after_commit(session: Session, action: Callable[[], object]) -> None:
+    """For tidying outside Postgres that would do harm if the transaction then failed."""
+    session.info.setdefault("afterwards", []).append(action)
 
 
 def undo_on_failure(session: Session, undo: Callable[[], object]) -> None:
@@ -59,6 +79,11 @@ def read_one_snapshot(session: Session) -> None:
 
 def run_sql(session: Session, statement: str, **values: Any) -> CursorResult[*tuple[Any, ...]]:
     return session.connection().execute(text(statement), values)
+
+
+def among[T](column: T, values: Iterable[T]) -> ColumnElement[bool]:
+    """As `IN`, for any number of values: a statement takes at most 65,535 parameters."""
+    return col(column) == any_(literal(list(values), ARRAY(col(column).type)))
 
 
 @contextmanager
@@ -94,11 +119,11 @@ def _plain_errors() -> Iterator[None]:
     except (exc.DBAPIError, psycopg.Error) as error:
         cause = error.orig if isinstance(error, exc.DBAPIError) else error
         if isinstance(cause, psycopg.errors.UndefinedTable):
-            raise UserError("The database has no icdflow tables. Run `icdflow migrate`.") from None
+            raise Fault("The database has no icdflow tables. Run `icdflow migrate`.") from None
         if isinstance(cause, psycopg.errors.UndefinedColumn):
-            raise UserError("The database is from an earlier release. Run `icdflow migrate`.") from None
+            raise Fault("The database is from an earlier release. Run `icdflow migrate`.") from None
         if isinstance(cause, psycopg.errors.DiskFull):
-            raise UserError("Postgres has run out of disk. Free some, and try again.") from None
+            raise Fault("Postgres has run out of disk. Free some, and try again.") from None
         if isinstance(cause, psycopg.errors.DeadlockDetected):
             raise ServerDown("Postgres was busy with another change to the same rows. Try again.") from None
         # Classes 08, 28, 3D, 53 and 57 are faults of the connection or the server, not of the statement.

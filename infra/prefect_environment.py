@@ -13,7 +13,8 @@ def configure_prefect() -> None:
     for inherited in ("PREFECT_API_KEY", "PREFECT_PROFILE", "PREFECT_PROFILES_PATH"):
         os.environ.pop(inherited, None)
     (home() / "prefect").mkdir(parents=True, exist_ok=True)
-    unproxied = ",".join(filter(None, [os.environ.get("no_proxy"), urlsplit(url).hostname]))
+    hosts = [*os.environ.get("no_proxy", "").split(","), urlsplit(url).hostname]
+    unproxied = ",".join(filter(None, dict.fromkeys(hosts)))
     os.environ.update(
         no_proxy=unproxied,
         DO_NOT_TRACK="1",

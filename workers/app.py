@@ -1,6 +1,8 @@
 """The Celery app. A message is only an id, and losing or repeating one does no harm."""
 
+import ssl
 from functools import cache
+from urllib.parse import urlsplit
 from uuid import UUID
 
 from celery import Celery
@@ -33,6 +35,9 @@ def celery_app() -> Celery:
         worker_redirect_stdouts=False,
         worker_proc_alive_timeout=60,
     )
+    if urlsplit(settings().redis_url).scheme == "rediss":
+        # Left to itself, kombu accepts any certificate. Options in the URL take the place of these.
+        app.conf.broker_use_ssl = {"ssl_cert_reqs": ssl.CERT_REQUIRED, "ssl_check_hostname": True}
     return app
 
 

@@ -14,6 +14,7 @@ from typing import Protocol
 import psutil
 
 from icd_model.errors import UserError
+from infra.faults import Fault
 from infra.settings import scratch
 from infra.store import Bucket, StoredObject
 
@@ -34,7 +35,8 @@ class Inbox(Protocol):
     def fetch(self, name: str, folder: Path) -> Path:
         """The entry as a local path, in `folder` if it must be copied."""
 
-    def set_aside(self, name: str, new_name: str, reason: str) -> None: ...
+    def set_aside(self, name: str, new_name: str, reason: str) -> None:
+        """In a place that is only for reading, the entry stays, and the reason is in the run's log."""
 
 
 def is_bucket(location: str) -> bool:
@@ -87,7 +89,6 @@ class _FolderInbox:
 
     def set_aside(self, name: str, new_name: str, reason: str) -> None:
         aside = self._folder / REJECTED
-        # In a folder that is only for reading, the file stays, and the reason is in the run's log.
         with suppress(OSError):
             aside.mkdir(exist_ok=True)
             (aside / f"{new_name}.reason.txt").write_text(f"{reason}\n", encoding="utf-8")
@@ -125,17 +126,20 @@ class _BucketInbox:
 
     def set_aside(self, name: str, new_name: str, reason: str) -> None:
         aside = f"{self._prefix}{REJECTED}/{new_name}"
-        self._bucket.put(f"{aside}.reason.txt", f"{reason}\n".encode())
-        for item in self._objects(name):
-            self._bucket.move(item.key, aside + item.key.removeprefix(self._prefix + name))
+        with suppress(Fault):
+            self._bucket.put(f"{aside}.reason.txt", f"{reason}\n".encode())
+            for item in self._objects(name):
+                self._bucket.move(item.key, aside + item.key.removeprefix(self._prefix + name))
 
     def _objects(self, name: str) -> list[StoredObject]:
         key = self._prefix + name
         found = self._bucket.objects(key)
-        return [x for x in found if f"{x.key}/".startswith(f"{key}/") and not x.key.endswith("/")]
+        return [x for x in found if f"{x.key}/".startswith(f"{key}/") and not x.is_folder_marker]
 
     def _stamps_of(self, objects: Iterable[StoredObject]) -> dict[str, str]:
-        return _stamps((x.key.removeprefix(self._prefix), x.etag) for x in objects if not x.key.endswith("/"))
+        # Stamps that are already stored were made from tags in their quotes.
+        files = (x for x in objects if not x.is_folder_marker)
+        return _stamps((x.key.removeprefix(self._prefix), f'"{x.etag}"') for x in files)
 
 
 def _stamps(files: Iterable[tuple[str, str]]) -> dict[str, str]:

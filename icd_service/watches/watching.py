@@ -19,11 +19,14 @@ from icd_service.datasets.registry import find_dataset, open_dataset
 from icd_service.errors import NotFound
 from icd_service.jobs.submission import Order, submit_sources
 from icd_service.timetables import check_cron, check_timezone
-from infra.database import transaction
-from infra.faults import ServerDown, describe
+from infra.database import among, transaction
+from infra.faults import ServerDown, blames_input, describe
 from infra.settings import scratch, settings
 from infra.tables.datasets import Dataset, Watch, WatchedFile
 from infra.tables.jobs import Job
+
+LEFT = "Left for the next run: "
+"""How the outcome starts when a file could not be taken, through no fault of its own."""
 
 
 class _ChangedWhileRead(Exception):
@@ -98,7 +101,7 @@ def look(session: Session, watch: Watch) -> tuple[list[WatchedFile], int]:
         and not (file.state == "rejected" and file.source_id)
     ]
     session.exec(
-        delete(WatchedFile).where(col(WatchedFile.watch_id) == watch.id, col(WatchedFile.name).in_(gone))
+        delete(WatchedFile).where(col(WatchedFile.watch_id) == watch.id, among(WatchedFile.name, gone))
     )
     waiting = [files[name] for name in sorted(stamps) if files[name].state == "settling"]
     busy = set(map(_stored, inbox.being_written())) if waiting else set()
@@ -108,7 +111,7 @@ def look(session: Session, watch: Watch) -> tuple[list[WatchedFile], int]:
 
 
 def take(watch: Watch, file: WatchedFile) -> str:
-    """Ingests a file or sets it aside, and says which."""
+    """Ingests a file, sets it aside or leaves it, and says which."""
     inbox, name = inbox_at(watch.location), unquote(file.name, errors="surrogateescape")
     try:
         with transaction() as session, scratch() as folder:
@@ -117,7 +120,7 @@ def take(watch: Watch, file: WatchedFile) -> str:
             ingested = ingest_path(
                 session, inbox.fetch(name, folder), dataset, reading, corrects=file.source_id
             )
-            if inbox.stamp(name) != file.stamp:
+            if inbox.stamp(name) != file.stamp or ingested.dataset.id != watch.dataset_id:
                 raise _ChangedWhileRead
             is_news = ingested.is_new_source or ingested.has_new_text
             state = "ingested" if watch.coders and is_news else "taken"
@@ -128,6 +131,8 @@ def take(watch: Watch, file: WatchedFile) -> str:
         if inbox.stamp(name) != file.stamp:
             return "It is still being written, and is left for the next run."
         reason = storable(describe(error))
+        if not blames_input(error):
+            return LEFT + reason
         with transaction() as session:
             _mark(session, file, state="rejected", reason=reason)
         inbox.set_aside(name, f"{datetime.now(UTC):%Y%m%dT%H%M%S}-{name}", reason)

@@ -144,12 +144,17 @@ def schedule(
 ) -> None:
     """Show or change when a coder is retrained and evaluated."""
     from icd_service.coders.registry import set_schedule
-    from icd_service.timetables import OFF
+    from icd_service.timetables import OFF, when_next
     from infra.database import transaction
 
     with transaction() as session:
         found = set_schedule(session, coder, retrain, evaluate, timezone)
     if retrain or evaluate or timezone:
         await_schedules()
-    crons = {"Retrain": found.retrain_cron or OFF, "Evaluate": found.evaluate_cron or OFF}
-    print_table([{"Coder": coder, **crons, "Time zone": found.timezone}])
+    crons = {"Retrain": found.retrain_cron, "Evaluate": found.evaluate_cron}
+    print_table(
+        [{"Coder": coder, **{x: cron or OFF for x, cron in crons.items()}, "Time zone": found.timezone}]
+    )
+    for action, cron in crons.items():
+        if cron:
+            say(f"{action} next: {when_next(cron, found.timezone)}.")

@@ -118,7 +118,7 @@ def run_ingestion(location: str, dataset: str, reading: ReadOptions) -> "Ingeste
 def _watch(
     location: str, dataset: str, cron: str, timezone: str, coders: list[str], reading: ReadOptions
 ) -> None:
-    from icd_service.timetables import OFF
+    from icd_service.timetables import OFF, when_next
     from icd_service.watches import watching
     from infra.database import transaction
 
@@ -128,4 +128,7 @@ def _watch(
         else:
             watching.set_watch(session, location, dataset, cron, timezone, coders, reading)
     await_schedules()
-    say(f"No longer watching {location}." if cron == OFF else f"Watching {location} at '{cron}', {timezone}.")
+    if cron == OFF:
+        say(f"No longer watching {location}.")
+    else:
+        say(f"Watching {location} at '{cron}', {timezone}. Next: {when_next(cron, timezone)}.")

@@ -51,8 +51,10 @@ def serve(
 
         serve_flows()
     elif part == "prefect":
-        from infra.schema import prefect_database
+        from infra.schema import connection_variables, create_prefect_database, prefect_database
 
+        create_prefect_database()
+        os.environ.update(connection_variables())
         configure_prefect_server(prefect_database().render_as_string(hide_password=False))
         os.execv(
             sys.executable,

@@ -48,6 +48,7 @@ def down() -> None:
 @app.command(rich_help_panel=PANEL)
 def status(as_json: opt.Json = False) -> None:
     """Show the servers, workers, datasets and coders. The exit status is 1 if any server is down."""
+    from flows.launch import refused_schedules
     from icd_service.overview import overview
     from infra.database import transaction
     from infra.health import SERVERS, address_of, is_healthy
@@ -72,6 +73,10 @@ def status(as_json: opt.Json = False) -> None:
                     {k.replace("_", " ").capitalize(): "" if v is None else v for k, v in x.items()}
                     for x in rows
                 )
+    if servers["prefect"]["healthy"]:
+        with suppress(UserError):
+            for name in refused_schedules():
+                say(f"'{name}' never runs, because Prefect refuses its cron expression. Set it again.")
     if stopped := [name for name, server in servers.items() if not server["healthy"]]:
         raise UserError(f"Down: {', '.join(stopped)}. Run `icdflow up`, or check the ICDFLOW_* settings.")
 
