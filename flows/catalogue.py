@@ -7,6 +7,7 @@ import msgspec
 from sqlmodel import Session
 
 from icd_service.coders.registry import list_coders
+from icd_service.deletion.periods import NIGHTLY, has_period
 from icd_service.watches.watching import list_watches
 
 POOL = "icdflow"
@@ -35,6 +36,7 @@ class Deployment(msgspec.Struct, frozen=True):
 def wanted_deployments(session: Session) -> list[Deployment]:
     """One of each flow to start by hand, and one for each schedule."""
     wanted = [Deployment(flow, flow) for flow in ("ingest", "train", "code", "evaluate")]
+    wanted.append(Deployment("retention", "retention", cron=NIGHTLY if has_period(session) else None))
     for coder in list_coders(session):
         for flow, cron in (("train", coder.retrain_cron), ("evaluate", coder.evaluate_cron)):
             if cron:

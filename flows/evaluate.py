@@ -7,7 +7,9 @@ from prefect.states import Completed, Failed
 from flows.steps import run_id, show_tables, skipped, step, tell, with_clean_errors
 from icd_service.coders.artifacts import load_version
 from icd_service.coders.registry import find_coder
-from icd_service.coders.versions import live_version
+from icd_service.coders.retraining import freeze, take_turn
+from icd_service.coders.versions import live_version, outcome_of
+from icd_service.coders.waiting import judge_waiting, waiting_version
 from icd_service.evaluation.findings import collect, examine
 from icd_service.evaluation.report import store_findings
 from icd_service.evaluation.tables import tables_of
@@ -17,17 +19,26 @@ from infra.database import read_one_snapshot, transaction
 @flow(flow_run_name="evaluate {coder}")
 @with_clean_errors
 def evaluate(coder: str) -> State:
-    """Scores the live model on its dev set and on the labels since training. A real drop fails the run."""
+    """Scores the live model on its dev set and on the labels since training. A real drop fails the run.
+
+    A version that waits for documents to judge it is judged first, if they have arrived.
+    """
+    with transaction() as turn:
+        found = find_coder(turn, coder)
+        if waiting_version(turn, found) and take_turn(turn, found):
+            frozen = step("Freeze the data", freeze, found)
+            if judged := step("Judge a version that waits", judge_waiting, turn, frozen, "Prefect"):
+                tell(outcome_of(found, judged))
     with transaction() as session:
         read_one_snapshot(session)
         found = find_coder(session, coder)
         if (version := live_version(session, found)) is None:
-            return skipped(f"{coder} has no model yet.")
+            return skipped(f"{coder} has no live model yet.")
         material = step("Collect the labels", collect, session, found, version)
     trained = step("Load and check the model", load_version, version, found.options.device)
     if not material.subsets and not material.recent:
         return skipped(f"{coder} has no labels that it was not trained on, and has coded nothing.")
-    findings = step("Score", examine, found, trained, material)
+    findings = step("Score", examine, trained, material)
     with transaction() as session:
         report = step("Store the report", store_findings, session, found, version, findings, run_id())
     tell(f"The report with plots is {report} in the object store.")

@@ -34,10 +34,10 @@ class Run:
     """Each progress bar's name and percentage."""
 
 
-def start_training(coder: str, who: str, force: bool = False) -> str:
+def start_training(coder: str, who: str, force: bool = False, purge: bool = False) -> str:
     with transaction() as session:
         find_coder(session, coder)
-    return start_run("train", {"coder": coder, "who": who, "force": force})
+    return start_run("train", {"coder": coder, "who": who, "force": force, "purge": purge})
 
 
 def start_evaluation(coder: str) -> str:

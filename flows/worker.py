@@ -13,6 +13,11 @@ from infra.faults import ServerDown
 class CatchingUpWorker(ProcessWorker):
     """Prefect keeps every tick that was missed, and would start them all at once. Here they give one run."""
 
+    @classmethod
+    @override
+    def __dispatch_key__(cls) -> None:
+        """It serves pools of its parent's type, and takes no place of its own in Prefect's register."""
+
     @override
     async def _get_scheduled_flow_runs(self) -> list[WorkerFlowRunResponse]:
         due = await super()._get_scheduled_flow_runs()

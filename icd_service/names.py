@@ -1,4 +1,4 @@
-"""The names of datasets and coders, which also name deployments and stored objects."""
+"""The names of datasets and coders, which also name deployments and stored objects, and lists in messages."""
 
 import re
 from collections.abc import Sequence
@@ -19,6 +19,14 @@ def check_name(noun: str, name: str) -> None:
 
 
 def unknown(noun: str, name: str, known: Sequence[str], remedy: str) -> NotFound:
-    more = f" and {len(known) - _LISTED} more" if len(known) > _LISTED else ""
-    choice = f"Use one of: {', '.join(known[:_LISTED])}{more}." if known else remedy
+    choice = f"Use one of: {some_of(known)}." if known else remedy
     return NotFound(f"There is no {noun} named {name[:70]!r}. {choice}")
+
+
+def some_of(names: Sequence[object]) -> str:
+    more = f" and {len(names) - _LISTED:,} more" if len(names) > _LISTED else ""
+    return ", ".join(map(str, names[:_LISTED])) + more
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"

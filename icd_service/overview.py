@@ -2,11 +2,16 @@
 
 from typing import Any
 
+import msgspec
 from sqlmodel import Session
 
+from icd_service.coders.vocabulary import vocabulary_of
 from icd_service.jobs.workforce import BULK, DISPATCHER, INTERACTIVE, processes_on
+from icd_service.names import counted
 from icd_service.watches.watching import list_watches
 from infra.database import run_sql
+from infra.tables.coders import Coder
+from infra.tables.datasets import Dataset
 
 _DATASETS = """
     SELECT dataset.name AS dataset, count(document.id) AS documents, count(labelled_at) AS labelled
@@ -39,4 +44,29 @@ def overview(session: Session) -> dict[str, list[dict[str, Any]]]:
             }
             for x, dataset in list_watches(session)
         ],
+    }
+
+
+def setup_of(session: Session, coder: Coder) -> dict[str, object]:
+    """What the coder's next version is made from, by the names of the options that set it."""
+    vocabulary, options = vocabulary_of(coder), msgspec.structs.asdict(coder.options)
+    code_set, settings = vocabulary.code_set, options.pop("settings")
+    datasets = {
+        "train": coder.train_dataset_id,
+        "dev": coder.dev_dataset_id,
+        "unlabelled": coder.unlabelled_dataset_id,
+    }
+    return {
+        "codes": f"{coder.edition}, with {counted(len(code_set.descriptions), 'code')}",
+        "system": coder.system,
+        "index": counted(len(code_set.index.entries) if code_set.index else 0, "wording"),
+        "conversions": counted(len(code_set.conversions), "code"),
+        "dictionary": counted(len(vocabulary.dictionary), "term"),
+        **{name: session.get_one(Dataset, x).name if x else "none" for name, x in datasets.items()},
+        "context": coder.context,
+        **options,
+        **{f"set {name}": value for name, value in settings.items()},
+        "target-precision": coder.target_precision,
+        "audit-share": coder.audit_share,
+        "promotion": coder.promotion,
     }

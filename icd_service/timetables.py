@@ -12,7 +12,7 @@ OFF = "off"
 def next_ticks(cron: str, timezone: str = "UTC", count: int = 1) -> list[datetime]:
     """Empty if Prefect refuses the expression, or finds no time that fits it."""
     configure_prefect()
-    from prefect._vendor.croniter import croniter
+    from prefect._vendor.croniter.croniter import croniter
     from prefect.client.schemas.schedules import CronSchedule
 
     try:

@@ -83,7 +83,8 @@ def run_sql(session: Session, statement: str, **values: Any) -> CursorResult[*tu
 
 def among[T](column: T, values: Iterable[T]) -> ColumnElement[bool]:
     """As `IN`, for any number of values: a statement takes at most 65,535 parameters."""
-    return col(column) == any_(literal(list(values), ARRAY(col(column).type)))
+    expression = col(column).expression  # type: ignore[attr-defined]
+    return col(column) == any_(literal(list(values), ARRAY(expression.type)))
 
 
 @contextmanager

@@ -14,7 +14,7 @@ from icd_service.jobs.leases import Outcome
 from infra.database import transaction
 from infra.faults import describe
 from infra.settings import settings
-from infra.tables.coders import Coder, ModelVersion
+from infra.tables.coders import ModelVersion
 
 _AT_ONCE = 64
 
@@ -73,9 +73,8 @@ def _cache() -> Callable[[int], LoadedModel]:
 def _load(version_id: int) -> LoadedModel:
     with transaction() as session:
         version = session.get_one(ModelVersion, version_id)
-        context = session.get_one(Coder, version.coder_id).context
     try:
-        model = LoadedModel(Predictor(load_version(version, settings().device)), context)
+        model = LoadedModel(Predictor(load_version(version, settings().device)), version.context)
     except UserError:
         raise
     except Exception as error:

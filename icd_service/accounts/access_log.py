@@ -12,7 +12,7 @@ from infra.tables.accounts import Access
 from infra.tables.datasets import StoredDocument
 from infra.tables.jobs import StoredResult
 
-type Action = Literal["opened", "fetched", "exported"]
+type Action = Literal["opened", "fetched", "exported", "deleted"]
 
 PRESENCE = timedelta(minutes=10)
 """For how long someone who opened a document is taken to be working on it."""
@@ -25,7 +25,7 @@ class Entry:
     action: str
     job_id: int
     document: str | None
-    """None for an export, which holds every document of its job."""
+    """None for an export or a deletion, which are of every document of the job."""
 
 
 def record(session: Session, who: str, action: Action, job_id: int, documents: Iterable[int | None]) -> None:
@@ -40,12 +40,23 @@ def entries(session: Session, who: str, document: str, limit: int, offset: int) 
     if document:
         rows = select(StoredDocument.id).where(StoredDocument.name == document).correlate(None)
         jobs = select(StoredResult.job_id).where(col(StoredResult.document_id).in_(rows))
-        exported = col(Access.document_id).is_(None) & col(Access.job_id).in_(jobs)
-        query = query.where(or_(col(Access.document_id).in_(rows), exported))
+        whole = col(Access.document_id).is_(None) & col(Access.document_name).is_(None)
+        exported = whole & col(Access.job_id).in_(jobs)
+        query = query.where(
+            or_(col(Access.document_id).in_(rows), col(Access.document_name) == document, exported)
+        )
     found = session.exec(query.order_by(col(Access.id).desc()).limit(limit).offset(offset))
-    return [Entry(read.created_at, read.who, read.action, read.job_id, name) for read, name in found]
+    return [
+        Entry(read.created_at, read.who, read.action, read.job_id, name or read.document_name)
+        for read, name in found
+    ]
 
 
 def opened_lately_by_others(who: str) -> ColumnElement[bool]:
     lately = col(Access.created_at) > func.now() - PRESENCE
-    return lately & (col(Access.action) == "opened") & (col(Access.who) != who)
+    return (
+        col(Access.document_id).is_not(None)
+        & lately
+        & (col(Access.action) == "opened")
+        & (col(Access.who) != who)
+    )

@@ -17,6 +17,8 @@ from infra.store import bucket
 from infra.tables.coders import ModelVersion, VersionDocument
 from infra.tables.datasets import StoredDocument
 
+_CODE_SET = "codes.json"
+
 
 def store_model(session: Session, trained: TrainedModel) -> tuple[str, Manifest]:
     """Gives the new prefix, which is never written to again, and the manifest with its checksums."""
@@ -43,9 +45,16 @@ def load_version(version: ModelVersion, device: str) -> TrainedModel:
     return trained
 
 
+def delete_model(version: ModelVersion, keep_code_set: bool) -> None:
+    """The code set, which holds no phrase of any document, is needed to review the version's results."""
+    for item in bucket().objects(version.prefix):
+        if not (keep_code_set and item.key == version.prefix + _CODE_SET):
+            bucket().delete(item.key)
+
+
 @lru_cache(maxsize=8)
 def code_set_of(prefix: str) -> CodeSet:
-    return msgspec.json.decode(bucket().get(f"{prefix}codes.json"), type=CodeSet)
+    return msgspec.json.decode(bucket().get(prefix + _CODE_SET), type=CodeSet)
 
 
 def training_documents(session: Session, version: ModelVersion) -> list[Document]:

@@ -108,13 +108,17 @@ class _Splitter:
         self._by_mark: dict[Mark, Part] = {}
         self.new: dict[int, Part] = {}
         query = select(Split, *_MARKS).join(StoredDocument).where(Split.coder_id == coder.id)
+        is_tuned = False
         for split, dataset, name, likeness in session.exec(query.order_by(col(Split.document_id).desc())):
             self._by_row[split.document_id] = self._by_mark[likeness] = self._by_mark[dataset, name] = (
                 split.part
             )
-        # Dev documents that arrive after the first version are left to judge, or none ever could.
+            is_tuned |= split.part is Part.TUNE and dataset == coder.dev_dataset_id
+        # Dev documents that arrive after a version has been tuned are left to judge, or none ever could.
         trained = run_sql(session, "SELECT 1 FROM model_version WHERE coder_id = :id", id=coder.id).first()
-        tunes = not trained and not _TUNED_ON_DEV.isdisjoint({coder.options.model, coder.options.filter})
+        tunes = not (trained and is_tuned) and not _TUNED_ON_DEV.isdisjoint(
+            {coder.options.model, coder.options.filter}
+        )
         self._dev_part = Part.TUNE if tunes else Part.JUDGE
 
     def proposal(self, row: StoredDocument) -> Part:

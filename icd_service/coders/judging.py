@@ -9,11 +9,12 @@ from icd_model.documents import Document, without_line_codes
 from icd_model.labels import for_system, in_edition
 from icd_model.metrics.scores import Estimate, paired_difference, summarise
 from icd_model.metrics.tallies import Tally, tally
-from icd_model.results import RankedCode
-from infra.tables.coders import Coder, Measurement
+from icd_model.results import ContextMode, RankedCode
+from infra.tables.coders import Measurement
 
 FEWEST_JUDGES = 100
 MARGIN = 0.01
+WAITS = "Waits for promote: "
 METRIC_NAMES = {"map": "MAP", "f1": "F1", "precision": "Precision", "recall": "Recall"}
 
 
@@ -26,15 +27,14 @@ class Scored(NamedTuple):
 class Verdict(NamedTuple):
     goes_live: bool
     reason: str
+    awaits_judges: bool = False
 
 
-def score(coder: Coder, trained: TrainedModel, documents: Sequence[Document]) -> list[Scored]:
-    """Codes labelled documents as a job of this coder would."""
+def score(trained: TrainedModel, documents: Sequence[Document], context: ContextMode) -> list[Scored]:
+    """Codes labelled documents as a job would, and compares with their labels in the model's own edition."""
     scored = []
-    for document, result in Predictor(trained).stream(
-        map(without_line_codes, documents), context=coder.context
-    ):
-        gold = in_edition(for_system(document, coder.system), trained.code_set)
+    for document, result in Predictor(trained).stream(map(without_line_codes, documents), context=context):
+        gold = in_edition(for_system(document, trained.code_set.system), trained.code_set)
         scored.append(
             Scored(gold, [code for code in result.codes if code.assigned], tally(gold, result.codes))
         )
@@ -50,8 +50,9 @@ def too_few(count: int) -> Verdict | None:
         return None
     return Verdict(
         False,
-        f"Waits for promote: {count} labelled documents played no part in making it or the live version, "
-        f"and a comparison needs {FEWEST_JUDGES}.",
+        f"{WAITS}{count} labelled documents played no part in making it or the live version, "
+        f"and a comparison needs {FEWEST_JUDGES}. It is judged when they have arrived.",
+        awaits_judges=True,
     )
 
 
@@ -61,7 +62,7 @@ def compare(new: Sequence[Scored], live: Sequence[Scored], live_number: int) -> 
     tallies = [x.tally for x in new], [x.tally for x in live]
     first, second = paired_difference(*tallies, main), paired_difference(*tallies, other)
     if not any(x.gold.labels for x in new):
-        return Verdict(False, "Waits for promote: the held-out documents have no codes of its system.")
+        return Verdict(False, f"{WAITS}the held-out documents have no codes of its system.")
     passes = first.low > -MARGIN and second.high > -MARGIN
     return Verdict(
         passes,

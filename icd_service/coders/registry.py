@@ -1,22 +1,24 @@
 """Creating, finding and scheduling coders."""
 
 from collections.abc import Sequence
-from uuid import uuid4
+from pathlib import Path
 
 from sqlmodel import Session, col, select
 
 from icd_model.codes.code_set import CodeSet
 from icd_model.documents import Term
+from icd_model.formats.options import ReadOptions
 from icd_model.results import ContextMode
 from icd_model.training import TrainOptions, check_options
-from icd_service.coders.vocabulary import store_vocabulary
+from icd_service.coders.vocabulary import VECTORS, Vocabulary, store_vocabulary
+from icd_service.datasets.ingestion import ingest_path
 from icd_service.datasets.registry import dataset_named, find_dataset
 from icd_service.errors import Conflict
 from icd_service.names import check_name, unknown
 from icd_service.timetables import OFF, check_cron, check_timezone
-from infra.database import lock, undo_on_failure
-from infra.store import bucket
+from infra.database import lock
 from infra.tables.coders import Coder
+from infra.tables.datasets import Dataset
 
 
 def create_coder(
@@ -36,14 +38,8 @@ def create_coder(
     if coder_named(session, name):
         raise Conflict(f"There is already a coder named {name!r}. Give the new one another name.")
     train_id, dev_id = (find_dataset(session, x).id if x else None for x in (train, dev))
-    if dev and dev == train:
-        raise Conflict(
-            "A model cannot be judged on what it learns from. Give --dev another dataset, or none."
-        )
-    check_options(options, has_dev=dev is not None)
-    prefix = f"vocabularies/{uuid4().hex}/"
-    undo_on_failure(session, lambda: bucket().delete_folder(prefix))
-    store_vocabulary(prefix, code_set, dictionary, options)
+    check_setup(options, train_id, dev_id)
+    prefix = store_vocabulary(session, Vocabulary(code_set, list(dictionary)), options.settings.get(VECTORS))
     coder = Coder(
         name=name,
         system=code_set.system,
@@ -57,6 +53,26 @@ def create_coder(
     session.add(coder)
     session.flush()
     return coder
+
+
+def check_setup(options: TrainOptions, train_id: int | None, dev_id: int | None) -> None:
+    if dev_id and dev_id == train_id:
+        raise Conflict(
+            "A model cannot be judged on what it learns from. Give --dev another dataset, or none."
+        )
+    check_options(options, has_dev=dev_id is not None)
+
+
+def unlabelled_name(coder: str) -> str:
+    return f"{coder[:50]}-unlabelled"
+
+
+def add_unlabelled(session: Session, coder: Coder, path: Path, reading: ReadOptions) -> None:
+    coder.unlabelled_dataset_id = ingest_path(session, path, unlabelled_name(coder.name), reading).dataset.id
+
+
+def coders_using(session: Session, dataset: Dataset) -> list[Coder]:
+    return [coder for coder in list_coders(session) if dataset.id in coder.dataset_ids]
 
 
 def coder_named(session: Session, name: str) -> Coder | None:

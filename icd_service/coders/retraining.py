@@ -1,15 +1,16 @@
 """The steps from a coder's documents to a stored version."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 
 import msgspec
 from psycopg.errors import ForeignKeyViolation, SerializationFailure
-from sqlmodel import Session, func, select
+from sqlmodel import Session, col, func, select
 
 from icd_model.artifact import TrainedModel
+from icd_model.documents import Document
 from icd_model.errors import UserError
 from icd_model.labels import for_system
 from icd_model.models.protocol import Progress, TrainingData
@@ -17,11 +18,26 @@ from icd_model.rules.checks.notices import training_notices
 from icd_model.training import fit, prepare, writes_dots
 from icd_service.coders import judging
 from icd_service.coders.artifacts import load_version, store_model
-from icd_service.coders.corpus import Corpus, Mark, fingerprint, gather, marks_of_makers, record_splits
-from icd_service.coders.judging import Verdict
-from icd_service.coders.versions import live_version, lock_live, promote, versions_of
+from icd_service.coders.corpus import (
+    Corpus,
+    Mark,
+    Member,
+    fingerprint,
+    gather,
+    marks_of_makers,
+    record_splits,
+)
+from icd_service.coders.judging import WAITS, Scored, Verdict
+from icd_service.coders.versions import (
+    end_waiting,
+    live_version,
+    lock_live,
+    next_number,
+    promote,
+    versions_of,
+)
 from icd_service.coders.vocabulary import Vocabulary, local_options
-from infra.database import copy_rows, read_one_snapshot, transaction, try_lock
+from infra.database import copy_rows, lock, read_one_snapshot, transaction, try_lock
 from infra.faults import ServerDown
 from infra.tables.coders import Coder, Measurement, ModelVersion, Part
 
@@ -47,6 +63,10 @@ def take_turn(session: Session, coder: Coder) -> bool:
     return try_lock(session, f"train {coder.id}")
 
 
+def await_turn(session: Session, coder_id: int) -> None:
+    lock(session, f"train {coder_id}")
+
+
 def freeze(coder: Coder) -> Frozen:
     with transaction() as session, _unless_forgotten():
         read_one_snapshot(session)
@@ -57,9 +77,8 @@ def freeze(coder: Coder) -> Frozen:
         record_splits(session, coder, corpus)
         latest = next(iter(versions_of(session, coder)), None)
     digest = fingerprint(coder, corpus)
-    return Frozen(
-        coder, corpus, digest, at, latest.number if latest and latest.fingerprint == digest else None
-    )
+    is_same = latest and (latest.fingerprint, latest.context) == (digest, coder.context)
+    return Frozen(coder, corpus, digest, at, latest.number if latest and is_same else None)
 
 
 def notices(frozen: Frozen, vocabulary: Vocabulary) -> list[str]:
@@ -92,43 +111,57 @@ def judge(frozen: Frozen, trained: TrainedModel) -> Judged:
         live = live_version(session, coder)
         barred: set[Mark] = marks_of_makers(session, live) if live else set()
     judges = corpus.judges(mark for member in corpus.makers() for mark in member.marks)
-    scored = list(zip(judges, judging.score(coder, trained, [x.document for x in judges]), strict=True))
-    # The nightly run compares the dev set with this figure, so audits count only where they are all.
-    on_dev = [x for member, x in scored if member.labelled_at] or [x for _, x in scored]
-    measurement = judging.measure(on_dev) or judging.measure(
-        judging.score(coder, trained, corpus.documents(Part.TUNE)), flattered=True
+    answers = judging.score(trained, [x.document for x in judges], coder.context)
+    scored = list(zip(judges, answers, strict=True))
+    measurement = held_out_measurement(scored) or judging.measure(
+        judging.score(trained, corpus.documents(Part.TUNE), coder.context), flattered=True
     )
     if live is None:
         return Judged(measurement, Verdict(True, "The coder's first model."), None)
     fair = [(member.document, x) for member, x in scored if barred.isdisjoint(member.marks)]
-    if waiting := judging.too_few(len(fair)):
-        return Judged(measurement, waiting, live.id)
+    verdict = judging.too_few(len(fair)) or compare_with_live(
+        coder, live, [document for document, _ in fair], [x for _, x in fair]
+    )
+    return Judged(measurement, verdict, live.id)
+
+
+def held_out_measurement(scored: Sequence[tuple[Member, Scored]]) -> Measurement | None:
+    """The nightly run compares the dev set with this figure, so audits count only where they are all."""
+    return judging.measure([x for member, x in scored if member.labelled_at] or [x for _, x in scored])
+
+
+def compare_with_live(
+    coder: Coder, live: ModelVersion, documents: Sequence[Document], scored: Sequence[Scored]
+) -> Verdict:
     try:
         rival = load_version(live, coder.options.device)
     except ServerDown:
         raise
     except UserError as error:
-        return Judged(
-            measurement,
-            Verdict(False, f"Waits for promote: the live version cannot be loaded. {error}"),
-            live.id,
-        )
-    answers = judging.score(coder, rival, [document for document, _ in fair])
-    return Judged(measurement, judging.compare([x for _, x in fair], answers, live.number), live.id)
+        return Verdict(False, f"{WAITS}the live version cannot be loaded. {error}")
+    return judging.compare(scored, judging.score(rival, documents, live.context), live.number)
 
 
 def store_version(
-    session: Session, frozen: Frozen, trained: TrainedModel, judged: Judged, who: str, run_id: str | None
+    session: Session,
+    frozen: Frozen,
+    trained: TrainedModel,
+    judged: Judged,
+    who: str,
+    run_id: str | None,
+    replaces_live: bool = False,
 ) -> ModelVersion:
+    """`replaces_live` is for a live version that must go, whatever the comparison finds."""
     coder, verdict = frozen.coder, judged.verdict
     prefix, manifest = store_model(session, trained)
     lock_live(session, coder)
     if ((live := live_version(session, coder)) and live.id) != judged.rival:
-        verdict = Verdict(False, "Waits for promote: the live version changed while it was being compared.")
+        verdict = Verdict(False, f"{WAITS}the live version changed while it was being compared.")
+    end_waiting(session, coder.id)
     version = ModelVersion(
         coder_id=coder.id,
-        number=len(versions_of(session, coder)) + 1,
-        verdict=verdict.reason,
+        number=next_number(session, coder),
+        context=coder.context,
         prefix=prefix,
         manifest=manifest,
         fingerprint=frozen.fingerprint,
@@ -147,6 +180,21 @@ def store_version(
         copy_rows(
             session, "version_document (version_id, document_id, labels)", ["int8", "int8", "bytea"], rows
         )
+    if not replaces_live:
+        return apply_verdict(session, coder, version, verdict, who)
+    comparison = "" if verdict.reason.startswith(WAITS) else f" {verdict.reason}"
+    version.verdict = f"It replaces a version that learned from removed documents.{comparison}"
+    return promote(session, coder, version.number, who, version.verdict)
+
+
+def apply_verdict(
+    session: Session, coder: Coder, version: ModelVersion, verdict: Verdict, who: str
+) -> ModelVersion:
+    # Read afresh, since it may have been changed during the training.
+    promotion = session.exec(select(col(Coder.promotion)).where(Coder.id == coder.id)).one()
+    if verdict.goes_live and promotion == "manual":
+        verdict = Verdict(False, f"{WAITS}promotion is manual. {verdict.reason}")
+    version.verdict, version.awaits_judges = verdict.reason, verdict.awaits_judges
     return promote(session, coder, version.number, who, verdict.reason) if verdict.goes_live else version
 
 
@@ -156,5 +204,5 @@ def _unless_forgotten() -> Iterator[None]:
         yield
     except (ForeignKeyViolation, SerializationFailure):
         raise UserError(
-            "A document was forgotten during training, so the model is discarded. Retrain."
+            "A document was forgotten or deleted during training, so the model is discarded. Retrain."
         ) from None

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sqlmodel import Session, col, select, update
+from sqlmodel import Session, col, func, select, update
 
 from icd_model.errors import UserError
 from icd_service.coders.registry import find_coder
@@ -12,13 +12,18 @@ from infra.tables.coders import Coder, ModelVersion, Promotion
 
 
 def versions_of(session: Session, coder: Coder) -> list[ModelVersion]:
-    """Newest first."""
+    """Newest first, without those that were deleted."""
     query = (
         select(ModelVersion)
-        .where(ModelVersion.coder_id == coder.id)
+        .where(ModelVersion.coder_id == coder.id, col(ModelVersion.deleted_at).is_(None))
         .order_by(col(ModelVersion.number).desc())
     )
     return list(session.exec(query))
+
+
+def next_number(session: Session, coder: Coder) -> int:
+    """A deleted version keeps its number."""
+    return session.exec(select(func.count()).where(ModelVersion.coder_id == coder.id)).one() + 1
 
 
 def find_version(session: Session, coder: Coder, number: int) -> ModelVersion:
@@ -40,14 +45,24 @@ def live_versions(session: Session, coders: Sequence[str]) -> list[ModelVersion]
         raise UserError("No coder is named. Give at least one --coder.")
     versions = []
     for name in dict.fromkeys(coders):
-        if (version := live_version(session, find_coder(session, name))) is None:
+        coder = find_coder(session, name)
+        if (version := live_version(session, coder)) is None:
+            if stored := versions_of(session, coder):
+                raise Conflict(
+                    f"{name} has no live version. Run `icdflow promote {name} {stored[0].number}`."
+                )
             raise Conflict(f"The coder {name} has no model yet. Run `icdflow retrain {name} --wait`.")
         versions.append(version)
     return versions
 
 
+def outcome_of(coder: Coder, version: ModelVersion) -> str:
+    state = "is live" if version.live else "is stored, but not live"
+    return f"Version {version.number} of {coder.name} {state}. {version.verdict}"
+
+
 def promotions_of(session: Session, coder: Coder) -> list[tuple[Promotion, int]]:
-    """Newest first, each with the number of the version that it made live."""
+    """Newest first, each with the number of the version that it was of."""
     query = select(Promotion, ModelVersion.number).join(ModelVersion).where(Promotion.coder_id == coder.id)
     return list(session.exec(query.order_by(col(Promotion.id).desc())))
 
@@ -67,15 +82,31 @@ def promote(session: Session, coder: Coder, number: int, who: str, why: str) -> 
 def rollback(session: Session, coder: Coder, who: str, why: str) -> ModelVersion:
     """Undoes the latest promotion that still stands, so that a second rollback goes further back."""
     lock_live(session, coder)
+    if (version := earlier_live(session, coder)) is None:
+        raise Conflict(f"{coder.name} has no earlier live version. Choose one with `icdflow promote`.")
+    return _make_live(session, version, "rollback", who, why)
+
+
+def earlier_live(session: Session, coder: Coder) -> ModelVersion | None:
+    """The version that a rollback would choose. It passes over those that were deleted."""
     standing: list[int] = []
     for promotion, number in reversed(promotions_of(session, coder)):
-        standing = standing[:-1] if promotion.action == "rollback" else [*standing, number]
-    if len(standing) < 2:
-        raise Conflict(f"{coder.name} has no earlier live version. Choose one with `icdflow promote`.")
-    return _make_live(session, find_version(session, coder, standing[-2]), "rollback", who, why)
+        if promotion.action == "promote":
+            standing.append(number)
+        elif promotion.action == "rollback":
+            while standing[-1] != number:
+                standing.pop()
+    others = {version.number: version for version in versions_of(session, coder) if not version.live}
+    return next((others[number] for number in reversed(standing) if number in others), None)
+
+
+def end_waiting(session: Session, coder_id: int) -> None:
+    waiting = (col(ModelVersion.coder_id) == coder_id) & col(ModelVersion.awaits_judges)
+    session.exec(update(ModelVersion).where(waiting).values(awaits_judges=False))
 
 
 def _make_live(session: Session, version: ModelVersion, action: str, who: str, why: str) -> ModelVersion:
+    end_waiting(session, version.coder_id)
     live = (col(ModelVersion.coder_id) == version.coder_id) & col(ModelVersion.live)
     session.exec(update(ModelVersion).where(live).values(live=False))
     session.exec(update(ModelVersion).where(col(ModelVersion.id) == version.id).values(live=True))

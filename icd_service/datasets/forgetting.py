@@ -1,62 +1,76 @@
-"""Removing every trace of a document."""
+"""Removing every trace of some documents."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from sqlmodel import Session, col, delete, select
+from sqlmodel import Session, col, select, update
 
 from icd_service.datasets.registry import find_dataset, lock_dataset
+from icd_service.datasets.removal import GIVEN, Learner, clear_jobs, jobs_holding, remove_documents
 from icd_service.datasets.sources import keep_documents
 from icd_service.errors import NotFound
-from infra.database import run_sql, transaction
-from infra.tables.coders import Coder, ModelVersion, VersionDocument
+from infra.backups import lock_removal
+from infra.database import among, run_sql, transaction
+from infra.tables.coders import ModelVersion, VersionDocument
 from infra.tables.datasets import Dataset, Source, SourceDocument, StoredDocument
-from infra.tables.jobs import StoredResult
 
 
-@dataclass(frozen=True)
+@dataclass
 class Forgotten:
-    results: int
-    sources: int
-    versions: Sequence[tuple[str, int, bool]]
-    """Those trained on it: the coder, the number, and whether it is live."""
-    also_in: Sequence[str]
-    """The other datasets that have a document of that id."""
+    names: set[str] = field(default_factory=set)
+    """Those of the ids that were found."""
+    datasets: list[str] = field(default_factory=list)
+    results: int = 0
+    sources: set[int] = field(default_factory=set)
+    learners: set[Learner] = field(default_factory=set)
+    also_in: list[str] = field(default_factory=list)
+    """The other datasets that have a document of one of the ids."""
 
 
-def forget(session: Session, name: str, dataset_name: str) -> Forgotten:
-    """Removes all its revisions. Their labels, splits and reviews go with them, by their foreign keys."""
-    originals = _replace_originals()
-    lock_dataset(session, dataset_name)
-    dataset = find_dataset(session, dataset_name)
-    named = StoredDocument.name == name
-    ids = list(session.exec(select(StoredDocument.id).where(named, StoredDocument.dataset_id == dataset.id)))
-    others = select(Dataset.name).join(StoredDocument).where(named, Dataset.id != dataset.id)
-    also_in = sorted(session.exec(others.distinct()))
-    if not ids:
-        remedy = f"It is in: {', '.join(also_in)}." if also_in else "Check its id."
-        raise NotFound(f"The dataset {dataset.name} has no document {name[:70]!r}. {remedy}")
-    versions = session.exec(
-        select(Coder.name, ModelVersion.number, ModelVersion.live)
-        .join(ModelVersion)
-        .join(VersionDocument)
-        .where(col(VersionDocument.document_id).in_(ids))
-        .distinct()
-    ).all()
-    holding = select(Source).join(SourceDocument).where(col(SourceDocument.document_id).in_(ids))
-    sources = session.exec(holding.distinct()).all()
-    for document_id in ids:
-        _clear_jobs(session, dataset, document_id)
-        _take_out_of_batches(session, dataset, document_id)
-    results = session.exec(delete(StoredResult).where(col(StoredResult.document_id).in_(ids))).rowcount
-    session.exec(delete(StoredDocument).where(col(StoredDocument.id).in_(ids)))
+def forget(session: Session, names: Sequence[str], dataset: str | None) -> Forgotten:
+    """Removes all revisions of the documents with these ids, from one dataset or from every one."""
+    forgotten = Forgotten(sources=_replace_originals())
+    lock_removal(session)
+    if dataset is not None:
+        find_dataset(session, dataset)
+    holders = select(Dataset).join(StoredDocument).where(among(StoredDocument.name, names)).distinct()
+    for holder in session.exec(holders.order_by(col(Dataset.name))).all():
+        if dataset in {None, holder.name}:
+            _forget_in(session, holder, names, forgotten)
+        else:
+            forgotten.also_in.append(holder.name)
+    if not forgotten.names:
+        subject = "The service" if dataset is None else f"The dataset {dataset}"
+        which = repr(names[0][:70]) if len(names) == 1 else "with any of these ids"
+        remedy = f"Look in: {', '.join(forgotten.also_in)}." if forgotten.also_in else "Check the id."
+        raise NotFound(f"{subject} has no document {which}. {remedy}")
+    return forgotten
+
+
+def _forget_in(session: Session, dataset: Dataset, names: Sequence[str], forgotten: Forgotten) -> None:
+    lock_dataset(session, dataset.name)
+    named = select(StoredDocument.id, StoredDocument.name).where(among(StoredDocument.name, names))
+    found = dict(session.exec(named.where(StoredDocument.dataset_id == dataset.id)).all())
+    ids = list(found)
+    holding = select(SourceDocument.source_id).where(among(SourceDocument.document_id, ids))
+    sources = session.exec(select(Source).where(col(Source.id).in_(holding))).all()
+    clear_jobs(session, dataset, list(jobs_holding(session, dataset, ids)))
+    _take_out_of_batches(session, dataset, ids)
+    # A version that learned from them must not go live by itself later.
+    trained = select(VersionDocument.version_id).where(among(VersionDocument.document_id, ids))
+    session.exec(update(ModelVersion).where(col(ModelVersion.id).in_(trained)).values(awaits_judges=False))
+    results, learners = remove_documents(session, ids)
     # The store is changed before the commit, so that after any failure `forget` still finds the document.
     for source in sources:
         # A file is often named after its patient.
         source.name, source.account = f"Source {source.id}", None
         if not keep_documents(session, source):
             session.delete(source)
-    return Forgotten(results, len(originals | {source.id for source in sources}), sorted(versions), also_in)
+    forgotten.names.update(found.values())
+    forgotten.datasets.append(dataset.name)
+    forgotten.results += results
+    forgotten.sources.update(source.id for source in sources)
+    forgotten.learners.update(learners)
 
 
 def _replace_originals() -> set[int]:
@@ -68,40 +82,32 @@ def _replace_originals() -> set[int]:
         found = session.exec(select(Source.id, Dataset.name).join(Dataset).where(Source.is_original)).all()
     for source_id, dataset in found:
         with transaction() as session:
+            lock_removal(session)
             lock_dataset(session, dataset)
             if (source := session.get(Source, source_id)) and not keep_documents(session, source):
                 session.delete(source)
     return {source_id for source_id, _ in found}
 
 
-def _clear_jobs(session: Session, dataset: Dataset, document_id: int) -> None:
-    """A title or an account may name the patient, and a key would give this job for the same file again."""
-    run_sql(
-        session,
-        """
-        UPDATE job SET title = CASE title WHEN :name THEN title ELSE 'Job ' || id END, account = NULL,
-            idempotency_key = NULL
-        WHERE dataset_id = :dataset
-            AND EXISTS (SELECT FROM batch WHERE job_id = job.id AND :document = ANY(document_ids))
-        """,
-        name=dataset.name,
-        dataset=dataset.id,
-        document=document_id,
-    )
-
-
-def _take_out_of_batches(session: Session, dataset: Dataset, document_id: int) -> None:
-    """A worker that has the document loses its claim, and so can store no result for it."""
-    holding = "job_id IN (SELECT id FROM job WHERE dataset_id = :dataset) AND :document = ANY(document_ids)"
-    values = {"dataset": dataset.id, "document": document_id}
-    # A batch that is split meanwhile hands the document to a row that only the next statement sees.
-    while run_sql(session, f"SELECT 1 FROM batch WHERE {holding} LIMIT 1", **values).first():
+def _take_out_of_batches(session: Session, dataset: Dataset, documents: list[int]) -> None:
+    """A worker that has one of the documents loses its claim, and so can store no result for it."""
+    # A batch that is split meanwhile hands a document to a row that only the next statement sees.
+    while jobs := jobs_holding(session, dataset, documents):
         run_sql(
             session,
             f"""
-            UPDATE batch SET document_ids = array_replace(document_ids, CAST(:document AS bigint), 0),
-                size = size - 1, due = now(), state = CASE state WHEN 'running' THEN 'queued' ELSE state END
-            WHERE {holding}
+            UPDATE batch SET (document_ids, size) = (
+                    SELECT array_agg(CASE WHEN member IN {GIVEN} THEN 0 ELSE member END ORDER BY place),
+                        size - count(*) FILTER (WHERE member IN {GIVEN})
+                    FROM unnest(document_ids) WITH ORDINALITY AS members (member, place)
+                ),
+                due = now(), state = CASE state WHEN 'running' THEN 'queued' ELSE state END
+            WHERE job_id = ANY(CAST(:jobs AS bigint[]))
+                AND id IN (
+                    SELECT id FROM batch, unnest(document_ids) AS member
+                    WHERE job_id = ANY(CAST(:jobs AS bigint[])) AND member IN {GIVEN}
+                )
             """,
-            **values,
+            jobs=list(jobs),
+            documents=documents,
         )

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from msgspec.structs import replace
-from sqlmodel import Session, select
+from sqlmodel import Session, func, select
 
 from icd_model.documents import Document
 from icd_model.errors import UserError
@@ -16,7 +16,7 @@ from icd_model.formats.detect import read_documents
 from icd_model.formats.options import DEFAULT_READING, ReadOptions
 from icd_model.formats.problems import storable
 from icd_service.datasets.merging import COLUMNS, TYPES, Corrections, Row, merge, row_of
-from icd_service.datasets.registry import open_dataset
+from icd_service.datasets.registry import open_dataset, upload_name
 from icd_service.datasets.sources import KEPT_AS, record_of
 from icd_service.errors import Conflict
 from icd_service.names import check_name
@@ -108,14 +108,16 @@ def _ingest(
     with scratch() as folder:
         with (folder / KEPT_AS).open("wb") as copy:
             digest = _stage(session, documents, copy, counter)
-        dataset = open_dataset(session, into or f"upload-{digest[:12]}")
+        dataset = open_dataset(session, into or upload_name(digest))
         merged = merge(session, dataset, account.documents, storable(name), corrections)
         known = session.exec(
             select(Source).where(Source.dataset_id == dataset.id, Source.digest == digest)
         ).first()
         prefix = f"sources/{dataset.id}/{digest}/"
         source = known or Source(dataset_id=dataset.id, name="", digest=digest, prefix=prefix)
-        if not known:
+        if known:
+            known.arrived_at = session.exec(select(func.now())).one()
+        else:
             undo_on_failure(session, lambda: bucket().delete_folder(prefix))
         # A known source lacks any document that was forgotten, and has now come back.
         if not known or merged.added:

@@ -1,10 +1,13 @@
 """Finding, creating and locking datasets."""
 
+import re
+from collections.abc import Iterable
+
 from sqlmodel import Session, col, select
 
 from icd_service.names import check_name, unknown
-from infra.database import lock
-from infra.tables.datasets import Dataset
+from infra.database import among, lock
+from infra.tables.datasets import Dataset, StoredDocument
 
 
 def dataset_named(session: Session, name: str) -> Dataset | None:
@@ -18,8 +21,22 @@ def find_dataset(session: Session, name: str) -> Dataset:
     raise unknown("dataset", name, known, "Make one with `icdflow ingest PATH --dataset NAME`.")
 
 
+def upload_name(digest: str) -> str:
+    """Of the dataset that a submitted file gets for itself."""
+    return f"upload-{digest[:12]}"
+
+
+def is_upload(dataset: Dataset) -> bool:
+    return re.fullmatch(r"upload-[0-9a-f]{12}", dataset.name) is not None
+
+
+def documents_in(session: Session, dataset_ids: Iterable[int]) -> list[int]:
+    """The row of every revision."""
+    return list(session.exec(select(StoredDocument.id).where(among(StoredDocument.dataset_id, dataset_ids))))
+
+
 def lock_dataset(session: Session, name: str) -> None:
-    """Makes ingesting, submitting and forgetting take turns on a dataset."""
+    """Makes ingesting, submitting and removing take turns on a dataset."""
     lock(session, f"dataset {name}")
 
 

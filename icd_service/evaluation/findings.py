@@ -7,7 +7,7 @@ import msgspec
 from sqlmodel import Session, col, select
 
 from icd_model.artifact import TrainedModel
-from icd_model.results import RankedCode
+from icd_model.results import ContextMode, RankedCode
 from icd_service.coders.corpus import Member, gather, marks_of_makers
 from icd_service.coders.judging import METRIC_NAMES, measure, score
 from icd_service.coders.reviewed import reviewed_documents
@@ -31,6 +31,7 @@ class Material(msgspec.Struct, frozen=True):
     recent: list[list[RankedCode]]
     """What the version assigned in its latest jobs."""
     baseline: Measurement | None
+    context: ContextMode
 
 
 class Subset(msgspec.Struct, frozen=True):
@@ -67,13 +68,15 @@ def collect(session: Session, coder: Coder, version: ModelVersion) -> Material:
         NEW: [member for member in corpus.members if is_new(member) and barred.isdisjoint(member.marks)],
     }
     found = {name: members for name, members in subsets.items() if members}
-    return Material(found, _recent_output(session, version), _baseline(session, coder, version))
+    return Material(
+        found, _recent_output(session, version), _baseline(session, coder, version), version.context
+    )
 
 
-def examine(coder: Coder, trained: TrainedModel, material: Material) -> Findings:
+def examine(trained: TrainedModel, material: Material) -> Findings:
     subsets, assigned = {}, {}
     for name, members in material.subsets.items():
-        scored = score(coder, trained, [member.document for member in members])
+        scored = score(trained, [member.document for member in members], material.context)
         measurement = measure(scored, flattered=members[0].part is Part.TUNE)
         assert measurement is not None
         subsets[name] = Subset(

@@ -5,6 +5,10 @@ from sqlmodel import Session, col, select
 from infra.tables.coders import Coder, Evaluation, ModelVersion
 
 
+def reports_prefix(coder: Coder) -> str:
+    return f"reports/{coder.name}/"
+
+
 def evaluations_of(session: Session, coder: Coder) -> list[tuple[Evaluation, int]]:
     """Oldest first, each with its version's number."""
     query = (

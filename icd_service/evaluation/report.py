@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from sqlmodel import Session
 
 from icd_service.evaluation.findings import TITLES, Findings
-from icd_service.evaluation.history import evaluations_of
+from icd_service.evaluation.history import evaluations_of, reports_prefix
 from icd_service.evaluation.tables import tables_of
 from infra.database import undo_on_failure
 from infra.store import bucket
@@ -26,7 +26,7 @@ def store_findings(
 ) -> str:
     """Gives the report's key."""
     now = datetime.now(UTC)
-    key = f"reports/{coder.name}/{now:%Y-%m-%dT%H-%M-%S-%f}.html"
+    key = f"{reports_prefix(coder)}{now:%Y-%m-%dT%H-%M-%S-%f}.html"
     shifts = {
         "confidence": {name: output.mean_confidence for name, output in findings.outputs.items()},
         "frequency": findings.moves,

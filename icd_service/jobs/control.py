@@ -1,9 +1,10 @@
 """Finding, cancelling and retrying a job."""
 
-from sqlmodel import Session, col, func, update
+from sqlmodel import Session, col, func, select, update
 
 from icd_service.errors import Conflict, NotFound
-from infra.tables.jobs import OPEN, Batch, BatchState, Job, JobState
+from infra.tables.coders import ModelVersion
+from infra.tables.jobs import OPEN, Batch, BatchState, Job, JobCoder, JobState
 
 
 def find_job(session: Session, job_id: int, locked: bool = False) -> Job:
@@ -34,6 +35,13 @@ def cancel(session: Session, job_id: int) -> None:
 def retry(session: Session, job_id: int) -> int:
     """Queues the failed and cancelled documents again, for the same model versions, and counts them."""
     job = find_job(session, job_id, locked=True)
+    if job.expired:
+        raise Conflict(f"Retention has removed documents of job {job_id}. Submit the rest as a new job.")
+    pinned = select(ModelVersion).join(JobCoder).where(JobCoder.job_id == job_id)
+    if any(
+        version.deleted_at for version in session.exec(pinned.with_for_update(read=True, of=ModelVersion))
+    ):
+        raise Conflict(f"A model version of job {job_id} has been deleted. Submit its documents again.")
     again = (
         update(Batch)
         .where(col(Batch.job_id) == job_id, col(Batch.state).in_([BatchState.FAILED, BatchState.CANCELLED]))

@@ -17,7 +17,7 @@ from icd_service.errors import Conflict
 from icd_service.jobs.control import find_job
 from icd_service.jobs.submission import pinned_versions
 from icd_service.review.outcome import apply_decisions, latest_decisions, states_of
-from infra.database import read_one_snapshot, transaction
+from infra.database import among, read_one_snapshot, transaction
 from infra.tables.coders import ModelVersion
 from infra.tables.datasets import StoredDocument
 from infra.tables.jobs import Batch, BatchState, JobState, StoredResult
@@ -47,6 +47,7 @@ def fetch_results(
     # Batches finish in any order, so pages of a running job would silently pass over documents.
     if find_job(session, job_id).state == JobState.RUNNING:
         raise Conflict(f"Job {job_id} is still running. Ask for its results once its state has changed.")
+    _check_kept(session, job_id)
     found = results_page(session, job_id, start - 1, limit + 1)
     access_log.record(session, who, "fetched", job_id, (coded.document_id for coded in found[:limit]))
     return found[:limit], found[limit].position if len(found) > limit else None
@@ -66,6 +67,7 @@ def export_job(
             raise Conflict(
                 f"Job {job_id} is still running. Wait for it, or cancel it to export what is done."
             )
+        _check_kept(session, job_id)
         with transaction() as logging:
             access_log.record(logging, who, "exported", job_id, [None])
         versions = pinned_versions(session, job_id)
@@ -81,6 +83,14 @@ def export_job(
         return write_results(
             counted(), out, replace(options, dotted=manifest.dotted, language=manifest.language)
         )
+
+
+def _check_kept(session: Session, job_id: int) -> None:
+    """An empty answer would pass for a job that found nothing."""
+    if expired := sum(find_job(session, job_id).expired.values()):
+        total = session.exec(select(func.sum(Batch.size)).where(Batch.job_id == job_id)).one()
+        if expired >= total:
+            raise Conflict(f"Retention has removed the documents of job {job_id}. Only its counts are left.")
 
 
 def _coded(session: Session, job_id: int, versions: Sequence[ModelVersion]) -> Iterator[CodedDocument]:
@@ -128,5 +138,5 @@ def _completed(
 
 
 def _documents(session: Session, ids: Sequence[int]) -> dict[int, Document]:
-    query = select(StoredDocument.id, col(StoredDocument.content)).where(col(StoredDocument.id).in_(ids))
+    query = select(StoredDocument.id, col(StoredDocument.content)).where(among(StoredDocument.id, ids))
     return dict(session.exec(query).all())

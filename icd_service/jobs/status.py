@@ -49,7 +49,21 @@ class JobStatus(msgspec.Struct, frozen=True, kw_only=True):
     finished_at: datetime | None
     flow_run_id: str | None
     account: Account | None
-    """Of its input. None for a job from before accounts were kept, or one that lost a forgotten document."""
+    """Of its input. None for a job from before accounts were kept, or one that has lost a document."""
+    expired: dict[str, int]
+    """How many documents retention has removed: `open`, `skipped`, `reviewed` and `uncoded` ones."""
+
+    @property
+    def expiry(self) -> str | None:
+        words = {
+            "reviewed": "reviewed",
+            "skipped": "accepted without review",
+            "open": "not reviewed",
+            "uncoded": "not coded",
+        }
+        parts = [f"{self.expired[state]:,} {words[state]}" for state in words if state in self.expired]
+        count = sum(self.expired.values())
+        return f"Retention has removed {count:,} of its documents: {', '.join(parts)}." if count else None
 
 
 class Failure(msgspec.Struct, frozen=True):
@@ -150,4 +164,5 @@ def _status(session: Session, job: Job) -> JobStatus:
         finished_at=job.finished_at,
         flow_run_id=job.flow_run_id,
         account=job.account,
+        expired=job.expired,
     )

@@ -35,9 +35,18 @@ class Choice:
 
 
 def finish_review(
-    session: Session, job_id: int, document_id: int, who: str, revision: int, choices: Sequence[Choice]
+    session: Session,
+    job_id: int,
+    document_id: int,
+    who: str,
+    revision: int,
+    choices: Sequence[Choice],
+    blind: bool = False,
 ) -> int:
-    """Appends the next revision, if `revision` is still the latest, and gives its number."""
+    """Appends the next revision, if `revision` is still the latest, and gives its number.
+
+    An audit may be finished `blind`: the model's codes that the reviewer did not enter are rejected.
+    """
     lock(session, f"review {document_id}")
     sheet = load_sheet(session, job_id, document_id)
     if revision != sheet.revision:
@@ -50,6 +59,8 @@ def finish_review(
         raise UserError(f"A decision names a coder that job {job_id} did not use.")
     for panel in sheet.panels:
         own = [choice for choice in choices if choice.coder == panel.policy.coder]
+        if blind and sheet.starts_blind:
+            own += _not_entered(panel, own)
         # A correction starts from the first review, so it is as fit to judge models as that one was.
         earlier = sheet.latest(panel.policy.coder_id)
         review = Review(
@@ -65,6 +76,12 @@ def finish_review(
     session.flush()
     settle_reviewed(session, [document_id])
     return revision + 1
+
+
+def _not_entered(panel: Panel, choices: Sequence[Choice]) -> list[Choice]:
+    entered = {(normalise_code(x.code, panel.policy.system, "The review"), x.line) for x in choices}
+    left = (code for code in panel.result.codes if code.assigned and (code.code, code.line) not in entered)
+    return [Choice(panel.policy.coder, code.code, False, code.line) for code in left]
 
 
 def _decide(document: Document, panel: Panel, choices: Sequence[Choice]) -> tuple[Decision, ...]:

@@ -60,6 +60,15 @@ class Sheet:
     def revision(self) -> int:
         return self.history[-1].revision if self.history else 0
 
+    @property
+    def starts_blind(self) -> bool:
+        return self.item.audit and not self.history
+
+    def without_answers(self) -> "Sheet":
+        """As someone sees it who codes it from the text alone."""
+        panels = [Panel(x.policy, replace(x.result, codes=[], notes=()), []) for x in self.panels]
+        return Sheet(self.item, self.job_title, self.document, panels, self.history)
+
     def latest(self, coder_id: int) -> Review | None:
         return next((review for review in reversed(self.history) if review.coder_id == coder_id), None)
 
@@ -93,9 +102,9 @@ def open_sheet(session: Session, job_id: int, document_id: int, who: str) -> tup
 
 
 def panel_for(
-    policy: Policy, result: Result, decisions: Sequence[Decision] | None = None, blind: bool = False
+    policy: Policy, result: Result, decisions: Sequence[Decision] | None = None, audit: bool = False
 ) -> Panel:
-    """The rows in rank order, with only the best few suggestions. A `blind` panel pre-accepts nothing."""
+    """The rows in rank order, with only the best few suggestions. An audit pre-accepts nothing."""
     decided = {(decision.code, decision.line): decision for decision in decisions or ()}
     suggested: Counter[int | None] = Counter()
     rows, taken = [], {code.evidence for code in result.codes if code.assigned}
@@ -106,7 +115,7 @@ def panel_for(
             # Another version gave it after the review, whose codes stand.
             rows.append(Row(code, "rejected"))
         elif code.assigned:
-            sure = not blind and policy.preaccepts(code)
+            sure = not audit and policy.preaccepts(code)
             rows.append(Row(code, "accepted" if sure else "pending", preaccepted=sure))
         elif code.score >= policy.report.of(kind_of(code.line)).assigned and (
             code.context in NOT_THE_PATIENTS or (code.reason and code.evidence not in taken)

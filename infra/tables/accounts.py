@@ -56,12 +56,14 @@ class LoginAttempt(Table, table=True):
 
 
 class Access(Table, table=True):
-    """Someone was given a document's text or codes."""
+    """Someone was given a document's text or codes, or deleted a job."""
 
     id: int = serial()
     who: str = Field(index=True)
     action: str
     job_id: int = typed(BigInteger, index=True)
     document_id: int | None = reference("document", default=None, index=True)
-    """None for an export, which holds every document of its job."""
+    """None for an export or a deletion, which are of every document of the job."""
+    document_name: str | None = Field(default=None, index=True)
+    """The user's id, in place of the row, once the document has been deleted or has expired."""
     created_at: datetime = created(index=True)

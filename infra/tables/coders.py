@@ -14,7 +14,7 @@ from icd_model.documents import Label
 from icd_model.metrics.scores import Estimate
 from icd_model.models.report import DEFAULT_PRECISION
 from icd_model.training import TrainOptions
-from infra.tables.columns import Table, choice, created, packed, reference, serial, typed
+from infra.tables.columns import Table, choice, created, moment, packed, reference, serial, typed
 
 NIGHTLY = "0 2 * * *"
 
@@ -48,10 +48,15 @@ class Coder(Table, table=True):
     unlabelled_dataset_id: int | None = typed(BigInteger, default=None, foreign_key="dataset.id")
     target_precision: float = DEFAULT_PRECISION
     audit_share: float = 0.05
+    promotion: Literal["automatic", "manual"] = typed(String, default="automatic")
     retrain_cron: str | None = None
     evaluate_cron: str | None = NIGHTLY
     timezone: str = "UTC"
     created_at: datetime = created()
+
+    @property
+    def dataset_ids(self) -> list[int]:
+        return [x for x in (self.train_dataset_id, self.dev_dataset_id, self.unlabelled_dataset_id) if x]
 
 
 class ModelVersion(Table, table=True):
@@ -67,6 +72,12 @@ class ModelVersion(Table, table=True):
     live: bool = False
     verdict: str = ""
     """Why training did or did not make it live."""
+    awaits_judges: bool = False
+    """Whether it is to be compared with the live version once enough documents can judge the two."""
+    context: Literal["apply", "ignore"] = typed(String, default="apply")
+    """Its coder's, when it was made."""
+    holds_removed: bool = False
+    """Whether it learned from a document that has since been removed."""
     prefix: str
     manifest: Manifest = packed(Manifest)
     fingerprint: str
@@ -77,6 +88,7 @@ class ModelVersion(Table, table=True):
     """On the documents that were held out when it was made."""
     frozen_at: datetime = created()
     created_at: datetime = created()
+    deleted_at: datetime | None = moment()
     flow_run_id: str | None = None
 
 
@@ -104,7 +116,7 @@ class Promotion(Table, table=True):
     coder_id: int = reference("coder", index=True)
     version_id: int = reference("model_version")
     action: str
-    """`promote` or `rollback`."""
+    """`promote`, `rollback` or `delete`."""
     who: str
     why: str
     created_at: datetime = created()

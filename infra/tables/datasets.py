@@ -61,6 +61,8 @@ class Source(Table, table=True):
     """Whether the store still holds the user's own file, as it did before revision 0003."""
     account: Account | None = packed(Account, default=None)
     created_at: datetime = created()
+    arrived_at: datetime = created()
+    """When it was last ingested, from which its retention period counts."""
 
 
 class SourceDocument(Table, table=True):
@@ -69,6 +71,20 @@ class SourceDocument(Table, table=True):
     source_id: int = reference("source", primary_key=True)
     position: int = Field(primary_key=True)
     document_id: int = reference("document", index=True)
+
+
+class Retention(Table, table=True):
+    """For how long documents are kept."""
+
+    __table_args__ = (UniqueConstraint("dataset_id", postgresql_nulls_not_distinct=True),)
+
+    id: int = serial()
+    dataset_id: int | None = reference("dataset", default=None)
+    """None for the service's period."""
+    days: int | None = None
+    """None for ever."""
+    who: str
+    created_at: datetime = created()
 
 
 class Watch(Table, table=True):

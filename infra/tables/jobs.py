@@ -45,6 +45,8 @@ class Job(Table, table=True):
     idempotency_key: str | None = Field(default=None, unique=True)
     account: Account | None = packed(Account, default=None)
     """Of its input."""
+    expired: dict[str, int] = packed(dict[str, int], default_factory=dict)
+    """How many documents retention has removed, by their state in the worklist, or `uncoded`."""
     flow_run_id: str | None = None
     created_at: datetime = created()
     finished_at: datetime | None = moment()

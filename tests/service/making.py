@@ -2,6 +2,7 @@
 
 import json
 import random
+import subprocess
 from uuid import uuid4
 
 import msgspec
@@ -15,14 +16,16 @@ from icd_model.models.protocol import no_progress
 from icd_model.training import TrainOptions
 from icd_service.coders import retraining
 from icd_service.coders.artifacts import load_version
+from icd_service.coders.editing import edit_coder
 from icd_service.coders.registry import create_coder, find_coder
 from icd_service.coders.versions import live_versions
 from icd_service.coders.vocabulary import vocabulary_of
+from icd_service.coders.waiting import judge_waiting
 from icd_service.datasets.ingestion import ingest_documents
 from icd_service.jobs.export import export_job
 from icd_service.jobs.status import job_status
 from icd_service.jobs.submission import Order, submit_documents
-from infra.database import run_sql, transaction
+from infra.database import engine, run_sql, transaction
 from infra.settings import scratch
 from tests.service.stack import eventually
 
@@ -97,12 +100,18 @@ def retrain(name):
         coder = find_coder(session, name)
         frozen, vocabulary = retraining.freeze(coder), vocabulary_of(coder)
         if frozen.same_as:
-            return None
+            return judge_waiting(session, frozen, "test")
         data = retraining.filter_labels(frozen, vocabulary, no_progress)
         trained = retraining.fit_model(frozen, vocabulary, data, folder)
         return retraining.store_version(
             session, frozen, trained, retraining.judge(frozen, trained), "test", None
         )
+
+
+def edit(name, changes):
+    with transaction() as session:
+        edit_coder(session, coder := find_coder(session, name), changes)
+    return coder
 
 
 def live(name):
@@ -138,3 +147,8 @@ def predicted(version, documents):
 def query(statement, **values):
     with transaction() as session:
         return [tuple(row) for row in run_sql(session, statement, **values)]
+
+
+def dump(database, *options):
+    url = engine().url.set(drivername="postgresql", database=database).render_as_string(hide_password=False)
+    return subprocess.run(["pg_dump", "--data-only", *options, url], capture_output=True, check=True).stdout

@@ -49,7 +49,9 @@ class Stack:
             set_password(session, find_account(session, "admin"), self.admin_password)
 
     def up(self):
-        self.cli("up", "--detach", env={"PYTHONPATH": str(Path(__file__).parent / "planted")})
+        # The servers run this checkout's code, whichever one the environment has installed.
+        paths = Path(__file__).parent / "planted", Path(__file__).parents[2]
+        self.cli("up", "--detach", env={"PYTHONPATH": os.pathsep.join(map(str, paths))})
         settings.cache_clear()
 
     def cli(self, *arguments, check=True, env=None):

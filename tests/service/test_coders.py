@@ -43,7 +43,7 @@ def parts(name):
 def findings(name):
     with transaction() as session:
         coder = find_coder(session, name)
-        return examine(coder, load_version(live(name), "cpu"), collect(session, coder, live(name)))
+        return examine(load_version(live(name), "cpu"), collect(session, coder, live(name)))
 
 
 def test_retraining_is_skipped_until_its_own_data_changes():
@@ -146,7 +146,14 @@ def test_chapters(code, chapter):
     assert chapter_of(code, System.CM) == chapter
 
 
-@pytest.mark.parametrize("change", [{"retrain": "nightly"}, {"evaluate": "0 0 30 2 *"}, {"timezone": "Mars"}])
+@pytest.mark.parametrize(
+    "change",
+    [
+        *({"retrain": x} for x in ("nightly", "0 0 * * 5L", "0 0 LW * *", "0 0 * * 1#2,5", "0 0 2 * * *")),
+        {"evaluate": "0 0 30 2 *"},
+        {"timezone": "Mars"},
+    ],
+)
 def test_a_schedule_that_cannot_fire_is_refused(coder, change):
     with pytest.raises(UserError, match="is not a"), transaction() as session:
         set_schedule(session, coder, **change)

@@ -1,6 +1,5 @@
 import ipaddress
 import json
-import subprocess
 import sys
 import threading
 from base64 import b64encode
@@ -22,11 +21,12 @@ from icd_service.datasets.forgetting import forget
 from icd_service.datasets.ingestion import ingest_path
 from icd_service.jobs.submission import Order, submit_dataset
 from icd_service.watches.watching import end_watch, set_watch
-from infra.database import connection, engine, run_sql, transaction
+from infra.database import connection, run_sql, transaction
 from infra.settings import scratch, settings
 from infra.store import bucket
 from tests.formats.files import CASES
 from tests.service.making import (
+    dump,
     ended,
     exported,
     fresh,
@@ -43,11 +43,6 @@ from tests.service.refused import refused_files, refused_labels
 from tests.service.stack import eventually
 from tests.web.console import make_account, with_token
 from workers.interactive import code_now
-
-
-def dump(database, *options):
-    url = engine().url.set(drivername="postgresql", database=database).render_as_string(hide_password=False)
-    return subprocess.run(["pg_dump", "--data-only", *options, url], capture_output=True, check=True).stdout
 
 
 def spellings(marker):
@@ -207,7 +202,7 @@ def test_a_model_that_learned_a_document_forgotten_meanwhile_is_not_stored(stack
             frozen, vocabulary, retraining.filter_labels(frozen, vocabulary, print), folder
         )
         with transaction() as other:
-            forget(other, "late-0", f"{name}-train")
+            forget(other, ["late-0"], f"{name}-train")
         retraining.store_version(session, frozen, trained, retraining.judge(frozen, trained), "test", None)
     assert list(bucket().objects("models/")) == models
 
@@ -215,6 +210,8 @@ def test_a_model_that_learned_a_document_forgotten_meanwhile_is_not_stored(stack
 def test_a_backup_restores_into_an_empty_database_and_bucket(stack, coder, tmp_path):
     job = submit(reports(5, "kept"), coder)
     ended(job)
+    bucket().put("inbox/", b"")
+    bucket().put("inbox/night.txt", b"Fiebre.")
     stack.cli("backup", tmp_path / "backup")
     assert "would destroy" in stack.refusal("restore", tmp_path / "backup")
     name = fresh("restored").replace("-", "")

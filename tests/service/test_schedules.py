@@ -1,5 +1,9 @@
+from datetime import UTC, datetime, timedelta
+
+from flows.launch import TICK, await_schedules, refused_schedules
 from icd_service.coders.registry import find_coder, set_schedule
 from icd_service.coders.versions import versions_of
+from icd_service.timetables import next_ticks
 from infra.database import transaction
 from infra.store import bucket
 from tests.service.making import (
@@ -66,3 +70,43 @@ def test_real_schedules_ingest_code_promote_refuse_and_alert(stack, coder, tmp_p
         stack.cli("ingest", tmp_path, "--dataset", dataset, "--watch", "off")
     names = [deployment["name"] for deployment in stack.prefect("deployments/filter", {})]
     assert not [name for name in names if dataset in name or dropping in name]
+
+
+def test_cron_means_what_it_means_to_prefect(stack):
+    first, second = next_ticks("0 3-3 * * *", count=2)
+    assert second - first == timedelta(hours=1)
+    assert next_ticks("0 0 * * L5")[0].weekday() == 4
+
+
+def test_a_stored_expression_that_prefect_refuses_stops_no_other_schedule(stack):
+    refused, later = sorted(new_coder(reports(10)) for _ in range(2))
+    try:
+        with transaction() as session:
+            find_coder(session, refused).retrain_cron = "0 0 LW * *"
+            set_schedule(session, later, retrain="0 0 29 2 *")
+        assert await_schedules(60) and refused_schedules() == [f"train {refused}"]
+        assert len(stack.prefect(f"deployments/name/train/train {later}")["schedules"]) == 1
+    finally:
+        with transaction() as session:
+            for name in (refused, later):
+                set_schedule(session, name, "off")
+
+
+def test_a_nights_missed_ticks_give_one_run(stack):
+    deployment = stack.prefect("deployments/name/retention/retention")["id"]
+    start, server = datetime.now(UTC), stack.process("flows")
+
+    def add_run(minutes_ago, tags):
+        due = {"scheduled_time": (start - timedelta(minutes=minutes_ago)).isoformat()}
+        body = {"state": {"type": "SCHEDULED", "name": "Late", "state_details": due}, "tags": tags}
+        return stack.prefect(f"deployments/{deployment}/create_flow_run", body)["id"]
+
+    server.suspend()
+    try:
+        ticks = [add_run(minutes, [TICK]) for minutes in range(480, 0, -10)]
+        by_hand = add_run(-600, [])
+    finally:
+        server.resume()
+    eventually(lambda: stack.prefect(f"flow_runs/{ticks[-1]}")["state_type"] == "COMPLETED")
+    left = stack.prefect("flow_runs/filter", {"flow_runs": {"id": {"any_": [*ticks, by_hand]}}})
+    assert {run["id"] for run in left} == {ticks[-1], by_hand}

@@ -32,6 +32,8 @@ def test_the_compose_file_is_valid_checked_and_private():
         "127.0.0.1"
     }
     assert not {"ports", "container_name"} & set(services["worker"])
+    [network] = json.loads(done.stdout)["networks"]["default"]["ipam"]["config"]
+    assert services["console"]["environment"]["FORWARDED_ALLOW_IPS"] == network["subnet"]
     assert services["gpu-worker"]["profiles"] == ["gpu"]
     assert all(services[name]["volumes"][0]["type"] == "volume" for name in ("postgres", "minio"))
     assert "\nUSER icdflow\n" in (ROOT / services["worker"]["build"]["dockerfile"]).read_text()

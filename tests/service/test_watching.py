@@ -1,11 +1,25 @@
+import resource
+
 import pytest
 
 from icd_model.formats.options import ReadOptions
+from icd_service.coders.editing import Edit
 from icd_service.watches import watching
-from infra.database import transaction
+from infra.database import run_sql, transaction
 from infra.store import bucket
 from tests.formats.files import CASES, write
-from tests.service.making import ended, exported, fresh, reports, write_jsonl
+from tests.service.making import (
+    CODE_SET,
+    edit,
+    ended,
+    exported,
+    fresh,
+    new_coder,
+    query,
+    reports,
+    retrain,
+    write_jsonl,
+)
 from tests.service.stack import eventually
 
 _FAR_OFF = "0 0 29 2 *"
@@ -15,7 +29,7 @@ _FAR_OFF = "0 0 29 2 *"
 def watch_on(coder):
     made = []
 
-    def make(location):
+    def make(location, coder=coder):
         made.append((str(location), fresh("watched")))
         with transaction() as session:
             return watching.set_watch(session, *made[-1], _FAR_OFF, "UTC", [coder], ReadOptions())
@@ -76,6 +90,7 @@ def test_a_bucket_prefix_is_watched_like_a_folder(watch_on, tmp_path):
     watch = watch_on(f"s3://{bucket().name}/{prefix}/")
     bucket().upload(f"{prefix}/a.jsonl", write_jsonl(tmp_path / "a.jsonl", reports(2, "a")))
     bucket().put(f"{prefix}/night/1.txt", b"Fiebre.")
+    bucket().put(f"{prefix}/empty/", b"")
     bucket().put(f"{prefix}/bad.jsonl", b"{broken")
     bucket().put(f"{prefix}-other/c.txt", b"Infarto.")
     assert take_all(watch)[1] == ["a-0", "a-1", "night/1"]
@@ -107,3 +122,54 @@ def test_a_changed_file_corrects_its_own_documents_only(watch_on, tmp_path):
     write(tmp_path / "a.csv", "id,texto\n1,Fiebre alta.\n3,Otro paciente.\n")
     outcomes, coded = take_all(watch)
     assert "1 new, 1 changed" in outcomes["a.csv"] and coded == ["1", "3"]
+
+
+def test_a_local_fault_leaves_a_good_file_for_the_next_run(watch_on, tmp_path):
+    watch = watch_on(tmp_path)
+    write_jsonl(tmp_path / "big.jsonl", reports(100, "big"))
+    write(tmp_path / "small.txt", "Fiebre.")
+    files, limits = eventually(lambda: look(watch)[0]), resource.getrlimit(resource.RLIMIT_FSIZE)
+    # As on a full disk, the input's copy cannot be written.
+    resource.setrlimit(resource.RLIMIT_FSIZE, (4096, limits[1]))
+    try:
+        big, small = [watching.take(watch, file) for file in files]
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert big.startswith(watching.LEFT) and "1 new" in small and not (tmp_path / "rejected").exists()
+    assert len(take_all(watch)[1]) == 101
+
+
+def test_a_watch_can_lose_more_files_than_a_statement_takes_parameters(watch_on, tmp_path):
+    watch = watch_on(tmp_path)
+    with transaction() as session:
+        gone = "SELECT :id, number, '', 'taken' FROM generate_series(1, 66000) AS number"
+        run_sql(session, f"INSERT INTO watched_file (watch_id, name, stamp, state) {gone}", id=watch.id)
+    assert look(watch) == ([], 0)
+    assert query("SELECT count(*) FROM watched_file WHERE watch_id = :id", id=watch.id) == [(0,)]
+
+
+def test_a_coder_moves_to_the_next_edition_while_its_watch_keeps_running(watch_on, tmp_path):
+    name = new_coder(reports(100), reports(120, "dev"))
+    (inbox := tmp_path / "inbox").mkdir()
+    watch = watch_on(inbox, name)
+
+    def arrives(file):
+        write(inbox / file, "Ingresa por cistitis.")
+        take_all(watch)
+        [(job,)] = query("SELECT max(id) FROM job WHERE dataset_id = :id", id=watch.dataset_id)
+        [record] = exported(job)
+        return job, (record["edition"], record["codes"][0]["code"])
+
+    rows = {**CODE_SET.descriptions, "N39.01": "Categoria N39.01"}
+    del rows["N39.0"]
+    table = write(
+        tmp_path / "next.csv", "code,description\n" + "".join(f"{x},{y}\n" for x, y in rows.items())
+    )
+    conversions = write(tmp_path / "conversions.csv", "New code,Year,Old code\nN39.01,2027,N39.0\n")
+    edition = edit(name, Edit(codes=str(table), conversions=conversions)).edition
+    earlier, answer = arrives("before.txt")
+    assert answer == ("invented", "N39.0")
+    version = retrain(name)
+    assert version.live and "No worse than version 1 on 120" in version.verdict
+    assert arrives("after.txt")[1] == (edition, "N39.01") and edition.startswith("next-")
+    assert exported(earlier)[0]["codes"][0]["code"] == "N39.0"

@@ -188,3 +188,36 @@ def test_a_reviewer_sees_what_the_rules_did(page, client, coder):
     expect(page.locator('.code[data-code="J18.9"]')).to_contain_text("Proposed as principal")
     expect(page.locator('.code[data-code="R50.9"]')).to_contain_text("Part of J18.9")
     expect(page.locator('.code[data-code="R50.9"]')).to_have_attribute("data-state", "aside")
+
+
+def test_an_audit_is_coded_blind_and_then_compared_or_revealed(page, client):
+    job = run_job(client, make_coder(audit_share=1), {"blind": DOUBTFUL, "asked": f"{DOUBTFUL} Alta."})
+    paths = listed(job)
+
+    def states():
+        rows = page.locator(".code:not([data-state=suggested])")
+        return dict(rows.evaluate_all("rows => rows.map(row => [row.dataset.code, row.dataset.state])"))
+
+    def enter_two(path):
+        page.goto(path)
+        expect(page.locator(".code, mark")).to_have_count(0)
+        press(page, "Control+Enter")
+        expect(page.locator("#problem")).to_contain_text("no code")
+        pick(page, "n", "R50.9")
+        pick(page, "n", "I10")
+        expect(page.locator("#left")).to_have_text("2 entered")
+
+    own = {"R50.9": "accepted", "I10": "accepted"}
+    enter_two(paths["blind"])
+    press(page, "Control+Enter")
+    expect(page.get_by_text("struck through")).to_be_visible()
+    assert states() == {**own, "J18.9": "rejected", "R06.00": "rejected"}
+
+    enter_two(paths["asked"])
+    press(page, "v")
+    expect(page.locator("#left")).to_have_text("2 to decide")
+    assert states() == {**own, "J18.9": "pending", "R06.00": "pending"}
+    press(page, "a", "a", "Control+Enter")
+    page.wait_for_url(lambda url: paths["asked"] not in url)
+    results = [x["results"][0] for x in client.get(f"/api/jobs/{job}/results").json()["documents"]]
+    assert [sum(code["assigned"] for code in result["codes"]) for result in results] == [2, 4]

@@ -93,7 +93,7 @@ def test_forget_clears_the_title_and_the_file_can_be_coded_again(client, coder):
     content = f"id;edad;texto\n{patient[-6:]};x;Fiebre.\nb;;Disnea.\n"
     job = upload(client, coder, f"{patient}.csv", content)
     with transaction() as session:
-        forget(session, patient[-6:], job["dataset"])
+        forget(session, [patient[-6:]], job["dataset"])
     assert not query(
         "SELECT FROM job, source WHERE job::text || source::text LIKE :name", name=f"%{patient}%"
     )

@@ -58,7 +58,8 @@ def test_the_audit_sample_is_shown_blind_and_judges(client, admin_client):
     coder = make_coder()
     admin_client.post(f"/coders/{coder.name}/policy", data={"target_precision": 0.95, "audit_percent": 100})
     path = listed(run_job(client, coder, {"drawn": SURE}), View.AUDIT)["drawn"]
-    page = client.get(path).text
+    assert "R50.9" not in (page := client.get(path).text) and "<mark" not in page
+    page = client.get(f"{path}?reveal=true").text
     assert 'data-state="pending"' in page and 'data-state="accepted"' not in page
     finish(client, path, coder, ["R50.9"]).raise_for_status()
     assert labelled(coder) == {"drawn": (Part.JUDGE, {"R50.9"})}
@@ -105,7 +106,7 @@ def test_decisions_are_append_only_until_the_document_is_forgotten(client, revie
         with pytest.raises(DBAPIError, match="append-only"), transaction() as session:
             run_sql(session, f"{statement} WHERE job_id = :job", job=job)
     with transaction() as session:
-        forget(session, name, job_status(session, job).dataset)
+        forget(session, [name], job_status(session, job).dataset)
         for table in ("review", "work_item", "access"):
             assert not run_sql(
                 session, f"SELECT 1 FROM {table} WHERE document_id = {path.split('/')[-1]}"

@@ -70,7 +70,7 @@ def test_a_precision_out_of_reach_preaccepts_nothing():
 def test_an_audit_shows_nothing_preaccepted():
     coded = result(code("I10", 0.99), code("R05", 0.6), code("R50.9", 0.9, False, context="negated"))
     assert [row.state for row in panel_for(POLICY, coded).rows] == ["accepted", "pending", "aside"]
-    assert [row.state for row in panel_for(POLICY, coded, blind=True).rows] == ["pending", "pending", "aside"]
+    assert [row.state for row in panel_for(POLICY, coded, audit=True).rows] == ["pending", "pending", "aside"]
 
 
 def test_the_audit_sample_has_its_share_even_of_identical_texts():

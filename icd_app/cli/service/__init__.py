@@ -2,8 +2,8 @@
 
 import typer
 
-from icd_app.cli.service import coders, datasets, demo, jobs, processes, stack, versions
+from icd_app.cli.service import coders, datasets, deleting, demo, jobs, processes, stack, versions
 
 app = typer.Typer()
-for module in (demo, stack, processes, datasets, coders, versions, jobs):
+for module in (demo, stack, processes, datasets, coders, versions, jobs, deleting):
     app.add_typer(module.app)

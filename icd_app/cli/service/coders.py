@@ -1,6 +1,7 @@
-"""`coder create`, `retrain`, `evaluate` and `schedule`."""
+"""`coder create`, `coder edit`, `retrain`, `evaluate` and `schedule`."""
 
-from typing import Annotated
+from collections.abc import Callable
+from typing import Annotated, Literal
 
 import typer
 
@@ -21,6 +22,33 @@ coder_app = typer.Typer(
 )
 app.add_typer(coder_app, name="coder", rich_help_panel=PANEL)
 
+Train = Annotated[str | None, typer.Option(metavar="DATASET", help="Coded documents to learn from.")]
+Dev = Annotated[
+    str | None, typer.Option(metavar="DATASET", help="To judge on. By default, a fifth of --train.")
+]
+TargetPrecision = Annotated[float, typer.Option(help="Codes this sure come pre-accepted in review.")]
+AuditShare = Annotated[float, typer.Option(help="The share of documents drawn for a blind review.")]
+Promotion = Annotated[
+    Literal["automatic", "manual"], typer.Option(help="With manual, every new version waits for `promote`.")
+]
+Spans = Annotated[
+    bool,
+    typer.Option(
+        "--spans/--no-spans", help="Whether to learn from the codes' evidence too.", rich_help_panel="Model"
+    ),
+]
+Without = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="PART", help="Take away train, dev, unlabelled, dictionary, index, conversions or a setting."
+    ),
+]
+
+
+def _optional(name: str, **options: object) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """The command gets a dictionary of those that were given."""
+    return opt.option_group(name, {key: (kind, None) for key, kind in options.items()})
+
 
 @coder_app.command()
 @opt.reading_options(only=["encoding"])
@@ -28,22 +56,15 @@ def create(
     name: str,
     *,
     codes: opt.Codes,
-    train: Annotated[
-        str | None, typer.Option(metavar="DATASET", help="Coded documents to learn from.")
-    ] = None,
-    dev: Annotated[
-        str | None, typer.Option(metavar="DATASET", help="To judge on. By default, a fifth of --train.")
-    ] = None,
+    train: Train = None,
+    dev: Dev = None,
     system: opt.SystemName = None,
     language: opt.OptionalLanguage = None,
     context: opt.Context = "apply",
     guidelines: opt.Guidelines = None,
-    target_precision: Annotated[
-        float, typer.Option(help="Codes this sure come pre-accepted in review.")
-    ] = DEFAULT_PRECISION,
-    audit_share: Annotated[
-        float, typer.Option(help="The share of documents drawn for a blind review.")
-    ] = 0.05,
+    target_precision: TargetPrecision = DEFAULT_PRECISION,
+    audit_share: AuditShare = 0.05,
+    promotion: Promotion = "automatic",
     model: opt.ModelKind = DEFAULT_KIND,
     dictionary: opt.Dictionary = None,
     index: opt.Index = None,
@@ -60,8 +81,7 @@ def create(
     from icd_model.formats.terminology.code_tables import language_of, read_code_table
     from icd_model.formats.terminology.dictionaries import read_dictionary
     from icd_model.training import TrainOptions
-    from icd_service.coders.registry import create_coder
-    from icd_service.datasets.ingestion import ingest_path
+    from icd_service.coders.registry import add_unlabelled, create_coder
     from icd_service.review.acceptance import set_policy
     from infra.database import transaction
 
@@ -82,12 +102,81 @@ def create(
     with transaction() as session:
         coder = create_coder(session, name, options, code_set, terms, train=train, dev=dev, context=context)
         set_policy(coder, target_precision, audit_share)
+        coder.promotion = promotion
         if unlabelled:
-            texts = ingest_path(session, unlabelled, f"{name[:50]}-unlabelled", files)
-            coder.unlabelled_dataset_id = texts.dataset.id
+            add_unlabelled(session, coder, unlabelled, files)
     await_schedules()
     say_account(account)
     say(f"Created the coder {name}. Train its first model with `icdflow retrain {name} --wait`.")
+
+
+@coder_app.command()
+@opt.reading_options(only=["encoding"])
+@_optional(
+    "options",
+    language=opt.OptionalLanguage,
+    guidelines=opt.Guidelines,
+    model=opt.ModelKind,
+    filter=opt.Filter,
+    spans=Spans,
+    seed=opt.Seed,
+    device=opt.Device,
+)
+@_optional("policy", target_precision=TargetPrecision, audit_share=AuditShare, promotion=Promotion)
+@_optional(
+    "parts",
+    codes=opt.Codes,
+    system=opt.SystemName,
+    train=Train,
+    dev=Dev,
+    context=opt.Context,
+    dictionary=opt.Dictionary,
+    index=opt.Index,
+    conversions=opt.Conversions,
+    unlabelled=opt.Unlabelled,
+    without=Without,
+)
+def edit(
+    name: CoderName,
+    *,
+    parts: opt.Group,
+    policy: opt.Group,
+    options: opt.Group,
+    settings: opt.Settings = None,
+    reading: opt.Group,
+) -> None:
+    """Change a coder under the same name, or show it. The live version stays until a new one replaces it."""
+    from icd_service.coders.editing import Edit, edit_coder
+    from icd_service.coders.registry import find_coder
+    from icd_service.deletion.periods import warning_on_leaving
+    from icd_service.overview import setup_of
+    from icd_service.review.acceptance import set_policy
+    from infra.database import transaction
+    from infra.tables.datasets import Dataset
+
+    account, needs_training = Account(), parts or options or settings
+    with transaction() as session:
+        coder = find_coder(session, name)
+        warnings = {
+            x: warning_on_leaving(session, session.get_one(Dataset, x), coder) for x in coder.dataset_ids
+        }
+        if needs_training:
+            changes = Edit(options=options, settings=opt.parse_settings(settings), **parts, **reading)
+            edit_coder(session, coder, changes, account)
+        set_policy(
+            coder,
+            policy.get("target_precision", coder.target_precision),
+            policy.get("audit_share", coder.audit_share),
+        )
+        coder.promotion = policy.get("promotion", coder.promotion)
+        setup = setup_of(session, coder)
+    say_account(account)
+    print_table({"Option": option, "Value": value} for option, value in setup.items())
+    for dataset, warning in warnings.items():
+        if warning and dataset not in coder.dataset_ids:
+            say(warning)
+    if needs_training:
+        say(f"The next version of {name} is made like this. Train it with `icdflow retrain {name} --wait`.")
 
 
 @app.command(rich_help_panel=PANEL)
@@ -95,6 +184,10 @@ def retrain(
     coder: CoderName,
     wait: Wait = False,
     force: Annotated[bool, typer.Option("--force", help="Train even if nothing has changed.")] = False,
+    purge: Annotated[
+        bool,
+        typer.Option("--purge", help="Replace and delete the versions that learned from removed documents."),
+    ] = False,
 ) -> None:
     """Train a new version, which goes live if it is no worse than the live one."""
     from flows.launch import run_url, start_training
@@ -103,7 +196,7 @@ def retrain(
     from icd_service.evaluation.tables import metric_rows
     from infra.database import transaction
 
-    run = start_training(coder, who(), force)
+    run = start_training(coder, who(), force, purge)
     if not wait:
         print(f"Started {run_url(run)}")
         return

@@ -1,4 +1,4 @@
-"""`ingest` and `forget`."""
+"""`ingest`."""
 
 import os
 from pathlib import Path
@@ -73,25 +73,6 @@ def ingest(
         with transaction() as session:
             job = submit_ingested(session, ingested, Order(coders, who(), reuse=True))
         print(job.id)
-
-
-@app.command(rich_help_panel=_PANEL)
-def forget(document: Annotated[str, typer.Argument(help="The document's id.")], dataset: DatasetName) -> None:
-    """Remove a document, its labels, results and reviews from the database and the stored sources."""
-    from icd_service.datasets import forgetting
-    from infra.database import transaction
-
-    with transaction() as session:
-        forgotten = forgetting.forget(session, document, dataset)
-    print(f"Forgot {document}. Results removed: {forgotten.results}. Sources rewritten: {forgotten.sources}.")
-    if forgotten.versions:
-        print("These model versions were trained on it, and may hold its phrases:")
-        for coder, number, live in forgotten.versions:
-            print(f"  {coder} version {number}{' (live)' if live else ''}")
-    else:
-        print("No model version was trained on it.")
-    if forgotten.also_in:
-        print(f"A document with this id is also in: {', '.join(forgotten.also_in)}. Forget it there too.")
 
 
 def run_ingestion(location: str, dataset: str, reading: ReadOptions) -> "Ingested":

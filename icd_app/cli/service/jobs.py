@@ -95,6 +95,8 @@ def jobs(
     print_table(map(_row, listed))
     for trouble in dict.fromkeys(status.held_up for status in listed if status.held_up):
         print(f"\n{trouble}")
+    if job_id is not None and listed[0].expiry:
+        print(f"\n{listed[0].expiry}")
     if job_id is not None and listed[0].flow_run_id:
         print(f"\nPrefect run: {run_url(listed[0].flow_run_id)}")
     if job_id is not None and listed[0].account:
@@ -148,7 +150,9 @@ def export(
     with progress_bars() as progress:
         count = export_job(job_id, out, who(), options, lambda done: progress("Writing", done, status.total))
     say(f"Wrote {count:,} documents to {out}.")
-    if uncoded := status.total - status.done:
+    if status.expiry:
+        say(status.expiry)
+    if uncoded := status.total - status.done - status.expired.get("uncoded", 0):
         say(f"{uncoded:,} of them have the status not-coded. `icdflow jobs {job_id}` says why.")
 
 

@@ -28,9 +28,24 @@ def models(coder: CoderName, as_json: opt.Json = False) -> None:
         found = find_coder(session, coder)
         versions, promotions = versions_of(session, found), promotions_of(session, found)
     if as_json:
-        fields = ("live", "created_at", "trained_on", "fingerprint", "prefix", "verdict", "measurement")
+        fields = (
+            "live",
+            "created_at",
+            "trained_on",
+            "fingerprint",
+            "prefix",
+            "verdict",
+            "measurement",
+            "awaits_judges",
+            "holds_removed",
+        )
         listed = [
-            {"version": x.number, "model": x.manifest.name, **{f: getattr(x, f) for f in fields}}
+            {
+                "version": x.number,
+                "model": x.manifest.name,
+                "edition": x.manifest.edition,
+                **{f: getattr(x, f) for f in fields},
+            }
             for x in versions
         ]
         history = [
@@ -46,6 +61,7 @@ def models(coder: CoderName, as_json: opt.Json = False) -> None:
         {
             "Version": f"{version.number} live" if version.live else version.number,
             "Model": version.manifest.name,
+            "Edition": version.manifest.edition,
             "Trained": local_time(version.created_at),
             "Documents": f"{version.trained_on:,}",
             "MAP": figure_of(version.measurement, "map"),
@@ -54,12 +70,14 @@ def models(coder: CoderName, as_json: opt.Json = False) -> None:
         }
         for version in versions
     )
+    if holding := [str(version.number) for version in versions if version.holds_removed]:
+        print(f"\nLearned from documents since removed, until `retrain --purge`: {', '.join(holding)}.")
     print()
     print_table(
         {
             "When": local_time(x.created_at),
             "Action": x.action,
-            "To version": number,
+            "Version": number,
             "Who": x.who,
             "Why": x.why,
         }

@@ -197,7 +197,11 @@ class Job(_Output):
     created_at: datetime.datetime
     finished_at: datetime.datetime | None
     account: Account | None = Field(
-        description="Null for an old job, and once a document of it is forgotten."
+        description="Null for an old job, and once a document of it is forgotten or has expired."
+    )
+    expired: dict[str, int] = Field(
+        description="The documents that retention has removed, and that the results therefore lack, "
+        "counted as `reviewed`, `skipped` (accepted without review), `open` and `uncoded`."
     )
 
 

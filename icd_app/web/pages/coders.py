@@ -55,6 +55,7 @@ def show(request: Request, session: Database, coder: Named, started: UUID | None
         nightly=nightly_plot(evaluations),
         coverage=live and coverage_plot(live.manifest.report.main, coder.target_precision),
         promotions=versions.promotions_of(session, coder),
+        can_roll_back=versions.earlier_live(session, coder) is not None,
         started=started,
         run=run,
     )

@@ -59,10 +59,18 @@ def go_on(
 
 @router.get("/{job_id}/{document_id}")
 def show(
-    request: Request, session: Database, who: Who, job_id: RowId, document_id: RowId, listing: Chosen
+    request: Request,
+    session: Database,
+    who: Who,
+    job_id: RowId,
+    document_id: RowId,
+    listing: Chosen,
+    reveal: bool = False,
 ) -> Response:
     sheet, others = open_sheet(session, job_id, document_id, who)
-    return render(request, "review", sheet=sheet, others=others, query=_query(listing))
+    blind = sheet.starts_blind and not reveal
+    shown = sheet.without_answers() if blind else sheet
+    return render(request, "review", sheet=shown, blind=blind, others=others, query=_query(listing))
 
 
 @router.post("/{job_id}/{document_id}")
@@ -73,8 +81,9 @@ def finish(
     document_id: RowId,
     revision: Annotated[int, Body()],
     choices: Annotated[list[Choice], Body()],
+    blind: Annotated[bool, Body()] = False,
 ) -> dict[str, int]:
-    return {"revision": finish_review(session, job_id, document_id, who, revision, choices)}
+    return {"revision": finish_review(session, job_id, document_id, who, revision, choices, blind)}
 
 
 # A POST, because the words are often a patient's, and addresses end up in logs.

@@ -11,11 +11,14 @@ const groups = [...page.querySelectorAll(".coder")];
 const undo = [];
 let unsaved = false;
 let added = 0;
+let meansNoCodes = false;
 
 const groupOf = (row) => row.closest(".coder");
 const visible = () => rows().filter((row) => !row.hidden && row.closest("details")?.open !== false);
 const pending = () => rows().filter((row) => row.dataset.state === "pending");
 const warned = () => rows().filter((row) => row.dataset.state === "accepted" && row.querySelector(".warning"));
+const isBlind = () => "blind" in page.dataset;
+const decided = () => rows().filter((row) => ["accepted", "rejected"].includes(row.dataset.state));
 const step = (by) => choose(visible()[visible().indexOf(current()) + by]);
 
 async function post(url, body) {
@@ -37,7 +40,8 @@ function showProgress() {
   const badge = document.getElementById("left");
   const flagged = warned().length;
   badge.textContent = left ? `${left} to decide` : flagged ? `${flagged} with a warning` : "All decided";
-  badge.className = `badge ${left || flagged ? "warn" : "good"}`;
+  if (isBlind()) badge.textContent = `${rows().filter((row) => row.dataset.state === "accepted").length} entered`;
+  badge.className = `badge ${isBlind() ? "" : left || flagged ? "warn" : "good"}`;
   for (const row of rows()) {
     const { state, principal } = row.dataset;
     const pressed = { accept: state === "accepted", reject: state === "rejected", principal: principal === "" };
@@ -51,6 +55,7 @@ function change(edit) {
   undo.push({ chosen: current(), before, passages: page.querySelector(".passages").cloneNode(true) });
   edit();
   unsaved = true;
+  meansNoCodes = false;
   report("");
   showProgress();
 }
@@ -157,18 +162,55 @@ function choiceOf(row) {
   };
 }
 
+// Brings in the model's codes, which a blind page does not hold, and puts the reviewer's own among them.
+async function reveal() {
+  if (!isBlind()) return;
+  const response = await fetch(`${location.pathname}?reveal=true`).catch(() => null);
+  const full = new DOMParser().parseFromString(response?.ok ? await response.text() : "", "text/html");
+  if (!full.getElementById("review")) return report("The model's codes could not be fetched. Yours are still here.");
+  if (!isBlind()) return;
+  const own = decided().map((row) => ({
+    ...row.dataset,
+    coder: groupOf(row).dataset.coder,
+    description: row.querySelector(".description").textContent,
+    words: row.querySelector("q").textContent,
+  }));
+  stopSelecting();
+  page.querySelector(".passages").replaceWith(full.querySelector(".passages"));
+  full.querySelectorAll(".coder").forEach((group, at) => groups[at].replaceChildren(...group.childNodes));
+  for (const { coder, description, words, ...data } of own) {
+    const row = rowFor({ coder, description, ...data });
+    Object.assign(row.dataset, data);
+    if (row.closest("details")) groupOf(row).querySelector(".codes").append(row);
+    if (words) Object.assign(row.querySelector("q"), { textContent: words, hidden: false });
+    if (data.span) highlight(row, { line: data.line, start: JSON.parse(data.span)[0], end: JSON.parse(data.span)[1] });
+  }
+  delete page.dataset.blind;
+  for (const part of page.querySelectorAll(".while-blind")) part.remove();
+  finishButton.firstElementChild.textContent = "Finish and next";
+  undo.length = 0;
+  report("");
+  showProgress();
+  choose(pending()[0] ?? visible()[0]);
+}
+
 async function finish() {
   if (finishButton.disabled) return;
   if (pending().length) {
     report(`Accept or reject every amber code first: ${pending().length} left.`);
     return choose(pending()[0]);
   }
-  const choices = rows().filter((row) => ["accepted", "rejected"].includes(row.dataset.state)).map(choiceOf);
+  const [choices, blind] = [decided().map(choiceOf), isBlind()];
+  if (blind && !meansNoCodes && !choices.some((choice) => choice.accepted)) {
+    meansNoCodes = true;
+    return report("You have entered no code. Finish again if the document needs none.");
+  }
   finishButton.disabled = true;
   try {
-    await post(location.pathname, { revision: Number(page.dataset.revision), choices });
+    await post(location.pathname, { revision: Number(page.dataset.revision), choices, blind });
     unsaved = false;
-    location.assign(page.dataset.next);
+    if (blind) location.reload();
+    else location.assign(page.dataset.next);
   } catch (error) {
     report(error.message);
     finishButton.disabled = false;
@@ -188,11 +230,12 @@ const ACTIONS = {
   leave: stopSelecting,
   undo: undoChange,
   skip: () => document.getElementById("skip").click(),
+  reveal,
   finish,
 };
 const KEYS = {
   a: "accept", r: "reject", c: "replace", p: "principal", n: "add", m: "more", s: "select", u: "undo",
-  j: "down", arrowdown: "down", k: "up", arrowup: "up", escape: "leave", x: "skip",
+  j: "down", arrowdown: "down", k: "up", arrowup: "up", escape: "leave", x: "skip", v: "reveal",
 };
 
 document.addEventListener("keydown", (event) => {

@@ -1,0 +1,1 @@
+"""Deleting jobs, datasets, coders and versions, and documents that have been kept long enough."""
