@@ -23,12 +23,7 @@ def evaluate(coder: str) -> State:
 
     A version that waits for documents to judge it is judged first, if they have arrived.
     """
-    with transaction() as turn:
-        found = find_coder(turn, coder)
-        if waiting_version(turn, found) and take_turn(turn, found):
-            frozen = step("Freeze the data", freeze, found)
-            if judged := step("Judge a version that waits", judge_waiting, turn, frozen, "Prefect"):
-                tell(outcome_of(found, judged))
+    news = _judge_waiting(coder)
     with transaction() as session:
         read_one_snapshot(session)
         found = find_coder(session, coder)
@@ -37,12 +32,23 @@ def evaluate(coder: str) -> State:
         material = step("Collect the labels", collect, session, found, version)
     trained = step("Load and check the model", load_version, version, found.options.device)
     if not material.subsets and not material.recent:
-        return skipped(f"{coder} has no labels that it was not trained on, and has coded nothing.")
+        return skipped(f"{news}{coder} has no labels that it was not trained on, and has coded nothing.")
     findings = step("Score", examine, trained, material)
     with transaction() as session:
         report = step("Store the report", store_findings, session, found, version, findings, run_id())
     tell(f"The report with plots is {report} in the object store.")
     show_tables(coder, tables_of(findings))
     if drops := findings.drops():
-        return Failed(message=f"Version {version.number} of {coder} has got worse. {' '.join(drops)}")
-    return Completed(message=f"Version {version.number} of {coder} shows no real drop.")
+        return Failed(message=f"{news}Version {version.number} of {coder} has got worse. {' '.join(drops)}")
+    return Completed(message=f"{news}Version {version.number} of {coder} shows no real drop.")
+
+
+def _judge_waiting(name: str) -> str:
+    """What became of a version that waited, as the start of the run's message."""
+    with transaction() as turn:
+        coder = find_coder(turn, name)
+        if not (waiting_version(turn, coder) and take_turn(turn, coder)):
+            return ""
+        frozen = step("Freeze the data", freeze, coder)
+        judged = step("Judge a version that waits", judge_waiting, turn, frozen, "Prefect")
+    return f"{outcome_of(coder, judged)} " if judged else ""

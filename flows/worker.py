@@ -15,8 +15,9 @@ class CatchingUpWorker(ProcessWorker):
 
     @classmethod
     @override
-    def __dispatch_key__(cls) -> None:
-        """It serves pools of its parent's type, and takes no place of its own in Prefect's register."""
+    def __dispatch_key__(cls) -> str:
+        """It serves pools of its parent's type, without taking its parent's place in Prefect's register."""
+        return cls.__name__
 
     @override
     async def _get_scheduled_flow_runs(self) -> list[WorkerFlowRunResponse]:

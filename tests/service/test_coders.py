@@ -80,7 +80,7 @@ def test_a_split_outlasts_new_documents_new_texts_and_copies():
         assert not {x.id for x in training_documents(session, version)} & {x.id for x in held_out}
 
 
-def test_with_too_few_unseen_documents_a_version_waits_for_a_person(stack):
+def test_with_too_few_unseen_documents_a_version_waits_for_a_person(command):
     train = reports(30)
     # Copies of training documents would bring the number to 100, but cannot judge.
     name = new_coder(train, [*reports(99, "dev"), *(replace(x, id=f"copy-{x.id}") for x in train)])
@@ -88,13 +88,13 @@ def test_with_too_few_unseen_documents_a_version_waits_for_a_person(stack):
         ingest(f"{name}-train", reports(30, stem))
         version = retrain(name)
         assert not version.live and "Waits for promote: 99 " in version.verdict
-    stack.cli("promote", name, 2, "--why", "Checked on paper")
+    command("promote", name, 2, "--why", "Checked on paper")
     with transaction() as session:
         coder = find_coder(session, name)
         versions.promote(session, coder, 3, "ana", "Newer")
         assert versions.rollback(session, coder, "ana", "Slower").number == 2
-    stack.cli("rollback", name)
-    shown = json.loads(stack.cli("models", name, "--json").stdout)
+    command("rollback", name)
+    shown = json.loads(command("models", name, "--json"))
     assert [x["version"] for x in shown["versions"] if x["live"]] == [1]
     assert [(x["action"], x["version"]) for x in reversed(shown["history"])] == [
         ("promote", 1), ("promote", 2), ("promote", 3), ("rollback", 2), ("rollback", 1),
@@ -159,16 +159,16 @@ def test_a_schedule_that_cannot_fire_is_refused(coder, change):
         set_schedule(session, coder, **change)
 
 
-def test_a_coder_keeps_its_index_and_its_guidelines(stack, tmp_path):
+def test_a_coder_keeps_its_index_and_its_guidelines(command, tmp_path):
     name, files = (
         fresh("official"),
         {"order_2026.txt": ORDER, "index.xml": INDEX, "1.txt": "Possible hemicrania."},
     )
     order, index, note = (write(tmp_path / file, content) for file, content in files.items())
-    stack.cli("coder", "create", name, "--codes", order, "--index", index, "--guidelines", "outpatient")
+    command("coder", "create", name, "--codes", order, "--index", index, "--guidelines", "outpatient")
     retrain(name)
-    job = int(stack.cli("submit", note, "--coder", name, "--wait").stdout)
-    stack.cli("export", job, "--out", tmp_path / "run.jsonl")
+    job = int(command("submit", note, "--coder", name, "--wait").split()[0])
+    command("export", job, "--out", tmp_path / "run.jsonl")
     best = json.loads((tmp_path / "run.jsonl").read_text())["codes"][0]
     assert (best["code"], best["assigned"], best["reason"]) == (
         "R51.9",

@@ -207,7 +207,7 @@ def test_retention_removes_the_text_and_leaves_counts_and_the_access_log(stack, 
     upload(tmp_path / "again.jsonl", documents, name)
     command("retention", "forever", "--dataset", kept)
     assert "Give --yes" in command("retention", 30, fails=True) and "No period" in command("retention")
-    assert "Removed 3 documents" in command("retention", 30, "--yes", "--now")
+    assert status(job).dataset in command("retention", 30, "--yes", "--now")
     [schedule] = stack.prefect("deployments/name/retention/retention")["schedules"]
     assert schedule["schedule"]["cron"] == periods.NIGHTLY
     assert marker.places() == set() and read_by(who) == [("opened", "old-0")]

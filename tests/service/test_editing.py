@@ -10,7 +10,18 @@ from infra.database import transaction
 from infra.store import bucket
 from tests.formats.files import write
 from tests.formats.test_official import INDEX
-from tests.service.making import edit, ended, exported, ingest, live, new_coder, reports, retrain, submit
+from tests.service.making import (
+    WORDS,
+    edit,
+    ended,
+    exported,
+    ingest,
+    live,
+    new_coder,
+    reports,
+    retrain,
+    submit,
+)
 
 pytestmark = pytest.mark.usefixtures("stack")
 
@@ -49,12 +60,15 @@ def test_an_edit_changes_what_it_names_and_keeps_the_rest(command, tmp_path):
         (("--set", "colour=red"), "colour"),
         (("--without", "everything"), "to do without"),
         (("--codes", "absent.csv"), "absent.csv"),
-        (("--codes", "icd10cm", "--target-precision", "95"), "between 0 and"),
+        (("--dictionary", "{terms}", "--target-precision", "95"), "between 0 and"),
     ],
 )
-def test_a_bad_edit_changes_nothing(command, coder, arguments, cause):
+def test_a_bad_edit_changes_nothing(command, coder, tmp_path, arguments, cause):
+    terms = write(tmp_path / "terms.csv", "term,code\ncalentura,R50.9\n")
     before = stored(coder).model_dump(), list(bucket().objects("vocabularies/"))
-    assert cause in command("coder", "edit", coder, *(x.format(coder=coder) for x in arguments), fails=True)
+    assert cause in command(
+        "coder", "edit", coder, *(x.format(coder=coder, terms=terms) for x in arguments), fails=True
+    )
     assert (stored(coder).model_dump(), list(bucket().objects("vocabularies/"))) == before
 
 
@@ -80,8 +94,8 @@ def test_the_live_version_keeps_its_context_and_manual_promotion_holds_the_next(
 
 
 def waiting_coder():
-    name = new_coder(reports(30), reports(60, "dev"))
-    ingest(f"{name}-train", reports(70, "more"))
+    name = new_coder(reports(20, "few", tuple(WORDS)[:4]), reports(60, "dev"))
+    ingest(f"{name}-train", reports(100))
     assert "Waits for promote: 60 " in retrain(name).verdict
     return name
 
@@ -91,7 +105,7 @@ def test_a_version_that_waits_is_judged_when_its_documents_arrive(command):
     ingest(f"{name}-dev", reports(20, "some"))
     assert "Waits for promote: 80 " in retrain(name).verdict
     ingest(f"{name}-dev", reports(20, "enough"))
-    assert "Version 2 of" in command("evaluate", name, "--wait")
+    assert f"Version 2 of {name} is live" in command("evaluate", name, "--wait")
     assert "No worse than version 1 on 100" in live(name).verdict and live(name).measurement.documents == 100
     assert retrain(name) is None
 

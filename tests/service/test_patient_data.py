@@ -164,7 +164,7 @@ def test_the_stack_listens_and_talks_on_loopback_only_and_keeps_its_secrets(stac
         assert (stack.home / name).stat().st_mode & 0o077 == 0
 
 
-def test_forget_reaches_revisions_sources_results_and_a_batch_in_a_workers_hands(stack, tmp_path):
+def test_forget_reaches_revisions_sources_results_and_a_batch_in_a_workers_hands(stack, command, tmp_path):
     marker = fresh("Zebulonforgotten")
     documents = marked(reports(12, "forget"), {4: marker, 5: "@hold-forget@"})
     coder = new_coder(documents, reports(3, "dev"))
@@ -182,13 +182,13 @@ def test_forget_reaches_revisions_sources_results_and_a_batch_in_a_workers_hands
         with transaction() as session:
             running = submit_dataset(session, dataset, Order([coder], "test")).id
         eventually(held)
-        assert f"{coder} version 1 (live)" in stack.cli("forget", "forget-4", "--dataset", dataset).stdout
+        assert f"{coder} version 1 (live)" in command("forget", "forget-4", "--dataset", dataset)
     others = [document.id for document in documents if document.id != "forget-4"]
     for job in (finished, running):
         assert (ended(job).total, [record["id"] for record in exported(job)]) == (11, others)
     stored = dump("icdflow") + b"".join(bucket().get(item.key) for item in bucket().objects("sources/"))
     assert b"forget-3" in stored and marker.encode() not in stored
-    assert "has no document" in stack.refusal("forget", "forget-4", "--dataset", dataset)
+    assert "has no document" in command("forget", "forget-4", "--dataset", dataset, fails=True)
 
 
 def test_a_model_that_learned_a_document_forgotten_meanwhile_is_not_stored(stack):
@@ -228,7 +228,7 @@ def test_a_backup_restores_into_an_empty_database_and_bucket(stack, coder, tmp_p
     assert load_model(tmp_path / "model", "cpu").manifest == live(coder).manifest
 
 
-def test_a_hidden_sheet_is_never_stored_and_forget_reaches_one_that_was(stack):
+def test_a_hidden_sheet_is_never_stored_and_forget_reaches_one_that_was(command):
     def is_anywhere():
         for item in bucket().objects("sources/"):
             if item.key.endswith(".xlsx") or b"ZZHIDDEN" in bucket().get(item.key):
@@ -245,5 +245,5 @@ def test_a_hidden_sheet_is_never_stored_and_forget_reaches_one_that_was(stack):
         bucket().upload(source.prefix + path.name, path)
         ingest_path(session, path, dataset, ReadOptions(sheet="febrero"))
     assert is_anywhere()
-    stack.cli("forget", "f1", "--dataset", dataset)
+    command("forget", "f1", "--dataset", dataset)
     assert not is_anywhere() and b"m1" in bucket().get(f"{source.prefix}documents.jsonl")

@@ -211,13 +211,13 @@ def test_an_audit_is_coded_blind_and_then_compared_or_revealed(page, client):
     enter_two(paths["blind"])
     press(page, "Control+Enter")
     expect(page.get_by_text("struck through")).to_be_visible()
-    assert states() == {**own, "J18.9": "rejected", "R06.00": "rejected"}
+    assert states() == {**own, "J18.9": "rejected", "R06.00": "aside"}
 
     enter_two(paths["asked"])
     press(page, "v")
-    expect(page.locator("#left")).to_have_text("2 to decide")
-    assert states() == {**own, "J18.9": "pending", "R06.00": "pending"}
-    press(page, "a", "a", "Control+Enter")
+    expect(page.locator("#left")).to_have_text("1 to decide")
+    assert states() == {**own, "J18.9": "pending", "R06.00": "aside"}
+    press(page, "a", "Control+Enter")
     page.wait_for_url(lambda url: paths["asked"] not in url)
     results = [x["results"][0] for x in client.get(f"/api/jobs/{job}/results").json()["documents"]]
-    assert [sum(code["assigned"] for code in result["codes"]) for result in results] == [2, 4]
+    assert [sum(code["assigned"] for code in result["codes"]) for result in results] == [2, 3]
