@@ -111,13 +111,15 @@ class Bucket:
                     raise self._missing(key or "") from None
                 case "AccessDenied" if key is not None:
                     raise Fault(f"The object store denies access to {place}. Check its policy.") from None
+                case "InvalidBucketName":
+                    raise _misnamed(place) from None
                 case "InvalidObjectState":
                     raise Fault(f"{place} is archived. Restore it in the object store.") from None
                 case "XMinioStorageFull" | "QuotaExceeded":
                     raise ServerDown("The object store is full. Free some space.") from None
             raise server_down("The object store", settings().s3_url) from None
         except ValueError:
-            raise Fault(f"{place} is not a name that S3 allows. Give another.") from None
+            raise _misnamed(place) from None
 
     def _missing(self, key: str) -> Fault:
         return Fault(
@@ -128,6 +130,10 @@ class Bucket:
 def bucket() -> Bucket:
     """The service's own bucket."""
     return Bucket(settings().s3_bucket)
+
+
+def _misnamed(place: str) -> Fault:
+    return Fault(f"{place} is not a name that S3 allows. Give another.")
 
 
 @cache

@@ -3,16 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from sqlmodel import Session, col, select, update
+from sqlmodel import Session, col, func, select, update
 
 from icd_service.datasets.registry import find_dataset, lock_dataset
-from icd_service.datasets.removal import GIVEN, Learner, clear_jobs, jobs_holding, remove_documents
+from icd_service.datasets.removal import Learner, batches_holding, clear_jobs, remove_documents
 from icd_service.datasets.sources import keep_documents
 from icd_service.errors import NotFound
 from infra.backups import lock_removal
-from infra.database import among, run_sql, transaction
+from infra.database import among, transaction
 from infra.tables.coders import ModelVersion, VersionDocument
 from infra.tables.datasets import Dataset, Source, SourceDocument, StoredDocument
+from infra.tables.jobs import Batch, BatchState
 
 
 @dataclass
@@ -54,8 +55,7 @@ def _forget_in(session: Session, dataset: Dataset, names: Sequence[str], forgott
     ids = list(found)
     holding = select(SourceDocument.source_id).where(among(SourceDocument.document_id, ids))
     sources = session.exec(select(Source).where(col(Source.id).in_(holding))).all()
-    clear_jobs(session, dataset, list(jobs_holding(session, dataset, ids)))
-    _take_out_of_batches(session, dataset, ids)
+    _take_out_of_jobs(session, dataset, ids)
     # A version that learned from them must not go live by itself later.
     trained = select(VersionDocument.version_id).where(among(VersionDocument.document_id, ids))
     session.exec(update(ModelVersion).where(col(ModelVersion.id).in_(trained)).values(awaits_judges=False))
@@ -89,25 +89,17 @@ def _replace_originals() -> set[int]:
     return {source_id for source_id, _ in found}
 
 
-def _take_out_of_batches(session: Session, dataset: Dataset, documents: list[int]) -> None:
+def _take_out_of_jobs(session: Session, dataset: Dataset, documents: list[int]) -> None:
     """A worker that has one of the documents loses its claim, and so can store no result for it."""
+    gone = set(documents)
     # A batch that is split meanwhile hands a document to a row that only the next statement sees.
-    while jobs := jobs_holding(session, dataset, documents):
-        run_sql(
-            session,
-            f"""
-            UPDATE batch SET (document_ids, size) = (
-                    SELECT array_agg(CASE WHEN member IN {GIVEN} THEN 0 ELSE member END ORDER BY place),
-                        size - count(*) FILTER (WHERE member IN {GIVEN})
-                    FROM unnest(document_ids) WITH ORDINALITY AS members (member, place)
-                ),
-                due = now(), state = CASE state WHEN 'running' THEN 'queued' ELSE state END
-            WHERE job_id = ANY(CAST(:jobs AS bigint[]))
-                AND id IN (
-                    SELECT id FROM batch, unnest(document_ids) AS member
-                    WHERE job_id = ANY(CAST(:jobs AS bigint[])) AND member IN {GIVEN}
-                )
-            """,
-            jobs=list(jobs),
-            documents=documents,
-        )
+    while holders := batches_holding(session, dataset, documents):
+        clear_jobs(session, dataset, {holder.job for holder in holders})
+        held = select(Batch).where(among(Batch.id, [holder.batch for holder in holders])).with_for_update()
+        for batch in session.exec(held.execution_options(populate_existing=True)).all():
+            batch.size -= len(gone.intersection(batch.document_ids))
+            batch.document_ids = [0 if row in gone else row for row in batch.document_ids]
+            batch.due = func.now()  # type: ignore[assignment]
+            if batch.state == BatchState.RUNNING:
+                batch.state = BatchState.QUEUED
+        session.flush()

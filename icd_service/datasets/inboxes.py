@@ -62,7 +62,9 @@ def local_copy(location: str) -> Iterator[Path]:
     if not is_bucket(place):
         raise UserError(f"{location} names no file or prefix. Write s3://BUCKET/NAME.")
     with scratch() as folder:
-        yield inbox_at(place).fetch(name, folder)
+        if not (path := inbox_at(place).fetch(name, folder)).exists():
+            raise UserError(f"{location} does not exist. Check the name.")
+        yield path
 
 
 class _FolderInbox:

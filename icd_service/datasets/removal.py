@@ -1,15 +1,15 @@
 """What forgetting, deleting and expiring documents have in common."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from sqlmodel import Session
+from sqlmodel import Session, col, select
 
 from infra.database import run_sql
 from infra.tables.datasets import Dataset
+from infra.tables.jobs import Batch, Job
 
-GIVEN = "(SELECT unnest(CAST(:documents AS bigint[])))"
-"""The rows of the parameter `documents`, in a form that Postgres can join however many they are."""
+_GIVEN = "ANY(CAST(:documents AS bigint[]))"
 
 
 class Learner(NamedTuple):
@@ -23,25 +23,31 @@ class Learner(NamedTuple):
         return f"{self.coder} version {self.number}{' (live)' if self.live else ''}"
 
 
+class Holder(NamedTuple):
+    batch: int
+    job: int
+    documents: int
+    """How many of those that were sought it has."""
+
+
 def learners_of(session: Session, documents: Sequence[int]) -> list[Learner]:
     query = f"""
         SELECT name, number, live FROM model_version JOIN coder ON coder.id = coder_id
-        WHERE model_version.id IN (SELECT version_id FROM version_document WHERE document_id IN {GIVEN})
+        WHERE model_version.id IN (SELECT version_id FROM version_document WHERE document_id = {_GIVEN})
         ORDER BY 1, 2
     """
     return [Learner(*row) for row in run_sql(session, query, documents=list(documents))]
 
 
-def jobs_holding(session: Session, dataset: Dataset, documents: Sequence[int]) -> dict[int, int]:
-    """By job, how many of the documents it has."""
-    query = f"""
-        SELECT job_id, count(*) FROM batch, unnest(document_ids) AS member
-        WHERE job_id IN (SELECT id FROM job WHERE dataset_id = :dataset) AND member IN {GIVEN} GROUP BY job_id
-    """
-    return dict(run_sql(session, query, dataset=dataset.id, documents=list(documents)).all())
+def batches_holding(session: Session, dataset: Dataset, documents: Sequence[int]) -> list[Holder]:
+    # Matched here, as Postgres joins two long arrays in quadratic time when its statistics are behind.
+    wanted = set(documents)
+    query = select(Batch.id, Batch.job_id, Batch.document_ids).join(Job).where(Job.dataset_id == dataset.id)
+    batches = session.exec(query.order_by(col(Batch.id)).execution_options(yield_per=500))
+    return [Holder(row, job, count) for row, job, ids in batches if (count := len(wanted.intersection(ids)))]
 
 
-def clear_jobs(session: Session, dataset: Dataset, jobs: Sequence[int]) -> None:
+def clear_jobs(session: Session, dataset: Dataset, jobs: Iterable[int]) -> None:
     """A title or an account may name the patient, and a key would give this job for the same file again."""
     run_sql(
         session,
@@ -59,7 +65,7 @@ def keep_access_log(session: Session, documents: Sequence[int]) -> None:
     """Gives the entries the user's id in place of the row, with which they would otherwise go."""
     statement = f"""
         UPDATE access SET document_name = document.name, document_id = NULL FROM document
-        WHERE document.id = access.document_id AND access.document_id IN {GIVEN}
+        WHERE document.id = access.document_id AND access.document_id = {_GIVEN}
     """
     run_sql(session, statement, documents=list(documents))
 
@@ -71,14 +77,14 @@ def remove_documents(session: Session, documents: Sequence[int]) -> tuple[int, l
     """
     given = {"documents": list(documents)}
     # A version that is being stored either is seen below, or finds its documents gone.
-    locking = f"SELECT count(*) FROM (SELECT FROM document WHERE id IN {GIVEN} FOR UPDATE) AS locked"
+    locking = f"SELECT count(*) FROM (SELECT FROM document WHERE id = {_GIVEN} FOR UPDATE) AS locked"
     run_sql(session, locking, **given)
     learners = learners_of(session, documents)
     marking = f"""
         UPDATE model_version SET holds_removed = true
-        WHERE id IN (SELECT version_id FROM version_document WHERE document_id IN {GIVEN})
+        WHERE id IN (SELECT version_id FROM version_document WHERE document_id = {_GIVEN})
     """
     run_sql(session, marking, **given)
-    results = run_sql(session, f"DELETE FROM result WHERE document_id IN {GIVEN}", **given).rowcount
-    run_sql(session, f"DELETE FROM document WHERE id IN {GIVEN}", **given)
+    results = run_sql(session, f"DELETE FROM result WHERE document_id = {_GIVEN}", **given).rowcount
+    run_sql(session, f"DELETE FROM document WHERE id = {_GIVEN}", **given)
     return results, learners

@@ -12,7 +12,7 @@ from icd_service.coders.registry import list_coders
 from icd_service.coders.retraining import await_turn
 from icd_service.coders.versions import earlier_live, live_version
 from icd_service.datasets.registry import lock_dataset
-from icd_service.datasets.removal import clear_jobs, jobs_holding, keep_access_log, remove_documents
+from icd_service.datasets.removal import batches_holding, clear_jobs, keep_access_log, remove_documents
 from icd_service.deletion.periods import days_for, list_periods
 from icd_service.errors import Conflict
 from icd_service.jobs.control import find_job
@@ -112,7 +112,9 @@ def _expire(session: Session, dataset: Dataset) -> int:
 
 
 def _count_in_jobs(session: Session, dataset: Dataset, documents: Sequence[int]) -> None:
-    held = jobs_holding(session, dataset, documents)
+    held = Counter[int]()
+    for holder in batches_holding(session, dataset, documents):
+        held[holder.job] += holder.documents
     jobs = {job_id: find_job(session, job_id, locked=True) for job_id in sorted(held)}
     if running := [job.id for job in jobs.values() if job.state == JobState.RUNNING]:
         raise Conflict(f"{dataset.name} waits for the next run, as jobs are running: {some_of(running)}.")
@@ -126,4 +128,4 @@ def _count_in_jobs(session: Session, dataset: Dataset, documents: Sequence[int])
         states[job.id]["uncoded"] = held[job.id] - states[job.id].total()
         job.expired = dict(Counter(job.expired) + states[job.id])
     session.flush()
-    clear_jobs(session, dataset, list(jobs))
+    clear_jobs(session, dataset, jobs)

@@ -104,9 +104,9 @@ def look(session: Session, watch: Watch) -> tuple[list[WatchedFile], int]:
         delete(WatchedFile).where(col(WatchedFile.watch_id) == watch.id, among(WatchedFile.name, gone))
     )
     waiting = [files[name] for name in sorted(stamps) if files[name].state == "settling"]
-    busy = set(map(_stored, inbox.being_written())) if waiting else set()
-    settled = now - timedelta(seconds=settings().settle_seconds)
-    ready = [file for file in waiting if file.seen_at <= settled and file.name not in busy]
+    settled = [file for file in waiting if now - file.seen_at >= timedelta(seconds=settings().settle_seconds)]
+    busy = set(map(_stored, inbox.being_written())) if settled else set()
+    ready = [file for file in settled if file.name not in busy]
     return ready, len(waiting) - len(ready)
 
 

@@ -154,6 +154,7 @@ def forget(
 
 def _delete(plan_with: Callable[["Session"], "Plan"], yes: bool) -> None:
     """No lock is held while the user thinks, so the plan is made again afterwards."""
+    from icd_service.datasets.registry import is_upload
     from icd_service.deletion.deleting import carry_out
     from infra.database import transaction
 
@@ -172,7 +173,7 @@ def _delete(plan_with: Callable[["Session"], "Plan"], yes: bool) -> None:
         _show("Deleted:", plan)
     else:
         print("Deleted.")
-    if plan.coders or plan.datasets:
+    if plan.coders or not all(map(is_upload, plan.datasets)):
         await_schedules()
 
 
