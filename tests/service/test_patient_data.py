@@ -1,6 +1,5 @@
 import ipaddress
 import json
-import subprocess
 import sys
 import threading
 from base64 import b64encode
@@ -22,11 +21,12 @@ from icd_service.datasets.forgetting import forget
 from icd_service.datasets.ingestion import ingest_path
 from icd_service.jobs.submission import Order, submit_dataset
 from icd_service.watches.watching import end_watch, set_watch
-from infra.database import connection, engine, run_sql, transaction
+from infra.database import connection, run_sql, transaction
 from infra.settings import scratch, settings
 from infra.store import bucket
 from tests.formats.files import CASES
 from tests.service.making import (
+    dump,
     ended,
     exported,
     fresh,
@@ -43,11 +43,6 @@ from tests.service.refused import refused_files, refused_labels
 from tests.service.stack import eventually
 from tests.web.console import make_account, with_token
 from workers.interactive import code_now
-
-
-def dump(database, *options):
-    url = engine().url.set(drivername="postgresql", database=database).render_as_string(hide_password=False)
-    return subprocess.run(["pg_dump", "--data-only", *options, url], capture_output=True, check=True).stdout
 
 
 def spellings(marker):
@@ -169,7 +164,7 @@ def test_the_stack_listens_and_talks_on_loopback_only_and_keeps_its_secrets(stac
         assert (stack.home / name).stat().st_mode & 0o077 == 0
 
 
-def test_forget_reaches_revisions_sources_results_and_a_batch_in_a_workers_hands(stack, tmp_path):
+def test_forget_reaches_revisions_sources_results_and_a_batch_in_a_workers_hands(stack, command, tmp_path):
     marker = fresh("Zebulonforgotten")
     documents = marked(reports(12, "forget"), {4: marker, 5: "@hold-forget@"})
     coder = new_coder(documents, reports(3, "dev"))
@@ -187,13 +182,13 @@ def test_forget_reaches_revisions_sources_results_and_a_batch_in_a_workers_hands
         with transaction() as session:
             running = submit_dataset(session, dataset, Order([coder], "test")).id
         eventually(held)
-        assert f"{coder} version 1 (live)" in stack.cli("forget", "forget-4", "--dataset", dataset).stdout
+        assert f"{coder} version 1 (live)" in command("forget", "forget-4", "--dataset", dataset)
     others = [document.id for document in documents if document.id != "forget-4"]
     for job in (finished, running):
         assert (ended(job).total, [record["id"] for record in exported(job)]) == (11, others)
     stored = dump("icdflow") + b"".join(bucket().get(item.key) for item in bucket().objects("sources/"))
     assert b"forget-3" in stored and marker.encode() not in stored
-    assert "has no document" in stack.refusal("forget", "forget-4", "--dataset", dataset)
+    assert "has no document" in command("forget", "forget-4", "--dataset", dataset, fails=True)
 
 
 def test_a_model_that_learned_a_document_forgotten_meanwhile_is_not_stored(stack):
@@ -207,7 +202,7 @@ def test_a_model_that_learned_a_document_forgotten_meanwhile_is_not_stored(stack
             frozen, vocabulary, retraining.filter_labels(frozen, vocabulary, print), folder
         )
         with transaction() as other:
-            forget(other, "late-0", f"{name}-train")
+            forget(other, ["late-0"], f"{name}-train")
         retraining.store_version(session, frozen, trained, retraining.judge(frozen, trained), "test", None)
     assert list(bucket().objects("models/")) == models
 
@@ -215,6 +210,8 @@ def test_a_model_that_learned_a_document_forgotten_meanwhile_is_not_stored(stack
 def test_a_backup_restores_into_an_empty_database_and_bucket(stack, coder, tmp_path):
     job = submit(reports(5, "kept"), coder)
     ended(job)
+    bucket().put("inbox/", b"")
+    bucket().put("inbox/night.txt", b"Fiebre.")
     stack.cli("backup", tmp_path / "backup")
     assert "would destroy" in stack.refusal("restore", tmp_path / "backup")
     name = fresh("restored").replace("-", "")
@@ -231,7 +228,7 @@ def test_a_backup_restores_into_an_empty_database_and_bucket(stack, coder, tmp_p
     assert load_model(tmp_path / "model", "cpu").manifest == live(coder).manifest
 
 
-def test_a_hidden_sheet_is_never_stored_and_forget_reaches_one_that_was(stack):
+def test_a_hidden_sheet_is_never_stored_and_forget_reaches_one_that_was(command):
     def is_anywhere():
         for item in bucket().objects("sources/"):
             if item.key.endswith(".xlsx") or b"ZZHIDDEN" in bucket().get(item.key):
@@ -248,5 +245,5 @@ def test_a_hidden_sheet_is_never_stored_and_forget_reaches_one_that_was(stack):
         bucket().upload(source.prefix + path.name, path)
         ingest_path(session, path, dataset, ReadOptions(sheet="febrero"))
     assert is_anywhere()
-    stack.cli("forget", "f1", "--dataset", dataset)
+    command("forget", "f1", "--dataset", dataset)
     assert not is_anywhere() and b"m1" in bucket().get(f"{source.prefix}documents.jsonl")

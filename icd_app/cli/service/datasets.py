@@ -1,4 +1,4 @@
-"""`ingest` and `forget`."""
+"""`ingest`."""
 
 import os
 from pathlib import Path
@@ -75,25 +75,6 @@ def ingest(
         print(job.id)
 
 
-@app.command(rich_help_panel=_PANEL)
-def forget(document: Annotated[str, typer.Argument(help="The document's id.")], dataset: DatasetName) -> None:
-    """Remove a document, its labels, results and reviews from the database and the stored sources."""
-    from icd_service.datasets import forgetting
-    from infra.database import transaction
-
-    with transaction() as session:
-        forgotten = forgetting.forget(session, document, dataset)
-    print(f"Forgot {document}. Results removed: {forgotten.results}. Sources rewritten: {forgotten.sources}.")
-    if forgotten.versions:
-        print("These model versions were trained on it, and may hold its phrases:")
-        for coder, number, live in forgotten.versions:
-            print(f"  {coder} version {number}{' (live)' if live else ''}")
-    else:
-        print("No model version was trained on it.")
-    if forgotten.also_in:
-        print(f"A document with this id is also in: {', '.join(forgotten.also_in)}. Forget it there too.")
-
-
 def run_ingestion(location: str, dataset: str, reading: ReadOptions) -> "Ingested":
     from icd_model.formats.io.tables import check_exists
     from icd_service.datasets.inboxes import is_bucket
@@ -118,7 +99,7 @@ def run_ingestion(location: str, dataset: str, reading: ReadOptions) -> "Ingeste
 def _watch(
     location: str, dataset: str, cron: str, timezone: str, coders: list[str], reading: ReadOptions
 ) -> None:
-    from icd_service.timetables import OFF
+    from icd_service.timetables import OFF, when_next
     from icd_service.watches import watching
     from infra.database import transaction
 
@@ -128,4 +109,7 @@ def _watch(
         else:
             watching.set_watch(session, location, dataset, cron, timezone, coders, reading)
     await_schedules()
-    say(f"No longer watching {location}." if cron == OFF else f"Watching {location} at '{cron}', {timezone}.")
+    if cron == OFF:
+        say(f"No longer watching {location}.")
+    else:
+        say(f"Watching {location} at '{cron}', {timezone}. Next: {when_next(cron, timezone)}.")
