@@ -59,7 +59,7 @@ def show_speed(model: icd_model.Model, source: Path, out: Path) -> None:
     select_by_steps.cache_clear()
     started = time.process_time()
     for batch in batched(zip(documents, results, strict=True), 1024):
-        selection.select(*zip(*batch, strict=True))
+        selection.select([document for document, _ in batch], [result for _, result in batch])
     print(f"selecting: {len(documents) / (time.process_time() - started):,.0f} certificates a second")
     started = time.process_time()
     count = icd_model.predict(model, source.with_name("dev.csv"), out, format="doris").documents

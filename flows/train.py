@@ -13,7 +13,7 @@ from icd_service.coders.registry import find_coder
 from icd_service.coders.versions import live_version, outcome_of
 from icd_service.coders.vocabulary import vocabulary_of
 from icd_service.coders.waiting import judge_waiting
-from icd_service.evaluation.tables import Rows, metric_rows
+from icd_service.evaluation.tables import Rows, comparison_rows, metric_rows
 from icd_service.names import some_of
 from infra.database import transaction
 from infra.settings import scratch
@@ -78,6 +78,8 @@ def _make_version(turn: Session, frozen: retraining.Frozen, who: str, replaces_l
     tables = {
         "Training metrics": metric_rows({"Held out": version.measurement}),
         "Codes that can be accepted unseen": _acceptance_rows(version.manifest.report),
+        "Documents that skip review": _skipping_rows(version.manifest.report),
+        "Deaths by cause": comparison_rows(version.comparison),
     }
     show_tables(frozen.coder.name, tables)
     return version
@@ -93,4 +95,11 @@ def _acceptance_rows(report: Report) -> Rows:
         }
         for kind in PASSAGE_KINDS
         for x in report.of(kind).acceptance
+    ]
+
+
+def _skipping_rows(report: Report) -> Rows:
+    return [
+        {"Target": f"{x.target:.0%}", "Share": f"{x.share:.1%}", "Wholly right": f"{x.wholly_right:.1%}"}
+        for x in (report.main.completeness.skipping if report.main.completeness else ())
     ]

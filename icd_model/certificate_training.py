@@ -1,4 +1,4 @@
-"""What training adds for certificates: thresholds from dev, the office's habits, and its underlying causes."""
+"""What training adds for certificates: thresholds from dev, an office's habits, and its causes."""
 
 from itertools import batched
 

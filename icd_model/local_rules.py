@@ -1,6 +1,6 @@
 """A site's own rules, which overrule the model with no retraining."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 import msgspec
@@ -68,14 +68,16 @@ def standing(rules: Iterable[LocalRule]) -> tuple[LocalRule, ...]:
     return tuple({rule.subject: rule for rule in rules}.values())
 
 
-def check_rules(rules: Iterable[LocalRule], code_set: CodeSet) -> None:
+def check_rules(rules: Sequence[LocalRule], code_set: CodeSet, earlier: Sequence[LocalRule] = ()) -> None:
     """Refuses a rule that gives a code which the table lacks, or which another rule takes away again."""
-    rules = standing(rules)
-    for rule in (rule for rule in rules if rule.code):
-        if not code_set.describe(rule.code):
+    for rule in rules:
+        if rule.code and not code_set.describe(rule.code):
             raise UserError(
                 f"A rule gives {rule.code}, which the edition {code_set.edition} lacks. Correct it."
             )
-        for other in (other for other in rules if other.old):
-            if rule.code == other.old or (other.action == "never" and rule.code.startswith(other.old)):
-                raise UserError(f"One rule gives {rule.code}, and another says to {other}. Keep one of them.")
+    together = standing((*earlier, *rules))
+    taking = {rule.old: rule for rule in together if rule.old}
+    for code in (rule.code for rule in together if rule.code):
+        for other in filter(None, (taking.get(code[:length]) for length in range(3, len(code) + 1))):
+            if other.action == "never" or other.old == code:
+                raise UserError(f"One rule gives {code}, and another says to {other}. Keep one of them.")

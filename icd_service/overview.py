@@ -64,7 +64,7 @@ def setup_of(session: Session, coder: Coder) -> dict[str, object]:
         "dictionary": counted(len(vocabulary.dictionary), "term"),
         **{name: session.get_one(Dataset, x).name if x else "none" for name, x in datasets.items()},
         "context": coder.context,
-        **options,
+        **{name.replace("_", "-"): value for name, value in options.items()},
         **{f"set {name}": value for name, value in settings.items()},
         "target-precision": coder.target_precision,
         "audit-share": coder.audit_share,

@@ -8,8 +8,10 @@ from functools import cache, lru_cache
 from icd_model.coding import Predictor
 from icd_model.documents import Document
 from icd_model.errors import UserError
+from icd_model.local_rules import LocalRule
 from icd_model.results import ContextMode, Result
 from icd_service.coders.artifacts import load_version
+from icd_service.coders.rules import rules_at
 from icd_service.jobs.leases import Outcome
 from infra.database import transaction
 from infra.faults import describe
@@ -21,9 +23,14 @@ _AT_ONCE = 64
 
 class LoadedModel:
     def __init__(self, predictor: Predictor, context: ContextMode) -> None:
-        self._predictor = predictor
+        self._plain = self._predictor = predictor
+        self.rules = 0
+        """The number of the coder's rules that it follows."""
         self._context = context
         self.at_once = _AT_ONCE
+
+    def follow(self, number: int, rules: Sequence[LocalRule]) -> None:
+        self.rules, self._predictor = number, self._plain.with_rules(rules)
 
     def code(self, documents: Sequence[Document], top: int) -> list[Result | str]:
         """Each document's result, or the reason why it has none."""
@@ -51,9 +58,9 @@ class LoadedModel:
         return [*self._code_or_halve(documents[:half], top), *self._code_or_halve(documents[half:], top)]
 
 
-def code_with(version_ids: Sequence[int], documents: Sequence[Document], top: int) -> list[Outcome]:
+def code_with(pins: Sequence[tuple[int, int]], documents: Sequence[Document], top: int) -> list[Outcome]:
     """A document that fails with one coder has no result from any."""
-    by_model = [loaded(version_id).code(documents, top) for version_id in version_ids]
+    by_model = [_with_rules(*pin).code(documents, top) for pin in pins]
     return [
         next((x for x in answers if isinstance(x, str)), None)
         or [x for x in answers if isinstance(x, Result)]
@@ -63,6 +70,15 @@ def code_with(version_ids: Sequence[int], documents: Sequence[Document], top: in
 
 def loaded(version_id: int) -> LoadedModel:
     return _cache()(version_id)
+
+
+def _with_rules(version_id: int, number: int) -> LoadedModel:
+    if (model := loaded(version_id)).rules != number:
+        with transaction() as session:
+            model.follow(
+                number, rules_at(session, session.get_one(ModelVersion, version_id).coder_id, number)
+            )
+    return model
 
 
 @cache

@@ -16,7 +16,7 @@ from celery.signals import task_failure
 from icd_model.documents import Document
 from icd_model.errors import UserError
 from icd_service.jobs import leases, quick
-from icd_service.jobs.submission import pinned_versions
+from icd_service.jobs.submission import pins_of
 from infra.database import transaction
 from infra.faults import ServerDown, describe
 from infra.settings import settings
@@ -54,8 +54,9 @@ def code_now(request_id: str) -> None:
         with transaction() as session:
             if (request := session.get(QuickRequest, UUID(request_id))) is None:
                 return
+            pins = quick.pins_of(session, request)
         try:
-            outcomes = code_with(request.version_ids, request.documents, request.top)
+            outcomes = code_with(pins, request.documents, request.top)
         except Exception as error:
             outcomes = [describe(error)]
         with transaction() as session:
@@ -82,10 +83,10 @@ def _report_dead_child(
 
 
 def _code(held: leases.Claim) -> None:
-    version_ids, top = _orders(held.job_id)
+    pins, top = _orders(held.job_id)
     with transaction() as session:
         documents = leases.documents_of(session, held)
-    outcomes = code_with(version_ids, list(documents.values()), top)
+    outcomes = code_with(pins, list(documents.values()), top)
     # The claim makes storing safe to repeat, so a short absence of Postgres costs no work.
     deadline = time.monotonic() + settings().lease_seconds
     while True:
@@ -101,9 +102,9 @@ def _code(held: leases.Claim) -> None:
 
 
 @lru_cache(maxsize=64)
-def _orders(job_id: int) -> tuple[list[int], int]:
+def _orders(job_id: int) -> tuple[list[tuple[int, int]], int]:
     with transaction() as session:
-        return [version.id for version in pinned_versions(session, job_id)], session.get_one(Job, job_id).top
+        return pins_of(session, job_id), session.get_one(Job, job_id).top
 
 
 @contextmanager

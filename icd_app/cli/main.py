@@ -8,7 +8,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from icd_app.cli import accounts, files, service
+from icd_app.cli import accounts, files, service, tabulate
 from icd_app.cli.progress import Notices
 from icd_model.errors import UserError
 
@@ -20,6 +20,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.add_typer(files.app)
+app.add_typer(tabulate.app)
 app.add_typer(service.app)
 app.add_typer(accounts.app)
 

@@ -59,6 +59,7 @@ def tabulate(
 def _deaths(run: str) -> "Deaths":
     if not (run.isascii() and run.isdigit()) or Path(run).is_file():
         return Path(run)
+    from icd_app.cli.service.display import who
     from icd_service.jobs.deaths import deaths_of
 
-    return deaths_of(int(run))
+    return deaths_of(int(run), who())

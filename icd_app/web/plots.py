@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from matplotlib.ticker import MaxNLocator
 
 from icd_model.models.report import Thresholds
+from icd_service.coders.judging import CAUSE, METRIC_NAMES
 from infra.tables.coders import Evaluation
 
 _LEFT, _RIGHT, _TOP, _BOTTOM = 48, 530, 14, 186
@@ -36,11 +37,17 @@ class Plot:
 
 
 def nightly_plot(evaluations: Sequence[tuple[Evaluation, int]]) -> Plot | None:
-    """MAP and F1 on the dev set, or on newly labelled documents for a coder that has no dev set."""
+    """Two figures on the dev set, or on newly labelled documents for a coder that has no dev set."""
     shown = ([pair for pair in evaluations if pair[0].subset == "dev"] or evaluations)[-_NIGHTS:]
     if not shown:
         return None
-    names = {"map": "MAP", "f1": "F1"}
+    latest = shown[-1][0].measurement.figures
+    names = {
+        key: METRIC_NAMES[key]
+        for key in (("f1", CAUSE) if CAUSE in latest else ("map", "f1"))
+        if key in latest
+    }
+    shown = [pair for pair in shown if names.keys() <= pair[0].measurement.figures.keys()]
     figures = {key: [evaluation.measurement.figures[key] for evaluation, _ in shown] for key in names}
     low = min(figure.low for each in figures.values() for figure in each)
     high = max(figure.high for each in figures.values() for figure in each)

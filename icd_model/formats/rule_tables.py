@@ -6,7 +6,10 @@ from pathlib import Path
 from icd_model.codes.spelling import System
 from icd_model.errors import UserError
 from icd_model.formats.columns.cells import unguarded, value_of
+from icd_model.formats.export.options import ExportOptions
 from icd_model.formats.export.rows import Row
+from icd_model.formats.export.spreadsheets import write_csv_table
+from icd_model.formats.export.writers import write_whole
 from icd_model.formats.io.decoding import repaired
 from icd_model.formats.io.tables import open_tables
 from icd_model.formats.options import ReadOptions
@@ -39,8 +42,10 @@ def read_rules(path: Path, system: System, language: str | None) -> list[LocalRu
     return rules
 
 
-def rule_rows(rules: Iterable[LocalRule]) -> list[Row]:
-    return [
+def write_rules(rules: Iterable[LocalRule], out: Path, language: str) -> None:
+    if out.suffix.lower() != ".csv":
+        raise UserError(f"Rules are written as CSV. End {out.name} in .csv.")
+    rows: list[Row] = [
         [
             x.words,
             "ignore" if x.action == "ignore" else x.code,
@@ -48,3 +53,6 @@ def rule_rows(rules: Iterable[LocalRule]) -> list[Row]:
         ]
         for x in rules
     ]
+    write_whole(
+        out, lambda path: write_csv_table(COLUMNS, iter(rows), path, ExportOptions(language=language))
+    )

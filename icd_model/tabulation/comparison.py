@@ -40,7 +40,7 @@ class Comparison(msgspec.Struct, frozen=True):
         return not self.new or not self.old or low > _TOLERANCE or high < 1 / _TOLERANCE
 
 
-def compare(
+def compare_causes(
     pairs: Iterable[tuple[str | None, str | None]], classification: Classification
 ) -> list[Comparison]:
     """For each death, its new cause and its old. Gives an item for each of the classification's rows."""

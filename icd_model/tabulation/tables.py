@@ -8,7 +8,7 @@ from icd_model.errors import UserError
 from icd_model.formats.deaths import Death
 from icd_model.formats.export.rows import Row
 from icd_model.tabulation.cause_lists import Group
-from icd_model.tabulation.comparison import compare
+from icd_model.tabulation.comparison import compare_causes
 from icd_model.tabulation.counts import UNLISTED, UNSELECTED, Classification, Stratum, count, stratum_of
 from icd_model.tabulation.suppression import hidden_rows, sums_in
 
@@ -55,7 +55,7 @@ def comparison_table(
     sums = sums_in(classification, (death.cause for death in (*new, *old)))
     rows: list[Row] = []
     for stratum, pairs in sorted(strata.items()):
-        compared = compare(pairs, classification)
+        compared = compare_causes(pairs, classification)
         hidden = hidden_rows([x.new for x in compared], sums, below)
         hidden |= hidden_rows([x.old for x in compared], sums, below)
         for row, (group, own) in enumerate(zip(classification.groups, compared, strict=True)):

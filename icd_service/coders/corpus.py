@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 from itertools import batched
 from uuid import UUID
 
@@ -12,7 +12,8 @@ from sqlmodel import Session, col, select
 
 from icd_model.documents import Document
 from icd_model.labels import serves
-from icd_service.coders.reviewed import reviewed_documents
+from icd_service.coders.corrections import Relabeller, corrections_in
+from icd_service.coders.reviewed import latest_reviews, reviewed_documents
 from infra.database import copy_rows, run_sql
 from infra.tables.coders import Coder, ModelVersion, Part, Split, VersionDocument
 from infra.tables.datasets import StoredDocument
@@ -21,6 +22,8 @@ HELD_OUT_ONE_IN = 5
 """For a coder with no dev dataset."""
 
 _TUNED_ON_DEV = {"attention", "seq2seq", "or", "and"}
+_UNDATED = datetime.min.replace(tzinfo=UTC)
+"""For a certificate whose only label is its underlying cause."""
 _MARKS = (StoredDocument.dataset_id, StoredDocument.name, StoredDocument.likeness)
 
 type Mark = UUID | tuple[int, str]
@@ -58,12 +61,19 @@ class Corpus(msgspec.Struct, frozen=True):
 
 def gather(session: Session, coder: Coder) -> Corpus:
     splitter = _Splitter(session, coder)
+    # The audits judge, and so must not shape what is learned.
+    relabeller = Relabeller(corrections_in(latest_reviews(session, coder.id, audit=False)), coder.system)
     members: dict[int, Member] = {}
     unlabelled = [_member(row, Part.TRAIN) for row in _current(session, coder.unlabelled_dataset_id)]
     for dataset in (coder.train_dataset_id, coder.dev_dataset_id):
         for row in _current(session, dataset):
-            if row.labels is not None:
-                members[row.id] = splitter.settle(_member(row, splitter.proposal(row)))
+            if (member := _member(row, splitter.proposal(row))).document.is_coded:
+                document = (
+                    relabeller.corrected(member.document, row.labelled_at)
+                    if row.labelled_at
+                    else member.document
+                )
+                members[row.id] = splitter.settle(replace(member, document=document))
             elif dataset == coder.train_dataset_id:
                 unlabelled.append(_member(row, Part.TRAIN))
     for audit in (False, True):
@@ -74,7 +84,9 @@ def gather(session: Session, coder: Coder) -> Corpus:
     labelled = _latest_of_each(members.values())
     known = {mark for member in labelled for mark in member.marks}
     unlabelled = [
-        replace(x, document=replace(x.document, labels=None)) for x in unlabelled if known.isdisjoint(x.marks)
+        replace(x, document=replace(x.document, labels=None, primary_cause=None))
+        for x in unlabelled
+        if known.isdisjoint(x.marks)
     ]
     return Corpus(labelled, unlabelled, splitter.new)
 
@@ -143,7 +155,7 @@ def _current(session: Session, dataset_id: int | None) -> Sequence[StoredDocumen
 
 def _member(row: StoredDocument, part: Part) -> Member:
     marks = row.likeness, (row.dataset_id, row.name)
-    return Member(row.id, replace(row.content, labels=row.labels), marks, part, row.labelled_at)
+    return Member(row.id, replace(row.content, labels=row.labels), marks, part, row.labelled_at or _UNDATED)
 
 
 def _reviewed(session: Session, coder: Coder, audit: bool) -> Iterator[Member]:

@@ -8,35 +8,62 @@ from icd_model.coding import Predictor
 from icd_model.documents import Document, without_line_codes
 from icd_model.labels import for_system, in_edition
 from icd_model.metrics.scores import Estimate, paired_difference, summarise
-from icd_model.metrics.tallies import Tally, tally
+from icd_model.metrics.tallies import Tally, tally_result
+from icd_model.models.report import DEFAULT_PRECISION
 from icd_model.results import ContextMode, RankedCode
+from icd_model.tabulation.cause_lists import read_list
+from icd_model.tabulation.comparison import Comparison, compare_causes
+from icd_model.tabulation.counts import Classification
 from infra.tables.coders import Measurement
 
 FEWEST_JUDGES = 100
 MARGIN = 0.01
 WAITS = "Waits for promote: "
-METRIC_NAMES = {"map": "MAP", "f1": "F1", "precision": "Precision", "recall": "Recall"}
+CAUSE = "underlying_cause_accuracy"
+METRIC_NAMES = {
+    "map": "MAP",
+    "f1": "F1",
+    "precision": "Precision",
+    "recall": "Recall",
+    CAUSE: "Underlying cause",
+    "skip_review": "Skip review",
+    "skipped_wholly_right": "Of those, wholly right",
+}
+_SHIFTS_NAMED = 3
 
 
 class Scored(NamedTuple):
     gold: Document
     assigned: list[RankedCode]
     tally: Tally
+    cause: str | None = None
 
 
 class Verdict(NamedTuple):
     goes_live: bool
     reason: str
     awaits_judges: bool = False
+    comparison: tuple[Comparison, ...] = ()
 
 
-def score(trained: TrainedModel, documents: Sequence[Document], context: ContextMode) -> list[Scored]:
-    """Codes labelled documents as a job would, and compares with their labels in the model's own edition."""
+def score(
+    trained: TrainedModel,
+    documents: Sequence[Document],
+    context: ContextMode,
+    target: float = DEFAULT_PRECISION,
+) -> list[Scored]:
+    """Codes labelled documents as a job would, and compares with their labels in the model's own edition.
+
+    The coder's local rules are left out, since every version gets the same.
+    """
     scored = []
-    for document, result in Predictor(trained).stream(map(without_line_codes, documents), context=context):
+    for document, result in Predictor(trained, target).stream(
+        map(without_line_codes, documents), context=context
+    ):
         gold = in_edition(for_system(document, trained.code_set.system), trained.code_set)
+        cause = result.underlying_cause.code if result.underlying_cause else None
         scored.append(
-            Scored(gold, [code for code in result.codes if code.assigned], tally(gold, result.codes))
+            Scored(gold, [x for x in result.codes if x.assigned], tally_result(gold, result), cause)
         )
     return scored
 
@@ -57,18 +84,39 @@ def too_few(count: int) -> Verdict | None:
 
 
 def compare(new: Sequence[Scored], live: Sequence[Scored], live_number: int) -> Verdict:
-    """Reports are judged by MAP and certificates by F1. The other metric must not be clearly worse."""
-    main, other = ("f1", "map") if all(x.gold.lines for x in new) else ("map", "f1")
+    """Reports are judged by MAP, certificates by F1, and those with no text by their underlying cause.
+
+    The other metrics must not be clearly worse, and no common cause of death may clearly shift.
+    """
     tallies = [x.tally for x in new], [x.tally for x in live]
-    first, second = paired_difference(*tallies, main), paired_difference(*tallies, other)
-    if not any(x.gold.labels for x in new):
+    metrics = ["f1", "map"] if all(x.gold.lines for x in new) else ["map", "f1"]
+    metrics = metrics if any(x.tally.gold for x in new) else []
+    if all(any(x.causes_given and x.primaries for x in own) for own in tallies):
+        metrics.append(CAUSE)
+    if not metrics:
         return Verdict(False, f"{WAITS}the held-out documents have no codes of its system.")
-    passes = first.low > -MARGIN and second.high > -MARGIN
-    return Verdict(
-        passes,
+    first, *others = differences = [paired_difference(*tallies, metric) for metric in metrics]
+    passes = first.low > -MARGIN and all(other.high > -MARGIN for other in others)
+    reason = (
         f"{'No worse' if passes else 'Not shown to be no worse'} than version {live_number} on {len(new):,} "
-        f"held-out documents: {_change(main, first)}, {_change(other, second)}.",
+        f"held-out documents: {', '.join(map(_change, metrics, differences))}."
     )
+    comparison = _by_cause(new, live)
+    shifts = [x for x in comparison if x.is_clear_shift(comparison[0].new)]
+    if passes and shifts:
+        moved = "; ".join(f"{x.cause} from {x.old:,} to {x.new:,}" for x in shifts[:_SHIFTS_NAMED])
+        return Verdict(
+            False, f"{WAITS}it would shift the deaths by cause: {moved}. {reason}", False, comparison
+        )
+    return Verdict(passes, reason, False, comparison)
+
+
+def _by_cause(new: Sequence[Scored], live: Sequence[Scored]) -> tuple[Comparison, ...]:
+    """By the European shortlist, less the causes that neither version gives."""
+    if not any(x.cause for x in new) or not any(x.cause for x in live):
+        return ()
+    pairs = [(x.cause, y.cause) for x, y in zip(new, live, strict=True) if x.gold.lines]
+    return tuple(x for x in compare_causes(pairs, Classification(read_list("european"))) if x.new or x.old)
 
 
 def _change(metric: str, difference: Estimate) -> str:

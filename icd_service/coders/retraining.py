@@ -90,7 +90,7 @@ def filter_labels(frozen: Frozen, vocabulary: Vocabulary, progress: Progress) ->
     corpus = frozen.corpus
     train, tune = corpus.documents(Part.TRAIN), corpus.documents(Part.TUNE)
     if not frozen.coder.train_dataset_id and not any(
-        for_system(d, frozen.coder.system).labels for d in train
+        for_system(d, frozen.coder.system).labels or (d.lines and d.primary_cause) for d in train
     ):
         # Reviews that found no code yet are no mistake: the table and the dictionary still make a model.
         train = []
@@ -111,7 +111,7 @@ def judge(frozen: Frozen, trained: TrainedModel) -> Judged:
         live = live_version(session, coder)
         barred: set[Mark] = marks_of_makers(session, live) if live else set()
     judges = corpus.judges(mark for member in corpus.makers() for mark in member.marks)
-    answers = judging.score(trained, [x.document for x in judges], coder.context)
+    answers = judging.score(trained, [x.document for x in judges], coder.context, coder.target_precision)
     scored = list(zip(judges, answers, strict=True))
     measurement = held_out_measurement(scored) or judging.measure(
         judging.score(trained, corpus.documents(Part.TUNE), coder.context), flattered=True
@@ -192,6 +192,7 @@ def apply_verdict(
 ) -> ModelVersion:
     # Read afresh, since it may have been changed during the training.
     promotion = session.exec(select(col(Coder.promotion)).where(Coder.id == coder.id)).one()
+    version.comparison = verdict.comparison or None
     if verdict.goes_live and promotion == "manual":
         verdict = Verdict(False, f"{WAITS}promotion is manual. {verdict.reason}")
     version.verdict, version.awaits_judges = verdict.reason, verdict.awaits_judges

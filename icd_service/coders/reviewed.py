@@ -1,7 +1,8 @@
 """Reviewed documents as labelled ones. A document that no person has finished is never among them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime
+from typing import NamedTuple
 
 from msgspec.structs import replace
 from sqlalchemy import exists
@@ -9,10 +10,38 @@ from sqlalchemy.orm import aliased
 from sqlmodel import Session, col, select
 
 from icd_model.codes.spelling import System
-from icd_model.documents import Document, Label
+from icd_model.documents import Document, Label, with_codes
 from infra.tables.coders import Coder
 from infra.tables.datasets import StoredDocument
-from infra.tables.review import Review
+from infra.tables.review import Decision, Review
+
+
+class Reviewed(NamedTuple):
+    row: int
+    document: Document
+    decisions: Sequence[Decision]
+    at: datetime
+
+
+def latest_reviews(
+    session: Session, coder_id: int, audit: bool, since: datetime | None = None
+) -> Iterator[Reviewed]:
+    """Each document's, earliest first."""
+    later = aliased(Review)
+    revised = exists().where(
+        col(later.document_id) == Review.document_id,
+        col(later.coder_id) == coder_id,
+        col(later.revision) > Review.revision,
+    )
+    query = (
+        select(Review.document_id, col(StoredDocument.content), Review.decisions, Review.created_at)
+        .join(StoredDocument)
+        .where(Review.coder_id == coder_id, Review.audit == audit, ~revised)
+        .order_by(col(Review.created_at), col(Review.document_id))
+    )
+    if since is not None:
+        query = query.where(Review.created_at > since)
+    return map(Reviewed._make, session.exec(query))
 
 
 def reviewed_documents(
@@ -23,29 +52,20 @@ def reviewed_documents(
     Only the audit sample may judge models: the other reviews began from the live model's answers.
     """
     system = System(session.get_one(Coder, coder_id).system)
-    later = aliased(Review)
-    revised = exists().where(
-        col(later.document_id) == Review.document_id,
-        col(later.coder_id) == coder_id,
-        col(later.revision) > Review.revision,
-    )
-    query = (
-        select(Review.document_id, Review.decisions, col(StoredDocument.content))
-        .join(StoredDocument)
-        .where(Review.coder_id == coder_id, Review.audit == audit, ~revised)
-        .order_by(col(Review.created_at), col(Review.document_id))
-    )
-    if since is not None:
-        query = query.where(Review.created_at > since)
-    for document_id, decisions, document in session.exec(query):
+    for row, document, decisions, _ in latest_reviews(session, coder_id, audit, since):
         labels = tuple(
             Label(decision.code, system, tuple((span,) for span in decision.evidence), decision.line)
             for decision in decisions
-            if decision.accepted
+            if decision.accepted and not is_cause(document, decision.line)
         )
         principal = next((decision.code for decision in decisions if decision.principal), None)
-        lines = tuple(replace(line, pending=False) for line in document.lines)
+        lines = with_codes((replace(x, pending=False, codes=(), terms=()) for x in document.lines), labels)
         yield (
-            document_id,
+            row,
             replace(document, lines=lines, labels=labels, primary_cause=principal or document.primary_cause),
         )
+
+
+def is_cause(document: Document, line: int | None) -> bool:
+    """Whether a decision is about a certificate's underlying cause, which alone has no line."""
+    return bool(document.lines) and line is None

@@ -23,7 +23,7 @@ def judge_waiting(session: Session, frozen: retraining.Frozen, who: str) -> Mode
     documents, measurement = [member.document for member in fair], None
     if (verdict := judging.too_few(len(documents))) is None:
         trained = load_version(version, coder.options.device)
-        scored = judging.score(trained, documents, version.context)
+        scored = judging.score(trained, documents, version.context, coder.target_precision)
         verdict = retraining.compare_with_live(coder, live, documents, scored)
         measurement = retraining.held_out_measurement(list(zip(fair, scored, strict=True)))
     lock_live(session, coder)

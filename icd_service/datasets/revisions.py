@@ -12,6 +12,8 @@ def is_other_document(stored: Document, given: Document) -> bool:
     """Many certificates have the same words, so another sex or year tells them apart as well."""
     if stored.text != given.text or _numbers(stored) != _numbers(given):
         return True
+    if stored.lines and not stored.text.strip() and _codes(stored) != _codes(given):
+        return True
     pairs = ((stored.sex, given.sex), (stored.year, given.year)) if stored.lines else ()
     return any(old and new and old != new for old, new in pairs)
 
@@ -67,6 +69,11 @@ def _moved(label: Label, stored: Document, given: Document) -> Label:
 
 def _text(document: Document, number: int | None) -> str:
     return next((line.text for line in document.lines if line.number == number), document.text)
+
+
+def _codes(document: Document) -> list[list[str | None]]:
+    """Of a certificate with no text, they are all that it says."""
+    return [[parse_code(code, System.WHO) for code in line.codes] for line in document.lines]
 
 
 def _numbers(document: Document) -> Sequence[int]:

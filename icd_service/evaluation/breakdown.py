@@ -79,7 +79,7 @@ def largest_moves(before: Output, after: Output) -> list[Move]:
 
 def _errors(scored: Sequence[Scored], group: Callable[[str], str]) -> Iterable[Errors]:
     counts: dict[str, Counter[str]] = defaultdict(Counter)
-    for gold, assigned, _ in scored:
+    for gold, assigned, *_ in scored:
         labels = gold.labels or ()
         by_line = all(label.line is not None for label in labels)
         wanted = {(label.code, label.line if by_line else None) for label in labels}

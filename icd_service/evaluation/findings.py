@@ -9,7 +9,7 @@ from sqlmodel import Session, col, select
 from icd_model.artifact import TrainedModel
 from icd_model.results import ContextMode, RankedCode
 from icd_service.coders.corpus import Member, gather, marks_of_makers
-from icd_service.coders.judging import METRIC_NAMES, measure, score
+from icd_service.coders.judging import CAUSE, METRIC_NAMES, measure, score
 from icd_service.coders.reviewed import reviewed_documents
 from icd_service.evaluation import breakdown
 from icd_service.evaluation.breakdown import Errors, Move, Output
@@ -32,6 +32,7 @@ class Material(msgspec.Struct, frozen=True):
     """What the version assigned in its latest jobs."""
     baseline: Measurement | None
     context: ContextMode
+    target: float
 
 
 class Subset(msgspec.Struct, frozen=True):
@@ -69,14 +70,18 @@ def collect(session: Session, coder: Coder, version: ModelVersion) -> Material:
     }
     found = {name: members for name, members in subsets.items() if members}
     return Material(
-        found, _recent_output(session, version), _baseline(session, coder, version), version.context
+        found,
+        _recent_output(session, version),
+        _baseline(session, coder, version),
+        version.context,
+        coder.target_precision,
     )
 
 
 def examine(trained: TrainedModel, material: Material) -> Findings:
     subsets, assigned = {}, {}
     for name, members in material.subsets.items():
-        scored = score(trained, [member.document for member in members], material.context)
+        scored = score(trained, [member.document for member in members], material.context, material.target)
         measurement = measure(scored, flattered=members[0].part is Part.TUNE)
         assert measurement is not None
         subsets[name] = Subset(
@@ -97,11 +102,11 @@ def examine(trained: TrainedModel, material: Material) -> Findings:
 
 
 def real_drop(baseline: Measurement | None, now: Measurement, title: str) -> str | None:
-    """A fall in MAP or F1 beyond what the case mix and the two samples' chance can explain."""
+    """A fall in a main metric beyond what the case mix and the two samples' chance can explain."""
     if baseline is None or baseline.flattered != now.flattered or now.documents < FEWEST_FOR_A_DROP:
         return None
     falls = []
-    for metric in ("map", "f1"):
+    for metric in (x for x in ("map", "f1", CAUSE) if x in baseline.figures and x in now.figures):
         before, after = baseline.figures[metric], now.figures[metric]
         chance = hypot(before.value - before.low, after.high - after.value)
         if before.value - after.value > _CASE_MIX + chance:

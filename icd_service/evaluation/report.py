@@ -11,6 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from sqlmodel import Session
 
+from icd_service.coders.judging import CAUSE, METRIC_NAMES
 from icd_service.evaluation.findings import TITLES, Findings
 from icd_service.evaluation.history import evaluations_of, reports_prefix
 from icd_service.evaluation.tables import tables_of
@@ -73,13 +74,15 @@ def _plots(findings: Findings, history: Sequence[Evaluation]) -> bytes:
 
 def _plot_history(axes: Axes, history: Sequence[Evaluation]) -> None:
     runs = {report: number for number, report in enumerate(dict.fromkeys(x.report for x in history), 1)}
+    metric = CAUSE if history and CAUSE in history[-1].measurement.figures else "map"
+    history = [x for x in history if metric in x.measurement.figures]
     for name in dict.fromkeys(x.subset for x in history):
-        points = [(runs[x.report], x.measurement.figures["map"]) for x in history if x.subset == name]
+        points = [(runs[x.report], x.measurement.figures[metric]) for x in history if x.subset == name]
         numbers, figures = zip(*points, strict=True)
         axes.plot(numbers, [x.value for x in figures], "o-", color=_COLOURS[name], label=TITLES[name])
         axes.vlines(numbers, [x.low for x in figures], [x.high for x in figures], color=_COLOURS[name])
     axes.locator_params(axis="x", integer=True, min_n_ticks=1)
-    axes.set(title="MAP with its 95% interval", xlabel="Evaluation", ylim=(0, 1.02))
+    axes.set(title=f"{METRIC_NAMES[metric]} with its 95% interval", xlabel="Evaluation", ylim=(0, 1.02))
     if history:
         axes.legend(frameon=False)
 

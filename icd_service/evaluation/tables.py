@@ -1,7 +1,8 @@
 """Findings as rows of text, for Prefect's artifacts, the report and the terminal alike."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
+from icd_model.tabulation.comparison import Comparison
 from icd_service.coders.judging import METRIC_NAMES
 from icd_service.evaluation.breakdown import Errors
 from icd_service.evaluation.findings import TITLES, Findings
@@ -12,11 +13,16 @@ type Rows = list[dict[str, str]]
 
 def metric_rows(measurements: Mapping[str, Measurement | None]) -> Rows:
     """Each figure with its 95% interval."""
+    measured = {name for measurement in measurements.values() if measurement for name in measurement.figures}
     return [
         {
             "Set": title + (" (flattered: it helped to make the model)" if measurement.flattered else ""),
             "Documents": f"{measurement.documents:,}",
-            **{heading: figure_of(measurement, name) for name, heading in METRIC_NAMES.items()},
+            **{
+                heading: figure_of(measurement, name)
+                for name, heading in METRIC_NAMES.items()
+                if name in measured
+            },
         }
         for title, measurement in measurements.items()
         if measurement
@@ -24,10 +30,30 @@ def metric_rows(measurements: Mapping[str, Measurement | None]) -> Rows:
 
 
 def figure_of(measurement: Measurement | None, metric: str) -> str:
-    if measurement is None:
+    if measurement is None or metric not in measurement.figures:
         return ""
     figure = measurement.figures[metric]
     return f"{figure.value:.3f} ({figure.low:.3f} to {figure.high:.3f})"
+
+
+def comparison_rows(comparison: Sequence[Comparison] | None) -> Rows:
+    """A version's held-out deaths by cause, the first row being of them all."""
+    return (
+        [
+            {
+                "Cause": x.cause,
+                "Live": f"{x.old:,}",
+                "New": f"{x.new:,}",
+                "Ratio": ""
+                if x.ratio is None
+                else "{:.2f} ({:.2f} to {:.2f})".format(x.ratio, *x.interval()),
+                "Clear shift": "yes" * x.is_clear_shift(comparison[0].new),
+            }
+            for x in comparison
+        ]
+        if comparison
+        else []
+    )
 
 
 def tables_of(findings: Findings) -> dict[str, Rows]:

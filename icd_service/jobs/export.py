@@ -62,16 +62,7 @@ def export_job(
 ) -> int:
     """Writes every document in input order, and counts them. The export is logged."""
     with transaction() as session:
-        read_one_snapshot(session)
-        if find_job(session, job_id).state == JobState.RUNNING:
-            raise Conflict(
-                f"Job {job_id} is still running. Wait for it, or cancel it to export what is done."
-            )
-        _check_kept(session, job_id)
-        with transaction() as logging:
-            access_log.record(logging, who, "exported", job_id, [None])
-        versions = pinned_versions(session, job_id)
-        everything = heapq.merge(_coded(session, job_id, versions), _uncoded(session, job_id, versions))
+        everything = everything_of(session, job_id, who)
 
         def counted() -> Coded:
             for count, item in enumerate(everything, 1):
@@ -79,10 +70,22 @@ def export_job(
                 if counter and count % _PAGE == 0:
                     counter(count)
 
-        manifest = versions[0].manifest
+        manifest = pinned_versions(session, job_id)[0].manifest
         return write_results(
             counted(), out, replace(options, dotted=manifest.dotted, language=manifest.language)
         )
+
+
+def everything_of(session: Session, job_id: int, who: str) -> Iterator[CodedDocument]:
+    """Every document of a job that has ended, for a session that has read nothing yet. It is logged."""
+    read_one_snapshot(session)
+    if find_job(session, job_id).state == JobState.RUNNING:
+        raise Conflict(f"Job {job_id} is still running. Wait for it, or cancel it to export what is done.")
+    _check_kept(session, job_id)
+    with transaction() as logging:
+        access_log.record(logging, who, "exported", job_id, [None])
+    versions = pinned_versions(session, job_id)
+    return heapq.merge(_coded(session, job_id, versions), _uncoded(session, job_id, versions))
 
 
 def _check_kept(session: Session, job_id: int) -> None:
@@ -132,7 +135,9 @@ def _completed(
         for version, result in zip(versions, row.results, strict=True):
             made = decisions.get((row.document_id, version.coder_id))
             final = replace(result, status=states[row.document_id])
-            results.append(with_text(final if made is None else apply_decisions(final, made), document))
+            results.append(
+                with_text(final if made is None else apply_decisions(document, final, made), document)
+            )
         completed.append(CodedDocument(row.position, row.document_id, document, results))
     return completed
 

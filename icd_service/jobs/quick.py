@@ -10,6 +10,7 @@ from icd_model.documents import Document
 from icd_model.errors import UserError
 from icd_model.results import Result
 from icd_model.rules.acceptance import weigh
+from icd_service.coders.rules import latest_change
 from icd_service.coders.versions import live_versions
 from icd_service.jobs.leases import Outcome
 from icd_service.jobs.workforce import INTERACTIVE, processes_on
@@ -37,6 +38,13 @@ def ask(session: Session, coders: Sequence[str], documents: Sequence[Document], 
     )
     session.add(request)
     return request.id
+
+
+def pins_of(session: Session, request: QuickRequest) -> list[tuple[int, int]]:
+    """Its versions, each with the number of its coder's latest rules."""
+    return [
+        (x, latest_change(session, session.get_one(ModelVersion, x).coder_id)) for x in request.version_ids
+    ]
 
 
 def answer(session: Session, request: QuickRequest, outcomes: Sequence[Outcome]) -> None:

@@ -14,6 +14,7 @@ from icd_model.formats.options import DEFAULT_READING, ReadOptions
 from icd_model.formats.problems import storable
 from icd_model.results import DEFAULT_TOP
 from icd_service.coders.registry import find_coder
+from icd_service.coders.rules import latest_change
 from icd_service.coders.versions import live_versions
 from icd_service.datasets.ingestion import Counter, Ingested, ingest_documents, ingest_path
 from icd_service.datasets.registry import find_dataset, lock_dataset
@@ -102,8 +103,10 @@ def submit_sources(
 ) -> Job:
     if order.reuse and order.key is None:
         lock_dataset(session, dataset.name)
-        versions = [version.id for version in live_versions(session, order.coders)]
-        key = f"{_SAME_REQUEST}{(order.who, order.top, list(sources), versions)}"
+        live = live_versions(session, order.coders)
+        key = f"{_SAME_REQUEST}{(order.who, order.top, list(sources), [version.id for version in live])}"
+        rules = [latest_change(session, version.coder_id) for version in live]
+        key += f" {rules}" * any(rules)
         given_up = col(Job.state).in_([JobState.FAILED, JobState.CANCELLED])
         session.exec(
             update(Job).where(col(Job.idempotency_key) == key, given_up).values(idempotency_key=None)
@@ -115,6 +118,12 @@ def submit_sources(
 def pinned_versions(session: Session, job_id: int) -> list[ModelVersion]:
     query = select(ModelVersion).join(JobCoder).where(JobCoder.job_id == job_id)
     return list(session.exec(query.order_by(col(JobCoder.position))))
+
+
+def pins_of(session: Session, job_id: int) -> list[tuple[int, int]]:
+    """For each of a job's coders, the id of its version and the number of its rules."""
+    query = select(JobCoder.version_id, JobCoder.rules).where(JobCoder.job_id == job_id)
+    return [(version, rules) for version, rules in session.exec(query.order_by(col(JobCoder.position)))]
 
 
 def _submit(
@@ -139,8 +148,15 @@ def _submit(
     session.add(job)
     session.flush()
     for position, version in enumerate(versions):
+        rules = latest_change(session, version.coder_id)
         session.add(
-            JobCoder(job_id=job.id, position=position, coder_id=version.coder_id, version_id=version.id)
+            JobCoder(
+                job_id=job.id,
+                position=position,
+                coder_id=version.coder_id,
+                version_id=version.id,
+                rules=rules,
+            )
         )
     batches = run_sql(
         session,

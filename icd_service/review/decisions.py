@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
+from msgspec import UNSET
 from msgspec.structs import replace
 from sqlmodel import Session
 
@@ -12,8 +13,9 @@ from icd_model.documents import Document, Span
 from icd_model.errors import UserError
 from icd_model.rules.checks.checker import Checker
 from icd_service.coders.artifacts import code_set_of
+from icd_service.coders.reviewed import is_cause
 from icd_service.errors import Conflict
-from icd_service.review.outcome import added_code
+from icd_service.review.outcome import added_code, decidable
 from icd_service.review.sheet import Panel, load_sheet
 from icd_service.review.triage import settle_reviewed
 from infra.database import lock
@@ -80,13 +82,15 @@ def finish_review(
 
 def _not_entered(panel: Panel, choices: Sequence[Choice]) -> list[Choice]:
     entered = {(normalise_code(x.code, panel.policy.system, "The review"), x.line) for x in choices}
-    left = (code for code in panel.result.codes if code.assigned and (code.code, code.line) not in entered)
+    left = (
+        code for code in decidable(panel.result) if code.assigned and (code.code, code.line) not in entered
+    )
     return [Choice(panel.policy.coder, code.code, False, code.line) for code in left]
 
 
 def _decide(document: Document, panel: Panel, choices: Sequence[Choice]) -> tuple[Decision, ...]:
     system = panel.policy.system
-    ranked = {(code.code, code.line): code for code in panel.result.codes}
+    ranked = {(code.code, code.line): code for code in decidable(panel.result)}
     known = ranked | {(row.code.code, row.code.line): row.code for row in panel.rows}
     saved = {(row.code.code, row.code.line): row.code for row in panel.rows if row.decision}
     decisions: dict[tuple[str, int | None], Decision] = {}
@@ -110,20 +114,29 @@ def _decide(document: Document, panel: Panel, choices: Sequence[Choice]) -> tupl
             description=description,
             action="reject" if not choice.accepted else "accept" if key in ranked else "add",
             line=choice.line,
-            principal=choice.principal and choice.accepted,
+            principal=choice.accepted
+            and (is_cause(document, choice.line) if document.lines else choice.principal),
             replaces=replaced.code if replaced else None,
             evidence=selected or next(iter(inherited), ()),
         )
     if missing := [code.code for key, code in ranked.items() if code.assigned and key not in decisions]:
         raise UserError(f"Accept or reject {', '.join(missing)} first.")
     if sum(decision.principal for decision in decisions.values()) > (0 if system is System.PCS else 1):
-        raise UserError("Only one code can be the principal diagnosis, and not a procedure.")
+        raise UserError(
+            "Only one code can be the principal diagnosis or underlying cause, and not a procedure."
+        )
     accepted = {key: added_code(decision) for key, decision in decisions.items() if decision.accepted}
+    if accepted and _needs_cause(document, panel) and not any(x.principal for x in decisions.values()):
+        raise UserError("Choose the underlying cause first.")
     _checker_of(panel.policy.prefix).check(document, list(accepted.values()))
     return tuple(
         replace(decision, warnings=accepted[key].warnings) if key in accepted else decision
         for key, decision in decisions.items()
     )
+
+
+def _needs_cause(document: Document, panel: Panel) -> bool:
+    return bool(document.lines) and panel.result.underlying_cause is not UNSET
 
 
 @lru_cache(maxsize=8)
@@ -135,6 +148,8 @@ def _selection(document: Document, choice: Choice) -> tuple[Span, ...]:
     texts: dict[int | None, str] = {line.number: line.text for line in document.lines} or {
         None: document.text
     }
+    if is_cause(document, choice.line):
+        return ()
     if choice.line not in texts:
         raise UserError("A certificate's code needs one of its lines, and a report's code has none.")
     if choice.span is None:

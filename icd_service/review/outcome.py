@@ -6,7 +6,18 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 from sqlmodel import Session, col, select
 
-from icd_model.results import NOT_THE_PATIENTS, RankedCode, Result, Status, number_within_lines
+from icd_model.causes.chain import Condition
+from icd_model.causes.selection import line_of
+from icd_model.documents import Document
+from icd_model.results import (
+    NOT_THE_PATIENTS,
+    RankedCode,
+    Result,
+    Status,
+    UnderlyingCause,
+    number_within_lines,
+)
+from icd_service.coders.reviewed import is_cause
 from infra.tables.review import Decision, ItemState, Review, WorkItem
 
 _STATUSES: dict[str, Status] = {
@@ -31,7 +42,7 @@ def states_of(session: Session, job_id: int, documents: Sequence[int]) -> dict[i
     return defaultdict(lambda: "needs-review", {row: _STATUSES[state] for row, state in session.exec(query)})
 
 
-def apply_decisions(result: Result, decisions: Sequence[Decision]) -> Result:
+def apply_decisions(document: Document, result: Result, decisions: Sequence[Decision]) -> Result:
     """Accepted codes rank first, after the principal one. The model's other codes stay, unassigned."""
     assigned = {(code.code, code.line) for code in result.codes if code.assigned}
     codes = {
@@ -39,7 +50,7 @@ def apply_decisions(result: Result, decisions: Sequence[Decision]) -> Result:
         for code in result.codes
     }
     for decision in decisions:
-        if decision.accepted:
+        if decision.accepted and not is_cause(document, decision.line):
             key = decision.code, decision.line
             code = codes.setdefault(key, added_code(decision))
             code.assigned, code.principal = True, decision.principal
@@ -49,7 +60,36 @@ def apply_decisions(result: Result, decisions: Sequence[Decision]) -> Result:
                 code.context, code.cue = "affirmed", None
     ranked = sorted(codes.values(), key=lambda code: (code.line or 0, not code.principal, not code.assigned))
     number_within_lines(ranked)
-    return replace(result, codes=ranked, reviewed=True)
+    reviewed = replace(result, codes=ranked, reviewed=True)
+    if document.lines:
+        reviewed.uncoded, reviewed.underlying_cause = (), _cause(reviewed, decisions)
+    return reviewed
+
+
+def _cause(result: Result, decisions: Sequence[Decision]) -> UnderlyingCause | None:
+    chosen = next((decision for decision in decisions if decision.principal), None)
+    if chosen is None:
+        return None
+    line = line_of(chosen.code, [Condition(x.code, x.line or 0) for x in result.codes if x.assigned])
+    if (own := result.underlying_cause) and own.code == chosen.code:
+        return replace(own, line=line, warnings=())
+    return UnderlyingCause(chosen.code, 1.0, line, "chosen by a reviewer", chosen.description)
+
+
+def decidable(result: Result) -> list[RankedCode]:
+    """Its codes, after any underlying cause in the form of a code that has no line."""
+    if not (cause := result.underlying_cause):
+        return result.codes
+    own = RankedCode(
+        cause.code,
+        cause.description,
+        cause.score,
+        True,
+        warnings=cause.warnings,
+        principal=True,
+        reason=cause.reason,
+    )
+    return [own, *result.codes]
 
 
 def added_code(decision: Decision) -> RankedCode:

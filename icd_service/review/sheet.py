@@ -15,7 +15,7 @@ from icd_model.results import NOT_THE_PATIENTS, RankedCode, Result
 from icd_service.accounts import access_log
 from icd_service.errors import NotFound
 from icd_service.review.acceptance import Policy, policies_of
-from icd_service.review.outcome import added_code
+from icd_service.review.outcome import added_code, decidable
 from infra.tables.accounts import Access
 from infra.tables.datasets import StoredDocument
 from infra.tables.jobs import Job, StoredResult
@@ -66,7 +66,10 @@ class Sheet:
 
     def without_answers(self) -> "Sheet":
         """As someone sees it who codes it from the text alone."""
-        panels = [Panel(x.policy, replace(x.result, codes=[], notes=()), []) for x in self.panels]
+        panels = [
+            Panel(x.policy, replace(x.result, codes=[], notes=(), underlying_cause=None, uncoded=()), [])
+            for x in self.panels
+        ]
         return Sheet(self.item, self.job_title, self.document, panels, self.history)
 
     def latest(self, coder_id: int) -> Review | None:
@@ -108,14 +111,17 @@ def panel_for(
     decided = {(decision.code, decision.line): decision for decision in decisions or ()}
     suggested: Counter[int | None] = Counter()
     rows, taken = [], {code.evidence for code in result.codes if code.assigned}
-    for code in result.codes:
+    for code in decidable(result):
         if decision := decided.pop((code.code, code.line), None):
             rows.append(_decided(code, decision, ranked=True))
         elif code.assigned and decisions is not None:
             # Another version gave it after the review, whose codes stand.
             rows.append(Row(code, "rejected"))
         elif code.assigned:
-            sure = not audit and policy.preaccepts(code)
+            cause = result.underlying_cause if code.line is None else None
+            sure = not audit and (
+                policy.preaccepts_cause(cause, result.codes) if cause else policy.preaccepts(code)
+            )
             rows.append(Row(code, "accepted" if sure else "pending", preaccepted=sure))
         elif code.score >= policy.report.of(kind_of(code.line)).assigned and (
             code.context in NOT_THE_PATIENTS or (code.reason and code.evidence not in taken)

@@ -11,8 +11,10 @@ from sqlmodel import Field
 from icd_model.artifact import Manifest
 from icd_model.codes.spelling import System
 from icd_model.documents import Label
+from icd_model.local_rules import LocalRule
 from icd_model.metrics.scores import Estimate
 from icd_model.models.report import DEFAULT_PRECISION
+from icd_model.tabulation.comparison import Comparison
 from icd_model.training import TrainOptions
 from infra.tables.columns import Table, choice, created, moment, packed, reference, serial, typed
 
@@ -86,6 +88,8 @@ class ModelVersion(Table, table=True):
     """The number of labelled documents that it learned from."""
     measurement: Measurement | None = packed(Measurement, default=None)
     """On the documents that were held out when it was made."""
+    comparison: tuple[Comparison, ...] | None = packed(tuple[Comparison, ...], default=None)
+    """The held-out deaths by cause, beside those of the version that was live."""
     frozen_at: datetime = created()
     created_at: datetime = created()
     deleted_at: datetime | None = moment()
@@ -117,6 +121,20 @@ class Promotion(Table, table=True):
     version_id: int = reference("model_version")
     action: str
     """`promote`, `rollback` or `delete`."""
+    who: str
+    why: str
+    created_at: datetime = created()
+
+
+class RuleChange(Table, table=True):
+    """A coder's rules at any number are what its changes up to that one leave standing."""
+
+    __tablename__ = "rule_change"
+
+    coder_id: int = reference("coder", primary_key=True)
+    number: int = Field(primary_key=True)
+    rule: LocalRule = packed(LocalRule)
+    withdraws: bool = False
     who: str
     why: str
     created_at: datetime = created()

@@ -53,7 +53,7 @@ class Job(Table, table=True):
 
 
 class JobCoder(Table, table=True):
-    """A coder of a job, with the version pinned at submission."""
+    """A coder of a job, with the version and the rules pinned at submission."""
 
     __tablename__ = "job_coder"
 
@@ -61,6 +61,8 @@ class JobCoder(Table, table=True):
     position: int = Field(primary_key=True)
     coder_id: int = reference("coder", index=True)
     version_id: int = reference("model_version")
+    rules: int = 0
+    """The number of the latest change to the coder's rules."""
 
 
 class Batch(Table, table=True):

@@ -1,5 +1,6 @@
 """A tiny coder, and clients of the running console."""
 
+import dataclasses
 import re
 
 import httpx
@@ -7,16 +8,19 @@ from msgspec.structs import replace
 
 from icd_model.codes.code_set import build_code_set
 from icd_model.codes.spelling import System
-from icd_model.models.report import Acceptance
+from icd_model.models.protocol import no_progress
+from icd_model.models.report import Acceptance, Completeness
 from icd_model.training import TrainOptions
 from icd_service.accounts.credentials import issue
 from icd_service.accounts.users import create_account
+from icd_service.coders import retraining
 from icd_service.coders.registry import create_coder
+from icd_service.coders.vocabulary import vocabulary_of
 from icd_service.review.worklist import Listing, View, entries
 from infra.database import transaction
-from infra.settings import settings
+from infra.settings import scratch, settings
 from infra.tables.accounts import CredentialKind, Role
-from tests.service.making import fresh, retrain
+from tests.service.making import fresh
 from tests.service.stack import eventually
 
 PASSWORD = "correct horse battery"
@@ -35,20 +39,24 @@ THRESHOLD = 0.7
 
 
 def make_coder(audit_share=0.0, context="apply"):
-    """A live `tfidf` coder whose codes meet 95% precision on reports from THRESHOLD up."""
+    """A live `tfidf` coder whose codes meet 95% precision on reports from THRESHOLD up, and miss none."""
     options = TrainOptions(language="es", model="tfidf", device="cpu")
     with transaction() as session:
         coder = create_coder(
             session, fresh("web"), options, build_code_set(System.CM, "test", TABLE), context=context
         )
         coder.audit_share, coder.evaluate_cron = audit_share, None
-    version = retrain(coder.name)
-    report = version.manifest.report
-    measured = replace(report.reports, acceptance=(Acceptance(0.95, THRESHOLD, 0.5, 0.5),))
-    report = replace(report, reports=measured)
-    with transaction() as session:
-        session.add(version)
-        version.manifest = replace(version.manifest, report=report)
+    with transaction() as session, scratch() as folder:
+        frozen, vocabulary = retraining.freeze(coder), vocabulary_of(coder)
+        data = retraining.filter_labels(frozen, vocabulary, no_progress)
+        trained = retraining.fit_model(frozen, vocabulary, data, folder)
+        report, levels = trained.manifest.report, (Acceptance(0.95, THRESHOLD, 0.5, 0.5),)
+        measured = replace(
+            report.reports, acceptance=levels, completeness=Completeness((9, 0, 0, 0), 0.99, ())
+        )
+        manifest = replace(trained.manifest, report=replace(report, reports=measured))
+        trained = dataclasses.replace(trained, manifest=manifest)
+        retraining.store_version(session, frozen, trained, retraining.judge(frozen, trained), "test", None)
     return coder
 
 

@@ -8,10 +8,11 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from icd_service.coders.artifacts import training_documents
+from icd_service.coders.reviewed import reviewed_documents
 from icd_service.coders.versions import versions_of
 from infra.database import transaction
 from tests.service.making import fresh
-from tests.web.console import DOUBTFUL, SURE, listed, make_coder, run_job
+from tests.web.console import DOUBTFUL, SURE, finished, listed, make_coder, run_job
 
 WAIT = 120_000
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -221,3 +222,36 @@ def test_an_audit_is_coded_blind_and_then_compared_or_revealed(page, client):
     page.wait_for_url(lambda url: paths["asked"] not in url)
     results = [x["results"][0] for x in client.get(f"/api/jobs/{job}/results").json()["documents"]]
     assert [sum(code["assigned"] for code in result["codes"]) for result in results] == [2, 3]
+
+
+def test_a_reviewer_changes_the_underlying_cause(page, client):
+    coder = make_coder()
+    lines = [{"number": 1, "text": "neumonía, zorglubosis"}, {"number": 2, "codes": ["I10"]}]
+    body = {"coders": [coder.name], "documents": [{"id": "death", "lines": lines}]}
+    job = finished(client, client.post("/api/jobs", json=body).raise_for_status().json()["id"])["id"]
+
+    def result():
+        return client.get(f"/api/jobs/{job}/results").json()["documents"][0]["results"][0]
+
+    assert (result()["underlying_cause"]["code"], result()["uncoded"]) == (
+        "I10",
+        [{"line": 1, "start": 10, "end": 21}],
+    )
+    path = listed(job)["death"]
+    page.goto(path)
+    expect(page.locator(".unexplained")).to_contain_text("zorglubosis")
+    expect(page.locator('.cause .code[data-state="pending"]')).to_contain_text("uncalibrated")
+    move_to(page, "J18.9")
+    press(page, "p")
+    expect(page.locator('.cause .code[data-state="accepted"] .symbol')).to_have_text("J18.9")
+    pick(page, "o", "J15.9")
+    expect(page.locator('.cause .code[data-state="accepted"] .symbol')).to_have_text("J15.9")
+    press(page, "Control+Enter")
+    page.wait_for_url(lambda url: path not in url)
+
+    cause = result()["underlying_cause"]
+    assert (cause["code"], cause["line"], cause["reason"]) == ("J15.9", None, "chosen by a reviewer")
+    assert [code["code"] for code in result()["codes"] if code["assigned"]] == ["J18.9", "I10"]
+    with transaction() as session:
+        ((_, document),) = reviewed_documents(session, coder.id, audit=False)
+    assert (document.primary_cause, [label.code for label in document.labels]) == ("J15.9", ["J18.9", "I10"])

@@ -32,7 +32,7 @@ def code(name, score, assigned=True, **more):
 
 
 def result(*codes):
-    return Result("r", "model", list(codes))
+    return Result("r", "model", list(codes), chance=0.99)
 
 
 @pytest.mark.parametrize(
@@ -53,6 +53,12 @@ def test_what_is_doubtful(codes, expected):
 
 def test_a_report_with_no_procedure_is_not_doubtful_for_that():
     assert weigh(REPORT, [result(code("I10", 0.95)), result()], [POLICY, POLICY]) == (0, 0.95)
+
+
+def test_sure_codes_do_not_skip_review_while_one_may_be_missing():
+    for chances, doubts in (([None], 1), ([0.94], 1), ([0.95], 0), ([0.97, 0.97], 1)):
+        results = [Result("r", "model", [code("I10", 0.99)], chance=chance) for chance in chances]
+        assert weigh(REPORT, results, [POLICY] * len(results))[0] == doubts
 
 
 def test_a_written_line_with_no_code_is_doubtful():

@@ -8,6 +8,7 @@ import typer
 from icd_app.cli import options as opt
 from icd_app.cli.progress import say, say_account
 from icd_app.cli.service.display import CoderName, Timezone, Wait, print_table, who
+from icd_app.cli.service.rules import rule
 from icd_app.cli.service.waiting import await_run, await_schedules
 from icd_model.formats.account import Account
 from icd_model.formats.options import ReadOptions
@@ -20,13 +21,16 @@ app = typer.Typer()
 coder_app = typer.Typer(
     help="Set up a coder: a code table, a language, a kind of model and its data.", no_args_is_help=True
 )
+coder_app.command()(rule)
 app.add_typer(coder_app, name="coder", rich_help_panel=PANEL)
 
 Train = Annotated[str | None, typer.Option(metavar="DATASET", help="Coded documents to learn from.")]
 Dev = Annotated[
     str | None, typer.Option(metavar="DATASET", help="To judge on. By default, a fifth of --train.")
 ]
-TargetPrecision = Annotated[float, typer.Option(help="Codes this sure come pre-accepted in review.")]
+TargetPrecision = Annotated[
+    float, typer.Option(help="How sure a code must be to come pre-accepted, and a document to skip review.")
+]
 AuditShare = Annotated[float, typer.Option(help="The share of documents drawn for a blind review.")]
 Promotion = Annotated[
     Literal["automatic", "manual"], typer.Option(help="With manual, every new version waits for `promote`.")
@@ -35,6 +39,12 @@ Spans = Annotated[
     bool,
     typer.Option(
         "--spans/--no-spans", help="Whether to learn from the codes' evidence too.", rich_help_panel="Model"
+    ),
+]
+UnderlyingCause = Annotated[
+    bool,
+    typer.Option(
+        "--underlying-cause/--no-underlying-cause", help="Whether to select it.", rich_help_panel="Model"
     ),
 ]
 Without = Annotated[
@@ -65,6 +75,9 @@ def create(
     target_precision: TargetPrecision = DEFAULT_PRECISION,
     audit_share: AuditShare = 0.05,
     promotion: Promotion = "automatic",
+    no_underlying_cause: opt.NoUnderlyingCause = False,
+    review_causes: opt.ReviewCauses = "",
+    rules: opt.Rules = None,
     model: opt.ModelKind = DEFAULT_KIND,
     dictionary: opt.Dictionary = None,
     index: opt.Index = None,
@@ -78,10 +91,12 @@ def create(
     reading: opt.Group,
 ) -> None:
     """Create a coder. `retrain` then makes its first model, and it is evaluated every night."""
+    from icd_model.formats.rule_tables import read_rules
     from icd_model.formats.terminology.code_tables import language_of, read_code_table
     from icd_model.formats.terminology.dictionaries import read_dictionary
     from icd_model.training import TrainOptions
     from icd_service.coders.registry import add_unlabelled, create_coder
+    from icd_service.coders.rules import add_rules
     from icd_service.review.acceptance import set_policy
     from infra.database import transaction
 
@@ -95,6 +110,8 @@ def create(
         device=device,
         settings=opt.parse_settings(settings),
         guidelines=guidelines or "inpatient",
+        underlying_cause=not no_underlying_cause,
+        review_causes=review_causes,
     )
     account = Account()
     code_set = read_code_table(codes, system, files, account, index or (), conversions)
@@ -103,6 +120,14 @@ def create(
         coder = create_coder(session, name, options, code_set, terms, train=train, dev=dev, context=context)
         set_policy(coder, target_precision, audit_share)
         coder.promotion = promotion
+        if rules:
+            add_rules(
+                session,
+                coder,
+                read_rules(rules, coder.system, options.language),
+                who(),
+                f"From {rules.name}.",
+            )
         if unlabelled:
             add_unlabelled(session, coder, unlabelled, files)
     await_schedules()
@@ -119,6 +144,8 @@ def create(
     model=opt.ModelKind,
     filter=opt.Filter,
     spans=Spans,
+    underlying_cause=UnderlyingCause,
+    review_causes=opt.ReviewCauses,
     seed=opt.Seed,
     device=opt.Device,
 )
@@ -193,7 +220,7 @@ def retrain(
     from flows.launch import run_url, start_training
     from icd_service.coders.registry import find_coder
     from icd_service.coders.versions import versions_of
-    from icd_service.evaluation.tables import metric_rows
+    from icd_service.evaluation.tables import comparison_rows, metric_rows
     from infra.database import transaction
 
     run = start_training(coder, who(), force, purge)
@@ -204,6 +231,8 @@ def retrain(
     with transaction() as session:
         made = [x for x in versions_of(session, find_coder(session, coder)) if x.flow_run_id == run]
     print_table(metric_rows({f"Held out from version {x.number}": x.measurement for x in made}))
+    for version in made:
+        print_table(row for row in comparison_rows(version.comparison) if row["Live"] != row["New"])
 
 
 @app.command(rich_help_panel=PANEL)

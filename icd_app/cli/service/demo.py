@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from icd_app.cli.progress import say
+from icd_app.cli.progress import printable, say
 from icd_app.cli.service.datasets import run_ingestion
 from icd_app.cli.service.display import print_table, who
 from icd_app.cli.service.stack import PANEL, print_addresses, start_stack
@@ -17,7 +17,7 @@ from icd_model.codes.spelling import System
 from icd_model.documents import Document
 from icd_model.errors import UserError
 from icd_model.formats.options import ReadOptions
-from icd_model.results import RankedCode, Result
+from icd_model.results import RankedCode, Result, cause_of
 
 app = typer.Typer()
 
@@ -148,6 +148,8 @@ def _show(job: int) -> None:
     for coded in page:
         print(f"\n{coded.document.id} (job {job})")
         print_table(_row(coded.document, code) for code in _best(coded.document, coded.results))
+        if cause := cause_of(coded.results):
+            print(printable(f"Underlying cause: {cause.code} {cause.description}. {cause.reason}."))
 
 
 def _best(document: Document, results: Sequence[Result]) -> list[RankedCode]:

@@ -19,6 +19,7 @@ Why = Annotated[str, typer.Option("--why", "--reason", help="The reason, for the
 @app.command(rich_help_panel=PANEL)
 def models(coder: CoderName, as_json: opt.Json = False) -> None:
     """List a coder's versions, and who made each live, when and why."""
+    from icd_service.coders.judging import CAUSE
     from icd_service.coders.registry import find_coder
     from icd_service.coders.versions import promotions_of, versions_of
     from icd_service.evaluation.tables import figure_of
@@ -38,6 +39,7 @@ def models(coder: CoderName, as_json: opt.Json = False) -> None:
             "measurement",
             "awaits_judges",
             "holds_removed",
+            "comparison",
         )
         listed = [
             {
@@ -57,6 +59,7 @@ def models(coder: CoderName, as_json: opt.Json = False) -> None:
     if not versions:
         say(f"{coder} has no model yet. Run `icdflow retrain {coder} --wait`.")
         return
+    selects = any(figure_of(version.measurement, CAUSE) for version in versions)
     print_table(
         {
             "Version": f"{version.number} live" if version.live else version.number,
@@ -66,6 +69,7 @@ def models(coder: CoderName, as_json: opt.Json = False) -> None:
             "Documents": f"{version.trained_on:,}",
             "MAP": figure_of(version.measurement, "map"),
             "F1": figure_of(version.measurement, "f1"),
+            **({"Underlying cause": figure_of(version.measurement, CAUSE)} if selects else {}),
             "Verdict": version.verdict,
         }
         for version in versions

@@ -4,11 +4,11 @@ import datetime
 from collections import Counter
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from icd_app.web.gate import Words
 from icd_model import documents
-from icd_model.codes.spelling import System
+from icd_model.codes.spelling import System, parse_code
 from icd_model.documents import Document
 from icd_model.formats.io.markup import with_plain_text
 from icd_model.formats.limits import DOCUMENT_CHARACTERS
@@ -29,7 +29,8 @@ class LineInput(_Input):
     """A line of a death certificate."""
 
     number: int = Field(ge=0, le=999, description="As on the certificate.")
-    text: Text
+    text: Text = ""
+    codes: list[Words] = Field([], max_length=50, description="Those that it already has, which are kept.")
     interval: Words | None = Field(None, description="The time from onset to death, as written.")
 
 
@@ -47,6 +48,8 @@ class DocumentInput(_Input):
     def _check(self) -> Self:
         if (self.text is not None) == bool(self.lines):
             raise ValueError("give either text or lines")
+        if not all(parse_code(code, System.WHO) for line in self.lines for code in line.codes):
+            raise ValueError("a line has a code that is no ICD-10 code")
         if max(Counter(line.number for line in self.lines).values(), default=1) > 1:
             raise ValueError("two lines have one number")
         if sum(len(line.text) + 1 for line in self.lines) > DOCUMENT_CHARACTERS + 1:
@@ -54,7 +57,10 @@ class DocumentInput(_Input):
         return self
 
     def document(self, number: int) -> documents.Document:
-        lines = tuple(documents.Line(line.number, line.text, line.interval) for line in self.lines)
+        lines = tuple(
+            documents.Line(line.number, line.text, line.interval, codes=tuple(line.codes))
+            for line in self.lines
+        )
         text = self.text or "\n".join(line.text for line in lines)
         year = self.date.year if self.date else None
         given = documents.Document(self.id, text, lines, self.sex, self.age, self.date, year)
@@ -111,6 +117,24 @@ class Code(_Output):
     reason: str | None = Field(description="Why it is assigned or not, where its score alone did not decide.")
 
 
+class UnderlyingCause(_Output):
+    """The cause that a death is published under."""
+
+    code: str
+    description: str
+    score: float = Field(description="The chance that it is right, if it is `calibrated`.")
+    calibrated: bool = Field(description="False if it comes from WHO's steps or from a reviewer.")
+    line: int | None = Field(description="Null for a code that is on no line.")
+    reason: str
+    warnings: list[CodeWarning] = Field(description="Why it always goes to review.")
+
+
+class Uncoded(Span):
+    """Words of a certificate's line that no code explains."""
+
+    line: int
+
+
 class Result(_Output):
     """One coder's answer for a document."""
 
@@ -120,6 +144,11 @@ class Result(_Output):
     reviewed: bool = Field(description="Whether `assigned` gives a person's decisions.")
     notes: list[str]
     codes: list[Code] = Field(description="Best first.")
+    chance: float | None = Field(
+        description="That the model's codes are wholly right. Null if not calibrated."
+    )
+    underlying_cause: Annotated[UnderlyingCause | None, BeforeValidator(lambda given: given or None)]
+    uncoded: Annotated[list[Uncoded], BeforeValidator(lambda given: given or [])]
 
 
 class CodedDocument(_Output):

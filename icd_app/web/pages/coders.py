@@ -12,8 +12,10 @@ from icd_app.web.plots import coverage_plot, nightly_plot
 from icd_app.web.rendering import go_to, render
 from icd_model.models.report import PRECISIONS
 from icd_service.coders import registry, versions
+from icd_service.coders.judging import CAUSE, METRIC_NAMES
 from icd_service.errors import NotFound
 from icd_service.evaluation.history import evaluations_of
+from icd_service.evaluation.tables import comparison_rows
 from icd_service.review import acceptance
 from icd_service.timetables import OFF
 from infra.store import bucket
@@ -43,12 +45,15 @@ def show(request: Request, session: Database, coder: Named, started: UUID | None
     run = read_run(str(started)) if started else None
     made, evaluations = versions.versions_of(session, coder), evaluations_of(session, coder)
     live = next((version for version in made if version.live), None)
+    measured = {name for version in made if version.measurement for name in version.measurement.figures}
     return render(
         request,
         "coder",
         coder=coder,
         versions=made,
         live=live,
+        metrics={x: METRIC_NAMES[x] for x in ("map", "precision", "recall", "f1", CAUSE) if x in measured},
+        comparison=comparison_rows(made[0].comparison if made else None),
         level=live and live.manifest.report.main.reaching(coder.target_precision),
         targets=sorted({*PRECISIONS, coder.target_precision}),
         evaluations=[evaluation for evaluation, _ in evaluations],

@@ -14,6 +14,7 @@ let added = 0;
 let meansNoCodes = false;
 
 const groupOf = (row) => row.closest(".coder");
+const causes = (group) => [...group.querySelectorAll(".cause .code")];
 const visible = () => rows().filter((row) => !row.hidden && row.closest("details")?.open !== false);
 const pending = () => rows().filter((row) => row.dataset.state === "pending");
 const warned = () => rows().filter((row) => row.dataset.state === "accepted" && row.querySelector(".warning"));
@@ -75,6 +76,15 @@ function undoChange() {
 }
 
 function setState(row, state) {
+  const isCause = causes(groupOf(row)).includes(row);
+  const changesChain = !isCause && ["accepted", "pending"].includes(row.dataset.state) !== (state === "accepted");
+  // There is one underlying cause, and it is in doubt again once the lines have changed.
+  for (const cause of causes(groupOf(row)).filter((other) => other !== row && other.dataset.state !== "rejected")) {
+    if (isCause && state === "accepted") cause.dataset.state = "rejected";
+    else if (changesChain && !isBlind()) cause.dataset.state = "pending";
+    else continue;
+    delete cause.dataset.preaccepted;
+  }
   row.dataset.state = state;
   delete row.dataset.preaccepted;
   if (state !== "accepted") delete row.dataset.principal;
@@ -88,11 +98,20 @@ function decide(row, state) {
 
 function markPrincipal(row) {
   if (groupOf(row).dataset.system === "pcs") return report("The principal diagnosis cannot be a procedure.");
+  if (groupOf(row).querySelector(".cause")) return markCause(row);
   const wanted = !("principal" in row.dataset);
   change(() => {
     for (const other of rows(groupOf(row))) delete other.dataset.principal;
     if (row.dataset.state !== "accepted") setState(row, "accepted");
     if (wanted) row.dataset.principal = "";
+  });
+}
+
+function markCause(row) {
+  const description = row.querySelector(".description").textContent;
+  change(() => {
+    if (row.dataset.state !== "accepted") setState(row, "accepted");
+    setState(rowFor({ coder: groupOf(row).dataset.coder, code: row.dataset.code, description, line: "" }), "accepted");
   });
 }
 
@@ -109,7 +128,7 @@ function rowFor({ coder, code, description, line }, after) {
   Object.assign(row.querySelector(".line"), { textContent: `Line ${line}`, hidden: !line });
   group.querySelector(".none")?.remove();
   if (after) after.after(row);
-  else group.querySelector(".codes").append(row);
+  else ((!line && group.querySelector(".cause")) || group.querySelector(".codes")).append(row);
   return row;
 }
 
@@ -134,16 +153,17 @@ function enter(picked, span, replaced) {
   });
 }
 
-function ask(group, replaced) {
-  let span = selectedSpan();
+function ask(group, replaced, isCause = causes(group).includes(replaced)) {
+  let span = isCause ? null : selectedSpan();
   if (replaced && span?.line !== replaced.dataset.line) span = null;
   stopSelecting();
   const given = {
-    title: replaced ? `Replace ${replaced.dataset.code}` : "Add a code",
+    title: isCause ? "Choose the underlying cause" : replaced ? `Replace ${replaced.dataset.code}` : "Add a code",
     words: replaced ? replaced.dataset.code.slice(0, 3) : (span?.words ?? ""),
     coder: group.dataset.coder,
     line: span?.line ?? current()?.dataset.line,
     replacing: !!replaced,
+    lineless: isCause,
     span,
   };
   findCode(post, given, (picked) => enter(picked, span, replaced));
@@ -223,6 +243,7 @@ const ACTIONS = {
   replace: (row) => row && ask(groupOf(row), row),
   principal: (row) => row && markPrincipal(row),
   add: (row, group) => ask(group ?? (row ? groupOf(row) : groups[0])),
+  cause: (row, group = groups.find((group) => group.querySelector(".cause"))) => group && ask(group, null, true),
   down: () => step(1),
   up: () => step(-1),
   more: (row) => (row ? groupOf(row) : groups[0]).querySelector("details")?.toggleAttribute("open"),
@@ -235,7 +256,7 @@ const ACTIONS = {
 };
 const KEYS = {
   a: "accept", r: "reject", c: "replace", p: "principal", n: "add", m: "more", s: "select", u: "undo",
-  j: "down", arrowdown: "down", k: "up", arrowup: "up", escape: "leave", x: "skip", v: "reveal",
+  j: "down", arrowdown: "down", k: "up", arrowup: "up", escape: "leave", x: "skip", v: "reveal", o: "cause",
 };
 
 document.addEventListener("keydown", (event) => {

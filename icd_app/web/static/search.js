@@ -43,7 +43,7 @@ function search(post) {
 function pick(option) {
   if (!option || !dialog.open) return;
   dialog.close();
-  picked({ ...option.match, coder: coder.value, line: line?.value ?? "" });
+  picked({ ...option.match, coder: coder.value, line: line && !line.hidden ? line.value : "" });
 }
 
 // The server indexes a code table at its first search, which nobody should have to wait for.
@@ -57,7 +57,7 @@ export function findCode(post, given, then) {
   dialog.querySelector("h2").textContent = given.title;
   document.getElementById("search-evidence").textContent = given.span ? `Evidence: “${given.span.words.slice(0, 200)}”` : "";
   Object.assign(coder, { value: given.coder, disabled: given.replacing });
-  if (line) Object.assign(line, { value: given.line || line.options[0].value, disabled: given.replacing || !!given.span });
+  if (line) Object.assign(line, { value: given.line || line.options[0].value, disabled: given.replacing || !!given.span, hidden: given.lineless });
   words.value = given.words.slice(0, words.maxLength);
   words.oninput = coder.onchange = () => search(post);
   matches.replaceChildren();

@@ -1,0 +1,91 @@
+"""A site's own rules."""
+
+import pytest
+
+import icd_model
+from icd_model.errors import UserError
+from icd_model.formats.rule_tables import read_rules, write_rules
+from icd_model.sample import reports
+from tests.causes.making import certificate, french
+from tests.formats.files import write
+from tests.models import samples
+
+HEADER = "term,code,never,replace\n"
+
+
+@pytest.fixture
+def coded(tmp_path):
+    def code(rows, text, model=None, **options):
+        model = model or icd_model.Model(samples.report_model("evidence"))
+        return model.code([text], rules=write(tmp_path / "rules.csv", HEADER + rows), **options)[0]
+
+    return code
+
+
+def assigned(result):
+    return {code.code for code in result.codes if code.assigned}
+
+
+@pytest.mark.parametrize(
+    ("rows", "text", "codes"),
+    [
+        ("", "Neumonía basal. Hipertensión arterial.", {"J18.9", "I10"}),
+        ("neumonia basal,J18.1", "NEUMONÍA\nBASAL. Hipertensión arterial.", {"J18.1", "I10"}),
+        ("neumonia basal,J18.1", "Neumonía basal. La neumonía mejora.", {"J18.1"}),
+        ("neumonia basal,J18.1", "Neumonía. Basal normal.", {"J18.9"}),
+        ("neumonia basal,J18.1", "Se descarta neumonía basal. Hipertensión arterial.", {"I10"}),
+        ("neumonia,J18.0\nneumonia basal,J18.1", "Neumonía basal.", {"J18.1"}),
+        ("zorglubosis,I10", "Con zorglubosis.", {"I10"}),
+        ("unidad de neumonía,ignore", "Pasa a la Unidad de Neumonía.", set()),
+        ("unidad de neumonía,ignore", "Neumonía. Pasa a la Unidad de Neumonía.", {"J18.9"}),
+        (",,J18", "Neumonía. Hipertensión arterial.", {"I10"}),
+        (",J18.1,,J18.9", "Neumonía.", {"J18.1"}),
+        (",I10,,J18.9", "Neumonía. Hipertensión arterial.", {"I10"}),
+    ],
+)
+def test_rules_overrule_the_model(coded, rows, text, codes):
+    result = coded(rows, text)
+    assert assigned(result) == codes
+    assert len({code.code for code in result.codes}) == len(result.codes)
+
+
+def test_the_reason_names_the_rule_on_both_codes(coded):
+    reasons = {x.code: x.reason for x in coded(",J18.1,,J18.9", "Neumonía.", top=0, context="ignore").codes}
+    assert reasons == dict.fromkeys(["J18.1", "J18.9"], "local rule: give J18.1 for J18.9")
+
+
+def test_rules_reach_lines_and_causes_but_not_the_codes_that_people_gave(coded):
+    found = coded(
+        "zorglubose,C34.9\nsuite et fin,ignore", certificate("zorglubose, suite et fin", "I10"), french()
+    )
+    assert (assigned(found), found.uncoded, found.underlying_cause.code) == ({"C34.9", "I10"}, (), "C34.9")
+    assert coded(",I10,,I12.0", certificate("N18.9", "I10"), french()).underlying_cause.code == "I10"
+    barred = coded(",,I10", certificate("I10"), french())
+    assert (assigned(barred), barred.underlying_cause, barred.status) == ({"I10"}, None, "needs-review")
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ("secreto,", "row 2: a rule is a term with its code"),
+        ("secreto,hola", "row 2: a value is not an ICD-10-CM code"),
+        ("secreto,Q99.9", "which the edition .* lacks"),
+        ("secreto,J18.9\n,,J18", "another says to never give J18"),
+        (",J18.9,,I10\n,I10,,J18.9", "Keep one of them"),
+        ("...,I10", "a term needs a word"),
+    ],
+)
+def test_a_bad_rule_is_refused(coded, rows, message):
+    with pytest.raises(UserError, match=message) as error:
+        coded(rows, "Neumonía.")
+    assert "secreto" not in str(error.value)
+
+
+def test_rules_survive_a_file_and_a_saved_model(tmp_path):
+    path = write(tmp_path / "rules.csv", HEADER + "=neumonía,I10,,\n1/2,ignore,,\n,,R50,\n,J18.1,,J18.9\n")
+    model = icd_model.train(codes=reports().diagnoses, system="cm", language="es", model="tfidf", rules=path)
+    model.save(tmp_path / "model")
+    loaded = icd_model.load(tmp_path / "model")
+    assert assigned(loaded.code("neumonía")[0]) == {"I10"}
+    write_rules(loaded.manifest.rules, tmp_path / "again.csv", "es")
+    assert tuple(read_rules(tmp_path / "again.csv", loaded.manifest.system, "es")) == model.manifest.rules
