@@ -21,7 +21,7 @@ from icd_model.metrics.scores import score_results
 from icd_model.models.devices import choose_device
 from icd_model.models.kinds import DEFAULT_KIND, model_class, typed_settings
 from icd_model.models.protocol import CodingModel, Progress, TrainingData, no_progress
-from icd_model.passages import is_aligned, passages_of
+from icd_model.passages import PASSAGE_KINDS, is_aligned, passages_of
 from icd_model.practice import Practice
 from icd_model.results import Setting
 from icd_model.rules.checks.ranges import read_ranges
@@ -92,6 +92,7 @@ def prepare(
         language=options.language,
         codes=codes,
         filter=options.filter,
+        lost_labels=100 * sum(not codes_of(x) <= kept for x in labelled) > len(labelled),
         figures={f"map_with_filter_{name}": value for name, value in figures.items()},
         train=[
             _limited(document, kept, options.spans)
@@ -113,6 +114,9 @@ def fit(options: TrainOptions, data: TrainingData, dotted: bool = True) -> Train
     kind = model_class(options.model)
     model = kind.fit(_with_aligned_lines(data) if kind.needs_aligned_lines else data, settings)
     report = with_dev_acceptance(model, data)
+    if data.lost_labels:
+        # The model was measured without those labels, and so knows nothing of missing them.
+        report = replace(report, **{x: replace(report.of(x), completeness=None) for x in PASSAGE_KINDS})
     manifest = Manifest(
         name=options.model,
         kind=options.model,

@@ -12,7 +12,7 @@ from icd_model.models.report import PRECISIONS, Completeness, Skipping
 DEPTH = 20
 """How many of a passage's codes the chance looks at."""
 _FEWEST = 10
-_START = np.array([0.0, 1.0, 0.0, 0.0])
+_START = np.array([0.0, 1.0, 0.0, 0.0, 0.0])
 """The weights with which the chance is the plain product of the scores, from which the fit is held back."""
 
 
@@ -72,4 +72,5 @@ def _features(scores: Iterable[tuple[float, bool]], characters: int) -> tuple[fl
         elif rank < DEPTH:
             unsure *= 1 - score
     together = min(max(sure * unsure, 1e-4), 0.999)
-    return 1, log(together / (1 - together)), log(max(sure, 1e-4)), log(1 + characters / 50)
+    odds, length = log(together / (1 - together)), log(1 + characters / 50)
+    return 1, odds, log(max(sure, 1e-4)), length, odds * length

@@ -47,6 +47,8 @@ class TrainingData:
     dictionary: Sequence[Term] = ()
     unlabelled: Sequence[str] = ()
     filter: str = "all"
+    lost_labels: bool = False
+    """Whether the filter took labels from more than a few documents."""
     figures: Mapping[str, float] = field(default_factory=dict)
     """What choosing the filter found."""
     seed: int = 0

@@ -32,7 +32,7 @@ def assigned(record):
 
 def test_a_rule_changes_the_very_next_job_and_no_earlier_one(stack, command, tmp_path):
     coder = new_coder(reports(40))
-    documents = [Document("1", "Ingresa por neumonia. @hold-rules@")]
+    documents = [Document("1", "Neumonia. @hold-rules@")]
     with stack.holding("rules"):
         earlier = submit(documents, coder, reuse=True)
         said = command("coder", "rule", coder, "--replace", "j189", "A09", "--why", "Our practice.")

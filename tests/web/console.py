@@ -52,7 +52,7 @@ def make_coder(audit_share=0.0, context="apply"):
         trained = retraining.fit_model(frozen, vocabulary, data, folder)
         report, levels = trained.manifest.report, (Acceptance(0.95, THRESHOLD, 0.5, 0.5),)
         measured = replace(
-            report.reports, acceptance=levels, completeness=Completeness((9, 0, 0, 0), 0.99, ())
+            report.reports, acceptance=levels, completeness=Completeness((9, 0, 0, 0, 0), 0.99, ())
         )
         manifest = replace(trained.manifest, report=replace(report, reports=measured))
         trained = dataclasses.replace(trained, manifest=manifest)

@@ -94,7 +94,7 @@ def test_decisions_replace_the_models_and_put_the_principal_first():
         Decision("R50.9", "", "accept"),
         Decision("J18.9", "Neumonía", "add", principal=True, evidence=(Span(0, 4),)),
     ]
-    reviewed = apply_decisions(coded, decisions)
+    reviewed = apply_decisions(REPORT, coded, decisions)
     assert reviewed.reviewed
     assert [(each.code, each.assigned, each.principal, each.context) for each in reviewed.codes] == [
         ("J18.9", True, True, "affirmed"),
@@ -115,7 +115,10 @@ def test_a_reviewed_certificate_is_numbered_again():
         Decision("R64", "", "add", 2),
         Decision("K65.9", "", "add", 2, evidence=(Span(0, 5),)),
     ]
-    numbered = {each.code: (each.line, each.position) for each in apply_decisions(coded, decisions).codes}
+    numbered = {
+        each.code: (each.line, each.position)
+        for each in apply_decisions(Document("c", "", (Line(1, ""),)), coded, decisions).codes
+    }
     assert numbered == {"A41.9": (1, None), "K65.9": (2, 1), "K63.1": (2, 2), "R64": (2, 3)}
 
 
