@@ -46,6 +46,7 @@ def test_a_model_keeps_its_name_codes_and_thresholds(release, name):
     assert json.loads(msgspec.json.encode(report.main)) == {
         "assigned": stored["report"]["threshold"],
         "acceptance": stored["report"]["acceptance"],
+        "completeness": None,
     }
     assert not (report.reports.acceptance and report.lines.acceptance)
     if stored["kind"] == "evidence":
@@ -58,7 +59,7 @@ def test_a_model_still_finds_what_it_found(release, name):
     model = icd_model.load(release / name)
     for part, source in inputs(release, name).items():
         earlier = [json.loads(line) for line in (release / f"{name}.{part}.jsonl").read_text().splitlines()]
-        now = json.loads(msgspec.json.encode(model.code(source)))
+        now = json.loads(msgspec.json.encode(model.code(source, recode=True)))
         assert list(map(assigned, now)) == list(map(assigned, earlier))
     gold = inputs(release, name)["train"]
     before = icd_model.score(gold, release / f"{name}.train.jsonl")

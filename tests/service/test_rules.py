@@ -39,8 +39,9 @@ def test_a_rule_changes_the_very_next_job_and_no_earlier_one(stack, command, tmp
         assert "Added local rule 1: give A09 for J18.9" in said
         later = submit(documents, coder, reuse=True)
     assert later != earlier and ended(earlier) and ended(later)
-    assert assigned(exported(earlier)[0]) == {"J18.9": None}
-    assert assigned(exported(later)[0]) == {"A09": "local rule 1: give A09 for J18.9"}
+    before, after = assigned(exported(earlier)[0]), assigned(exported(later)[0])
+    assert before["J18.9"] is None and not any(before.values())
+    assert after["A09"] == "local rule 1: give A09 for J18.9" and "J18.9" not in after
     assert code_now([coder], [Document("1", "neumonia")])[0][0].codes[0].code == "A09"
 
     assert "Keep one of them" in command("coder", "rule", coder, "--never", "A09", fails=True)

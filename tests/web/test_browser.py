@@ -165,8 +165,9 @@ def test_a_certificate_is_reviewed_by_line_and_a_second_save_is_refused(page, cl
     expect(page.locator("tr", has_text="mareo").get_by_text("No code")).to_be_visible()
     press(page, "a", "s", "ArrowDown")
     pick(page, "n", "nauseas")
+    press(page, "p")
     finish(page)
-    press(stale, "r", "Control+Enter")
+    press(stale, "r", "r", "Control+Enter")
     expect(stale.locator("#problem")).to_contain_text("admin saved this document after you opened it")
     [document] = client.get(f"/api/jobs/{job}/results").json()["documents"]
     assigned = [(code["line"], code["code"]) for code in document["results"][0]["codes"] if code["assigned"]]

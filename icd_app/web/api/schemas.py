@@ -4,6 +4,7 @@ import datetime
 from collections import Counter
 from typing import Annotated, Literal, Self
 
+from msgspec import UNSET
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from icd_app.web.gate import Words
@@ -15,6 +16,7 @@ from icd_model.formats.limits import DOCUMENT_CHARACTERS
 from icd_model.results import DEFAULT_TOP
 
 Text = Annotated[str, Field(max_length=DOCUMENT_CHARACTERS, pattern=r"^[^\x00]*$")]
+_IF_SET = BeforeValidator(lambda given: None if given is UNSET else given)
 
 
 class _Input(BaseModel):
@@ -147,8 +149,12 @@ class Result(_Output):
     chance: float | None = Field(
         description="That the model's codes are wholly right. Null if not calibrated."
     )
-    underlying_cause: Annotated[UnderlyingCause | None, BeforeValidator(lambda given: given or None)]
-    uncoded: Annotated[list[Uncoded], BeforeValidator(lambda given: given or [])]
+    underlying_cause: Annotated[UnderlyingCause | None, _IF_SET] = Field(
+        None, description="Only for a certificate that has one.", exclude_if=lambda cause: cause is None
+    )
+    uncoded: Annotated[list[Uncoded] | None, _IF_SET] = Field(
+        None, description="Only for a certificate.", exclude_if=lambda spans: spans is None
+    )
 
 
 class CodedDocument(_Output):
