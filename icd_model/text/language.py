@@ -22,6 +22,8 @@ class Language(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """Words after which a single letter counts even if it is a function word: hepatitis A."""
     conjunctions: str = ""
     """Words that join alternatives in a code's description."""
+    connectives: str = ""
+    """Words that lead from one finding to another: with, after."""
     unspecified: str = "(?!)"
     """This and the next two are patterns for the filler in descriptions, which no doctor writes."""
     other: str = "(?!)"

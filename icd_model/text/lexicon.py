@@ -20,7 +20,7 @@ from icd_model.text.tokeniser import CLAUSE, SENTENCE, WORD, Symbol, Tokens, tok
 
 READINGS = 6
 """A word's own stem, then its lookalikes."""
-_FUNCTION, _LETTERED, _SINGLE, _CUT_SHORT = 1, 2, 4, 8
+_FUNCTION, _LETTERED, _SINGLE, _CUT_SHORT, _CONJUNCTION, _CONNECTIVE = 1, 2, 4, 8, 16, 32
 _MOST_REMEMBERED = 300_000
 
 
@@ -46,6 +46,9 @@ class StemmedTokens(NamedTuple):
     end: Offsets
     sentence: Indexes
     clause: Indexes
+    conjunctions: Indexes
+    """How many have come so far; likewise the next."""
+    connectives: Indexes
     stem: Indexes
     """-1 for a stem that the vocabulary lacks."""
     key: Hashes
@@ -71,7 +74,12 @@ class Lexicon:
         self._lookalikes = Lookalikes(spell(list(vocabulary.targets), lengths, stems))
         self._targets = [*sorted(vocabulary.targets), "\U0010ffff"]
         self._roles: Counter[str] = Counter()
-        for role, words in ((_FUNCTION, language.function_words), (_LETTERED, language.lettered)):
+        for role, words in (
+            (_FUNCTION, language.function_words),
+            (_LETTERED, language.lettered),
+            (_CONJUNCTION, language.conjunctions),
+            (_CONNECTIVE, language.connectives),
+        ):
             self._roles.update(dict.fromkeys(words.split(), role))
         pairs = [pair.split("/") for pair in language.opposites.split()]
         self._opposites = [*pairs, *(pair[::-1] for pair in pairs)]
@@ -105,6 +113,8 @@ class Lexicon:
             end=tokens.end[token],
             sentence=np.cumsum(pause >= SENTENCE)[kept],
             clause=np.cumsum(pause >= CLAUSE)[kept],
+            conjunctions=np.cumsum(role & _CONJUNCTION > 0)[kept],
+            connectives=np.cumsum(role & _CONNECTIVE > 0)[kept],
             stem=self._readings[word, 0],
             key=self._key[word, 0],
             form=self._key[word, 1],

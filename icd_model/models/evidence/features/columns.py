@@ -42,6 +42,8 @@ class Feature(IntEnum):
     IN_ORDER = auto()
     CROSSES_SENTENCE = auto()
     CROSSES_CLAUSE = auto()
+    CROSSES_CONJUNCTION = auto()
+    CROSSES_CONNECTIVE = auto()
     SPLIT_BY_NEGATOR = auto()
     NEGATED = auto()
     UNCERTAIN = auto()

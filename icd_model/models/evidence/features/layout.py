@@ -55,6 +55,8 @@ def describe_layout(batch: Batch, matches: Matches, counts: Counts, out: Describ
         opens, closes = opening[first] == first, closing[last] == last
         f[row, Feature.CROSSES_SENTENCE.value] = min(tokens.sentence[last] - tokens.sentence[first], 2)
         f[row, Feature.CROSSES_CLAUSE.value] = min(tokens.clause[last] - tokens.clause[first], 2)
+        f[row, Feature.CROSSES_CONJUNCTION.value] = tokens.conjunctions[last] > tokens.conjunctions[first]
+        f[row, Feature.CROSSES_CONNECTIVE.value] = tokens.connectives[last] > tokens.connectives[first]
         f[row, Feature.SPLIT_BY_NEGATOR.value] = negators[last + 1] - negators[first] > own_negators
         for column, context in _BY_CONTEXT:
             f[row, column] = batch.contexts[first] >> context & 1

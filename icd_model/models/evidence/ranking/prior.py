@@ -62,6 +62,8 @@ _UNTRAINED = {
     Feature.SEVEN_CHARACTERS: -2.0,
 }
 _COMMON_CODE, _EACH_DOUBLING = 2.2, -0.8
+_REORDERED, _REORDERED_AND_PARTED, _PARTED, _PART_OF_A_NAME = -0.3, -2.5, -1.2, -0.8
+_CORROBORATED = 1.8
 
 
 def match_prior(features: Matrix) -> Floats:
@@ -75,8 +77,21 @@ def untrained_prior(features: Matrix) -> Floats:
     breadth = features[:, Feature.DESCENDANTS] * (1 - is_complete) / np.log(2)
     total = _weighed(features, _UNTRAINED_BASE, _UNTRAINED) + _COMMON_CODE * is_common
     total += _EACH_DOUBLING * np.minimum(breadth, 3)
+    total += _disorder(features)
     # Far below the threshold the weights are too sure, and would cut the ranking short.
     return np.asarray(np.maximum(total, (total - 2) / 2), np.float32)
+
+
+def corroboration(competition: Matrix) -> Floats:
+    """For a code that was found both by a name and by the table's own words."""
+    both = competition[:, [Competition.OWN_TERM, Competition.OWN_DESCRIPTION]].min(axis=1)
+    return np.asarray(_CORROBORATED * both)
+
+
+def is_falsely_coordinated(competition: Matrix, features: Matrix) -> Flags:
+    """`Pain in shoulder and elbow` shares a word between two findings. `Skin warm and dry` does not."""
+    reaches_over = features[:, [Feature.CROSSES_CONJUNCTION, Feature.GAP, Feature.IS_TERM]].all(axis=1)
+    return np.asarray(reaches_over & (competition[:, Competition.OVERLAPPING] < 0.5))
 
 
 def is_outscored(competition: Matrix, features: Matrix) -> Flags:
@@ -97,6 +112,15 @@ def is_outgrown(competition: Matrix) -> Flags:
     return np.asarray(
         competition[:, Competition.LONGER] > np.maximum(0.5, 0.8 * competition[:, Competition.OWN])
     )
+
+
+def _disorder(features: Matrix) -> Floats:
+    """A name is written whole and in its order: `cancer with brain metastases` names no brain cancer."""
+    reordered, is_term = 1 - features[:, Feature.IN_ORDER], features[:, Feature.IS_TERM]
+    parted = features[:, [Feature.CROSSES_CONNECTIVE, Feature.CROSSES_CLAUSE]].any(axis=1)
+    total = _REORDERED * reordered + _PART_OF_A_NAME * (1 - features[:, Feature.COMPLETE])
+    total += parted * (_REORDERED_AND_PARTED * reordered + _PARTED * (features[:, Feature.GAP] > 0))
+    return np.asarray(total * is_term)
 
 
 def _weighed(features: Matrix, base: float, weights: dict[Feature, float]) -> Floats:

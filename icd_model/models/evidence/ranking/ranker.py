@@ -51,6 +51,8 @@ def make_ranker(
     networks: Networks | None, catalogue: Catalogue, device: str, everyday: bool = False
 ) -> Ranker:
     if networks is None:
-        return Ranker(None, [PriorReranker(catalogue), DictionaryReranker()], catalogue, device, everyday)
+        return Ranker(
+            None, [PriorReranker(catalogue, everyday), DictionaryReranker()], catalogue, device, everyday
+        )
     rerankers = [CompetitionReranker(catalogue, networks.codes, device)] if networks.codes else []
     return Ranker(networks.matches, [*rerankers, DictionaryReranker()], catalogue, device)

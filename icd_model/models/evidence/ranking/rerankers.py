@@ -10,7 +10,12 @@ from icd_model.arrays import Floats, Matrix
 from icd_model.models.evidence.features.columns import COMPETITION_COLUMNS, Feature
 from icd_model.models.evidence.features.competition import competition
 from icd_model.models.evidence.ranking.network import Network, forward
-from icd_model.models.evidence.ranking.prior import is_outgrown, is_outscored
+from icd_model.models.evidence.ranking.prior import (
+    corroboration,
+    is_falsely_coordinated,
+    is_outgrown,
+    is_outscored,
+)
 from icd_model.models.evidence.ranking.scored import Scored
 from icd_model.models.evidence.retrieval.candidates import Query
 from icd_model.models.evidence.terminology.catalogue import Catalogue
@@ -32,13 +37,19 @@ class PriorReranker:
     """For a kind of passage that had no labels."""
 
     catalogue: Catalogue
+    has_everyday_names: bool
 
     def rerank(self, query: Query, scored: Scored) -> Floats:
         """A code whose every match is beaten keeps its order, but is never assigned."""
         matches, logit = scored.matches, scored.match_logit
-        beaten = is_outscored(competition(matches, logit, self.catalogue), matches.features)
+        field = competition(matches, logit, self.catalogue)
+        beaten = is_outscored(field, matches.features)
+        if self.has_everyday_names:
+            beaten |= is_falsely_coordinated(field, matches.features)
         rivals = competition(matches, np.where(beaten, np.float32(-9), logit), self.catalogue)
         beaten |= is_outgrown(rivals)
+        if self.has_everyday_names:
+            logit = logit + corroboration(field) * (logit > 0)
         logit = np.where(beaten, -np.logaddexp(0, -logit) - 0.1, logit)
         best = np.full(len(scored.leader), -np.inf, np.float32)
         np.maximum.at(best, scored.group, logit)
