@@ -10,7 +10,7 @@
 from functools import cache
 
 from icd_model.codes.code_set import CodeSet
-from icd_model.codes.spelling import System, parent_of
+from icd_model.codes.spelling import WITH_SEVENTH, System, parent_of
 from icd_model.codes.tabular_list import tabular_notes
 
 
@@ -23,6 +23,17 @@ class Hierarchy:
     def leaves(self, code: str) -> list[str]:
         below = self.children.get(code)
         return [leaf for child in below for leaf in self.leaves(child)] if below else [code]
+
+    def ends(self, code: str) -> list[str]:
+        """The complete codes below one, but for their encounter."""
+        below = [] if self.has_encounters(code) else self.children.get(code, [])
+        return [end for child in below for end in self.ends(child)] or [code]
+
+    def has_encounters(self, code: str) -> bool:
+        return len(code) == WITH_SEVENTH - 1 and f"{code}D" in self.code_set and "." in code
+
+    def without_encounter(self, code: str) -> str:
+        return code[:-1] if self.has_encounters(code[:-1]) else code
 
     def unspecified(self, code: str) -> str | None:
         """The code itself if it has no children, or else the one below it that adds nothing to it."""

@@ -12,6 +12,7 @@ class System(StrEnum):
     WHO = "who"
 
 
+WITH_SEVENTH = len("S72.001A")
 _DECORATION = re.compile(r"[\s.,†‡*+!]|-+\s*$")
 _DIAGNOSIS = re.compile(r"[A-Z][0-9A-Z]{2}[0-9A-Z]{0,4}")
 _PROCEDURE = re.compile(r"[0-9A-HJ-NP-Z]{3,7}")

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from importlib.resources import files
 from importlib.resources.abc import Traversable
+from itertools import product
 
 import msgspec
 
@@ -45,6 +46,13 @@ def language_file(package: str, name: str) -> Traversable | None:
     """The file in a package's `languages/` for a tag such as `es` or `fr-CA`."""
     wanted = name.lower().replace("_", "-").partition("-")[0] + ".toml"
     return next((file for file in (files(package) / "languages").iterdir() if file.name == wanted), None)
+
+
+def equivalent_pairs(listed: str) -> Iterator[tuple[str, str]]:
+    """Each word of `Language.equivalents` with each that it suggests."""
+    for line in listed.splitlines():
+        said, _, meant = line.partition(">")
+        yield from product(said.split(), (meant or said).split())
 
 
 def listed_phrases(listed: str) -> list[str]:

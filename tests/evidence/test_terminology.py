@@ -7,9 +7,9 @@ from icd_model.codes.spelling import System
 from icd_model.documents import Term
 from icd_model.models.evidence.terminology import index as columns
 from icd_model.models.evidence.terminology.catalogue import build_catalogue
-from icd_model.models.evidence.terminology.descriptions import Descriptions
 from icd_model.models.evidence.terminology.word_alignment import ibm_model_1
 from icd_model.models.evidence.terminology.wordings import Source
+from icd_model.text.descriptions import Descriptions
 from icd_model.text.language import load_language
 from tests.evidence.corpus import TABLE, learn
 

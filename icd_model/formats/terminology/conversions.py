@@ -7,7 +7,7 @@ from pathlib import Path
 
 from icd_model.codes.code_set import CodeSet
 from icd_model.codes.hierarchy import Hierarchy
-from icd_model.codes.spelling import parse_code
+from icd_model.codes.spelling import WITH_SEVENTH, parse_code
 from icd_model.errors import UserError
 from icd_model.formats.account import Account
 from icd_model.formats.io.tables import open_tables
@@ -48,5 +48,5 @@ def read_conversions(path: Path, code_set: CodeSet, account: Account | None = No
 
 def _particularity(old: str, new: str) -> tuple[bool, bool, bool, bool, str]:
     """Least for the same category and encounter, then for an ending that means unspecified or other."""
-    other_encounter = len(new) == len(old) == len("S72.001A") and new[-1] != old[-1]
+    other_encounter = len(new) == len(old) == WITH_SEVENTH and new[-1] != old[-1]
     return new[:3] != old[:3], other_encounter, new[-1] != "9", new[-1] != "8", new

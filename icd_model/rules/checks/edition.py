@@ -3,14 +3,13 @@
 from collections.abc import Mapping, Sequence
 
 from icd_model.codes.code_set import CodeSet
-from icd_model.codes.spelling import System
+from icd_model.codes.spelling import WITH_SEVENTH, System
 from icd_model.documents import Document
 from icd_model.results import CodeWarning
 
 _NAMED = 6
 _RELATED = 40
 """A four-character procedure group can have hundreds of children."""
-_WITH_SEVENTH = len("S72.001A")
 
 
 def edition_warning(
@@ -23,7 +22,7 @@ def edition_warning(
         return None
     named = ", ".join(choices[:_NAMED]) + (f" and {len(choices) - _NAMED} more" if choices[_NAMED:] else "")
     related = tuple(choices[:_RELATED])
-    if code_set.system is System.CM and all(len(choice) == _WITH_SEVENTH for choice in choices):
+    if code_set.system is System.CM and all(len(choice) == WITH_SEVENTH for choice in choices):
         return CodeWarning("seventh-character", f"{code} needs a seventh character: {named}.", related)
     aim = "complete" if code_set.system is System.WHO else "billable"
     return CodeWarning("not-billable", f"{code} needs more characters to be {aim}: {named}.", related)

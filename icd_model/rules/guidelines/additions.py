@@ -24,14 +24,8 @@ def instructions(case: Case, words: Words) -> None:
         if (codes := case.assigned(ranges)) and not case.assigned(first):
             named = next((x for x in case.passed_over if covers(first, x.code)), None)
             case.give(named.code if named else default, named or codes[0], f"required with {codes[0].code}")
-    code_set = case.hierarchy.code_set
     for code in case.assigned() if case.setting == "inpatient" else ():
-        notes = (
-            x.get(code.code[:n], ())
-            for x in (code_set.use_additional, code_set.code_first)
-            for n in range(3, 9)
-        )
-        wanted = " ".join(ranges for own in notes for ranges in own)
+        wanted = case.called_for(code.code)
         for other in case.passed_over:
             if covers(wanted, other.code) and not case.assigned(other.code[:3]):
                 case.give(other.code, other, f"a note on {code.code} asks for it")

@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import product
 
 from icd_model.codes.hierarchy import Hierarchy
 from icd_model.documents import Span
@@ -10,8 +11,12 @@ from icd_model.results import RankedCode, Setting
 from icd_model.rules.checks.ranges import covers
 from icd_model.rules.context import Contexts, Mention
 from icd_model.text.analysis import Analysis
+from icd_model.text.context.cues import FAMILY, HYPOTHETICAL, NEGATED
 from icd_model.text.problems import Outline, outline_of
-from icd_model.text.tokeniser import WORD
+from icd_model.text.tokeniser import SENTENCE, WORD
+
+BEST_MENTIONS = 20
+_DENYING = 1 << NEGATED | 1 << FAMILY | 1 << HYPOTHETICAL
 
 
 class Case:
@@ -44,8 +49,15 @@ class Case:
         )
         return [tokens.forms[x] for x in form], start, end, pause
 
+    @cached_property
+    def _denied(self) -> set[int]:
+        """Where each word starts that is negated, a relative's or hypothetical."""
+        tokens = self._analysis.tokens
+        own = slice(*tokens.starts[self._number : self._number + 2])
+        return set(tokens.start[own][self._analysis.scopes.tokens.contexts[own] & _DENYING > 0].tolist())
+
     def around(self, span: Span, pause: int, reach: int) -> list[str]:
-        """The words of a span and those beside it, up to a pause that strong."""
+        """The words of a span and those beside it, up to a pause that strong, less the denied ones."""
         words, starts, _, pauses = self.words
         first, last = bisect_left(starts, span.start), bisect_left(starts, span.end)
         floor, ceiling = max(first - reach, 0), min(last + reach, len(words))
@@ -53,7 +65,18 @@ class Case:
             first -= 1
         while last < ceiling and pauses[last] < pause:
             last += 1
-        return words[first:last]
+        return [words[at] for at in range(first, last) if starts[at] not in self._denied]
+
+    def called_for(self, code: str) -> str:
+        """The ranges in a code's notes "code first" and "use additional code"."""
+        notes = self.hierarchy.code_set.use_additional, self.hierarchy.code_set.code_first
+        return " ".join(ranges for own in notes for n in range(3, 9) for ranges in own.get(code[:n], ()))
+
+    def is_beside(self, code: RankedCode, listed: Iterable[str], reach: int) -> bool:
+        """Whether one of some phrases is near a mention, in its sentence."""
+        near = (" ".join(self.around(x.span, SENTENCE, reach)) for x in self.mentions(code))
+        text = f" {' | '.join(near)} "
+        return any(f" {phrase} " in text for phrase in listed)
 
     def assigned(self, ranges: str = "") -> list[RankedCode]:
         return [x for x in self.codes if x.assigned and (not ranges or covers(ranges, x.code))]
@@ -84,3 +107,8 @@ class Case:
         if (new := self.give(wanted, old, reason)) and new is not old:
             self.drop(old, f"{fate} {new.code}")
         return new
+
+
+def share_words(first: RankedCode, second: RankedCode) -> bool:
+    best = product(first.evidence[:BEST_MENTIONS], second.evidence[:BEST_MENTIONS])
+    return any(x.start < y.end and y.start < x.end for x, y in best)

@@ -1,27 +1,46 @@
 """One code for each condition: the most specific, the combined one, and none for its routine symptoms."""
 
-from itertools import permutations, product
+from itertools import permutations
 
 from icd_model.codes.spelling import System
 from icd_model.results import RankedCode
 from icd_model.rules.checks.ranges import covers
-from icd_model.rules.guidelines.axes import Axes
-from icd_model.rules.guidelines.case import Case
+from icd_model.rules.guidelines.case import Case, share_words
+from icd_model.rules.guidelines.naming import Naming
 from icd_model.rules.guidelines.tables import Words, is_symptom, pairs, tables
 
-_BEST_MENTIONS = 20
+
+def one_a_condition(naming: Naming, case: Case, words: Words) -> None:
+    for general, specific in permutations(case.assigned(), 2):
+        if general.assigned and specific.assigned and _gives_way(naming, case, general, specific):
+            case.drop(general, f"less specific than {specific.code}")
 
 
-def one_a_condition(axes: Axes, case: Case, words: Words) -> None:
-    codes = case.assigned()
-    for general, specific in permutations(codes, 2):
-        if general.assigned and specific.assigned and general.code[:3] == specific.code[:3]:
-            is_vague = (
-                general.code[3:] in {".9", ".90"} and general.code[0] < "R" and specific.code[4:5] != "9"
-            )
-            is_vague |= axes.is_vaguer(general.code, specific.code) and _share_words(general, specific)
-            if is_vague or axes.refines(specific.code, general.code):
-                case.drop(general, f"less specific than {specific.code}")
+def _gives_way(naming: Naming, case: Case, general: RankedCode, specific: RankedCode) -> bool:
+    first, second, vague = general.code, specific.code, tables().vague
+    if first[:3] != second[:3]:
+        is_within = frozenset() < naming.named(first) < naming.named(second)
+        is_vague = covers(vague, first) and not covers(vague, second)
+        return (
+            (is_within or is_vague)
+            and share_words(general, specific)
+            and not covers(case.called_for(second), first)
+        )
+    is_default = (
+        first[3:] in {".9", ".90"} and first[0] < "R" and not is_symptom(first) and second[4:5] != "9"
+    )
+    return (
+        is_default
+        or naming.refines(second, first)
+        or (naming.is_vaguer(first, second) and share_words(general, specific))
+    )
+
+
+def diabetes_type(case: Case, words: Words) -> None:
+    """A complication is type 2's by default, but not in a patient who has type 1."""
+    for code in case.assigned("E11.0-E11.8") if case.assigned("E10") and not case.assigned("E11.9") else ():
+        if not case.is_beside(code, ("2", "ii"), 1):
+            case.exchange(code, f"E10{code.code[3:]}", "the diabetes is of type 1")
 
 
 def combinations(case: Case, words: Words) -> None:
@@ -66,15 +85,10 @@ def excludes1(case: Case, words: Words) -> None:
             if (
                 clash
                 and worse.assigned
-                and (is_symptom(worse.code) or _share_words(better, worse) or worse.code[0] == "Z")
+                and (is_symptom(worse.code) or share_words(better, worse) or worse.code[0] == "Z")
             ):
                 case.drop(worse, f"excluded by {better.code}")
 
 
 def _support(code: RankedCode) -> tuple[bool, bool, float]:
     return not is_symptom(code.code), code.code[0] != "Z", code.score
-
-
-def _share_words(first: RankedCode, second: RankedCode) -> bool:
-    best = product(first.evidence[:_BEST_MENTIONS], second.evidence[:_BEST_MENTIONS])
-    return any(x.start < y.end and y.start < x.end for x, y in best)

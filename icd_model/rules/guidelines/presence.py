@@ -6,12 +6,16 @@ from msgspec.structs import replace
 
 from icd_model.results import RankedCode
 from icd_model.rules.checks.ranges import covers
+from icd_model.rules.context import Mention
 from icd_model.rules.guidelines.case import Case
 from icd_model.rules.guidelines.tables import Words, is_symptom, looked_up, phrases, tables
 from icd_model.text.context.cues import Section
+from icd_model.text.tokeniser import SENTENCE
 
 _NEVER_CODED = (Section.ALLERGIES, Section.MEDICATIONS)
 _ONLY_SUPPORTING = (Section.FINDINGS, Section.PLAN, Section.PROCEDURES)
+_TREATABLE, _TREATED_WITHIN = "A15-A19 C00-C96", 12
+_SHORT = 7
 _OUTSIDE = "not among the diagnoses"
 
 
@@ -32,6 +36,8 @@ def special_chapters(case: Case, words: Words) -> None:
 def history(case: Case, words: Words) -> None:
     for code in case.assigned():
         if code.context != "historical":
+            continue
+        if covers(_TREATABLE, code.code) and case.is_beside(code, phrases(words.treated), _TREATED_WITHIN):
             continue
         mentions, headings = case.mentions(code), {part.start for part in case.sections}
         # A heading of past history also lists the habits and the tumours that are still there.
@@ -96,8 +102,22 @@ def _carried(case: Case) -> list[RankedCode]:
     for part in parts:
         is_listed = bisect_left(openings, part.start) < bisect_left(openings, part.end)
         if not (is_listed and carried) or part.section is Section.PRINCIPAL:
-            prose = between(part.start, part.end)
+            prose = _less_detail(
+                case, placed[bisect_left(starts, part.start) : bisect_left(starts, part.end)]
+            )
             carried += [x for x in prose if x.context != "historical" or case.setting == "inpatient"] or prose
     if parts and not carried:
         return [code for mention, code in placed if mention.section is Section.COMPLAINT]
     return carried
+
+
+def _less_detail(case: Case, placed: list[tuple[Mention, RankedCode]]) -> list[RankedCode]:
+    """Once an assessment has named a disease, a symptom in a long sentence only describes it."""
+    first = next((at for at, (_, code) in enumerate(placed) if not is_symptom(code.code)), len(placed))
+    return [
+        code
+        for at, (mention, code) in enumerate(placed)
+        if at < first
+        or not is_symptom(code.code)
+        or len(case.around(mention.span, SENTENCE, _SHORT)) <= _SHORT
+    ]

@@ -11,10 +11,12 @@ from icd_model.documents import Document
 from icd_model.labels import codes_of
 from icd_model.practice import Practice, Record
 from icd_model.results import RankedCode, Setting
-from icd_model.rules.guidelines import additions, overlap, presence
-from icd_model.rules.guidelines.axes import Axes
+from icd_model.rules.guidelines import additions, overlap, presence, tumours
 from icd_model.rules.guidelines.case import Case
+from icd_model.rules.guidelines.completion import complete, trimester
+from icd_model.rules.guidelines.naming import Naming
 from icd_model.rules.guidelines.principal import principal_odds, propose_principal
+from icd_model.rules.guidelines.specificity import Specifier
 from icd_model.rules.guidelines.tables import Words, words_of
 from icd_model.text.analysis import Analysis
 
@@ -22,17 +24,20 @@ from icd_model.text.analysis import Analysis
 class Rulebook:
     def __init__(self, code_set: CodeSet, language: str) -> None:
         self._hierarchy, self._words = Hierarchy(code_set), words_of(language)
-        axes = Axes(self._hierarchy, language, self._words)
+        naming = Naming(self._hierarchy, language, self._words)
         self._rules: dict[str, Callable[[Case, Words], None]] = {
             "special-chapters": presence.special_chapters,
             "doubt": presence.doubt,
+            "metastases": tumours.metastases,
             "history": presence.history,
             "family-history": presence.family_history,
             "sections": presence.sections,
-            "specific": axes.specify,
-            "complete": axes.complete,
+            "specific": Specifier(self._hierarchy, naming),
+            "complete": partial(complete, naming),
+            "diabetes-type": overlap.diabetes_type,
             "combinations": overlap.combinations,
-            "one-a-condition": partial(overlap.one_a_condition, axes),
+            "trimester": trimester,
+            "one-a-condition": partial(overlap.one_a_condition, naming),
             "instructions": additions.instructions,
             "integral-symptoms": overlap.integral_symptoms,
             "excludes1": overlap.excludes1,

@@ -20,6 +20,9 @@ class Tables(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     ending: str
     history: str
     family: str
+    secondary: str
+    vague: str
+    complications: str
     integral: str
     combinations: str
     code_first: str
@@ -35,10 +38,17 @@ class Words(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """The first of each of these three is the word that descriptions use."""
     implied: str = ""
     """Words of a description that hold unless the text says otherwise."""
+    broader: str = ""
+    """What a word says in a description's terms, in the form of `Language.equivalents`."""
     seventh: str = ""
     """A seventh character and the phrases that call for it. The first that applies is taken."""
     pregnancy: str = ""
+    trimesters: str = ""
     newborn: str = ""
+    treated: str = ""
+    """What shows that a disease is still there, though it is called a history."""
+    spread: str = ""
+    toward: str = ""
     body_mass: str = ""
     taking: str = ""
 

@@ -47,7 +47,7 @@ _UNTRAINED = {
     Feature.GAP: -0.5,
     Feature.CROSSES_SENTENCE: -3.0,
     Feature.CROSSES_CLAUSE: -0.5,
-    Feature.SPLIT_BY_NEGATOR: -1.5,
+    Feature.SPLIT_BY_NEGATOR: -4.0,
     Feature.SHARE_OF_CLAUSE: 0.6,
     Feature.SHARE_OF_PASSAGE: 2.5,
     Feature.DESCRIPTION_IN_SENTENCE: 1.5,
@@ -62,7 +62,8 @@ _UNTRAINED = {
     Feature.SEVEN_CHARACTERS: -2.0,
 }
 _COMMON_CODE, _EACH_DOUBLING = 2.2, -0.8
-_REORDERED, _REORDERED_AND_PARTED, _PARTED, _PART_OF_A_NAME = -0.3, -2.5, -1.2, -0.8
+_REORDERED, _REORDERED_AND_PARTED, _PARTED, _PART_OF_A_NAME = -0.3, -2.5, -1.2, -2.0
+_ALIKE, _OTHER_WORD = 0.72, -1.5
 _CORROBORATED = 1.8
 
 
@@ -77,7 +78,9 @@ def untrained_prior(features: Matrix) -> Floats:
     breadth = features[:, Feature.DESCENDANTS] * (1 - is_complete) / np.log(2)
     total = _weighed(features, _UNTRAINED_BASE, _UNTRAINED) + _COMMON_CODE * is_common
     total += _EACH_DOUBLING * np.minimum(breadth, 3)
-    total += _disorder(features)
+    # A known word that only looks like the one wanted is another word: `tendon` is not `tendonitis`.
+    is_other_word = (features[:, Feature.WEAKEST_LINK] < _ALIKE) & (features[:, Feature.MISSPELT] == 0)
+    total += _disorder(features) + _OTHER_WORD * is_other_word
     # Far below the threshold the weights are too sure, and would cut the ranking short.
     return np.asarray(np.maximum(total, (total - 2) / 2), np.float32)
 
@@ -88,10 +91,17 @@ def corroboration(competition: Matrix) -> Floats:
     return np.asarray(_CORROBORATED * both)
 
 
-def is_falsely_coordinated(competition: Matrix, features: Matrix) -> Flags:
-    """`Pain in shoulder and elbow` shares a word between two findings. `Skin warm and dry` does not."""
-    reaches_over = features[:, [Feature.CROSSES_CONJUNCTION, Feature.GAP, Feature.IS_TERM]].all(axis=1)
-    return np.asarray(reaches_over & (competition[:, Competition.OVERLAPPING] < 0.5))
+def is_pieced_together(competition: Matrix, features: Matrix) -> Flags:
+    """Whether a match joins words of different findings.
+
+    `Pain in shoulder and elbow` shares a word between two findings, but `skin warm and dry` does not.
+    """
+    has_gap, is_term = features[:, Feature.GAP] > 0, _is_name(features)
+    overlaps = competition[:, Competition.OVERLAPPING] > 0.5
+    is_claimed = competition[:, Competition.LEAST_CLAIMED_WORD] > 0.5
+    listed = np.where(is_term, has_gap & ~overlaps, _is_pair(features) & is_claimed & ~has_gap)
+    led_on = has_gap & overlaps & is_claimed & (features[:, Feature.CROSSES_CONNECTIVE] > 0)
+    return np.where(features[:, Feature.CROSSES_CONJUNCTION] > 0, listed, led_on)
 
 
 def is_outscored(competition: Matrix, features: Matrix) -> Flags:
@@ -116,11 +126,20 @@ def is_outgrown(competition: Matrix) -> Flags:
 
 def _disorder(features: Matrix) -> Floats:
     """A name is written whole and in its order: `cancer with brain metastases` names no brain cancer."""
-    reordered, is_term = 1 - features[:, Feature.IN_ORDER], features[:, Feature.IS_TERM]
+    reordered, has_gap = 1 - features[:, Feature.IN_ORDER], features[:, Feature.GAP] > 0
+    is_term = _is_name(features)
     parted = features[:, [Feature.CROSSES_CONNECTIVE, Feature.CROSSES_CLAUSE]].any(axis=1)
     total = _REORDERED * reordered + _PART_OF_A_NAME * (1 - features[:, Feature.COMPLETE])
-    total += parted * (_REORDERED_AND_PARTED * reordered + _PARTED * (features[:, Feature.GAP] > 0))
-    return np.asarray(total * is_term)
+    is_strained = np.where(is_term, parted, has_gap & (features[:, Feature.CROSSES_CONNECTIVE] > 0))
+    return np.asarray(total * is_term + is_strained * (_REORDERED_AND_PARTED * reordered + _PARTED * has_gap))
+
+
+def _is_name(features: Matrix) -> Flags:
+    return np.asarray(features[:, [Feature.IS_TERM, Feature.IS_INDEXED]].any(axis=1))
+
+
+def _is_pair(features: Matrix) -> Flags:
+    return np.asarray(features[:, Feature.TOKENS] < 1)
 
 
 def _weighed(features: Matrix, base: float, weights: dict[Feature, float]) -> Floats:

@@ -12,9 +12,9 @@ from icd_model.models.evidence.features.competition import competition
 from icd_model.models.evidence.ranking.network import Network, forward
 from icd_model.models.evidence.ranking.prior import (
     corroboration,
-    is_falsely_coordinated,
     is_outgrown,
     is_outscored,
+    is_pieced_together,
 )
 from icd_model.models.evidence.ranking.scored import Scored
 from icd_model.models.evidence.retrieval.candidates import Query
@@ -45,7 +45,7 @@ class PriorReranker:
         field = competition(matches, logit, self.catalogue)
         beaten = is_outscored(field, matches.features)
         if self.has_everyday_names:
-            beaten |= is_falsely_coordinated(field, matches.features)
+            beaten |= is_pieced_together(field, matches.features)
         rivals = competition(matches, np.where(beaten, np.float32(-9), logit), self.catalogue)
         beaten |= is_outgrown(rivals)
         if self.has_everyday_names:

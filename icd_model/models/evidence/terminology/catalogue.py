@@ -11,7 +11,7 @@ from icd_model.arrays import (
     Integers,
 )
 from icd_model.codes.code_set import CodeSet
-from icd_model.models.evidence.terminology.descriptions import Descriptions
+from icd_model.text.descriptions import Descriptions
 from icd_model.text.folding import fold
 
 

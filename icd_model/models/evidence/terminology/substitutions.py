@@ -15,6 +15,7 @@ from icd_model.arrays import (
 from icd_model.compiled import compiled
 from icd_model.models.evidence.terminology.word_alignment import ibm_model_1
 from icd_model.models.evidence.terminology.wordings import Wordings
+from icd_model.text.language import equivalent_pairs
 from icd_model.text.lexicon import Lexicon
 
 _MOST = 4
@@ -33,11 +34,7 @@ class Substitutions(NamedTuple):
 
 def listed_equivalents(lexicon: Lexicon) -> Indexes:
     """The language's own equivalents, as rows of two stems."""
-    pairs = []
-    for line in lexicon.vocabulary.language.equivalents.splitlines():
-        said, _, meant = line.partition(">")
-        for source in said.split():
-            pairs += [(source, target) for target in (meant or said).split()]
+    pairs = equivalent_pairs(lexicon.vocabulary.language.equivalents)
     stems = np.array([[lexicon.stem_number(word) for word in pair] for pair in pairs], np.int64).reshape(
         -1, 2
     )

@@ -15,9 +15,9 @@ from icd_model.codes.code_set import AlphabeticIndex
 from icd_model.codes.hierarchy import Hierarchy
 from icd_model.codes.spelling import System
 from icd_model.codes.tabular_list import tabular_notes
-from icd_model.models.evidence.terminology.descriptions import Descriptions
 from icd_model.models.evidence.terminology.word_alignment import ibm_model_1
 from icd_model.models.evidence.terminology.wordings import Source, Wording
+from icd_model.text.descriptions import Descriptions
 from icd_model.text.language import Language, load_language
 from icd_model.text.vocabulary.everyday import load_everyday
 

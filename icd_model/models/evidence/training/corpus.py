@@ -17,10 +17,10 @@ from icd_model.codes.spelling import System
 from icd_model.models.evidence.batches import Batch, make_batch
 from icd_model.models.evidence.settings import EvidenceSettings
 from icd_model.models.evidence.terminology.catalogue import Catalogue, build_catalogue
-from icd_model.models.evidence.terminology.descriptions import Descriptions
 from icd_model.models.evidence.terminology.everyday import everyday_terms, free_abbreviations
 from icd_model.models.evidence.terminology.index import Distinct, distinct
 from icd_model.models.evidence.terminology.substitutions import listed_equivalents
+from icd_model.models.evidence.terminology.table import table_wordings
 from icd_model.models.evidence.terminology.translation import Borrower
 from icd_model.models.evidence.terminology.wordings import Source, Wording, Wordings, encode
 from icd_model.models.evidence.training.gold import Gold, gold_of, supporting_tokens
@@ -28,6 +28,7 @@ from icd_model.models.protocol import TrainingData
 from icd_model.passages import Passage
 from icd_model.text.analysis import analyse
 from icd_model.text.context.cues import load_cues
+from icd_model.text.descriptions import Descriptions
 from icd_model.text.language import load_language
 from icd_model.text.lexicon import Lexicon, build_vocabulary
 from icd_model.text.tokeniser import tokenise
@@ -66,7 +67,7 @@ def build_corpus(
     descriptions = Descriptions(language)
     numbers = {code: number for number, code in enumerate(data.codes)}
     table = sorted(
-        descriptions.wordings(data.code_set, data.codes), key=lambda w: w.source != Source.DESCRIPTION
+        table_wordings(data.code_set, data.codes, descriptions), key=lambda w: w.source != Source.DESCRIPTION
     )
     if not settings.alternatives:
         table = [wording for wording in table if wording.source != Source.ALTERNATIVE]

@@ -12,12 +12,12 @@ from icd_model.arrays import (
 )
 from icd_model.documents import Term
 from icd_model.models.evidence.settings import EvidenceSettings
-from icd_model.models.evidence.terminology.descriptions import Descriptions
 from icd_model.models.evidence.terminology.everyday import everyday_terms
 from icd_model.models.evidence.training.corpus import ALWAYS, Corpus, build_corpus
 from icd_model.models.evidence.training.synthetic import invented_line, term_passages, with_description
 from icd_model.models.protocol import TrainingData
 from icd_model.passages import Passage, passages_of
+from icd_model.text.descriptions import Descriptions
 from icd_model.text.folding import fold
 from icd_model.text.language import load_language
 

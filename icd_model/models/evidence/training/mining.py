@@ -75,16 +75,26 @@ def _phrases(tokens: StemmedTokens) -> Hashes:
     return hashes
 
 
-@inlined
+@compiled
 def _tally(
-    phrase: Indexes, first: int, last: int, mark: int, marks: Indexes, counts: Integers, step: int
-) -> None:
-    for token in range(first, last):
-        for size in range(_PHRASE):
-            number = phrase[token, size]
-            if number >= 0 and marks[number] != mark:
-                marks[number] = mark
-                counts[number] += step
+    phrase: Indexes,
+    starts: Pointers,
+    passages: Indexes,
+    mark: int,
+    marks: Indexes,
+    counts: Integers,
+    step: int,
+) -> int:
+    """Counts each phrase once a passage, and gives the next mark that is free."""
+    for passage in passages:
+        for token in range(starts[passage], starts[passage + 1]):
+            for size in range(_PHRASE):
+                number = phrase[token, size]
+                if number >= 0 and marks[number] != mark:
+                    marks[number] = mark
+                    counts[number] += step
+        mark += 1
+    return mark
 
 
 @compiled
@@ -94,9 +104,7 @@ def _options(
 ) -> _Options:  # fmt: skip
     phrases, passages = phrase.max() + 1, len(tokens.starts) - 1
     found, together, marks = np.zeros(phrases, np.int32), np.zeros(phrases, np.int32), np.full(phrases, -1)
-    mark = 0
-    for mark in range(passages):
-        _tally(phrase, tokens.starts[mark], tokens.starts[mark + 1], mark, marks, found, 1)
+    mark = _tally(phrase, tokens.starts, np.arange(passages), 0, marks, found, 1)
     shape = (len(labels), _OPTIONS)
     order = np.arange(len(labels) * _OPTIONS).reshape(shape) % _OPTIONS
     options = _Options(
@@ -111,17 +119,7 @@ def _options(
         wordings = entries[entry_starts[code] : entry_starts[code + 1]][:40]
         for entry in wordings:
             wanted[index.stem[index.starts[entry] : index.starts[entry + 1]]] = True
-        for label in own:
-            mark += 1
-            _tally(
-                phrase,
-                tokens.starts[passage[label]],
-                tokens.starts[passage[label] + 1],
-                mark,
-                marks,
-                together,
-                1,
-            )
+        mark = _tally(phrase, tokens.starts, passage[own], mark, marks, together, 1)
         for label in own:
             end = tokens.starts[passage[label] + 1]
             for first in range(tokens.starts[passage[label]], end):
@@ -156,17 +154,7 @@ def _options(
                             tokens, senses, index, wordings, first, last, False, supply, chosen
                         )
                         _offer(options, label, chosen, count, likeness - 0.01 * size)
-        for label in own:
-            mark += 1
-            _tally(
-                phrase,
-                tokens.starts[passage[label]],
-                tokens.starts[passage[label] + 1],
-                mark,
-                marks,
-                together,
-                -1,
-            )
+        mark = _tally(phrase, tokens.starts, passage[own], mark, marks, together, -1)
         for entry in wordings:
             wanted[index.stem[index.starts[entry] : index.starts[entry + 1]]] = False
     return options

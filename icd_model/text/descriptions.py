@@ -6,10 +6,8 @@
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from icd_model.codes.code_set import CodeSet
-from icd_model.models.evidence.terminology.wordings import Source, Wording
 from icd_model.text.folding import fold
 from icd_model.text.language import Language
 
@@ -25,19 +23,12 @@ class Descriptions:
         self._choice = re.compile(rf"((?:\w+, )*\w+),? (?:{joiner}) ([^,]+)")
         self._function_words, self._lettered = set(language.function_words.split()), language.lettered.split()
 
-    def wordings(self, code_set: CodeSet, codes: Sequence[str]) -> Iterator[Wording]:
-        for number, code in enumerate(codes):
-            texts = [(Source.SYNONYM, text) for text in code_set.synonyms.get(code, ())]
-            for source, text in ((Source.DESCRIPTION, code_set.descriptions.get(code, "")), *texts):
-                folded = fold(text)
-                required, optional = self._optional.sub(" ", folded), " ".join(self._optional.findall(folded))
-                if not self._content(required):
-                    required, optional = folded, ""
-                yield Wording(number, source, text, required, optional)
-                # The last characters of the longest codes only repeat their parents' alternatives.
-                if len(code) < 7:
-                    for alternative in self._alternatives(folded, required):
-                        yield Wording(number, Source.ALTERNATIVE, text, alternative)
+    def parts(self, folded: str) -> tuple[str, str]:
+        """The words that a text must have, and those that it may."""
+        required = self._optional.sub(" ", folded)
+        return (
+            (required, " ".join(self._optional.findall(folded))) if self._content(required) else (folded, "")
+        )
 
     def naming_words(self, description: str) -> list[str]:
         """Its folded words, less filler and function words."""
@@ -48,15 +39,7 @@ class Descriptions:
         bracketed = " ".join(re.findall(r"\(([^()]*)\)", description))
         return self.naming_words(description), self._content(fold(bracketed)) if bracketed else []
 
-    def _content(self, folded: str) -> list[str]:
-        words = re.findall(r"\w+", folded)
-        return [
-            word
-            for before, word in zip(["", *words], words, strict=False)
-            if word not in self._function_words or (len(word) == 1 and before in self._lettered)
-        ]
-
-    def _alternatives(self, folded: str, required: str) -> Iterator[str]:
+    def alternatives(self, folded: str, required: str) -> Iterator[str]:
         yield from re.findall(r"\[([^\[\]]{3,})\]", folded)
         if choice := self._choice.search(required):
             before, after = required[: choice.start()], required[choice.end() :]
@@ -66,3 +49,11 @@ class Descriptions:
                 if shared:
                     yield f"{before} {option} {shared} {after}"
             yield f"{before} {choice[2]} {after}"
+
+    def _content(self, folded: str) -> list[str]:
+        words = re.findall(r"\w+", folded)
+        return [
+            word
+            for before, word in zip(["", *words], words, strict=False)
+            if word not in self._function_words or (len(word) == 1 and before in self._lettered)
+        ]

@@ -1,0 +1,81 @@
+"""What a code's description names, and what a report's words say, both as sets of stems."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cache, lru_cache
+
+from icd_model.codes.hierarchy import Hierarchy
+from icd_model.rules.guidelines.tables import Words, phrases
+from icd_model.text.descriptions import Descriptions
+from icd_model.text.folding import fold
+from icd_model.text.language import equivalent_pairs, load_language
+from icd_model.text.lexicon import WordStemmer
+from icd_model.text.vocabulary.everyday import load_everyday
+
+type Stems = frozenset[str]
+
+_MOST_REMEMBERED = 200_000
+
+
+class Naming:
+    """One code is more specific than another if it names all that the other does, and more."""
+
+    def __init__(self, hierarchy: Hierarchy, language: str, words: Words) -> None:
+        own = load_language(language)
+        self._hierarchy, self._descriptions, self._stemmer = hierarchy, Descriptions(own), WordStemmer(own)
+        sides = [phrases(listed) for listed in (words.right, words.left, words.bilateral)]
+        self._usual = {word: side[0] for side in sides for word in side}
+        self._function_words = set(own.function_words.split())
+        self._abbreviations = load_everyday(language).abbreviations
+        self.stem = lru_cache(_MOST_REMEMBERED)(self._stem)
+        self.meanings = lru_cache(_MOST_REMEMBERED)(self._meanings)
+        self.sides = [self.stem(side[0]) for side in sides if side]
+        self._suggested: dict[str, set[str]] = defaultdict(set)
+        for word, meant in equivalent_pairs(own.equivalents + words.broader):
+            self._suggested[self.stem(word)].add(self.stem(meant))
+        implied = sorted(phrases(words.implied), key=len, reverse=True)
+        self._implied = re.compile(rf"\b(?:{'|'.join(implied) or '(?!)'})\b")
+        self._either = re.compile(rf"(\w+) (?:{'|'.join(own.conjunctions.split()) or '(?!)'}) (\w+)")
+        self._complication = re.compile(rf" (?:{'|'.join(own.connectives.split()) or '(?!)'}) .*")
+        self.named, self.alternatives = cache(self._named), cache(self._alternatives)
+        self.plainness = cache(self._plainness)
+
+    def said(self, words: Iterable[str]) -> Stems:
+        return frozenset().union(*map(self.meanings, words))
+
+    def refines(self, specific: str, general: str) -> bool:
+        return specific[:3] == general[:3] and (
+            self.named(general) < self.named(specific)
+            or (specific != general and specific.startswith(general))
+        )
+
+    def is_vaguer(self, first: str, second: str) -> bool:
+        return self.plainness(first)[1] < self.plainness(second)[1]
+
+    def _stem(self, word: str) -> str:
+        return self._stemmer([self._usual.get(word, word)])[1][0]
+
+    def _meanings(self, word: str) -> Stems:
+        """Its own stem, those that it is short for, and what they suggest."""
+        written = {word, *self._abbreviations.get(word, "").split()}
+        stems = set(map(self.stem, written - self._function_words if len(word) > 1 else written))
+        return frozenset(stems.union(*(self._suggested.get(stem, ()) for stem in stems)))
+
+    def _plainness(self, code: str) -> tuple[int, int, str]:
+        """Sorts `unspecified` first and `other` last."""
+        folded, unspecified = fold(self._hierarchy.code_set.describe(code)), self._descriptions.unspecified
+        other = self._descriptions.other.findall(unspecified.sub("", self._wording(code)))
+        return len(other), -len(unspecified.findall(folded)), code
+
+    def _named(self, code: str) -> Stems:
+        return frozenset(map(self.stem, self._descriptions.naming_words(self._wording(code))))
+
+    def _alternatives(self, code: str) -> list[Stems]:
+        """Either word of `ankle and foot` is enough, but not of `with hemorrhage and perforation`."""
+        found = self._either.findall(self._complication.sub("", self._wording(code)))
+        return [frozenset(map(self.stem, pair)) for pair in found]
+
+    def _wording(self, code: str) -> str:
+        description = self._hierarchy.code_set.describe(self._hierarchy.without_encounter(code))
+        return self._implied.sub(" ", fold(description))

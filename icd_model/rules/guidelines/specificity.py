@@ -1,0 +1,139 @@
+"""Takes the code with the site, side, stage or complication that the words around a mention give."""
+
+from functools import cache
+
+from icd_model.codes.hierarchy import Hierarchy
+from icd_model.codes.spelling import System
+from icd_model.documents import Span
+from icd_model.results import RankedCode
+from icd_model.rules.checks.ranges import covers
+from icd_model.rules.guidelines.case import BEST_MENTIONS, Case, share_words
+from icd_model.rules.guidelines.naming import Naming, Stems
+from icd_model.rules.guidelines.tables import Words, tables
+from icd_model.text.tokeniser import CLAUSE, SENTENCE
+
+type _Choice = tuple[str, Stems, Stems]
+"""A code, with the stems that it adds and those that it lacks."""
+
+NEAR = 6
+_PRIMARY_CANCERS = "C00-C76"
+_NEAR_CHARACTERS = 60
+
+
+class Specifier:
+    def __init__(self, hierarchy: Hierarchy, naming: Naming) -> None:
+        self._hierarchy, self._naming = hierarchy, naming
+        self._siblings = cache(self._find_siblings)
+
+    def __call__(self, case: Case, words: Words) -> None:
+        naming = self._naming
+        for code in case.assigned():
+            if code.reason or not code.assigned or not (choices := self._rivals(case, code)):
+                continue
+            spans = [mention.span for mention in case.mentions(code)[:BEST_MENTIONS]]
+            said = [naming.said(case.around(x, SENTENCE, NEAR)).difference(naming.sides) for x in spans]
+            said += [naming.named(x.code) for x in case.passed_over if naming.refines(x.code, code.code)]
+            sides = self._sides_of(case, naming.named(code.code), spans)
+            found = [self._best(case, code, choices, said, side) for side in sides]
+            if (
+                naming.sides
+                and naming.sides[2] in sides[0]
+                and not (found[0] and sides[0] <= naming.named(found[0]))
+            ):
+                found = [
+                    self._best(case, code, choices, said, frozenset([side])) for side in naming.sides[:2]
+                ]
+            for wanted in filter(None, found):
+                taken = self._taken(case, code, wanted)
+                if new := case.exchange(code, wanted, f"more specific than {code.code}"):
+                    case.found.append(new)
+                    for other in taken:
+                        if other is not new and not covers(case.called_for(wanted), other.code):
+                            case.drop(other, f"part of {wanted}")
+
+    def _best(
+        self, case: Case, code: RankedCode, choices: list[_Choice], said: list[Stems], side: Stems
+    ) -> str | None:
+        naming, supported = self._naming, []
+        own = naming.named(code.code)
+        for stems in dict.fromkeys(stems | side for stems in said or [frozenset()]):
+            for choice, added, lost in choices:
+                if not added.isdisjoint(stems) and lost.isdisjoint(stems):
+                    known = stems | own
+                    either = (pair for pair in naming.alternatives(choice) if not pair.isdisjoint(known))
+                    if added <= known.union(*either):
+                        supported.append((-len(added & stems), len(lost), *naming.plainness(choice)))
+        free = (x[-1] for x in sorted(set(supported)) if self._is_free(case, code, x[-1]))
+        return next(free, None)
+
+    def _is_free(self, case: Case, code: RankedCode, choice: str) -> bool:
+        """A choice takes another finding's words whole or not at all: `short of breath` is no `breathing`."""
+        known = self._naming.named(choice) | self._naming.named(code.code)
+        return all(
+            not covers(_PRIMARY_CANCERS, other.code) and all(stems & known for stems in words)
+            for other, words in self._lenders(case, code, choice)
+        )
+
+    def _taken(self, case: Case, code: RankedCode, choice: str) -> list[RankedCode]:
+        lenders = self._lenders(case, code, choice)
+        return [other for other, _ in lenders if covers(tables().complications, other.code)]
+
+    def _lenders(self, case: Case, code: RankedCode, choice: str) -> list[tuple[RankedCode, list[Stems]]]:
+        """The findings beside a code whose words add to it, each with the meanings of its other words."""
+        naming, found = self._naming, []
+        added = (naming.named(choice) - naming.named(code.code)).difference(naming.sides)
+        for span in code.evidence[:1] if added else ():
+            own = case.around(span, SENTENCE, 0)
+            for other in case.assigned():
+                near = (x for x in other.evidence if _are_near(x, span) and other.code[:3] != code.code[:3])
+                if mention := next(near, None):
+                    words = [naming.meanings(x) for x in case.around(mention, SENTENCE, 0) if x not in own]
+                    words = [stems for stems in words if stems and stems.isdisjoint(naming.sides)]
+                    if any(stems & added - naming.said(own) for stems in words):
+                        found.append((other, words))
+        return found
+
+    def _sides_of(self, case: Case, own: Stems, spans: list[Span]) -> list[Stems]:
+        """The side nearest to the best mention, or else the only one that the report gives its site."""
+        sides = self._naming.sides
+        for pause, reach in ((CLAUSE, 1), (CLAUSE, NEAR), (SENTENCE, NEAR)) if spans else ():
+            said = self._naming.said(case.around(spans[0], pause, reach))
+            if given := [frozenset([side]) for side in sides if side in said]:
+                return given
+        if not own.isdisjoint(sides):
+            return [own.intersection(sides)]
+        stems = list(map(self._naming.stem, case.words[0]))
+        beside = {
+            stem
+            for at, stem in enumerate(stems)
+            if stem in sides and not own.isdisjoint(stems[max(at - 1, 0) : at + 2])
+        }
+        return [frozenset(beside if len(beside) == 1 else ())]
+
+    def _rivals(self, case: Case, code: RankedCode) -> list[_Choice]:
+        """A vague name may also give way to what else the model read in its words."""
+        if not covers(tables().vague, code.code):
+            return self._siblings(code.code)
+        own = self._naming.named(code.code)
+        passed = (x.code for x in case.codes if not x.assigned and not x.reason and share_words(x, code))
+        named = {x: self._naming.named(x) for x in passed if x[0] == code.code[0] and x[:3] != code.code[:3]}
+        return self._siblings(code.code) + [
+            (x, y - own, own - y) for x, y in named.items() if own and own < y
+        ]
+
+    def _find_siblings(self, code: str) -> list[_Choice]:
+        naming, is_procedure = self._naming, self._hierarchy.code_set.system is System.PCS
+        own, (other, unspecified, _) = naming.named(code), naming.plainness(code)
+        is_residual, found = code[3:5] == ".9", []
+        for sibling in self._hierarchy.ends(code[: 3 + is_procedure]):
+            added, lost = naming.named(sibling) - own, own - naming.named(sibling)
+            # An everyday name may stand for a word that the text lacks, so only a close sibling may lose it.
+            may_lose = (len(own) - (not unspecified)) // 2 if is_residual or sibling[:5] == code[:5] else 0
+            is_vaguer = naming.plainness(sibling)[0] > other or (sibling[3:5] == ".9" and not is_residual)
+            if added and len(lost) <= may_lose and not is_vaguer:
+                found.append((sibling, added, lost))
+        return found
+
+
+def _are_near(first: Span, second: Span) -> bool:
+    return max(first.start - second.end, second.start - first.end) < _NEAR_CHARACTERS
