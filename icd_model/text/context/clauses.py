@@ -9,7 +9,7 @@ from icd_model.text.context.cues import HYPOTHETICAL, NEGATED, Mark, Phrases, Re
 from icd_model.text.context.tagging import CUE, Cue, Tagged, is_dash, longest_phrase, symbol_at
 from icd_model.text.tokeniser import WORD, Symbol
 
-LONGEST_SCOPE = 400
+LONGEST_SCOPE = 500
 """This and the next two are in characters."""
 _LONGEST_LIST = 200
 _LONGEST_LOOK_BACK = 100
@@ -205,6 +205,8 @@ def _items_ahead(text: Tagged, start: int, negation: bool, is_loose: bool) -> li
             # Before a colon stands the next heading, and before a verb its subject: no item of the list.
             foreign = mark in (Mark.COLON.value, Mark.VERB.value) and joined_by != Mark.OR.value
             end = start if len(items) and foreign else at
+            # The shield itself is denied, and may open a finding's name: `no change in bowel habit`.
+            end = text.after_mark[at] if mark == Mark.SHIELD.value else end
             break
         words = _count_words(text, start, at)
         if words or not len(items):

@@ -103,7 +103,7 @@ def _extent(text: Tagged, cue: Cue, phrases: Phrases) -> tuple[int, int]:
         return cue.first, rest_of_sentence(text, cue, phrases)
     if cue.side == Side.BEFORE.value:
         last = ahead(text, cue)
-        is_shielded = cue.context == NEGATED and cue.reach == Reach.LIST.value and last <= cue.last + 1
+        is_shielded = cue.context == NEGATED and cue.reach == Reach.LIST.value and last <= cue.last + 2
         first, end = past_shield(text, cue) if is_shielded else (cue.first, cue.last)
         return (first, end) if first > cue.first else (cue.first, last)
     if cue.side == Side.BETWEEN.value:

@@ -11,6 +11,7 @@ from icd_model.text.tokeniser import WORD, Symbol
 
 CUE, LOOKALIKE = 1, 2
 _WIDEST_GAP = 12
+_QUESTION_WORDS = 4
 _MARKS = np.zeros(len(Symbol), np.int8)
 _MARKS[[Symbol.STOP, Symbol.SEMICOLON, Symbol.QUESTION, Symbol.CLOSING]] = Mark.END
 _MARKS[[Symbol.PLUS, Symbol.SIGN, Symbol.BULLET, Symbol.DASH]] = Mark.END
@@ -127,8 +128,10 @@ def find_marks(text: Tagged, phrases: Phrases) -> None:
         if text.word[token]:
             node, last = longest_phrase(text, token, len(text.word), phrases, Role.MARK.value)
             mark = phrases.mark[node]
-        # "Nor" is a cue, and also joins the items of a list.
-        if mark and (not text.in_cue[token] or (mark == Mark.OR.value and text.word[token])):
+        # "Nor" is a cue, and also joins the items of a list. "Personal history of" also ends a scope.
+        if mark and (
+            not text.in_cue[token] or (mark in (Mark.OR.value, Mark.TURN.value) and text.word[token])
+        ):
             text.mark[token], text.after_mark[token] = mark, last
             token = last
         else:
@@ -152,4 +155,14 @@ def _answers_a_question(text: Tagged, token: int) -> bool:
     """Whether a word stands alone after a colon."""
     mark = _MARKS[symbol_at(text, token + 1)]
     closed = mark == Mark.END.value or mark == Mark.NEWLINE.value or mark == Mark.COMMA.value
+    # A form that has lost its line breaks: `Fever: no Cough: yes`.
+    closed = closed or (text.symbol[token] != Symbol.UPPER.value and _is_asked(text, token + 1))
     return symbol_at(text, token - 1) == Symbol.COLON.value and bool(closed)
+
+
+@inlined
+def _is_asked(text: Tagged, token: int) -> bool:
+    end = token
+    while end < token + _QUESTION_WORDS and symbol_at(text, end) >= WORD:
+        end += 1
+    return symbol_at(text, token) == Symbol.UPPER.value and symbol_at(text, end) == Symbol.COLON.value
