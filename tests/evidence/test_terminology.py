@@ -7,6 +7,7 @@ from icd_model.codes.spelling import System
 from icd_model.documents import Term
 from icd_model.models.evidence.terminology import index as columns
 from icd_model.models.evidence.terminology.catalogue import build_catalogue
+from icd_model.models.evidence.terminology.table import table_wordings
 from icd_model.models.evidence.terminology.word_alignment import ibm_model_1
 from icd_model.models.evidence.terminology.wordings import Source
 from icd_model.text.descriptions import Descriptions
@@ -25,7 +26,7 @@ ENGLISH = Descriptions(load_language("en"))
     ],
 )
 def test_a_description_gives_its_alternatives(description, alternatives):
-    found = ENGLISH.wordings(build_code_set(System.CM, "test", {"A00": description}), ["A00"])
+    found = table_wordings(build_code_set(System.CM, "test", {"A00": description}), ["A00"], ENGLISH)
     assert {" ".join(x.required.split()) for x in found if x.source == Source.ALTERNATIVE} == alternatives
 
 

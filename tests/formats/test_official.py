@@ -86,8 +86,8 @@ def test_a_tabular_list_gives_seventh_characters_and_notes(tmp_path):
 def test_an_entry_is_its_whole_path_and_follows_its_cross_reference(tmp_path):
     path = zipped(tmp_path / "cdc.zip", index_dot_xml=INDEX, neoplasm_dot_xml=NEOPLASMS)
     assert set(read_indexes([path], System.CM).entries) >= {
-        ("R51.0", "Headache (daily), upright"),
-        ("R51.0", "Hemicrania, postural"),
+        ("R51.0", "Headache (daily), postural upright"),
+        ("R51.0", "Hemicrania, postural upright"),
         ("C34.9", "malignant, Neoplasm, lung"),
         ("C34.9", "Pulmonary blastoma"),
     }

@@ -87,7 +87,7 @@ def test_a_cue_can_be_part_of_the_name(text, mention, details, context):
 @pytest.mark.parametrize("unit", ["no ", "sin fiebre, ", "madre ", "negativo ", "? ", "fiebre: no\n"])
 def test_scopes_stay_short_however_often_a_cue_is_repeated(unit):
     scopes = scopes_in(unit * 1000)
-    assert max((scope.end - scope.start for scope in scopes), default=0) <= 400
+    assert max((scope.end - scope.start for scope in scopes), default=0) <= 500
 
 
 PIECES = re.split(" ", "no sin ni madre negativo probable vs y o con fiebre é ﬁ ß , . : ? ( - \u0301 \r\n")

@@ -64,6 +64,44 @@ def test_kinds_of_wording(text, codes):
     assert assigned(text) == set(codes.split())
 
 
+@pytest.mark.parametrize(
+    ("text", "codes"),
+    [
+        ("The prostate is smooth. Sinus rhythm. Skin warm and dry.", ""),
+        ("Lung cancer with brain mets", "C34.90 C79.31"),
+        ("Atrial fibrillation with rapid ventricular response", "I48.91"),
+        ("Right knee pain and swelling", "M25.561 M25.461"),
+        ("Anxiety and depression", "F41.9 F32.A"),
+        ("Asthma without acute exacerbation", "J45.909"),
+    ],
+)
+def test_a_name_takes_only_its_own_words(text, codes):
+    assert assigned(text) == set(codes.split())
+
+
+@pytest.mark.parametrize(
+    ("text", "codes"),
+    [
+        ("Melena. Bleeding duodenal ulcer", "K26.4"),
+        ("Duodenal ulcer, no bleeding or perforation", "K26.9"),
+        ("Chest pain and shortness of breath", "R07.9 R06.02"),
+        ("Crohn's disease of the ileum with obstruction", "K50.012"),
+        ("Chronic DVT of the right popliteal vein", "I82.531"),
+        ("Ocular hypertension, both eyes", "H40.053"),
+        ("Adenocarcinoma of the right upper lobe of lung with brain mets", "C34.11 C79.31"),
+        ("Breast cancer metastatic to bone and liver", "C50.919 C79.51 C78.7"),
+        ("History of lung cancer, on chemotherapy. Neutropenic fever", "C34.90 D70.9 R50.81"),
+        ("Colon cancer, in remission", "Z85.038"),
+        ("Type 1 diabetes with DKA", "E10.10"),
+        ("Preeclampsia at 32 weeks", "O14.93 Z3A.32"),
+        ("Rash due to amoxicillin", "L27.0 T36.0X5A"),
+        ("Assessment: Gout. She has had some trouble with fatigue over the weekend.", "M10.9"),
+    ],
+)
+def test_the_words_around_a_mention_decide_its_code(text, codes):
+    assert assigned(text) == set(codes.split())
+
+
 def test_each_change_has_its_reason():
     codes = coded("Cough and fever. Pneumonia. Hypertension. Heart failure.")
     assert codes["R05.9"].reason == "part of J18.9" and codes["I10"].reason == "combined into I11.0"
@@ -102,6 +140,10 @@ def test_whatever_the_text_codes_are_complete_single_and_within_it():
 
 def test_the_rules_give_only_codes_of_the_table():
     data, code_set = tables(), english().trained.code_set
-    given = [value for listed in (data.history, data.family, data.combinations) for _, value in pairs(listed)]
-    given += [key for listed in (data.long_term, data.allergens) for key, _ in pairs(listed)]
+    given = [
+        value
+        for listed in (data.history, data.family, data.secondary, data.combinations)
+        for _, value in pairs(listed)
+    ]
+    given += [key for listed in (data.long_term, data.allergens, data.adverse) for key, _ in pairs(listed)]
     assert [code for code in given if code not in code_set] == []

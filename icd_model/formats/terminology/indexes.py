@@ -70,13 +70,19 @@ def _diagnoses(roots: dict[str, list[Element]]) -> AlphabeticIndex:
 def _walk(terms: Sequence[Element], above: _Path) -> Iterator[tuple[Element, _Path]]:
     for term in terms:
         optional = " ".join(x.text or "" for x in term.iterfind("title/nemod"))
-        path = (*above, [f"{name} {optional}".strip() for name in _names(term)])
+        path = (*above, [f"{name} {optional}".strip() for name in _alternatives(term)])
         yield term, path
         yield from _walk(term.findall("term"), path)
 
 
+def _alternatives(term: Element) -> list[str]:
+    """After a title's comma stands another form of its word, or a qualifier: `Maldescent, testis`."""
+    first, *others = _names(term)
+    qualifiers = [name for name in others if name[:2].lower() != first[:2].lower()]
+    return [" ".join([name, *qualifiers]) for name in (first, *others) if name not in qualifiers]
+
+
 def _names(term: Element) -> list[str]:
-    """A title's commas part its alternatives."""
     title = term.find("title")
     pieces = [] if title is None else [title.text or "", *(part.tail or "" for part in title)]
     return [" ".join(name.split()) for name in " ".join(pieces).split(",") if name.strip()] or [""]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cache
+from itertools import pairwise
 
 from icd_model.documents import Span
 from icd_model.results import RankedCode
@@ -15,6 +16,7 @@ from icd_model.text.context.cues import Section
 _FIGURE = re.compile(r"\D{1,12}(\d\d)(?!\d)")
 _SCORE = 0.8
 _ADULT = 20
+_WEEKS = frozenset(map(str, range(10, 43)))
 
 
 def instructions(case: Case, words: Words) -> None:
@@ -52,15 +54,37 @@ def allergies(case: Case, words: Words) -> None:
 
 
 def long_term_drugs(case: Case, words: Words) -> None:
-    for code, mention, before in _drugs(case, tables().long_term):
-        is_taken = mention.section is Section.MEDICATIONS or before in phrases(words.taking)
+    for code, mention, at in _drugs(case, tables().long_term):
+        is_taken = mention.section is Section.MEDICATIONS or (
+            at and case.words[0][at - 1] in phrases(words.taking)
+        )
         is_relevant = case.setting == "inpatient" or (code == "Z79.4" and case.assigned("E08-E09 E11-E13"))
         if is_taken and is_relevant and mention.section is not Section.ALLERGIES:
             case.give(code, _source(mention.span), "a long-term drug")
 
 
-def _drugs(case: Case, listed: str) -> Iterator[tuple[str, Mention, str]]:
-    """Each one that is the patient's, with its code and the word before it."""
+def adverse_effects(case: Case, words: Words) -> None:
+    """A drug that the report blames for a finding."""
+    for code, mention, at in _drugs(case, tables().adverse) if words.caused and case.assigned() else ():
+        before, after = " ".join(case.words[0][max(at - 2, 0) : at]), " ".join(case.words[0][at + 1 : at + 2])
+        is_blamed = before in phrases(words.caused) or after in phrases(words.causing)
+        is_present = mention.context == "affirmed" and mention.section is not Section.ALLERGIES
+        if is_blamed and is_present and not case.assigned(code[:5]) and code in case.hierarchy.code_set:
+            case.give(code, _source(mention.span), "a drug's adverse effect")
+
+
+def gestation(case: Case, words: Words) -> None:
+    if not case.assigned("O09-O9A Z33-Z34") or case.assigned("Z3A"):
+        return
+    written, starts, ends, _ = case.words
+    for at, (figure, unit) in enumerate(pairwise(written)):
+        if figure in _WEEKS and unit in phrases(words.weeks):
+            case.give(f"Z3A.{figure}", _source(Span(starts[at], ends[at + 1])), "the weeks of gestation")
+            return
+
+
+def _drugs(case: Case, listed: str) -> Iterator[tuple[str, Mention, int]]:
+    """Each one that is the patient's, with its code and its place among the words."""
     (words, starts, ends, _), codes = case.words, _by_beginning(listed)
     beginnings = tuple(codes)
     for at, word in enumerate(words):
@@ -68,11 +92,7 @@ def _drugs(case: Case, listed: str) -> Iterator[tuple[str, Mention, str]]:
             span = Span(starts[at], ends[at])
             mention = case.contexts.mention(span, _source(span))
             if mention.context in {"affirmed", "historical"}:
-                yield (
-                    next(code for x, code in codes.items() if word.startswith(x)),
-                    mention,
-                    words[at - 1] if at else "",
-                )
+                yield next(code for x, code in codes.items() if word.startswith(x)), mention, at
 
 
 @cache

@@ -26,7 +26,7 @@ class Naming:
         self._hierarchy, self._descriptions, self._stemmer = hierarchy, Descriptions(own), WordStemmer(own)
         sides = [phrases(listed) for listed in (words.right, words.left, words.bilateral)]
         self._usual = {word: side[0] for side in sides for word in side}
-        self._function_words = set(own.function_words.split())
+        self._function_words = {*own.function_words.split(), *" ".join(phrases(words.caused)).split()}
         self._abbreviations = load_everyday(language).abbreviations
         self.stem = lru_cache(_MOST_REMEMBERED)(self._stem)
         self.meanings = lru_cache(_MOST_REMEMBERED)(self._meanings)
@@ -34,8 +34,7 @@ class Naming:
         self._suggested: dict[str, set[str]] = defaultdict(set)
         for word, meant in equivalent_pairs(own.equivalents + words.broader):
             self._suggested[self.stem(word)].add(self.stem(meant))
-        implied = sorted(phrases(words.implied), key=len, reverse=True)
-        self._implied = re.compile(rf"\b(?:{'|'.join(implied) or '(?!)'})\b")
+        self._implied, self._regions = _any_of(words.implied), _any_of(words.regions)
         self._either = re.compile(rf"(\w+) (?:{'|'.join(own.conjunctions.split()) or '(?!)'}) (\w+)")
         self._complication = re.compile(rf" (?:{'|'.join(own.connectives.split()) or '(?!)'}) .*")
         self.named, self.alternatives = cache(self._named), cache(self._alternatives)
@@ -43,6 +42,9 @@ class Naming:
 
     def said(self, words: Iterable[str]) -> Stems:
         return frozenset().union(*map(self.meanings, words))
+
+    def regions(self, code: str) -> Stems:
+        return frozenset(map(self.stem, " ".join(self._regions.findall(self._wording(code))).split()))
 
     def refines(self, specific: str, general: str) -> bool:
         return specific[:3] == general[:3] and (
@@ -79,3 +81,8 @@ class Naming:
     def _wording(self, code: str) -> str:
         description = self._hierarchy.code_set.describe(self._hierarchy.without_encounter(code))
         return self._implied.sub(" ", fold(description))
+
+
+def _any_of(listed: str) -> re.Pattern[str]:
+    longest_first = sorted(phrases(listed), key=len, reverse=True)
+    return re.compile(rf"\b(?:{'|'.join(longest_first) or '(?!)'})\b")

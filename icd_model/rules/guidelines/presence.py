@@ -14,7 +14,7 @@ from icd_model.text.tokeniser import SENTENCE
 
 _NEVER_CODED = (Section.ALLERGIES, Section.MEDICATIONS)
 _ONLY_SUPPORTING = (Section.FINDINGS, Section.PLAN, Section.PROCEDURES)
-_TREATABLE, _TREATED_WITHIN = "A15-A19 C00-C96", 12
+_TREATABLE, _SOLID_CANCERS, _COURSE_WITHIN = "A15-A19 C00-C96", "C00-C76", 12
 _SHORT = 7
 _OUTSIDE = "not among the diagnoses"
 
@@ -35,9 +35,7 @@ def special_chapters(case: Case, words: Words) -> None:
 
 def history(case: Case, words: Words) -> None:
     for code in case.assigned():
-        if code.context != "historical":
-            continue
-        if covers(_TREATABLE, code.code) and case.is_beside(code, phrases(words.treated), _TREATED_WITHIN):
+        if not _is_over(case, code, words):
             continue
         mentions, headings = case.mentions(code), {part.start for part in case.sections}
         # A heading of past history also lists the habits and the tumours that are still there.
@@ -47,6 +45,14 @@ def history(case: Case, words: Words) -> None:
             continue
         if covers(tables().ending, code.code) or case.hierarchy.code_set.system == "pcs":
             case.drop(code, "in the past")
+
+
+def _is_over(case: Case, code: RankedCode, words: Words) -> bool:
+    if not covers(_TREATABLE, code.code):
+        return code.context == "historical"
+    if covers(_SOLID_CANCERS, code.code) and case.is_beside(code, phrases(words.cured), _COURSE_WITHIN):
+        return True
+    return code.context == "historical" and not case.is_beside(code, phrases(words.treated), _COURSE_WITHIN)
 
 
 def family_history(case: Case, words: Words) -> None:

@@ -34,6 +34,8 @@ class Rulebook:
             "sections": presence.sections,
             "specific": Specifier(self._hierarchy, naming),
             "complete": partial(complete, naming),
+            "adverse-effects": additions.adverse_effects,
+            "gestation": additions.gestation,
             "diabetes-type": overlap.diabetes_type,
             "combinations": overlap.combinations,
             "trimester": trimester,

@@ -7,9 +7,9 @@ from icd_model.codes.spelling import System
 from icd_model.documents import Span
 from icd_model.results import RankedCode
 from icd_model.rules.checks.ranges import covers
-from icd_model.rules.guidelines.case import BEST_MENTIONS, Case, share_words
+from icd_model.rules.guidelines.case import BEST_MENTIONS, Case
 from icd_model.rules.guidelines.naming import Naming, Stems
-from icd_model.rules.guidelines.tables import Words, tables
+from icd_model.rules.guidelines.tables import Words, looked_up, tables
 from icd_model.text.tokeniser import CLAUSE, SENTENCE
 
 type _Choice = tuple[str, Stems, Stems]
@@ -28,21 +28,15 @@ class Specifier:
     def __call__(self, case: Case, words: Words) -> None:
         naming = self._naming
         for code in case.assigned():
-            if code.reason or not code.assigned or not (choices := self._rivals(case, code)):
+            if code.reason or not code.assigned or not (choices := self._siblings(code.code)):
                 continue
             spans = [mention.span for mention in case.mentions(code)[:BEST_MENTIONS]]
             said = [naming.said(case.around(x, SENTENCE, NEAR)).difference(naming.sides) for x in spans]
             said += [naming.named(x.code) for x in case.passed_over if naming.refines(x.code, code.code)]
             sides = self._sides_of(case, naming.named(code.code), spans)
             found = [self._best(case, code, choices, said, side) for side in sides]
-            if (
-                naming.sides
-                and naming.sides[2] in sides[0]
-                and not (found[0] and sides[0] <= naming.named(found[0]))
-            ):
-                found = [
-                    self._best(case, code, choices, said, frozenset([side])) for side in naming.sides[:2]
-                ]
+            if naming.sides and naming.sides[2] in sides[0] - naming.named(found[0] or code.code):
+                found = [self._best(case, code, choices, said, frozenset([x])) for x in naming.sides[:2]]
             for wanted in filter(None, found):
                 taken = self._taken(case, code, wanted)
                 if new := case.exchange(code, wanted, f"more specific than {code.code}"):
@@ -110,29 +104,35 @@ class Specifier:
         }
         return [frozenset(beside if len(beside) == 1 else ())]
 
-    def _rivals(self, case: Case, code: RankedCode) -> list[_Choice]:
-        """A vague name may also give way to what else the model read in its words."""
-        if not covers(tables().vague, code.code):
-            return self._siblings(code.code)
-        own = self._naming.named(code.code)
-        passed = (x.code for x in case.codes if not x.assigned and not x.reason and share_words(x, code))
-        named = {x: self._naming.named(x) for x in passed if x[0] == code.code[0] and x[:3] != code.code[:3]}
-        return self._siblings(code.code) + [
-            (x, y - own, own - y) for x, y in named.items() if own and own < y
-        ]
-
     def _find_siblings(self, code: str) -> list[_Choice]:
-        naming, is_procedure = self._naming, self._hierarchy.code_set.system is System.PCS
+        naming = self._naming
         own, (other, unspecified, _) = naming.named(code), naming.plainness(code)
-        is_residual, found = code[3:5] == ".9", []
-        for sibling in self._hierarchy.ends(code[: 3 + is_procedure]):
-            added, lost = naming.named(sibling) - own, own - naming.named(sibling)
+        is_residual, kept, found = code[3:5] == ".9", own - naming.regions(code), []
+        for sibling in self._relatives(code):
+            added, lost = naming.named(sibling) - own, kept - naming.named(sibling)
             # An everyday name may stand for a word that the text lacks, so only a close sibling may lose it.
-            may_lose = (len(own) - (not unspecified)) // 2 if is_residual or sibling[:5] == code[:5] else 0
-            is_vaguer = naming.plainness(sibling)[0] > other or (sibling[3:5] == ".9" and not is_residual)
+            is_close = is_residual or sibling[:5] == code[:5] or len(added.difference(naming.sides)) > 1
+            may_lose = (len(own) - (not unspecified)) // 2 * is_close
+            is_vaguer = naming.plainness(sibling)[0] > other or (
+                sibling[:5] == f"{code[:3]}.9" and not is_residual
+            )
             if added and len(lost) <= may_lose and not is_vaguer:
                 found.append((sibling, added, lost))
         return found
+
+    def _relatives(self, code: str) -> list[str]:
+        """The codes of its category, or those of every site if it is the code for none."""
+        hierarchy = self._hierarchy
+        if hierarchy.code_set.system is System.PCS:
+            return hierarchy.ends(code[:4])
+        if sites := looked_up(tables().sited, code):
+            return [
+                end
+                for x in hierarchy.code_set.descriptions
+                if len(x) == 3 and covers(sites, x)
+                for end in hierarchy.ends(x)
+            ]
+        return hierarchy.ends(code[:3])
 
 
 def _are_near(first: Span, second: Span) -> bool:

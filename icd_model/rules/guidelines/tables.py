@@ -22,6 +22,7 @@ class Tables(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     family: str
     secondary: str
     vague: str
+    sited: str
     complications: str
     integral: str
     combinations: str
@@ -29,6 +30,7 @@ class Tables(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     weight: str
     long_term: str
     allergens: str
+    adverse: str
 
 
 class Words(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -38,6 +40,8 @@ class Words(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """The first of each of these three is the word that descriptions use."""
     implied: str = ""
     """Words of a description that hold unless the text says otherwise."""
+    regions: str = ""
+    """Parts of a description that a code for a place within them leaves out."""
     broader: str = ""
     """What a word says in a description's terms, in the form of `Language.equivalents`."""
     seventh: str = ""
@@ -47,10 +51,15 @@ class Words(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     newborn: str = ""
     treated: str = ""
     """What shows that a disease is still there, though it is called a history."""
+    cured: str = ""
     spread: str = ""
     toward: str = ""
     body_mass: str = ""
+    weeks: str = ""
     taking: str = ""
+    caused: str = ""
+    """What stands before a drug that did harm; and the next, after it."""
+    causing: str = ""
 
 
 @cache

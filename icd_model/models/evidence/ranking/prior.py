@@ -32,14 +32,15 @@ _MATCH = {
     Feature.OTHER: -0.8,
     Feature.SEVEN_CHARACTERS: -1.5,
 }
-_UNTRAINED_BASE = -11.0
+_UNTRAINED_BASE = -11.7
 _UNTRAINED = {
     Feature.NEAR_COVERAGE: 2.0,
     Feature.LITERAL_COVERAGE: 1.3,
     Feature.WEAKEST_LINK: 2.1,
-    Feature.COMPLETE: 0.5,
+    Feature.COMPLETE: 1.2,
     Feature.EXACT: 1.0,
     Feature.MISSPELT: 0.8,
+    Feature.SUBSTITUTED: 0.5,
     Feature.MATCHED_WEIGHT: 1.4,
     Feature.MISSING_WEIGHT: -1.5,
     Feature.OPTIONAL_MATCHED: 0.3,
@@ -53,17 +54,17 @@ _UNTRAINED = {
     Feature.DESCRIPTION_IN_SENTENCE: 1.5,
     Feature.SHARE: 0.3,
     Feature.IS_TERM: 1.0,
-    Feature.IS_ALTERNATIVE: -1.6,
+    Feature.IS_ALTERNATIVE: -2.1,
     Feature.IS_BORROWED: -0.7,
     Feature.IS_INDEXED: -0.5,
     Feature.LENGTH: -0.3,
-    Feature.UNSPECIFIED: 0.1,
     Feature.OTHER: -0.6,
     Feature.SEVEN_CHARACTERS: -2.0,
 }
 _COMMON_CODE, _EACH_DOUBLING = 2.2, -0.8
-_REORDERED, _REORDERED_AND_PARTED, _PARTED, _PART_OF_A_NAME = -0.3, -2.5, -1.2, -2.0
+_REORDERED, _REORDERED_AND_PARTED, _PARTED, _PART_OF_A_NAME = -0.3, -2.5, -1.2, -1.3
 _ALIKE, _OTHER_WORD = 0.72, -1.5
+_LOOSELY_INDEXED = -1.8
 _CORROBORATED = 1.8
 
 
@@ -80,6 +81,9 @@ def untrained_prior(features: Matrix) -> Floats:
     total += _EACH_DOUBLING * np.minimum(breadth, 3)
     # A known word that only looks like the one wanted is another word: `tendon` is not `tendonitis`.
     is_other_word = (features[:, Feature.WEAKEST_LINK] < _ALIKE) & (features[:, Feature.MISSPELT] == 0)
+    # The index also has words that are a diagnosis only when a coder looks them up: `Reflex`.
+    is_loose = (features[:, Feature.TOKENS] == 0) | (features[:, Feature.SUBSTITUTED] > 0)
+    total += _LOOSELY_INDEXED * features[:, Feature.IS_INDEXED] * is_loose
     total += _disorder(features) + _OTHER_WORD * is_other_word
     # Far below the threshold the weights are too sure, and would cut the ranking short.
     return np.asarray(np.maximum(total, (total - 2) / 2), np.float32)
@@ -130,7 +134,8 @@ def _disorder(features: Matrix) -> Floats:
     is_term = _is_name(features)
     parted = features[:, [Feature.CROSSES_CONNECTIVE, Feature.CROSSES_CLAUSE]].any(axis=1)
     total = _REORDERED * reordered + _PART_OF_A_NAME * (1 - features[:, Feature.COMPLETE])
-    is_strained = np.where(is_term, parted, has_gap & (features[:, Feature.CROSSES_CONNECTIVE] > 0))
+    is_led_on = (has_gap | _is_pair(features)) & (features[:, Feature.CROSSES_CONNECTIVE] > 0)
+    is_strained = np.where(is_term, parted, is_led_on)
     return np.asarray(total * is_term + is_strained * (_REORDERED_AND_PARTED * reordered + _PARTED * has_gap))
 
 
