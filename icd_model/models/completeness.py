@@ -11,6 +11,8 @@ from icd_model.models.report import PRECISIONS, Completeness, Skipping
 
 DEPTH = 20
 """How many of a passage's codes the chance looks at."""
+_FAINT = 0.02
+"""Models list lower scores or not, as they please."""
 _FEWEST = 10
 _START = np.array([0.0, 1.0, 0.0, 0.0, 0.0])
 """The weights with which the chance is the plain product of the scores, from which the fit is held back."""
@@ -69,7 +71,7 @@ def _features(scores: Iterable[tuple[float, bool]], characters: int) -> tuple[fl
     for rank, (score, is_assigned) in enumerate(scores):
         if is_assigned:
             sure *= score
-        elif rank < DEPTH:
+        elif rank < DEPTH and score >= _FAINT:
             unsure *= 1 - score
     together = min(max(sure * unsure, 1e-4), 0.999)
     odds, length = log(together / (1 - together)), log(1 + characters / 50)

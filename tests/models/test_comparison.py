@@ -8,7 +8,7 @@ from icd_model.artifact import load_model, save_model
 from icd_model.coding import Predictor
 from icd_model.documents import Document, Label, Line, Span
 from icd_model.errors import UserError
-from icd_model.models.line_context import LineContext
+from icd_model.models.evidence.ranking.line_context import LineContext
 from icd_model.passages import Passage
 from icd_model.results import RankedCode
 from tests.models import samples

@@ -7,7 +7,7 @@ import numpy as np
 
 from icd_model.codes.code_set import CodeSet
 from icd_model.models.evidence.batches import make_batch
-from icd_model.models.evidence.ranking.decode import Names, decode
+from icd_model.models.evidence.ranking.decode import Names, assign_line, decode
 from icd_model.models.evidence.ranking.ranker import make_ranker
 from icd_model.models.evidence.settings import EvidenceSettings
 from icd_model.models.evidence.storage import Learned, load_learned, save_learned
@@ -53,6 +53,12 @@ class EvidenceModel:
                 ranked = decode(query, scored, self._names, self.report.of(kind).assigned, top)
                 for number, codes in zip(part.tolist(), ranked, strict=True):
                     results[number] = codes
+        if "lines" in self._learned.networks:
+            if self._learned.line_context:
+                self._learned.line_context.rescore(passages, results)
+            for passage, codes in zip(passages, results, strict=True):
+                if passage.line is not None:
+                    assign_line(codes, self.report.lines.assigned)
         return results
 
     def save(self, folder: Path) -> None:

@@ -14,6 +14,7 @@ PARTS = (
     "neighbours",
     "target_counts",
     "competition",
+    "line_context",
 )
 """The settings that switch a part of the model off, to measure what it earns."""
 
@@ -31,3 +32,4 @@ class EvidenceSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     neighbours: bool = True
     target_counts: bool = True
     competition: bool = True
+    line_context: bool = True

@@ -13,6 +13,7 @@ from icd_model.models.evidence.features.columns import KEY_NAMES
 from icd_model.models.evidence.features.target_counts import SLOT, TargetCounts, salts_of
 from icd_model.models.evidence.format_1 import upgrade
 from icd_model.models.evidence.propose import Proposer, Tables
+from icd_model.models.evidence.ranking.line_context import LineContext
 from icd_model.models.evidence.ranking.network import Network, reading_from
 from icd_model.models.evidence.ranking.ranker import Networks
 from icd_model.models.evidence.ranking.rerankers import competition_columns
@@ -33,6 +34,7 @@ class Learned(NamedTuple):
     proposer: Proposer
     networks: dict[PassageKind, Networks]
     """For each kind of passage that had labels enough."""
+    line_context: LineContext | None = None
 
 
 class _Words(msgspec.Struct, frozen=True):
@@ -59,6 +61,8 @@ def save_learned(folder: Path, learned: Learned) -> None:
             arrays.update(_flattened(f"{kind}.{name}", network))
     keys = dict(zip(KEY_NAMES, arrays.pop("tables.targets.salts").tolist(), strict=True))
     words = _Words(learned.vocabulary, learned.codes, learned.entries, proposer.search, keys, columns)
+    if learned.line_context:
+        learned.line_context.save(folder)
     (folder / _WORDS).write_bytes(msgspec.json.encode(words))
     save_file({name: np.ascontiguousarray(array) for name, array in arrays.items()}, folder / _ARRAYS)
 
@@ -80,7 +84,7 @@ def load_learned(folder: Path, format_version: int, settings: EvidenceSettings) 
         })
         for kind, own in words.columns.items()
     }  # fmt: skip
-    return Learned(words.vocabulary, words.codes, words.entries, proposer, networks)
+    return Learned(words.vocabulary, words.codes, words.entries, proposer, networks, LineContext.load(folder))
 
 
 def _inputs(proposer: Proposer) -> dict[str, list[str]]:

@@ -22,6 +22,8 @@ _FLOOR = 0.008
 _ANY_FINDING = 0.02
 """A passage whose best code scores less has no finding, and gets no codes."""
 _AS_GOOD = 1.5
+_SIBLINGS = 0.25
+"""How much the other codes of its category count for a line's code."""
 
 
 class Names(NamedTuple):
@@ -73,6 +75,18 @@ def decode(query: Query, scored: Scored, names: Names, threshold: float, top: in
             )
         )  # fmt: skip
     return ranked
+
+
+def assign_line(codes: Sequence[RankedCode], threshold: float) -> None:
+    """People are often sure of a category and split on its last digit. That cause must not go uncoded."""
+    categories: dict[str, list[RankedCode]] = {}
+    for code in codes:
+        code.assigned = code.score >= threshold
+        categories.setdefault(code.code[:3], []).append(code)
+    for best, *others in categories.values():
+        if others and not best.assigned:
+            support = sum(other.score for other in others if other.overlaps(best))
+            best.assigned = best.score + _SIBLINGS * support >= threshold
 
 
 @compiled

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from icd_model.arrays import Indexes, pointers
 from icd_model.metrics.ranking import average_precision
+from icd_model.models.completeness import Tried, fit_completeness
 from icd_model.models.evidence.training.fit_ranker import Outcome
 from icd_model.models.evidence.training.folds import Plan
 from icd_model.models.evidence.training.trials import Trial
@@ -42,7 +43,30 @@ def calibrate(plan: Plan, trials: list[Trial], outcome: Outcome) -> tuple[Thresh
         "f1": 2 * int(outcome.right[assigned].sum()) / max(int(assigned.sum()) + total, 1),
         "gold_among_candidates": float(outcome.right.sum() / max(total, 1)),
     }
-    return Thresholds(threshold, acceptance), figures
+    return Thresholds(
+        threshold, acceptance, fit_completeness(_tried(plan, tried, outcome, threshold))
+    ), figures
+
+
+def _tried(plan: Plan, tried: Indexes, outcome: Outcome, threshold: float) -> list[Tried]:
+    count, order = len(plan.fold), np.lexsort((-outcome.score, outcome.passage))
+    assigned, starts = outcome.score >= threshold, pointers(outcome.passage, count).tolist()
+    scores = list(zip(outcome.score[order].tolist(), assigned[order].tolist(), strict=True))
+    given, right, gold = (
+        np.bincount(own, minlength=count)
+        for own in (
+            outcome.passage[assigned],
+            outcome.passage[assigned & outcome.right],
+            plan.corpus.gold.passage,
+        )
+    )
+    is_right, passages = ((given == right) & (right == gold)).tolist(), plan.corpus.passages
+    return [
+        Tried(
+            passages[at].document, len(passages[at].text), scores[starts[at] : starts[at + 1]], is_right[at]
+        )
+        for at in tried.tolist()
+    ]
 
 
 def _mean_average_precision(plan: Plan, tried: Indexes, outcome: Outcome) -> float:

@@ -1,6 +1,7 @@
 """Training, from first to last."""
 
 from icd_model.models.evidence.ranking.decode import Names, decode
+from icd_model.models.evidence.ranking.line_context import LineContext
 from icd_model.models.evidence.ranking.ranker import Networks
 from icd_model.models.evidence.settings import EvidenceSettings
 from icd_model.models.evidence.storage import Learned
@@ -11,7 +12,7 @@ from icd_model.models.evidence.training.folds import Plan, plan_folds
 from icd_model.models.evidence.training.trials import found_right, run_trials
 from icd_model.models.protocol import TrainingData
 from icd_model.models.report import Report
-from icd_model.passages import PASSAGE_KINDS, PassageKind
+from icd_model.passages import PASSAGE_KINDS, PassageKind, passages_of
 
 _FEWEST_RIGHT = 40
 """With fewer labels among the candidates, the prior ranks alone."""
@@ -35,7 +36,10 @@ def fit_model(data: TrainingData, settings: EvidenceSettings) -> tuple[Learned, 
     data.progress("Learning from every document", 0, 1)
     proposer, entries = fit_proposer(plan.corpus, plan.taught)
     data.progress("Learning from every document", 1, 1)
-    learned = Learned(plan.corpus.lexicon.vocabulary, list(data.codes), entries.tolist(), proposer, networks)
+    context = LineContext.fit(passages_of(data.train, labelled=True)) if settings.line_context else None
+    learned = Learned(
+        plan.corpus.lexicon.vocabulary, list(data.codes), entries.tolist(), proposer, networks, context
+    )
     return learned, Report(thresholds["reports"], thresholds["lines"], mainly, figures.get(mainly, {}))
 
 

@@ -1,16 +1,18 @@
 """Which passages training learns from, real and invented, and the fold of each."""
 
 import random
+import re
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
+from msgspec.structs import replace
 
 from icd_model.arrays import (
     Flags,
     Indexes,
 )
-from icd_model.documents import Term
+from icd_model.documents import Span, Term
 from icd_model.models.evidence.settings import EvidenceSettings
 from icd_model.models.evidence.terminology.everyday import everyday_terms
 from icd_model.models.evidence.training.corpus import ALWAYS, Corpus, build_corpus
@@ -26,6 +28,7 @@ _ENOUGH_TERMS = 300
 _ENOUGH_LABELS = 1000
 _INVENTED = 8000
 _DESCRIBED = 100
+_ONE_CAUSE = re.compile(r"[^,;/+\n]{1,150}")
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,7 @@ class Plan:
 def plan_folds(data: TrainingData, settings: EvidenceSettings) -> Plan:
     rng = random.Random(data.seed)
     documents = data.train
-    passages = passages_of(documents, labelled=True)
+    passages = list(map(_with_whole_mention, passages_of(documents, labelled=True)))
     # Copies of a document share a fold, or each would give the other's answers away.
     texts = [fold(document.text) for document in documents]
     coded = len(passages)
@@ -80,6 +83,15 @@ def plan_folds(data: TrainingData, settings: EvidenceSettings) -> Plan:
         coded=np.arange(len(passages)) < coded,
         is_line=np.array([passage.line is not None for passage in passages], bool),
     )
+
+
+def _with_whole_mention(passage: Passage) -> Passage:
+    """A short line with one code is a term for it, where mining would keep only its most telling word."""
+    if passage.line is None or len(passage.labels) != 1 or not _ONE_CAUSE.fullmatch(passage.text):
+        return passage
+    if (label := passage.labels[0]).mentions or label.standard_text:
+        return passage
+    return passage._replace(labels=(replace(label, mentions=((Span(0, len(passage.text)),),)),))
 
 
 def _unseen_descriptions(
