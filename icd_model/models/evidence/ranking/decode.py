@@ -78,15 +78,12 @@ def decode(query: Query, scored: Scored, names: Names, threshold: float, top: in
 
 
 def assign_line(codes: Sequence[RankedCode], threshold: float) -> None:
-    """People are often sure of a category and split on its last digit. That cause must not go uncoded."""
-    categories: dict[str, list[RankedCode]] = {}
+    """People are often sure of a category and split on its last digit. That must not leave a line uncoded."""
     for code in codes:
         code.assigned = code.score >= threshold
-        categories.setdefault(code.code[:3], []).append(code)
-    for best, *others in categories.values():
-        if others and not best.assigned:
-            support = sum(other.score for other in others if other.overlaps(best))
-            best.assigned = best.score + _SIBLINGS * support >= threshold
+    if codes and not (best := codes[0]).assigned:
+        support = sum(x.score for x in codes[1:] if x.code[:3] == best.code[:3] and x.overlaps(best))
+        best.assigned = best.score + _SIBLINGS * support >= threshold
 
 
 @compiled
