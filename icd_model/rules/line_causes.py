@@ -20,7 +20,6 @@ _BETWEEN_CAUSES = re.compile(r"[,;/+\n]|\. | - ")
 _INITIALS = re.compile(r"(?:[^\W\d_]\.?){2,4}")
 _STEM = 5
 """Two words that start with as many letters alike count as one."""
-_ALONE = 0.5
 _LEARNED = 0.8
 """A guess that scores this much rests on lines that people coded."""
 
@@ -32,7 +31,7 @@ class LineCauses:
         )
         self._function_words = set(load_language(language).function_words.split())
         self._qualifier = re.compile("|".join(fold(listed.get(language, "(?!)")).split()))
-        self._abbreviations = {fold(short) for short in load_everyday(language).abbreviations}
+        self._abbreviations = {fold(x): words for x, words in load_everyday(language).abbreviations.items()}
         self._names_nothing = lru_cache(maxsize=50_000)(self._is_empty)
 
     def abstain(self, text: str, codes: Sequence[RankedCode]) -> None:
@@ -48,14 +47,17 @@ class LineCauses:
         explaining = [x for x in codes if x.assigned or (x.context in NOT_THE_PATIENTS and x.score >= 0.2)]
         if any(not code.evidence for code in explaining):
             return []
-        covered = [span for code in explaining for span in (*code.evidence, code.cue) if span] + [*ignored]
+        covered = [
+            own for code in explaining for span in code.evidence for own in self._named(text, span, code)
+        ]
+        covered += [*ignored, *(code.cue for code in explaining if code.cue)]
         if any(span.end - span.start == len(text) for span in covered):
             return []
         stems = set().union(
             *(_stems(wording) for x in explaining for wording in (x.description, x.term or ""))
         )
         found = []
-        for words in _phrases(text):
+        for words in _phrases(text, 0, len(text)):
             is_coded = [any(x.start < word.end() and word.start() < x.end for x in covered) for word in words]
             for explained, run in groupby(zip(is_coded, words, strict=True), lambda pair: pair[0]):
                 own = [] if explained else [word for _, word in run if not self._is_link(word[0])]
@@ -63,6 +65,16 @@ class LineCauses:
                 if any(not any(is_coded) or stem not in stems for stem in named):
                     found.append(Span(own[0].start(), own[-1].end()))
         return found
+
+    def _named(self, text: str, span: Span, code: RankedCode) -> list[Span]:
+        """Evidence that runs across a list of causes counts only for those in the code's description."""
+        if not _BETWEEN_CAUSES.search(text, span.start, span.end) or code.score == 1:
+            return [span]
+        phrases = [words for words in _phrases(text, span.start, span.end) if words]
+        spelled = (" ".join(self._abbreviations.get(fold(x[0]), x[0]) for x in words) for words in phrases)
+        stems = _stems(code.description) - self._function_words
+        named = [words for words, own in zip(phrases, spelled, strict=True) if stems & _stems(own)]
+        return [Span(words[0].start(), words[-1].end()) for words in named] or [span]
 
     def _is_known(self, written: str, code: RankedCode) -> bool:
         letters = fold(written).replace(".", "")
@@ -87,16 +99,15 @@ def add_cause(codes: list[RankedCode], alone: Sequence[RankedCode], span: Span) 
     """Gives a line's codes those that some of its words were assigned alone, keeping them best first."""
     known = {code.code[:3] for code in codes if code.assigned}
     for code in alone:
-        if code.assigned and code.score >= _ALONE and code.code[:3] not in known:
+        if code.assigned and code.code[:3] not in known:
             code.evidence = tuple(Span(x.start + span.start, x.end + span.start) for x in code.evidence)
             code.cue, code.reason = None, "a further cause on the line"
             codes[:] = [other for other in codes if other.code != code.code]
             codes.insert(sum(other.score >= code.score for other in codes), code)
 
 
-def _phrases(text: str) -> Iterator[list[re.Match[str]]]:
-    start = 0
-    for end in (*(match.start() for match in _BETWEEN_CAUSES.finditer(text)), len(text)):
+def _phrases(text: str, start: int, stop: int) -> Iterator[list[re.Match[str]]]:
+    for end in (*(match.start() for match in _BETWEEN_CAUSES.finditer(text, start, stop)), stop):
         yield list(_WORD.finditer(text, start, end))
         start = end
 

@@ -22,7 +22,7 @@ _FLOOR = 0.008
 _ANY_FINDING = 0.02
 """A passage whose best code scores less has no finding, and gets no codes."""
 _AS_GOOD = 1.5
-_SIBLINGS = 0.25
+_SIBLINGS = 0.75
 """How much the other codes of its category count for a line's code."""
 
 
