@@ -22,6 +22,8 @@ ALWAYS_REVIEWED = {
 _TREATMENT = "T80-T88 Y40-Y84"
 """These are often on a line of a natural death, and so count only as the underlying cause itself."""
 _SURE = 0.99
+_BY_STEPS = 0.8
+"""A guess, so that a choice which nothing has measured does not look certain."""
 _UNREAD_LINE = 0.5
 """The chance that a line of part I with no code would leave the cause as it is."""
 
@@ -70,7 +72,7 @@ class Selection:
         self, document: Document, chain: Chain, variants: Sequence[_Variant], chances: dict[Chain, Chances]
     ) -> UnderlyingCause:
         code, likely = next(iter(chances[chain].items()))
-        score = likely
+        score = likely if self._is_calibrated or {x.code for x in chain.conditions} == {code} else _BY_STEPS
         for chance, other in variants:
             score *= 1 - chance + chance * min(chances.get(other, {}).get(code, 0) / (likely or 1), 1)
         coded = {condition.line for condition in chain.conditions}
