@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from icd_model.arrays import Integers
+from icd_model.arrays import Flags, Integers
 from icd_model.documents import Span
 from icd_model.passages import Passage
 from icd_model.results import Context
@@ -20,6 +20,9 @@ from icd_model.text.context.cues import CONTEXTS, Cues, Section
 from icd_model.text.context.scopes import Scopes, find_scopes
 from icd_model.text.layout import Layout, lay_out
 from icd_model.text.tokeniser import tokenise
+
+_HEAD = 3
+"""The length of the shortest beginning."""
 
 
 class Scope(NamedTuple):
@@ -47,10 +50,19 @@ class Analysis:
         self.tokens = layout.tokens
         self.items: Integers = layout.item
         self.scopes = scopes
+        self._beginning: dict[tuple[str, ...], Flags] = {}
 
     def words(self) -> list[list[str]]:
         """The folded words of each passage."""
         return [self.tokens.words(number) for number in range(len(self.passages))]
+
+    def forms_beginning(self, beginnings: tuple[str, ...]) -> Flags:
+        """An item for each of the tokens' forms, and a last one for a token that has none."""
+        if beginnings not in self._beginning:
+            heads = {x[:_HEAD] for x in beginnings}
+            found = [form[:_HEAD] in heads and form.startswith(beginnings) for form in self.tokens.forms]
+            self._beginning[beginnings] = np.array([*found, False])
+        return self._beginning[beginnings]
 
     def scopes_of(self, passage: int) -> list[Scope]:
         starts, listed = self._listed

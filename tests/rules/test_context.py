@@ -45,6 +45,12 @@ def test_the_development_sentences(language, spelling):
     assert [verdict for verdict in verdicts if verdict.given != verdict.wanted] == []
 
 
+def test_a_form_that_has_lost_its_line_breaks():
+    text = "Fiebre: no Tos seca: no Disnea: sí"
+    codes = in_context(text, *(mentioned(text, word, code=word) for word in ("Fiebre", "Tos seca", "Disnea")))
+    assert [code.code for code in codes if code.assigned] == ["Disnea"]
+
+
 def test_negated_codes_go_last_with_their_cue_and_keep_their_score():
     text = "🙂 Neumoni\u0301a probable. No presenta fiebre. Padre con asma. Tos."
     codes = in_context(

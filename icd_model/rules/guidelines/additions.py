@@ -1,6 +1,7 @@
 """Codes that others call for, and those that a drug's name or a figure gives."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cache
 from itertools import pairwise
@@ -9,7 +10,7 @@ from icd_model.documents import Span
 from icd_model.results import RankedCode
 from icd_model.rules.checks.ranges import covers
 from icd_model.rules.context import Mention
-from icd_model.rules.guidelines.case import Case
+from icd_model.rules.guidelines.case import Case, are_near
 from icd_model.rules.guidelines.tables import Words, pairs, phrases, tables
 from icd_model.text.context.cues import Section
 
@@ -73,6 +74,16 @@ def adverse_effects(case: Case, words: Words) -> None:
             case.give(code, _source(mention.span), "a drug's adverse effect")
 
 
+def poisoning(case: Case, words: Words) -> None:
+    """An overdose takes its drug's code, with the intent that the report gives."""
+    for overdose in case.assigned("T50.901-T50.902"):
+        intent = "2" if case.assigned("T14.91 T50.902") else "1"
+        for adverse, mention, _ in _drugs(case, tables().adverse):
+            drug, _, ending = adverse.rpartition("5")
+            if any(are_near(span, mention.span) for span in overdose.evidence):
+                case.exchange(overdose, drug + intent + ending, f"the drug of {overdose.code}")
+
+
 def gestation(case: Case, words: Words) -> None:
     if not case.assigned("O09-O9A Z33-Z34") or case.assigned("Z3A"):
         return
@@ -85,14 +96,17 @@ def gestation(case: Case, words: Words) -> None:
 
 def _drugs(case: Case, listed: str) -> Iterator[tuple[str, Mention, int]]:
     """Each one that is the patient's, with its code and its place among the words."""
-    (words, starts, ends, _), codes = case.words, _by_beginning(listed)
-    beginnings = tuple(codes)
-    for at, word in enumerate(words):
-        if word.startswith(beginnings):
-            span = Span(starts[at], ends[at])
-            mention = case.contexts.mention(span, _source(span))
-            if mention.context in {"affirmed", "historical"}:
-                yield next(code for x, code in codes.items() if word.startswith(x)), mention, at
+    for start, end, word in case.words_beginning(_beginnings(listed)):
+        span = Span(start, end)
+        mention = case.contexts.mention(span, _source(span))
+        if mention.context in {"affirmed", "historical"}:
+            code = next(code for x, code in _by_beginning(listed).items() if word.startswith(x))
+            yield code, mention, bisect_left(case.words[1], start)
+
+
+@cache
+def _beginnings(listed: str) -> tuple[str, ...]:
+    return tuple(_by_beginning(listed))
 
 
 @cache

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from functools import cached_property
 from itertools import product
 
+import numpy as np
+
 from icd_model.codes.hierarchy import Hierarchy
 from icd_model.documents import Span
 from icd_model.results import RankedCode, Setting
@@ -16,6 +18,7 @@ from icd_model.text.problems import Outline, outline_of
 from icd_model.text.tokeniser import SENTENCE, WORD
 
 BEST_MENTIONS = 20
+_NEAR_CHARACTERS = 60
 _DENYING = 1 << NEGATED | 1 << FAMILY | 1 << HYPOTHETICAL
 
 
@@ -31,6 +34,8 @@ class Case:
         self.found = [code for code in codes if code.assigned]
         """What the model found, in any context."""
         self.codes = self.contexts.apply(codes)
+        self.most = 1.0
+        """The most that a code which the present rule adds may score."""
         self.passed_over: list[RankedCode] = []
         """The patient's, but named only where the report gives no diagnoses."""
 
@@ -55,6 +60,13 @@ class Case:
         tokens = self._analysis.tokens
         own = slice(*tokens.starts[self._number : self._number + 2])
         return set(tokens.start[own][self._analysis.scopes.tokens.contexts[own] & _DENYING > 0].tolist())
+
+    def words_beginning(self, beginnings: tuple[str, ...]) -> list[tuple[int, int, str]]:
+        """Each with its start and end."""
+        tokens = self._analysis.tokens
+        own = slice(*tokens.starts[self._number : self._number + 2])
+        found = own.start + np.flatnonzero(self._analysis.forms_beginning(beginnings)[tokens.form[own]])
+        return [(int(tokens.start[at]), int(tokens.end[at]), tokens.forms[tokens.form[at]]) for at in found]
 
     def around(self, span: Span, pause: int, reach: int) -> list[str]:
         """The words of a span and those beside it, up to a pause that strong, less the denied ones."""
@@ -97,7 +109,7 @@ class Case:
             code = RankedCode(listed, self.hierarchy.code_set.describe(listed), 0.0, False)
             self.codes.insert(next((at for at, x in enumerate(self.codes) if x is source), 0), code)
         if not code.assigned:
-            code.assigned, code.reason, code.score = True, reason, source.score
+            code.assigned, code.reason, code.score = True, reason, min(source.score, self.most)
             code.evidence, code.context, code.cue = source.evidence, source.context, source.cue
         return code
 
@@ -112,3 +124,7 @@ class Case:
 def share_words(first: RankedCode, second: RankedCode) -> bool:
     best = product(first.evidence[:BEST_MENTIONS], second.evidence[:BEST_MENTIONS])
     return any(x.start < y.end and y.start < x.end for x, y in best)
+
+
+def are_near(first: Span, second: Span) -> bool:
+    return max(first.start - second.end, second.start - first.end) < _NEAR_CHARACTERS

@@ -28,7 +28,7 @@ def special_chapters(case: Case, words: Words) -> None:
     ):
         if listed and not given and (codes := case.assigned(ranges)):
             beginnings = tuple(phrases(listed))
-            if barred or not any(word.startswith(beginnings) for word in case.words[0]):
+            if barred or not case.words_beginning(beginnings):
                 for code in codes:
                     case.drop(code, f"nothing shows a {'pregnancy' if ranges[0] == 'O' else 'newborn'}")
 

@@ -35,6 +35,7 @@ class Rulebook:
             "specific": Specifier(self._hierarchy, naming),
             "complete": partial(complete, naming),
             "adverse-effects": additions.adverse_effects,
+            "poisoning": additions.poisoning,
             "gestation": additions.gestation,
             "diabetes-type": overlap.diabetes_type,
             "combinations": overlap.combinations,
@@ -55,11 +56,8 @@ class Rulebook:
         case = Case(analysis, number, codes, self._hierarchy, setting)
         for name, record in practice.rules.items():
             if record.is_followed and name in self._rules:
-                before = {code.code for code in case.assigned()} if practice.is_measured else None
+                case.most = record.precision if practice.is_measured else 1.0
                 self._rules[name](case, self._words)
-                for code in case.assigned() if before is not None else ():
-                    if code.code not in (before or ()):
-                        code.score = min(code.score, record.precision)
         propose_principal(case, practice.principal_odds)
         return sorted(
             case.codes, key=lambda code: (not code.principal, not code.assigned, -code.score * code.assigned)

@@ -7,7 +7,7 @@ from icd_model.codes.spelling import System
 from icd_model.documents import Span
 from icd_model.results import RankedCode
 from icd_model.rules.checks.ranges import covers
-from icd_model.rules.guidelines.case import BEST_MENTIONS, Case
+from icd_model.rules.guidelines.case import BEST_MENTIONS, Case, are_near
 from icd_model.rules.guidelines.naming import Naming, Stems
 from icd_model.rules.guidelines.tables import Words, looked_up, tables
 from icd_model.text.tokeniser import CLAUSE, SENTENCE
@@ -15,9 +15,8 @@ from icd_model.text.tokeniser import CLAUSE, SENTENCE
 type _Choice = tuple[str, Stems, Stems]
 """A code, with the stems that it adds and those that it lacks."""
 
-NEAR = 6
+NEAR = 8
 _PRIMARY_CANCERS = "C00-C76"
-_NEAR_CHARACTERS = 60
 
 
 class Specifier:
@@ -61,16 +60,21 @@ class Specifier:
         return next(free, None)
 
     def _is_free(self, case: Case, code: RankedCode, choice: str) -> bool:
-        """A choice takes another finding's words whole or not at all: `short of breath` is no `breathing`."""
+        """Two findings may share a site. Otherwise a choice takes another's words whole or not at all."""
         known = self._naming.named(choice) | self._naming.named(code.code)
+        is_site = not self._naming.named(choice).isdisjoint(self._naming.sides)
         return all(
-            not covers(_PRIMARY_CANCERS, other.code) and all(stems & known for stems in words)
+            not covers(_PRIMARY_CANCERS, other.code) and (is_site or all(stems & known for stems in words))
             for other, words in self._lenders(case, code, choice)
         )
 
     def _taken(self, case: Case, code: RankedCode, choice: str) -> list[RankedCode]:
-        lenders = self._lenders(case, code, choice)
-        return [other for other, _ in lenders if covers(tables().complications, other.code)]
+        known = self._naming.named(choice) | self._naming.named(code.code)
+        return [
+            other
+            for other, words in self._lenders(case, code, choice)
+            if covers(tables().complications, other.code) and all(stems & known for stems in words)
+        ]
 
     def _lenders(self, case: Case, code: RankedCode, choice: str) -> list[tuple[RankedCode, list[Stems]]]:
         """The findings beside a code whose words add to it, each with the meanings of its other words."""
@@ -79,7 +83,7 @@ class Specifier:
         for span in code.evidence[:1] if added else ():
             own = case.around(span, SENTENCE, 0)
             for other in case.assigned():
-                near = (x for x in other.evidence if _are_near(x, span) and other.code[:3] != code.code[:3])
+                near = (x for x in other.evidence if are_near(x, span) and other.code[:3] != code.code[:3])
                 if mention := next(near, None):
                     words = [naming.meanings(x) for x in case.around(mention, SENTENCE, 0) if x not in own]
                     words = [stems for stems in words if stems and stems.isdisjoint(naming.sides)]
@@ -133,7 +137,3 @@ class Specifier:
                 for end in hierarchy.ends(x)
             ]
         return hierarchy.ends(code[:3])
-
-
-def _are_near(first: Span, second: Span) -> bool:
-    return max(first.start - second.end, second.start - first.end) < _NEAR_CHARACTERS
