@@ -96,6 +96,7 @@ def test_a_name_takes_only_its_own_words(text, codes):
         ("Preeclampsia at 32 weeks", "O14.93 Z3A.32"),
         ("Intentional overdose of sertraline", "T43.222A"),
         ("Left leg abscess and cellulitis", "L02.416 L03.116"),
+        ("Right knee arthritis", "M17.11"),
         ("Rash due to amoxicillin", "L27.0 T36.0X5A"),
         ("Assessment: Gout. She has had some trouble with fatigue over the weekend.", "M10.9"),
     ],

@@ -66,7 +66,9 @@ def long_term_drugs(case: Case, words: Words) -> None:
 
 def adverse_effects(case: Case, words: Words) -> None:
     """A drug that the report blames for a finding."""
-    for code, mention, at in _drugs(case, tables().adverse) if words.caused and case.assigned() else ():
+    written = case.passage.text.lower()
+    is_any_blamed = any(x.partition(" ")[0] in written for x in phrases(f"{words.caused},{words.causing}"))
+    for code, mention, at in _drugs(case, tables().adverse) if is_any_blamed and case.assigned() else ():
         before, after = " ".join(case.words[0][max(at - 2, 0) : at]), " ".join(case.words[0][at + 1 : at + 2])
         is_blamed = before in phrases(words.caused) or after in phrases(words.causing)
         is_present = mention.context == "affirmed" and mention.section is not Section.ALLERGIES

@@ -34,6 +34,7 @@ class Case:
         self.found = [code for code in codes if code.assigned]
         """What the model found, in any context."""
         self.codes = self.contexts.apply(codes)
+        self._assigned: list[RankedCode] | None = None
         self.most = 1.0
         """The most that a code which the present rule adds may score."""
         self.passed_over: list[RankedCode] = []
@@ -91,7 +92,9 @@ class Case:
         return any(f" {phrase} " in text for phrase in listed)
 
     def assigned(self, ranges: str = "") -> list[RankedCode]:
-        return [x for x in self.codes if x.assigned and (not ranges or covers(ranges, x.code))]
+        if self._assigned is None:
+            self._assigned = [x for x in self.codes if x.assigned]
+        return [x for x in self._assigned if covers(ranges, x.code)] if ranges else self._assigned.copy()
 
     def mentions(
         self, code: RankedCode, contexts: Iterable[str] = ("affirmed", "uncertain", "historical")
@@ -99,7 +102,7 @@ class Case:
         return [mention for mention in self.contexts.mentions(code) if mention.context in contexts]
 
     def drop(self, code: RankedCode, reason: str) -> None:
-        code.assigned, code.reason = False, reason
+        code.assigned, code.reason, self._assigned = False, reason, None
 
     def give(self, wanted: str, source: RankedCode, reason: str) -> RankedCode | None:
         """Assigns a code on another's evidence, or what stands for it in the table. None if nothing does."""
@@ -111,6 +114,7 @@ class Case:
         if not code.assigned:
             code.assigned, code.reason, code.score = True, reason, min(source.score, self.most)
             code.evidence, code.context, code.cue = source.evidence, source.context, source.cue
+            self._assigned = None
         return code
 
     def exchange(

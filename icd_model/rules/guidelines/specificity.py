@@ -7,15 +7,16 @@ from icd_model.codes.spelling import System
 from icd_model.documents import Span
 from icd_model.results import RankedCode
 from icd_model.rules.checks.ranges import covers
-from icd_model.rules.guidelines.case import BEST_MENTIONS, Case, are_near
+from icd_model.rules.guidelines.case import BEST_MENTIONS, Case, are_near, share_words
 from icd_model.rules.guidelines.naming import Naming, Stems
-from icd_model.rules.guidelines.tables import Words, looked_up, tables
+from icd_model.rules.guidelines.tables import Words, is_symptom, looked_up, tables
 from icd_model.text.tokeniser import CLAUSE, SENTENCE
 
 type _Choice = tuple[str, Stems, Stems]
 """A code, with the stems that it adds and those that it lacks."""
 
 NEAR = 8
+_NEARLY = 0.4
 _PRIMARY_CANCERS = "C00-C76"
 
 
@@ -26,6 +27,8 @@ class Specifier:
 
     def __call__(self, case: Case, words: Words) -> None:
         naming = self._naming
+        for code in case.assigned():
+            self._prefer_plain(case, code)
         for code in case.assigned():
             if code.reason or not code.assigned or not (choices := self._siblings(code.code)):
                 continue
@@ -44,6 +47,33 @@ class Specifier:
                         if other is not new and not covers(case.called_for(wanted), other.code):
                             case.drop(other, f"part of {wanted}")
 
+    def _prefer_plain(self, case: Case, code: RankedCode) -> None:
+        """A side alone does not make `other specified arthritis, right knee` the better reading."""
+        naming = self._naming
+        if (
+            code.reason
+            or not naming.plainness(code.code)[0]
+            or naming.named(code.code).isdisjoint(naming.sides)
+        ):
+            return
+        if any(x is not code and not is_symptom(x.code) and share_words(x, code) for x in case.assigned()):
+            return
+        for rival in case.codes:
+            if (
+                _NEARLY <= rival.score < code.score
+                and not (rival.assigned or rival.reason)
+                and share_words(rival, code)
+            ):
+                own, theirs = (naming.said(case.around(x.evidence[0], SENTENCE, 0)) for x in (code, rival))
+                is_plainer = not naming.plainness(rival.code)[0] and rival.context == code.context
+                if (
+                    is_plainer
+                    and own - naming.said(naming.sides) <= theirs
+                    and case.exchange(code, rival.code, "")
+                ):
+                    rival.reason = None
+                    return
+
     def _best(
         self, case: Case, code: RankedCode, choices: list[_Choice], said: list[Stems], side: Stems
     ) -> str | None:
@@ -55,7 +85,14 @@ class Specifier:
                     known = stems | own
                     either = (pair for pair in naming.alternatives(choice) if not pair.isdisjoint(known))
                     if added <= known.union(*either):
-                        supported.append((-len(added & stems), len(lost), *naming.plainness(choice)))
+                        supported.append(
+                            (
+                                -len(added & stems),
+                                len(lost),
+                                choice[:6] != code.code[:6],
+                                *naming.plainness(choice),
+                            )
+                        )
         free = (x[-1] for x in sorted(set(supported)) if self._is_free(case, code, x[-1]))
         return next(free, None)
 
