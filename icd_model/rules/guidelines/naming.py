@@ -52,6 +52,9 @@ class Naming:
             or (specific != general and specific.startswith(general))
         )
 
+    def is_other(self, code: str) -> bool:
+        return self.plainness(code)[0] > 0
+
     def is_vaguer(self, first: str, second: str) -> bool:
         return self.plainness(first)[1] < self.plainness(second)[1]
 

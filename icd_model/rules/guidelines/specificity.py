@@ -26,75 +26,54 @@ class Specifier:
         self._siblings = cache(self._find_siblings)
 
     def __call__(self, case: Case, words: Words) -> None:
-        naming = self._naming
         for code in case.assigned():
-            self._prefer_plain(case, code)
-        for code in case.assigned():
-            if code.reason or not code.assigned or not (choices := self._siblings(code.code)):
-                continue
-            spans = [mention.span for mention in case.mentions(code)[:BEST_MENTIONS]]
-            said = [naming.said(case.around(x, SENTENCE, NEAR)).difference(naming.sides) for x in spans]
-            said += [naming.named(x.code) for x in case.passed_over if naming.refines(x.code, code.code)]
-            sides = self._sides_of(case, naming.named(code.code), spans)
-            found = [self._best(case, code, choices, said, side) for side in sides]
-            if naming.sides and naming.sides[2] in sides[0] - naming.named(found[0] or code.code):
-                found = [self._best(case, code, choices, said, frozenset([x])) for x in naming.sides[:2]]
-            for wanted in filter(None, found):
-                taken = self._taken(case, code, wanted)
-                if new := case.exchange(code, wanted, f"more specific than {code.code}"):
-                    case.found.append(new)
-                    for other in taken:
-                        if other is not new and not covers(case.called_for(wanted), other.code):
-                            case.drop(other, f"part of {wanted}")
+            if code.assigned and not code.reason:
+                self._specify(case, self._plainer(case, code) or code)
 
-    def _prefer_plain(self, case: Case, code: RankedCode) -> None:
+    def _plainer(self, case: Case, code: RankedCode) -> RankedCode | None:
         """A side alone does not make `other specified arthritis, right knee` the better reading."""
         naming = self._naming
-        if (
-            code.reason
-            or not naming.plainness(code.code)[0]
-            or naming.named(code.code).isdisjoint(naming.sides)
-        ):
-            return
-        if any(x is not code and not is_symptom(x.code) and share_words(x, code) for x in case.assigned()):
-            return
-        for rival in case.codes:
-            if (
-                _NEARLY <= rival.score < code.score
-                and not (rival.assigned or rival.reason)
-                and share_words(rival, code)
-            ):
-                own, theirs = (naming.said(case.around(x.evidence[0], SENTENCE, 0)) for x in (code, rival))
-                is_plainer = not naming.plainness(rival.code)[0] and rival.context == code.context
-                if (
-                    is_plainer
-                    and own - naming.said(naming.sides) <= theirs
-                    and case.exchange(code, rival.code, "")
-                ):
-                    rival.reason = None
-                    return
+        if not naming.is_other(code.code) or naming.named(code.code).isdisjoint(naming.sides):
+            return None
+        rivals = [x for x in case.codes if x is not code and x.score >= _NEARLY and share_words(x, code)]
+        if any(x.assigned and not is_symptom(x.code) for x in rivals):
+            return None
+        for rival in rivals:
+            own, theirs = (naming.said(case.around(x.evidence[0], SENTENCE, 0)) for x in (code, rival))
+            is_free = not (rival.assigned or rival.reason) and rival.context == code.context
+            if is_free and not naming.is_other(rival.code) and own <= theirs | naming.said(naming.sides):
+                return case.exchange(code, rival.code, f"a plainer reading than {code.code}")
+        return None
 
-    def _best(
-        self, case: Case, code: RankedCode, choices: list[_Choice], said: list[Stems], side: Stems
-    ) -> str | None:
-        naming, supported = self._naming, []
-        own = naming.named(code.code)
-        for stems in dict.fromkeys(stems | side for stems in said or [frozenset()]):
-            for choice, added, lost in choices:
+    def _specify(self, case: Case, code: RankedCode) -> None:
+        if not self._siblings(code.code):
+            return
+        naming, spans = self._naming, [mention.span for mention in case.mentions(code)[:BEST_MENTIONS]]
+        said = [naming.said(case.around(x, SENTENCE, NEAR)).difference(naming.sides) for x in spans]
+        said += [naming.named(x.code) for x in case.passed_over if naming.refines(x.code, code.code)]
+        sides = self._sides_of(case, naming.named(code.code), spans)
+        found = [self._best(case, code, said, side) for side in sides]
+        if naming.sides and naming.sides[2] in sides[0] - naming.named(found[0] or code.code):
+            found = [self._best(case, code, said, frozenset([side])) for side in naming.sides[:2]]
+        for wanted in filter(None, found):
+            taken = self._taken(case, code, wanted)
+            if new := case.exchange(code, wanted, f"more specific than {code.code}"):
+                case.found.append(new)
+                for other in taken:
+                    if other is not new and not covers(case.called_for(wanted), other.code):
+                        case.drop(other, f"part of {wanted}")
+
+    def _best(self, case: Case, code: RankedCode, said: list[Stems], side: Stems) -> str | None:
+        naming, supported = self._naming, set()
+        for stems in {stems | side for stems in said or [frozenset()]}:
+            known = stems | naming.named(code.code)
+            for choice, added, lost in self._siblings(code.code):
                 if not added.isdisjoint(stems) and lost.isdisjoint(stems):
-                    known = stems | own
-                    either = (pair for pair in naming.alternatives(choice) if not pair.isdisjoint(known))
+                    either = (pair for pair in naming.alternatives(choice) if pair & known)
                     if added <= known.union(*either):
-                        supported.append(
-                            (
-                                -len(added & stems),
-                                len(lost),
-                                choice[:6] != code.code[:6],
-                                *naming.plainness(choice),
-                            )
-                        )
-        free = (x[-1] for x in sorted(set(supported)) if self._is_free(case, code, x[-1]))
-        return next(free, None)
+                        is_far = choice[:6] != code.code[:6]
+                        supported.add((-len(added & stems), len(lost), is_far, *naming.plainness(choice)))
+        return next((x[-1] for x in sorted(supported) if self._is_free(case, code, x[-1])), None)
 
     def _is_free(self, case: Case, code: RankedCode, choice: str) -> bool:
         """Two findings may share a site. Otherwise a choice takes another's words whole or not at all."""
@@ -166,11 +145,8 @@ class Specifier:
         hierarchy = self._hierarchy
         if hierarchy.code_set.system is System.PCS:
             return hierarchy.ends(code[:4])
-        if sites := looked_up(tables().sited, code):
-            return [
-                end
-                for x in hierarchy.code_set.descriptions
-                if len(x) == 3 and covers(sites, x)
-                for end in hierarchy.ends(x)
-            ]
-        return hierarchy.ends(code[:3])
+        sites = looked_up(tables().sited, code)
+        categories = (
+            [x for x in hierarchy.code_set.descriptions if len(x) == 3 and covers(sites, x)] if sites else []
+        )
+        return [end for category in categories or [code[:3]] for end in hierarchy.ends(category)]
