@@ -69,7 +69,7 @@ class Specifier:
             known = stems | naming.named(code.code)
             for choice, added, lost in self._siblings(code.code):
                 if not added.isdisjoint(stems) and lost.isdisjoint(stems):
-                    either = (pair for pair in naming.alternatives(choice) if pair & known)
+                    either = (pair for pair in naming.alternatives(choice) if pair & added & stems)
                     if added <= known.union(*either):
                         is_far = choice[:6] != code.code[:6]
                         supported.add((-len(added & stems), len(lost), is_far, *naming.plainness(choice)))
