@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from icd_model.arrays import Flags, Integers
+from icd_model.arrays import Flags, Hashes, Integers
 from icd_model.documents import Span
 from icd_model.passages import Passage
 from icd_model.results import Context
@@ -59,9 +59,10 @@ class Analysis:
     def forms_beginning(self, beginnings: tuple[str, ...]) -> Flags:
         """An item for each of the tokens' forms, and a last one for a token that has none."""
         if beginnings not in self._beginning:
-            heads = {x[:_HEAD] for x in beginnings}
-            found = [form[:_HEAD] in heads and form.startswith(beginnings) for form in self.tokens.forms]
-            self._beginning[beginnings] = np.array([*found, False])
+            forms, found = self.tokens.forms, np.zeros(len(self.tokens.forms) + 1, bool)
+            likely = np.flatnonzero(np.isin(self._heads, _heads_of(beginnings)))
+            found[likely] = [forms[at].startswith(beginnings) for at in likely.tolist()]
+            self._beginning[beginnings] = found
         return self._beginning[beginnings]
 
     def scopes_of(self, passage: int) -> list[Scope]:
@@ -71,6 +72,10 @@ class Analysis:
     def sections_of(self, passage: int) -> list[Part]:
         """Those that are not narrative."""
         return self._parts.get(passage, [])
+
+    @cached_property
+    def _heads(self) -> Hashes:
+        return _heads_of(self.tokens.forms)
 
     @cached_property
     def _listed(self) -> tuple[list[int], list[Scope]]:
@@ -103,3 +108,9 @@ def analyse(passages: Sequence[Passage], cues: Cues | None) -> Analysis:
     layout = lay_out(tokens, phrases.roles[phrases.following[0, word]] if phrases else word.astype(np.int64))
     is_line = np.array([passage.line is not None for passage in passages], bool)
     return Analysis(passages, layout, find_scopes(layout, word[layout.tokens.form], phrases, is_line))
+
+
+def _heads_of(words: Sequence[str]) -> Hashes:
+    """Each word's first letters as one number."""
+    letters = np.array(words, f"U{_HEAD}").view(np.uint32).reshape(-1, _HEAD)
+    return letters.astype(np.int64) @ (1 << 21 * np.arange(_HEAD))

@@ -1,7 +1,6 @@
 """Codes that others call for, and those that a drug's name or a figure gives."""
 
 import re
-from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cache
 from itertools import pairwise
@@ -13,10 +12,12 @@ from icd_model.rules.context import Mention
 from icd_model.rules.guidelines.case import Case, are_near
 from icd_model.rules.guidelines.tables import Words, pairs, phrases, tables
 from icd_model.text.context.cues import Section
+from icd_model.text.folding import fold_phrase
 
 _FIGURE = re.compile(r"\D{1,12}(\d\d)(?!\d)")
 _SCORE = 0.8
 _ADULT = 20
+_BESIDE = 30
 _WEEKS = frozenset(map(str, range(10, 43)))
 
 
@@ -49,16 +50,14 @@ def body_mass(case: Case, words: Words) -> None:
 
 def allergies(case: Case, words: Words) -> None:
     if any(part.section is Section.ALLERGIES for part in case.sections):
-        for code, mention, _ in _drugs(case, tables().allergens):
+        for code, mention in _drugs(case, tables().allergens):
             if mention.section is Section.ALLERGIES:
                 case.give(code, _source(mention.span), "listed among the allergies")
 
 
 def long_term_drugs(case: Case, words: Words) -> None:
-    for code, mention, at in _drugs(case, tables().long_term):
-        is_taken = mention.section is Section.MEDICATIONS or (
-            at and case.words[0][at - 1] in phrases(words.taking)
-        )
+    for code, mention in _drugs(case, tables().long_term):
+        is_taken = mention.section is Section.MEDICATIONS or _follows(case, mention, words.taking)
         is_relevant = case.setting == "inpatient" or (code == "Z79.4" and case.assigned("E08-E09 E11-E13"))
         if is_taken and is_relevant and mention.section is not Section.ALLERGIES:
             case.give(code, _source(mention.span), "a long-term drug")
@@ -66,11 +65,9 @@ def long_term_drugs(case: Case, words: Words) -> None:
 
 def adverse_effects(case: Case, words: Words) -> None:
     """A drug that the report blames for a finding."""
-    written = case.passage.text.lower()
-    is_any_blamed = any(x.partition(" ")[0] in written for x in phrases(f"{words.caused},{words.causing}"))
-    for code, mention, at in _drugs(case, tables().adverse) if is_any_blamed and case.assigned() else ():
-        before, after = " ".join(case.words[0][max(at - 2, 0) : at]), " ".join(case.words[0][at + 1 : at + 2])
-        is_blamed = before in phrases(words.caused) or after in phrases(words.causing)
+    for code, mention in _drugs(case, tables().adverse) if words.caused else ():
+        after = fold_phrase(case.passage.text[mention.span.end : mention.span.end + _BESIDE])
+        is_blamed = _follows(case, mention, words.caused) or after.partition(" ")[0] in phrases(words.causing)
         is_present = mention.context == "affirmed" and mention.section is not Section.ALLERGIES
         if is_blamed and is_present and not case.assigned(code[:5]) and code in case.hierarchy.code_set:
             case.give(code, _source(mention.span), "a drug's adverse effect")
@@ -80,7 +77,7 @@ def poisoning(case: Case, words: Words) -> None:
     """An overdose takes its drug's code, with the intent that the report gives."""
     for overdose in case.assigned("T50.901-T50.902"):
         intent = "2" if case.assigned("T14.91 T50.902") else "1"
-        for adverse, mention, _ in _drugs(case, tables().adverse):
+        for adverse, mention in _drugs(case, tables().adverse):
             drug, _, ending = adverse.rpartition("5")
             if any(are_near(span, mention.span) for span in overdose.evidence):
                 case.exchange(overdose, drug + intent + ending, f"the drug of {overdose.code}")
@@ -96,14 +93,18 @@ def gestation(case: Case, words: Words) -> None:
             return
 
 
-def _drugs(case: Case, listed: str) -> Iterator[tuple[str, Mention, int]]:
-    """Each one that is the patient's, with its code and its place among the words."""
+def _drugs(case: Case, listed: str) -> Iterator[tuple[str, Mention]]:
+    """Each one that is the patient's, with its code."""
     for start, end, word in case.words_beginning(_beginnings(listed)):
         span = Span(start, end)
         mention = case.contexts.mention(span, _source(span))
         if mention.context in {"affirmed", "historical"}:
-            code = next(code for x, code in _by_beginning(listed).items() if word.startswith(x))
-            yield code, mention, bisect_left(case.words[1], start)
+            yield next(code for x, code in _by_beginning(listed).items() if word.startswith(x)), mention
+
+
+def _follows(case: Case, mention: Mention, listed: str) -> bool:
+    before = fold_phrase(case.passage.text[max(mention.span.start - _BESIDE, 0) : mention.span.start])
+    return f" {before}".endswith(tuple(f" {phrase}" for phrase in phrases(listed)))
 
 
 @cache

@@ -12,7 +12,9 @@ _REACH = 8
 
 def metastases(case: Case, words: Words) -> None:
     """`Cancer metastatic to the liver` holds the words of liver cancer, and is none."""
-    for code in case.assigned("C00-C76") if words.spread else ():
+    if not case.words_beginning(tuple(phrases(words.spread))):
+        return
+    for code in case.assigned("C00-C76"):
         mentions, wanted = case.mentions(code), looked_up(tables().secondary, code.code)
         if wanted and mentions and all(_is_destination(case, x.span, words) for x in mentions):
             case.exchange(code, wanted, "the site that it has spread to")
