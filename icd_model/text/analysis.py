@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from icd_model.arrays import Integers
+from icd_model.arrays import Flags, Hashes, Integers
 from icd_model.documents import Span
 from icd_model.passages import Passage
 from icd_model.results import Context
@@ -20,6 +20,9 @@ from icd_model.text.context.cues import CONTEXTS, Cues, Section
 from icd_model.text.context.scopes import Scopes, find_scopes
 from icd_model.text.layout import Layout, lay_out
 from icd_model.text.tokeniser import tokenise
+
+_HEAD = 3
+"""The length of the shortest beginning."""
 
 
 class Scope(NamedTuple):
@@ -47,10 +50,20 @@ class Analysis:
         self.tokens = layout.tokens
         self.items: Integers = layout.item
         self.scopes = scopes
+        self._beginning: dict[tuple[str, ...], Flags] = {}
 
     def words(self) -> list[list[str]]:
         """The folded words of each passage."""
         return [self.tokens.words(number) for number in range(len(self.passages))]
+
+    def forms_beginning(self, beginnings: tuple[str, ...]) -> Flags:
+        """An item for each of the tokens' forms, and a last one for a token that has none."""
+        if beginnings not in self._beginning:
+            forms, found = self.tokens.forms, np.zeros(len(self.tokens.forms) + 1, bool)
+            likely = np.flatnonzero(np.isin(self._heads, _heads_of(beginnings)))
+            found[likely] = [forms[at].startswith(beginnings) for at in likely.tolist()]
+            self._beginning[beginnings] = found
+        return self._beginning[beginnings]
 
     def scopes_of(self, passage: int) -> list[Scope]:
         starts, listed = self._listed
@@ -59,6 +72,10 @@ class Analysis:
     def sections_of(self, passage: int) -> list[Part]:
         """Those that are not narrative."""
         return self._parts.get(passage, [])
+
+    @cached_property
+    def _heads(self) -> Hashes:
+        return _heads_of(self.tokens.forms)
 
     @cached_property
     def _listed(self) -> tuple[list[int], list[Scope]]:
@@ -91,3 +108,9 @@ def analyse(passages: Sequence[Passage], cues: Cues | None) -> Analysis:
     layout = lay_out(tokens, phrases.roles[phrases.following[0, word]] if phrases else word.astype(np.int64))
     is_line = np.array([passage.line is not None for passage in passages], bool)
     return Analysis(passages, layout, find_scopes(layout, word[layout.tokens.form], phrases, is_line))
+
+
+def _heads_of(words: Sequence[str]) -> Hashes:
+    """Each word's first letters as one number."""
+    letters = np.array(words, f"U{_HEAD}").view(np.uint32).reshape(-1, _HEAD)
+    return letters.astype(np.int64) @ (1 << 21 * np.arange(_HEAD))

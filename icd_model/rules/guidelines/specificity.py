@@ -7,17 +7,17 @@ from icd_model.codes.spelling import System
 from icd_model.documents import Span
 from icd_model.results import RankedCode
 from icd_model.rules.checks.ranges import covers
-from icd_model.rules.guidelines.case import BEST_MENTIONS, Case
+from icd_model.rules.guidelines.case import BEST_MENTIONS, Case, are_near, share_words
 from icd_model.rules.guidelines.naming import Naming, Stems
-from icd_model.rules.guidelines.tables import Words, looked_up, tables
+from icd_model.rules.guidelines.tables import Words, is_symptom, looked_up, tables
 from icd_model.text.tokeniser import CLAUSE, SENTENCE
 
 type _Choice = tuple[str, Stems, Stems]
 """A code, with the stems that it adds and those that it lacks."""
 
-NEAR = 6
+NEAR = 8
+_NEARLY = 0.4
 _PRIMARY_CANCERS = "C00-C76"
-_NEAR_CHARACTERS = 60
 
 
 class Specifier:
@@ -26,51 +26,71 @@ class Specifier:
         self._siblings = cache(self._find_siblings)
 
     def __call__(self, case: Case, words: Words) -> None:
-        naming = self._naming
         for code in case.assigned():
-            if code.reason or not code.assigned or not (choices := self._siblings(code.code)):
-                continue
-            spans = [mention.span for mention in case.mentions(code)[:BEST_MENTIONS]]
-            said = [naming.said(case.around(x, SENTENCE, NEAR)).difference(naming.sides) for x in spans]
-            said += [naming.named(x.code) for x in case.passed_over if naming.refines(x.code, code.code)]
-            sides = self._sides_of(case, naming.named(code.code), spans)
-            found = [self._best(case, code, choices, said, side) for side in sides]
-            if naming.sides and naming.sides[2] in sides[0] - naming.named(found[0] or code.code):
-                found = [self._best(case, code, choices, said, frozenset([x])) for x in naming.sides[:2]]
-            for wanted in filter(None, found):
-                taken = self._taken(case, code, wanted)
-                if new := case.exchange(code, wanted, f"more specific than {code.code}"):
-                    case.found.append(new)
-                    for other in taken:
-                        if other is not new and not covers(case.called_for(wanted), other.code):
-                            case.drop(other, f"part of {wanted}")
+            if code.assigned and not code.reason:
+                self._specify(case, self._plainer(case, code) or code)
 
-    def _best(
-        self, case: Case, code: RankedCode, choices: list[_Choice], said: list[Stems], side: Stems
-    ) -> str | None:
-        naming, supported = self._naming, []
-        own = naming.named(code.code)
-        for stems in dict.fromkeys(stems | side for stems in said or [frozenset()]):
-            for choice, added, lost in choices:
+    def _plainer(self, case: Case, code: RankedCode) -> RankedCode | None:
+        """A side alone does not make `other specified arthritis, right knee` the better reading."""
+        naming = self._naming
+        if not naming.is_other(code.code) or naming.named(code.code).isdisjoint(naming.sides):
+            return None
+        rivals = [x for x in case.codes if x is not code and x.score >= _NEARLY and share_words(x, code)]
+        if any(x.assigned and not is_symptom(x.code) for x in rivals):
+            return None
+        for rival in rivals:
+            own, theirs = (naming.said(case.around(x.evidence[0], SENTENCE, 0)) for x in (code, rival))
+            is_free = not (rival.assigned or rival.reason) and rival.context == code.context
+            if is_free and not naming.is_other(rival.code) and own <= theirs | naming.said(naming.sides):
+                return case.exchange(code, rival.code, f"a plainer reading than {code.code}")
+        return None
+
+    def _specify(self, case: Case, code: RankedCode) -> None:
+        if not self._siblings(code.code):
+            return
+        naming, spans = self._naming, [mention.span for mention in case.mentions(code)[:BEST_MENTIONS]]
+        said = [naming.said(case.around(x, SENTENCE, NEAR)).difference(naming.sides) for x in spans]
+        said += [naming.named(x.code) for x in case.passed_over if naming.refines(x.code, code.code)]
+        sides = self._sides_of(case, naming.named(code.code), spans)
+        found = [self._best(case, code, said, side) for side in sides]
+        if naming.sides and naming.sides[2] in sides[0] - naming.named(found[0] or code.code):
+            found = [self._best(case, code, said, frozenset([side])) for side in naming.sides[:2]]
+        for wanted in filter(None, found):
+            taken = self._taken(case, code, wanted)
+            if new := case.exchange(code, wanted, f"more specific than {code.code}"):
+                case.found.append(new)
+                for other in taken:
+                    if other is not new and not covers(case.called_for(wanted), other.code):
+                        case.drop(other, f"part of {wanted}")
+
+    def _best(self, case: Case, code: RankedCode, said: list[Stems], side: Stems) -> str | None:
+        naming, supported = self._naming, set()
+        for stems in {stems | side for stems in said or [frozenset()]}:
+            known = stems | naming.named(code.code)
+            for choice, added, lost in self._siblings(code.code):
                 if not added.isdisjoint(stems) and lost.isdisjoint(stems):
-                    known = stems | own
-                    either = (pair for pair in naming.alternatives(choice) if not pair.isdisjoint(known))
+                    either = (pair for pair in naming.alternatives(choice) if pair & added & stems)
                     if added <= known.union(*either):
-                        supported.append((-len(added & stems), len(lost), *naming.plainness(choice)))
-        free = (x[-1] for x in sorted(set(supported)) if self._is_free(case, code, x[-1]))
-        return next(free, None)
+                        is_far = choice[:6] != code.code[:6]
+                        supported.add((-len(added & stems), len(lost), is_far, *naming.plainness(choice)))
+        return next((x[-1] for x in sorted(supported) if self._is_free(case, code, x[-1])), None)
 
     def _is_free(self, case: Case, code: RankedCode, choice: str) -> bool:
-        """A choice takes another finding's words whole or not at all: `short of breath` is no `breathing`."""
+        """Two findings may share a site. Otherwise a choice takes another's words whole or not at all."""
         known = self._naming.named(choice) | self._naming.named(code.code)
+        is_site = not self._naming.named(choice).isdisjoint(self._naming.sides)
         return all(
-            not covers(_PRIMARY_CANCERS, other.code) and all(stems & known for stems in words)
+            not covers(_PRIMARY_CANCERS, other.code) and (is_site or all(stems & known for stems in words))
             for other, words in self._lenders(case, code, choice)
         )
 
     def _taken(self, case: Case, code: RankedCode, choice: str) -> list[RankedCode]:
-        lenders = self._lenders(case, code, choice)
-        return [other for other, _ in lenders if covers(tables().complications, other.code)]
+        known = self._naming.named(choice) | self._naming.named(code.code)
+        return [
+            other
+            for other, words in self._lenders(case, code, choice)
+            if covers(tables().complications, other.code) and all(stems & known for stems in words)
+        ]
 
     def _lenders(self, case: Case, code: RankedCode, choice: str) -> list[tuple[RankedCode, list[Stems]]]:
         """The findings beside a code whose words add to it, each with the meanings of its other words."""
@@ -79,7 +99,7 @@ class Specifier:
         for span in code.evidence[:1] if added else ():
             own = case.around(span, SENTENCE, 0)
             for other in case.assigned():
-                near = (x for x in other.evidence if _are_near(x, span) and other.code[:3] != code.code[:3])
+                near = (x for x in other.evidence if are_near(x, span) and other.code[:3] != code.code[:3])
                 if mention := next(near, None):
                     words = [naming.meanings(x) for x in case.around(mention, SENTENCE, 0) if x not in own]
                     words = [stems for stems in words if stems and stems.isdisjoint(naming.sides)]
@@ -125,15 +145,8 @@ class Specifier:
         hierarchy = self._hierarchy
         if hierarchy.code_set.system is System.PCS:
             return hierarchy.ends(code[:4])
-        if sites := looked_up(tables().sited, code):
-            return [
-                end
-                for x in hierarchy.code_set.descriptions
-                if len(x) == 3 and covers(sites, x)
-                for end in hierarchy.ends(x)
-            ]
-        return hierarchy.ends(code[:3])
-
-
-def _are_near(first: Span, second: Span) -> bool:
-    return max(first.start - second.end, second.start - first.end) < _NEAR_CHARACTERS
+        sites = looked_up(tables().sited, code)
+        categories = (
+            [x for x in hierarchy.code_set.descriptions if len(x) == 3 and covers(sites, x)] if sites else []
+        )
+        return [end for category in categories or [code[:3]] for end in hierarchy.ends(category)]
