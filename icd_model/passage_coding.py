@@ -7,6 +7,7 @@ from icd_model.artifact import TrainedModel
 from icd_model.codes.spelling import System
 from icd_model.documents import Span
 from icd_model.models.completeness import DEPTH, chance_of
+from icd_model.models.kinds import FOR_COMPARISON
 from icd_model.passages import Passage
 from icd_model.results import ContextMode, RankedCode, Setting
 from icd_model.rules.context import Contexts
@@ -50,7 +51,8 @@ class PassageCoder:
         ranked = self._model.predict(analysis, max(top, DEPTH))
         own = [_assigned(codes) for codes in ranked]
         ranked = [self._decided(analysis, n, codes, context, guidelines) for n, codes in enumerate(ranked)]
-        if self._lines and self._manifest.certificates.several_a_line:
+        manifest = self._manifest
+        if self._lines and manifest.certificates.several_a_line and manifest.kind not in FOR_COMPARISON:
             self._add_causes(self._lines, passages, ranked, context)
         found = []
         for number, (passage, codes) in enumerate(zip(passages, ranked, strict=True)):

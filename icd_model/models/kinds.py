@@ -19,6 +19,8 @@ KINDS = {
     "ensemble": "icd_model.models.ensemble:EnsembleModel",
 }
 DEFAULT_KIND = "evidence"
+FOR_COMPARISON = frozenset(KINDS) - {"evidence", "ensemble"}
+"""These follow published methods, so nothing codes a line's other causes for them."""
 
 
 def model_class(kind: str) -> type[CodingModel]:

@@ -73,6 +73,7 @@ class LineCauses:
         phrases = [words for words in _phrases(text, span.start, span.end) if words]
         spelled = (" ".join(self._abbreviations.get(fold(x[0]), x[0]) for x in words) for words in phrases)
         stems = _stems(code.description) - self._function_words
+        stems |= {stem[:size] for stem in stems for size in range(3, _STEM)} - self._function_words
         named = [words for words, own in zip(phrases, spelled, strict=True) if stems & _stems(own)]
         return [Span(words[0].start(), words[-1].end()) for words in named] or [span]
 

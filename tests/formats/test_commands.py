@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 
@@ -73,7 +74,7 @@ def test_train_reports_on_the_years_held_out(certificates):
     status, out, err = certificates
     assert status == 0
     assert "from 3 coded documents" in out
-    assert "F1                    1.0000" in out
+    assert re.search(r"F1 +1.0000", out)
     assert "lacks 1 of the labels' codes: I10.0" in err
     assert "context" in err
 
