@@ -16,7 +16,7 @@ from icd_model.errors import UserError
 from icd_model.format_1 import upgraded_manifest
 from icd_model.local_rules import LocalRule
 from icd_model.models.devices import choose_device
-from icd_model.models.kinds import model_class, typed_settings
+from icd_model.models.kinds import gains_from_gpu, model_class, typed_settings
 from icd_model.models.protocol import CodingModel, Loading
 from icd_model.models.report import Report
 from icd_model.practice import Practice
@@ -57,6 +57,10 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     certificates: CertificatePractice = msgspec.field(default_factory=CertificatePractice)
     rules: tuple[LocalRule, ...] = ()
     checksums: dict[str, str] = {}
+
+    @property
+    def gains_from_gpu(self) -> bool:
+        return gains_from_gpu(self.kind, self.settings)
 
 
 class _Versioned(msgspec.Struct):
@@ -132,9 +136,8 @@ def load_model(folder: Path, device: str = "auto") -> TrainedModel:
         if _checksum(folder / name) != checksum:
             raise _damaged(folder, f"{name} fails its checksum")
     code_set = read_code_set(folder)
-    source = Loading(
-        folder, code_set, manifest.language, manifest.report, choose_device(device), manifest.format_version
-    )
+    device = "cpu" if device == "auto" and not manifest.gains_from_gpu else choose_device(device)
+    source = Loading(folder, code_set, manifest.language, manifest.report, device, manifest.format_version)
     model = model_class(manifest.kind).load(source, typed_settings(manifest.kind, manifest.settings))
     if manifest.report.causes is None:
         return TrainedModel(manifest, code_set, model)

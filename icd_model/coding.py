@@ -32,9 +32,9 @@ from icd_model.text.context.cues import missing_cues_notice
 
 _INSTALLED = re.compile(r"ICD-10(-CM)? (\w+ )?\d{4}")
 """The names of the installed tables, whose descriptions are English."""
-_BATCH = 1024
-_REPORT = 16
-"""How many certificates a report counts for in a batch."""
+_BATCH_CHARACTERS = 500_000
+_A_LINE = 100
+"""The characters that a passage counts for besides its own."""
 
 
 class Predictor:
@@ -92,7 +92,7 @@ class Predictor:
         guidelines: Setting | None = None,
     ) -> Iterator[tuple[Document, Result]]:
         """Each document with its result, in order, holding one batch at a time."""
-        for batch in _batches(documents):
+        for batch in batches(documents):
             yield from zip(batch, self.code(batch, top, context, guidelines), strict=True)
 
     def _keeps(self, line: Line) -> bool:
@@ -126,14 +126,13 @@ class Predictor:
         return with_text(result, document)
 
 
-def _batches(documents: Iterable[Document]) -> Iterator[list[Document]]:
-    """Certificates are short, so many more of them make a batch."""
+def batches(documents: Iterable[Document]) -> Iterator[list[Document]]:
     batch: list[Document] = []
     weight = 0
     for document in documents:
         batch.append(document)
-        weight += 1 if document.lines and len(document.text) < 1000 else _REPORT
-        if weight >= _BATCH:
+        weight += len(document.text) + _A_LINE * (len(document.lines) or 1)
+        if weight >= _BATCH_CHARACTERS:
             yield batch
             batch, weight = [], 0
     if batch:

@@ -34,7 +34,8 @@ class PassageCoder:
         self._model, self._manifest = trained.model, trained.manifest
         language = trained.manifest.language
         self._cues = load_cues(language, trained.manifest.system is System.PCS)
-        self._rulebook = Rulebook(trained.code_set, language) if trained.manifest.practice.rules else None
+        practice = trained.manifest.practice
+        self._rulebook = Rulebook(trained.code_set, language, practice) if practice.rules else None
         self._lines = LineCauses(language) if trained.manifest.system is not System.PCS else None
 
     def code(
@@ -82,10 +83,10 @@ class PassageCoder:
         context: ContextMode,
         guidelines: Setting | None,
     ) -> list[RankedCode]:
-        passage, practice = analysis.passages[number], self._manifest.practice
+        passage = analysis.passages[number]
         if context == "apply" and self._rulebook and passage.line is None:
-            codes = self._rulebook.decide(analysis, number, codes, practice, guidelines or practice.setting)
-        elif context == "apply":
+            codes = self._rulebook.decide(analysis, number, codes, guidelines)
+        elif context == "apply" and (passage.line is None or analysis.scopes_of(number)):
             codes = Contexts(passage.text, analysis.scopes_of(number), analysis.sections_of(number)).apply(
                 codes
             )
@@ -123,7 +124,7 @@ class PassageCoder:
             return 1.0
         if (completeness := self._manifest.report.of(passage.kind).completeness) is None:
             return None
-        scores = ((code.score, code.assigned) for code in codes if code.assigned or not code.reason)
+        scores = [(code.score, code.assigned) for code in codes if code.assigned or not code.reason]
         return min(chance_of(completeness, scores, len(passage.text)), most)
 
 

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from icd_model.artifact import CertificatePractice, Manifest, TrainedModel
 from icd_model.certificate_training import has_several_a_line, with_dev_acceptance, with_selection
 from icd_model.codes.code_set import CodeSet
-from icd_model.codes.hierarchy import Hierarchy
+from icd_model.codes.hierarchy import Hierarchy, plain_codes
 from icd_model.codes.spelling import System, normalise_code
 from icd_model.coding import Predictor
 from icd_model.documents import Document, Term, without_line_codes
@@ -132,7 +132,8 @@ def fit(options: TrainOptions, data: TrainingData, dotted: bool = True) -> Train
         practice=_practice(options, data, model),
         certificates=CertificatePractice(several_a_line=has_several_a_line(data)),
     )
-    trained = TrainedModel(manifest, replace(data.code_set, index=None), model)
+    code_set = replace(data.code_set, index=None, plain=plain_codes(data.code_set.system))
+    trained = TrainedModel(manifest, code_set, model)
     is_wanted = options.underlying_cause and data.code_set.system is not System.PCS
     return with_selection(trained, options.review_causes, data) if is_wanted else trained
 

@@ -136,9 +136,11 @@ def _variants(
     chain: Chain, assigned: Sequence[RankedCode], codes: Sequence[RankedCode]
 ) -> Iterator[_Variant]:
     """A doubtful code gives way to the best other code for its words, or to nothing."""
-    for place, (code, condition) in enumerate(zip(assigned, chain.conditions, strict=False)):
+    conditions, person = chain.conditions, chain[1:]
+    for place, (code, condition) in enumerate(zip(assigned, conditions, strict=False)):
         if code.score < _SURE:
             rivals = (x for x in codes if x.line == code.line and not x.assigned and x.overlaps(code))
-            others = [condition._replace(code=rival.code) for rival in rivals][:1]
-            conditions = (*chain.conditions[:place], *others, *chain.conditions[place + 1 :])
-            yield _Variant(1 - code.score, chain._replace(conditions=conditions))
+            instead = (Condition(rival.code, condition.line),) if (rival := next(rivals, None)) else ()
+            yield _Variant(
+                1 - code.score, Chain(conditions[:place] + instead + conditions[place + 1 :], *person)
+            )

@@ -31,9 +31,6 @@ class _Tables(msgspec.Struct, frozen=True):
     linkages: list[_Linkage]
     stand_ins: dict[str, str]
 
-    def ranges(self, listed: str) -> str:
-        return " ".join(self.ranges(self.groups[x[1:]]) if x[0] == "@" else x for x in listed.split())
-
 
 class _Facts(NamedTuple):
     """What the tables say of one code."""
@@ -102,15 +99,20 @@ def _facts(code: str) -> _Facts:
     tables = _tables()
 
     def fits(listed: str) -> bool:
-        return covers(tables.ranges(listed), code)
+        return covers(_ranges(listed), code)
 
     return _Facts(
         next((why for why, listed in tables.passed_over.items() if fits(listed)), None),
-        next((tables.ranges(causes) for own, causes in tables.due_only_to.items() if fits(own)), None),
-        tuple(tables.ranges(causes) for own, causes in tables.obviously_due_to.items() if fits(own)),
-        tuple((tables.ranges(x.other), x.gives) for x in tables.linkages if fits(x.code)),
+        next((_ranges(causes) for own, causes in tables.due_only_to.items() if fits(own)), None),
+        tuple(_ranges(causes) for own, causes in tables.obviously_due_to.items() if fits(own)),
+        tuple((_ranges(x.other), x.gives) for x in tables.linkages if fits(x.code)),
         next((other for own, other in tables.stand_ins.items() if fits(own)), None),
     )
+
+
+@cache
+def _ranges(listed: str) -> str:
+    return " ".join(_ranges(_tables().groups[x[1:]]) if x[0] == "@" else x for x in listed.split())
 
 
 @cache

@@ -1,8 +1,10 @@
 """An edition of a classification: its codes, their descriptions and their parents."""
 
 import datetime
+from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 
 import msgspec
 
@@ -37,6 +39,8 @@ class CodeSet(msgspec.Struct, frozen=True):
     """The edition's first and last day, if they are known."""
     conversions: dict[str, str] = {}
     """For a code of an earlier edition, the one that has taken its place."""
+    plain: dict[str, bool] | None = None
+    """Where a `.9` does not tell whether a code adds nothing. A model keeps it, to spare reading the notes."""
     index: AlphabeticIndex | None = None
     """For training. A model does not keep it."""
 
@@ -45,20 +49,34 @@ class CodeSet(msgspec.Struct, frozen=True):
 
     def describe(self, code: str) -> str:
         """The code's description; a national extension takes its nearest listed ancestor's."""
-        current: str | None = code
-        while current is not None:
-            if current in self.descriptions:
-                return self.descriptions[current]
-            current = _parent(current, self.system)
-        return ""
+        if (own := self.descriptions.get(code)) is not None:
+            return own
+        return "" if (parent := _parent(code, self.system)) is None else self.describe(parent)
 
-    def children(self) -> dict[str, list[str]]:
-        """The direct children of each code that has any. Built on each call: keep it."""
-        found: dict[str, list[str]] = defaultdict(list)
-        for code in self.descriptions:
-            if (parent := _parent(code, self.system)) is not None:
-                found[parent].append(code)
-        return dict(found)
+    def children(self) -> Mapping[str, list[str]]:
+        """The direct children of each code that has any. It remembers what it has found: keep it."""
+        return _Children(self)
+
+
+class _Children(Mapping[str, list[str]]):
+    def __init__(self, code_set: CodeSet) -> None:
+        self._codes, self._system = sorted(code_set.descriptions), code_set.system
+        self._of = lru_cache(maxsize=len(self._codes))(self._find)
+
+    def __getitem__(self, code: str) -> list[str]:
+        if found := self._of(code):
+            return found
+        raise KeyError(code)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(dict.fromkeys(filter(None, (_parent(code, self._system) for code in self._codes))))
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+    def _find(self, code: str) -> list[str]:
+        below = self._codes[bisect_left(self._codes, code) : bisect_left(self._codes, f"{code}~")]
+        return [other for other in below if _parent(other, self._system) == code]
 
 
 def build_code_set(

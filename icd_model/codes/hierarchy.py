@@ -56,6 +56,12 @@ class Hierarchy:
         return current and self.unspecified(current)
 
     def _adds_nothing(self, code: str) -> bool:
-        if self.code_set.system is System.CM and code in (plain := tabular_notes().unspecified):
-            return plain[code]
-        return code.endswith(".9")
+        plain = self.code_set.plain
+        return (plain_codes(self.code_set.system) if plain is None else plain).get(code, code.endswith(".9"))
+
+
+@cache
+def plain_codes(system: System) -> dict[str, bool]:
+    """For `CodeSet.plain`."""
+    known = tabular_notes().unspecified if system is System.CM else {}
+    return {code: is_plain for code, is_plain in known.items() if is_plain != code.endswith(".9")}

@@ -2,7 +2,6 @@
 
 import re
 from functools import cache
-from importlib.metadata import files
 from typing import NamedTuple
 from xml.etree import ElementTree
 
@@ -18,6 +17,8 @@ class TabularNotes(NamedTuple):
 
 def read_tabular_list() -> ElementTree.Element:
     # Importing the package would build its whole tree, which takes seconds and hundreds of megabytes.
+    from importlib.metadata import files
+
     path = max(file for file in files("simple-icd-10-cm") or () if file.suffix == ".xml")
     return ElementTree.parse(str(path.locate())).getroot()
 

@@ -1,4 +1,11 @@
-"""Where torch computes."""
+"""Where models compute, and on how many cores."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+
+from threadpoolctl import ThreadpoolController
 
 from icd_model.errors import UserError
 
@@ -9,16 +16,44 @@ def choose_device(name: str) -> str:
         return name
     if name not in {"auto", "cuda"}:
         raise UserError(f"Unknown device {name!r}. Use auto, cpu or cuda.")
-    import torch
-
-    if torch.cuda.is_available():
+    if can_use_cuda():
         return "cuda"
     if name == "cuda":
         raise UserError("No CUDA device is available to torch. Use --device cpu.")
     return "cpu"
 
 
-def limit_threads(threads: int) -> None:
+@cache
+def can_use_cuda() -> bool:
+    """Found by trying, since torch also lists a card that it has no kernels for."""
     import torch
 
-    torch.set_num_threads(threads)
+    try:
+        return torch.cuda.is_available() and torch.ones(2, device="cuda").square().sum().item() == 2
+    except RuntimeError:
+        return False
+
+
+def cores() -> int:
+    """Those that this process may use, unless OMP_NUM_THREADS says otherwise."""
+    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    asked = os.environ.get("OMP_NUM_THREADS", "")
+    return int(asked) if asked.isdecimal() and int(asked) else allowed
+
+
+def limit_threads(threads: int) -> None:
+    """For the whole process: for the libraries that are loaded, and for those that are not yet."""
+    os.environ.update(
+        dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), str(threads))
+    )
+    ThreadpoolController().limit(limits=threads)
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """For small products in numpy, whose threads would only wait for each other."""
+    with _libraries().limit(limits=1, user_api="blas"):
+        yield
+
+
+_libraries = cache(ThreadpoolController)

@@ -30,6 +30,13 @@ def model_class(kind: str) -> type[CodingModel]:
     return found
 
 
+def gains_from_gpu(kind: str, settings: Mapping[str, Any]) -> bool:
+    """Whether a trained model with these settings codes faster on a GPU. The others never touch one."""
+    if kind == "ensemble":
+        return any(gains_from_gpu(member.strip(), {}) for member in settings["members"].split(","))
+    return kind in {"attention", "seq2seq"} or settings.get("encoder", "none") != "none"
+
+
 def typed_settings(kind: str, given: Mapping[str, Any]) -> Any:
     """The kind's settings from names and values as typed after `--set`."""
     settings = model_class(kind).Settings

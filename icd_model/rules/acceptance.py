@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from math import prod
 
 from icd_model.documents import Document
 from icd_model.models.report import Report
-from icd_model.passages import PassageKind, kind_of
+from icd_model.passages import PASSAGE_KINDS, PassageKind, kind_of
 from icd_model.results import CAME_WITH_LINE, RankedCode, Result, UnderlyingCause
 
 
@@ -17,8 +18,12 @@ class AcceptancePolicy:
 
     def threshold(self, kind: PassageKind) -> float | None:
         """None if the model has not shown the target precision on this kind: nothing is pre-accepted."""
-        level = self.report.of(kind).reaching(self.target_precision)
-        return level.threshold if level else None
+        return self._thresholds[kind]
+
+    @cached_property
+    def _thresholds(self) -> dict[PassageKind, float | None]:
+        levels = {kind: self.report.of(kind).reaching(self.target_precision) for kind in PASSAGE_KINDS}
+        return {kind: level.threshold if level else None for kind, level in levels.items()}
 
     def preaccepts(self, code: RankedCode) -> bool:
         threshold = self.threshold(kind_of(code.line))

@@ -3,7 +3,9 @@
 from bisect import bisect_right
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from itertools import accumulate
+
+import msgspec
 
 from icd_model.documents import Span
 from icd_model.results import NOT_THE_PATIENTS, Context, RankedCode
@@ -24,7 +26,7 @@ _STEM = 4
 _folded = lru_cache(maxsize=20_000)(fold_phrase)
 
 
-class Mention(NamedTuple):
+class Mention(msgspec.Struct, frozen=True, gc=False):
     span: Span
     context: Context
     cue: Span | None
@@ -38,6 +40,7 @@ class Contexts:
         self._text, self._scopes, self._sections = text, scopes, sections
         self._starts = [scope.start for scope in scopes]
         self._headings = [part.start for part in sections]
+        self._reaches = list(accumulate((scope.end for scope in scopes), max))
 
     def apply(self, codes: list[RankedCode]) -> list[RankedCode]:
         """The codes, with those that are not the patient's unassigned and last."""
@@ -86,7 +89,7 @@ class Contexts:
         best = None
         for at in range(bisect_right(self._starts, span.end - 1) - 1, -1, -1):
             scope = self._scopes[at]
-            if scope.start < span.start - 2 * LONGEST_SCOPE:
+            if self._reaches[at] <= span.start or scope.start < span.start - 2 * LONGEST_SCOPE:
                 break
             anchor = span.start if scope.forward else span.end - 1
             if (

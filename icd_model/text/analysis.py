@@ -6,13 +6,15 @@
 [Scope(start=7, end=29, cue=Span(start=7, end=13), context='negated', forward=True)]
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+import msgspec
 import numpy as np
 
-from icd_model.arrays import Flags, Hashes, Integers
+from icd_model.arrays import Hashes, Integers
 from icd_model.documents import Span
 from icd_model.passages import Passage
 from icd_model.results import Context
@@ -25,7 +27,7 @@ _HEAD = 3
 """The length of the shortest beginning."""
 
 
-class Scope(NamedTuple):
+class Scope(msgspec.Struct, frozen=True, gc=False):
     """In offsets of the untouched text."""
 
     start: int
@@ -50,20 +52,17 @@ class Analysis:
         self.tokens = layout.tokens
         self.items: Integers = layout.item
         self.scopes = scopes
-        self._beginning: dict[tuple[str, ...], Flags] = {}
+        self._beginning: dict[tuple[str, ...], dict[int, list[tuple[int, int, str]]]] = {}
 
     def words(self) -> list[list[str]]:
         """The folded words of each passage."""
         return [self.tokens.words(number) for number in range(len(self.passages))]
 
-    def forms_beginning(self, beginnings: tuple[str, ...]) -> Flags:
-        """An item for each of the tokens' forms, and a last one for a token that has none."""
-        if beginnings not in self._beginning:
-            forms, found = self.tokens.forms, np.zeros(len(self.tokens.forms) + 1, bool)
-            likely = np.flatnonzero(np.isin(self._heads, _heads_of(beginnings)))
-            found[likely] = [forms[at].startswith(beginnings) for at in likely.tolist()]
-            self._beginning[beginnings] = found
-        return self._beginning[beginnings]
+    def words_beginning(self, passage: int, beginnings: tuple[str, ...]) -> list[tuple[int, int, str]]:
+        """Each folded, after its start and its end."""
+        if (found := self._beginning.get(beginnings)) is None:
+            found = self._beginning[beginnings] = self._all_beginning(beginnings)
+        return found.get(passage, [])
 
     def scopes_of(self, passage: int) -> list[Scope]:
         starts, listed = self._listed
@@ -72,6 +71,21 @@ class Analysis:
     def sections_of(self, passage: int) -> list[Part]:
         """Those that are not narrative."""
         return self._parts.get(passage, [])
+
+    def _all_beginning(self, beginnings: tuple[str, ...]) -> dict[int, list[tuple[int, int, str]]]:
+        tokens, wanted = self.tokens, np.zeros(len(self.tokens.forms) + 1, bool)
+        likely = np.flatnonzero(np.isin(self._heads, _heads_of(beginnings)))
+        wanted[likely] = [tokens.forms[at].startswith(beginnings) for at in likely.tolist()]
+        own, found = np.flatnonzero(wanted[tokens.form]), defaultdict(list)
+        columns = (
+            tokens.starts.searchsorted(own, "right") - 1,
+            tokens.start[own],
+            tokens.end[own],
+            tokens.form[own],
+        )
+        for passage, start, end, form in zip(*(column.tolist() for column in columns), strict=True):
+            found[passage].append((start, end, tokens.forms[form]))
+        return found
 
     @cached_property
     def _heads(self) -> Hashes:

@@ -5,14 +5,16 @@ import zlib
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import batched
+from functools import cached_property
+from itertools import batched, repeat
 from typing import NamedTuple
 
 import msgspec
 import numpy as np
 import Stemmer
+from numpy.typing import NDArray
 
-from icd_model.arrays import Floats, Hashes, Indexes, Offsets, Pointers, owners_of, pointers
+from icd_model.arrays import Flags, Floats, Hashes, Indexes, Integers, Offsets, Pointers, owners_of, pointers
 from icd_model.text.abbreviations import written_out
 from icd_model.text.language import Language
 from icd_model.text.lookalikes import Lookalikes, spell
@@ -22,6 +24,7 @@ READINGS = 6
 """A word's own stem, then its lookalikes."""
 _FUNCTION, _LETTERED, _SINGLE, _CUT_SHORT, _CONJUNCTION, _CONNECTIVE = 1, 2, 4, 8, 16, 32
 _MOST_REMEMBERED = 300_000
+_BEGINNING = 10
 
 
 class Vocabulary(msgspec.Struct, frozen=True):
@@ -63,16 +66,32 @@ class StemmedTokens(NamedTuple):
     """(words, READINGS): how like each it is."""
 
 
+class KnownWords(NamedTuple):
+    """What a lexicon has worked out, so that another need not."""
+
+    words: NDArray[np.uint8]
+    """In UTF-8, a line each."""
+    role: Integers
+    key: Hashes
+    readings: Indexes
+    likeness: Floats
+
+
+_NO_WORDS = KnownWords(
+    np.zeros(0, np.uint8),
+    np.zeros(0, np.int8),
+    np.zeros((0, 2), np.int64),
+    np.zeros((0, READINGS), np.int32),
+    np.zeros((0, READINGS), np.float32),
+)
+
+
 class Lexicon:
-    def __init__(self, vocabulary: Vocabulary) -> None:
-        self.vocabulary = vocabulary
+    def __init__(self, vocabulary: Vocabulary, known: KnownWords | None = None) -> None:
+        self.vocabulary, self._known = vocabulary, known
         language = vocabulary.language
         self._stemmer = WordStemmer(language)
         self._numbers = {stem: number for number, stem in enumerate(vocabulary.stems)}
-        stems = list(vocabulary.targets.values())
-        lengths = [len(vocabulary.stems[stem]) for stem in stems]
-        self._lookalikes = Lookalikes(spell(list(vocabulary.targets), lengths, stems))
-        self._targets = [*sorted(vocabulary.targets), "\U0010ffff"]
         self._roles: Counter[str] = Counter()
         for role, words in (
             (_FUNCTION, language.function_words),
@@ -84,6 +103,13 @@ class Lexicon:
         pairs = [pair.split("/") for pair in language.opposites.split()]
         self._opposites = [*pairs, *(pair[::-1] for pair in pairs)]
         self._forget()
+
+    def known(self) -> KnownWords:
+        """Only words of the vocabulary's stems, so that it holds nothing of any other text."""
+        rows = np.flatnonzero(self._readings[: len(self._rows), 0] >= 0)
+        words = "\n".join(np.array(list(self._rows), object)[rows]).encode()
+        arrays = (array[rows] for array in (self._role, self._key, self._readings, self._likeness))
+        return KnownWords._make((np.frombuffer(words, np.uint8), *arrays))
 
     def stem_number(self, word: str) -> int:
         return self._numbers.get(self._stemmer([word])[1][0], -1)
@@ -123,18 +149,33 @@ class Lexicon:
             likeness=self._likeness,
         )
 
+    @cached_property
+    def _lookalikes(self) -> Lookalikes:
+        vocabulary = self.vocabulary
+        stems = list(vocabulary.targets.values())
+        return Lookalikes(spell(list(vocabulary.targets), [len(vocabulary.stems[x]) for x in stems], stems))
+
+    @cached_property
+    def _targets(self) -> list[str]:
+        return [*sorted(self.vocabulary.targets), "\U0010ffff"]
+
+    @cached_property
+    def _beginnings(self) -> NDArray[np.str_]:
+        return np.array(self.vocabulary.stems, f"U{_BEGINNING}")
+
     def _forget(self) -> None:
-        self._rows: dict[str, int] = {}
-        self._role, self._key = np.zeros(0, np.int8), np.zeros((0, 2), np.int64)
-        self._readings = np.zeros((0, READINGS), np.int32)
-        self._likeness = np.zeros((0, READINGS), np.float32)
+        words, self._role, self._key, self._readings, self._likeness = self._known or _NO_WORDS
+        self._rows = dict(zip(words.tobytes().decode().split("\n"), range(len(self._role)), strict=False))
 
     def _rows_of(self, forms: Sequence[str]) -> Indexes:
         rows = self._rows
-        if new := list(dict.fromkeys(form for form in forms if form not in rows)):
+        found = np.fromiter(map(rows.get, forms, repeat(-1)), np.int64, len(forms))
+        if missing := [forms[at] for at in np.flatnonzero(found < 0).tolist()]:
+            new = list(dict.fromkeys(missing))
             self._learn(new)
             rows.update(zip(new, range(len(rows), len(rows) + len(new)), strict=True))
-        return np.array([rows[form] for form in forms], np.int64)
+            found[found < 0] = [rows[form] for form in missing]
+        return found
 
     def _role_of(self, word: str, respelled: str) -> int:
         role = self._roles.get(word, 0) + _SINGLE * (len(word) == 1)
@@ -146,7 +187,7 @@ class Lexicon:
     def _learn(self, words: list[str]) -> None:
         rows = slice(len(self._rows), len(self._rows) + len(words))
         if rows.stop > len(self._key):
-            size = 2 * rows.stop
+            size = 3 * rows.stop // 2
             self._role, self._key = np.resize(self._role, size), np.resize(self._key, (size, 2))
             self._readings = np.resize(self._readings, (size, READINGS))
             self._likeness = np.resize(self._likeness, (size, READINGS))
@@ -159,20 +200,22 @@ class Lexicon:
         alike, likeness = self._lookalikes.find(
             spell(respelled, [len(stem) for stem in stems], numbers), READINGS - 1
         )
-        names = self.vocabulary.stems
-        for row, own in enumerate(alike.tolist() if self._opposites else ()):
-            if own[0] >= 0:
-                barred, same = self._opposite_beginnings(stems[row]), stems[row][:6]
-                for place, other in enumerate(own):
-                    if other >= 0 and names[other].startswith(barred) and names[other][:6] != same:
-                        alike[row, place], likeness[row, place] = -1, 0
+        barred = self._are_opposite(np.array(stems, self._beginnings.dtype), alike)
+        alike[barred], likeness[barred] = -1, 0
         self._readings[rows, 1:], self._likeness[rows, 1:] = alike, likeness
 
-    def _opposite_beginnings(self, stem: str) -> tuple[str, ...]:
-        pairs = [(own, other) for own, other in self._opposites if stem.startswith(own) and stem != own]
-        return tuple(
-            other if own and other else other + stem[len(own) : len(own) + 3] for own, other in pairs
-        )
+    def _are_opposite(self, stems: NDArray[np.str_], alike: Indexes) -> Flags:
+        """Whether each stem's lookalikes begin with the opposite of its own beginning."""
+        row, place = np.nonzero(alike >= 0)
+        ours, theirs, barred = stems[row], self._beginnings[alike[row, place]], np.zeros(alike.shape, bool)
+        differ = np.flatnonzero(ours.astype("U6") != theirs.astype("U6"))
+        for own, other in self._opposites:
+            pairs = differ[np.strings.startswith(*((ours[differ], own) if own else (theirs[differ], other)))]
+            if len(pairs):
+                rest = "" if own and other else np.strings.slice(ours[pairs], len(own), len(own) + 3)
+                pairs = pairs[np.strings.startswith(theirs[pairs], other + rest) & (ours[pairs] != own)]
+                barred[row[pairs], place[pairs]] = True
+        return barred
 
 
 def build_vocabulary(

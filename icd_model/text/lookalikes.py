@@ -86,14 +86,20 @@ def _search(
             if starts[gram + 1] - starts[gram] > _COMMON and end - start - skipped > 6:
                 skipped += 1
                 continue
-            for other in postings[starts[gram] : starts[gram + 1]]:
-                touched[seen] = other
+            for item in range(np.uint64(starts[gram]), np.uint64(starts[gram + 1])):
+                other = np.uint32(postings[item])
+                touched[np.uint64(seen)] = other
                 seen += shared[other] == 0
                 shared[other] += 1
         shortlist[:], overlap[:] = -1, 0.24
-        least = 1 if end - start <= 5 else 2
-        for other in touched[:seen]:
-            if shared[other] >= least and known.stem[other] != words.stem[word]:
+        least, rivals = 1 if end - start <= 5 else 2, 0
+        for place in range(seen):
+            other = np.uint32(touched[place])
+            touched[np.uint64(rivals)], is_rival = other, shared[other] >= least
+            shared[other] *= is_rival
+            rivals += is_rival
+        for other in touched[:rivals]:
+            if known.stem[other] != words.stem[word]:
                 length = known.starts[other + 1] - known.starts[other]
                 dice = (2 * shared[other] + skipped) / (length + end - start)
                 if dice > overlap[-1]:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from icd_model.arrays import Flags, Hashes, Indexes, Integers, Offsets, Pointers
+from icd_model.arrays import Flags, Hashes, Indexes, Integers, Offsets, Pointers, mix
 from icd_model.compiled import compiled, inlined
 from icd_model.documents import Span
 from icd_model.text.folding import fold
@@ -214,14 +214,18 @@ def _past_hyphenation(characters: _Characters, at: int, stop: int) -> int:
 def _distinct(spelling: Hashes, symbol: Integers) -> tuple[Indexes, Indexes]:
     """Numbers the distinct spellings, and gives the first token that has each."""
     form, examples = np.full(len(symbol), -1, np.int64), np.empty(len(symbol), np.int64)
-    numbers = {np.int64(0): 0 for _ in range(0)}
+    shift = 62 - int(np.log2(len(symbol) + 1))
+    slots, count = np.zeros(1 << 64 - shift, np.int32), 0
     for token in range(len(symbol)):
         if symbol[token] >= WORD:
-            count = len(numbers)
-            form[token] = numbers.setdefault(spelling[token], count)
-            if form[token] == count:
-                examples[count] = token
-    return form, examples[: len(numbers)]
+            at = np.int64(np.uint64(mix(spelling[token], 0)) >> np.uint64(shift))
+            while slots[at] and spelling[examples[slots[at] - 1]] != spelling[token]:
+                at = (at + 1) & (len(slots) - 1)
+            if not slots[at]:
+                examples[count], slots[at] = token, count + 1
+                count += 1
+            form[token] = slots[at] - 1
+    return form, examples[:count]
 
 
 @compiled

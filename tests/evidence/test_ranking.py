@@ -16,10 +16,10 @@ def learned():
 
 
 def ranked(learned, text, *rerankers):
-    ranker = make_ranker(learned.networks["reports"], learned.proposer.tables.catalogue, "cpu")
+    ranker = make_ranker(learned.networks["reports"], learned.proposer.tables.catalogue)
     _, query, found, _ = propose(learned, text)
     scored = replace(ranker, rerankers=[*ranker.rerankers, *rerankers]).rank(query, found)
-    return decode(query, scored, Names(learned.codes, learned.codes, learned.entries), 0.5, 10)[0]
+    return decode(query, scored, Names(learned.codes, str, learned.entries), 0.5, 10)[0]
 
 
 class AgainstCapitals:
@@ -45,8 +45,8 @@ def test_a_reranker_reads_the_text_at_each_matchs_offsets(learned):
 def test_a_rows_output_owes_nothing_to_its_batch(learned):
     network = learned.networks["reports"].matches
     rows = propose(learned, *(document.text for document in reports(20, seed=3))).candidates.features
-    alone = np.vstack([forward(network, rows[at : at + 1], "cpu") for at in range(len(rows))])
-    assert (forward(network, rows, "cpu") == alone).all()
+    alone = np.vstack([forward(network, rows[at : at + 1]) for at in range(len(rows))])
+    assert (forward(network, rows) == alone).all()
 
 
 def test_a_network_finds_its_columns_by_name_when_others_are_added_or_moved(learned):
@@ -54,6 +54,6 @@ def test_a_network_finds_its_columns_by_name_when_others_are_added_or_moved(lear
     rows = propose(learned, "Presenta fiebre y tos.").candidates.features
     moved = np.hstack((np.full((len(rows), 1), 9, np.float32), rows[:, ::-1]))
     rebound = reading_from(network, saved, ["match.new", *saved[::-1]])
-    assert (forward(rebound, moved, "cpu") == forward(network, rows, "cpu")).all()
+    assert (forward(rebound, moved) == forward(network, rows)).all()
     with pytest.raises(UserError, match=r"match\.coverage"):
         reading_from(network, saved, [name for name in saved if name != "match.coverage"])

@@ -59,9 +59,10 @@ def write_whole(out: Path, write: Callable[[Path], None]) -> None:
 
 def _write_jsonl(coded: Coded, path: Path, options: ExportOptions) -> None:
     encode = msgspec.json.Encoder().encode
-    with path.open("wb") as file:
+    with path.open("wb", buffering=2**18) as file:
         for document, results in coded:
-            file.write(encode(results[0] if len(results) == 1 else _joint_record(document, results)) + b"\n")
+            file.write(encode(results[0] if len(results) == 1 else _joint_record(document, results)))
+            file.write(b"\n")
 
 
 def _joint_record(document: Document, results: Sequence[Result]) -> dict[str, object]:

@@ -1,6 +1,7 @@
 """A file that holds one document, as text: plain, DOCX, PDF, RTF or HTML."""
 
 import io
+import os
 import re
 from pathlib import Path
 from typing import NamedTuple
@@ -49,9 +50,10 @@ def read_text(path: Path, options: ReadOptions) -> str:
 
 
 def read_whole(path: Path) -> bytes:
-    if path.stat().st_size > limits.FILE_BYTES:
-        raise limits.too_large(path.name)
-    return path.read_bytes()
+    with path.open("rb", buffering=0) as file:
+        if os.fstat(file.fileno()).st_size > limits.FILE_BYTES:
+            raise limits.too_large(path.name)
+        return file.readall()
 
 
 def convert(content: bytes, name: str, suffix: str, options: ReadOptions) -> Converted:

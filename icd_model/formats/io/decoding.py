@@ -7,8 +7,6 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 
-import ftfy
-
 from icd_model.errors import Option, UserError
 from icd_model.formats.limits import ROW_CHARACTERS, too_long
 from icd_model.formats.options import ReadOptions
@@ -29,7 +27,8 @@ _BYTE_ORDER_MARKS = {
 _ACCENTED_WORD = re.compile(rb"[A-Za-z]{0,12}[\x80-\xff][A-Za-z\x80-\xff]{0,40}")
 _WINDOWS_ODDS = 1.3
 _WAS_MULTIBYTE = re.compile(r"[^\0-\x7f](?:[^\0-\x7f]|(?<=[ÂÃ])[ ?])")
-"""Garbling leaves two odd characters in a row. A text with none is spared the library's slow look."""
+"""Garbling leaves two odd characters in a row. The library's slow look is kept to the text near those."""
+_NEAR = 6
 
 
 def decode(content: bytes, name: str, options: ReadOptions) -> str:
@@ -59,7 +58,12 @@ def read_lines(path: Path, options: ReadOptions) -> Iterator[str]:
 
 def repaired(text: str) -> str:
     """Undoes the garbling of accents by a program that once read the text in the wrong encoding."""
-    return text if text.isascii() or not _WAS_MULTIBYTE.search(text) else ftfy.fix_encoding(text)
+    if text.isascii() or not (odd := [match.span() for match in _WAS_MULTIBYTE.finditer(text)]):
+        return text
+    import ftfy
+
+    is_garbled = any(ftfy.badness.is_bad(text[max(start - _NEAR, 0) : end + _NEAR]) for start, end in odd)
+    return ftfy.fix_encoding(text) if is_garbled else text
 
 
 def _encoding(blocks: Iterable[bytes], options: ReadOptions) -> str:

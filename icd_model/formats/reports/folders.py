@@ -1,7 +1,9 @@
 """Folders with a file a document: plain, annotated in brat, or a CodiEsp split."""
 
+import os
 import unicodedata
 from collections.abc import Iterator, Sequence
+from operator import itemgetter
 from pathlib import Path
 
 from icd_model.documents import Document
@@ -47,18 +49,19 @@ def read_files(
 
     Offsets into a text that is `untouched`, or annotated, count its own characters, so it is not converted.
     """
-    previous = None
-    for name in sorted(names, key=_id_of):
-        if previous and _id_of(name) == _id_of(previous):
+    previous = previous_id = None
+    for own_id, name in sorted(((_id_of(name), name) for name in names), key=itemgetter(0)):
+        if own_id == previous_id:
             raise UserError(f"{previous} and {name} would have the same id. Rename one.")
-        previous, path, key = name, folder / name, options.id_prefix + _id_of(name)
-        annotations = path.with_suffix(".ann")
-        if untouched or (path.suffix.lower() in PLAIN_SUFFIXES and annotations.is_file()):
+        previous, previous_id, path, key = name, own_id, folder / name, options.id_prefix + own_id
+        stem, suffix = os.path.splitext(path)  # noqa: PTH122
+        # pathlib would take as long as reading the file does.
+        is_annotated = suffix.lower() in PLAIN_SUFFIXES and os.path.isfile(f"{stem}.ann")  # noqa: PTH113
+        if untouched or is_annotated:
             text = read_text(path, options)
-            is_labelled = not options.ignore_labels and annotations.is_file()
-            yield Document(
-                key, text, labels=read_annotations(annotations, text, options) if is_labelled else None
-            )
+            is_labelled = is_annotated and not options.ignore_labels
+            labels = read_annotations(Path(f"{stem}.ann"), text, options) if is_labelled else None
+            yield Document(key, text, labels=labels)
         else:
             text, changed = read_document(path, options, name)
             yield Document(key, text, converted=changed)
@@ -92,6 +95,9 @@ def read_codiesp(texts: Path, options: ReadOptions, account: Account) -> Iterato
     documents = read_files(
         texts, [x for x in names if not x.endswith(".ann")], options, is_plain and bool(label_files)
     )
+    if not label_files:
+        yield from documents
+        return
     with open_tables([] if options.ignore_labels else label_files, options, account) as tables:
         yield from attach_labels(documents, tables, options, complete=bool(tables))
 

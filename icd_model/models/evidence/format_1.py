@@ -1,5 +1,6 @@
 """Reads model format 1, which knew its columns only by their places. These lists must never change."""
 
+from collections.abc import Buffer
 from typing import Any
 
 import msgspec
@@ -40,7 +41,7 @@ _ACRONYM = 4
 """The source of entries made of a term's initials, which are no longer matched."""
 
 
-def upgrade(content: bytes, stored: dict[str, Any]) -> tuple[bytes, dict[str, Any]]:
+def upgrade(content: Buffer, stored: dict[str, Any]) -> tuple[Buffer, dict[str, Any]]:
     """The two files as format 2 has them."""
     words, arrays = msgspec.json.decode(content), {_renamed(name): array for name, array in stored.items()}
     del words["vocabulary"]["language"]["negators"]

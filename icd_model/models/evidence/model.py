@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from icd_model.codes.code_set import CodeSet
+from icd_model.models.devices import one_thread
 from icd_model.models.evidence.batches import make_batch
 from icd_model.models.evidence.ranking.decode import Names, assign_line, decode
 from icd_model.models.evidence.ranking.ranker import make_ranker
@@ -23,15 +24,13 @@ class EvidenceModel:
     Settings = EvidenceSettings
     needs_aligned_lines = True
 
-    def __init__(self, learned: Learned, code_set: CodeSet, report: Report, device: str) -> None:
+    def __init__(self, learned: Learned, code_set: CodeSet, report: Report) -> None:
         self.report, self._learned = report, learned
-        self._lexicon = Lexicon(learned.vocabulary)
-        self._names = Names(
-            learned.codes, [code_set.describe(code) for code in learned.codes], learned.entries
-        )
+        self._lexicon = Lexicon(learned.vocabulary, learned.known)
+        self._names = Names(learned.codes, code_set.describe, learned.entries)
         catalogue, everyday = learned.proposer.tables.catalogue, bool(learned.proposer.is_everyday.any())
         self._rankers = {
-            kind: make_ranker(learned.networks.get(kind), catalogue, device, everyday and kind == "reports")
+            kind: make_ranker(learned.networks.get(kind), catalogue, everyday and kind == "reports")
             for kind in PASSAGE_KINDS
         }
 
@@ -40,8 +39,9 @@ class EvidenceModel:
         from icd_model.models.evidence.training.fit import fit_model
 
         learned, report = fit_model(data, settings)
-        return cls(learned, data.code_set, report, data.device)
+        return cls(learned, data.code_set, report)
 
+    @one_thread()
     def predict(self, analysis: Analysis, top: int) -> list[list[RankedCode]]:
         self._lexicon.trim()
         passages, batch = analysis.passages, make_batch(analysis, self._lexicon)
@@ -67,4 +67,4 @@ class EvidenceModel:
     @classmethod
     def load(cls, source: Loading, settings: EvidenceSettings) -> Self:
         learned = load_learned(source.folder, source.format_version, settings)
-        return cls(learned, source.code_set, source.report, source.device)
+        return cls(learned, source.code_set, source.report)

@@ -18,7 +18,7 @@ from icd_model.models.evidence.retrieval.profiles import Profiles
 from icd_model.models.evidence.retrieval.senses import senses_of
 from icd_model.models.evidence.settings import EvidenceSettings
 from icd_model.models.evidence.terminology.catalogue import Catalogue
-from icd_model.models.evidence.terminology.counts import Counts
+from icd_model.models.evidence.terminology.counts import Counts, Needs
 from icd_model.models.evidence.terminology.index import Index
 from icd_model.models.evidence.terminology.substitutions import Substitutions
 from icd_model.models.evidence.terminology.wordings import Source
@@ -34,6 +34,7 @@ class Tables(NamedTuple):
     counts: Counts
     profiles: Profiles
     targets: TargetCounts
+    needed: Needs
 
 
 class Proposal(NamedTuple):
@@ -48,8 +49,8 @@ class Proposal(NamedTuple):
 class Proposer:
     def __init__(self, tables: Tables, search: Search, settings: EvidenceSettings) -> None:
         self.tables, self.search = tables, search
-        catalogue, index, _, counts, profiles, _ = tables
-        self._sources: list[CandidateSource] = [Matcher(index, counts, search)]
+        catalogue, index, _, counts, profiles, _, needed = tables
+        self._sources: list[CandidateSource] = [Matcher(index, counts, needed, search)]
         if settings.classifier:
             self._sources.append(Classifier(profiles, index, catalogue, counts))
         if settings.neighbours:
@@ -61,14 +62,17 @@ class Proposer:
 
     def propose(self, passages: Sequence[Passage], batch: Batch, chosen: Indexes) -> Iterator[Proposal]:
         """For the chosen passages of a batch, a few at a time."""
-        catalogue, index, substitutions, counts, _, targets = self.tables
+        catalogue, index, substitutions, counts, _, targets, _ = self.tables
         for part in chunks(batch, chosen):
             own = select(batch, part)
             senses = senses_of(own.tokens, substitutions, counts.used)
             query = Query([passages[number] for number in part.tolist()], own, senses)
             matches, opinions = retrieve(self._sources, query, index)
-            described = describe(own, senses, matches, index, catalogue, counts)
+            described = describe(own, senses, matches, index, catalogue, counts, len(self.columns))
             described.features[:, Feature.HAS_EVERYDAY_NAME] = self.is_everyday[index.code[matches.entry]]
+            if opinions:
+                described.features[:, len(MATCH_COLUMNS) : -len(TARGET_COLUMNS)] = np.hstack(opinions)
+            encode_targets(targets, described.keys, described.features)
             candidates = Candidates(
                 passage=matches.passage,
                 code=index.code[matches.entry],
@@ -77,6 +81,6 @@ class Proposer:
                 tokens=described.tokens,
                 first=described.first,
                 last=described.last,
-                features=np.hstack((described.features, *opinions, encode_targets(targets, described.keys))),
+                features=described.features,
             )
             yield Proposal(part, query, candidates, described.keys)

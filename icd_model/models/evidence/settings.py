@@ -15,6 +15,7 @@ PARTS = (
     "target_counts",
     "competition",
     "line_context",
+    "screening",
 )
 """The settings that switch a part of the model off, to measure what it earns."""
 
@@ -29,7 +30,9 @@ class EvidenceSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     lookalikes: bool = True
     substitutions: bool = True
     classifier: bool = True
-    neighbours: bool = True
+    neighbours: bool | None = None
+    """Left to itself, it is on for certificates and for thousands of reports."""
     target_counts: bool = True
     competition: bool = True
     line_context: bool = True
+    screening: bool = True

@@ -1,13 +1,15 @@
 """A trained model as two files: its words and the names of its columns as JSON, and its arrays."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, get_type_hints
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import NDArray
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import save_file
 
 from icd_model.models.evidence.features.columns import KEY_NAMES
 from icd_model.models.evidence.features.target_counts import SLOT, TargetCounts, salts_of
@@ -18,9 +20,11 @@ from icd_model.models.evidence.ranking.network import Network, reading_from
 from icd_model.models.evidence.ranking.ranker import Networks
 from icd_model.models.evidence.ranking.rerankers import competition_columns
 from icd_model.models.evidence.retrieval.matching import Search
+from icd_model.models.evidence.retrieval.neighbours import Neighbours
 from icd_model.models.evidence.settings import EvidenceSettings
+from icd_model.models.mapped import mapped, mapped_arrays
 from icd_model.passages import PassageKind
-from icd_model.text.lexicon import Vocabulary
+from icd_model.text.lexicon import KnownWords, Vocabulary
 
 _WORDS = "words.json"
 _ARRAYS = "arrays.safetensors"
@@ -29,23 +33,41 @@ _ARRAYS = "arrays.safetensors"
 class Learned(NamedTuple):
     vocabulary: Vocabulary
     codes: list[str]
-    entries: list[str]
+    entries: Sequence[str]
     """The text of each entry of the index."""
     proposer: Proposer
     networks: dict[PassageKind, Networks]
     """For each kind of passage that had labels enough."""
     line_context: LineContext | None = None
+    known: KnownWords | None = None
 
 
 class _Words(msgspec.Struct, frozen=True):
     vocabulary: Vocabulary
     codes: list[str]
-    entries: list[str]
+    entries: msgspec.Raw
     search: Search
     keys: dict[str, int]
     """The salt with which each key was hashed into the target counts."""
     columns: dict[PassageKind, dict[str, list[str]]]
     """For each network of each ranker, the names of its inputs."""
+
+
+class _Entries(Sequence[str]):
+    """Only a certificate's codes show them, so they stay on disk until one does."""
+
+    def __init__(self, encoded: msgspec.Raw) -> None:
+        self._encoded = encoded
+
+    def __len__(self) -> int:
+        return len(self._texts)
+
+    def __getitem__(self, entry: Any) -> Any:
+        return self._texts[entry]
+
+    @cached_property
+    def _texts(self) -> list[str]:
+        return msgspec.json.decode(self._encoded, type=list[str])
 
 
 def save_learned(folder: Path, learned: Learned) -> None:
@@ -60,7 +82,9 @@ def save_learned(folder: Path, learned: Learned) -> None:
         for name, network in present.items():
             arrays.update(_flattened(f"{kind}.{name}", network))
     keys = dict(zip(KEY_NAMES, arrays.pop("tables.targets.salts").tolist(), strict=True))
-    words = _Words(learned.vocabulary, learned.codes, learned.entries, proposer.search, keys, columns)
+    arrays.update(_flattened("known", learned.known) if learned.known else ())
+    entries = msgspec.Raw(msgspec.json.encode(list(learned.entries)))
+    words = _Words(learned.vocabulary, learned.codes, entries, proposer.search, keys, columns)
     if learned.line_context:
         learned.line_context.save(folder)
     (folder / _WORDS).write_bytes(msgspec.json.encode(words))
@@ -69,12 +93,15 @@ def save_learned(folder: Path, learned: Learned) -> None:
 
 def load_learned(folder: Path, format_version: int, settings: EvidenceSettings) -> Learned:
     """Columns and keys are matched by name, so that new ones change nothing for a saved model."""
-    content, arrays = (folder / _WORDS).read_bytes(), load_file(folder / _ARRAYS)
+    content, arrays = mapped(folder / _WORDS), mapped_arrays(folder / _ARRAYS)
     if format_version == 1:
         content, arrays = upgrade(content, arrays)
     words = msgspec.json.decode(content, type=_Words)
     targets = TargetCounts(arrays["tables.targets.slots"].view(SLOT), salts_of(words.keys))
+    arrays.setdefault("tables.needed", np.zeros(len(arrays["tables.entries.postings"]), np.uint8))
     tables = _rebuilt("tables", Tables, {**arrays, "tables.targets": targets})
+    read = {name for own in words.columns.values() for saved in own.values() for name in saved}
+    settings = replace(settings, neighbours=not read.isdisjoint(Neighbours.columns))
     proposer = Proposer(tables, words.search, settings)
     inputs = _inputs(proposer)
     networks = {
@@ -84,7 +111,9 @@ def load_learned(folder: Path, format_version: int, settings: EvidenceSettings) 
         })
         for kind, own in words.columns.items()
     }  # fmt: skip
-    return Learned(words.vocabulary, words.codes, words.entries, proposer, networks, LineContext.load(folder))
+    known = _rebuilt("known", KnownWords, arrays) if "known.words" in arrays else None
+    entries, context = _Entries(words.entries), LineContext.load(folder)
+    return Learned(words.vocabulary, words.codes, entries, proposer, networks, context, known)
 
 
 def _inputs(proposer: Proposer) -> dict[str, list[str]]:

@@ -1,6 +1,5 @@
 """Puts warnings on a document's assigned codes."""
 
-from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cache
@@ -11,7 +10,7 @@ from icd_model.documents import Document
 from icd_model.results import CodeWarning, RankedCode
 from icd_model.rules.checks.edition import edition_warning
 from icd_model.rules.checks.patient import PatientRule, rules_for
-from icd_model.rules.checks.ranges import bounds
+from icd_model.rules.checks.ranges import covers, letters_of
 
 
 class _Facts(NamedTuple):
@@ -19,7 +18,7 @@ class _Facts(NamedTuple):
 
     warnings: tuple[CodeWarning, ...]
     rules: tuple[PatientRule, ...]
-    excluded: tuple[tuple[str, str], ...]
+    excluded: str
 
 
 class Checker:
@@ -47,20 +46,18 @@ class Checker:
         codes = sorted({code.code for code in assigned})
         clashes = defaultdict(set)
         for code in codes:
-            for low, high in self._facts(code).excluded:
-                at = bisect_left(codes, low)
-                while at < len(codes) and codes[at] <= high:
-                    clashes[code].add(codes[at])
-                    clashes[codes[at]].add(code)
-                    at += 1
+            if excluded := self._facts(code).excluded:
+                letters = letters_of(excluded)
+                for other in codes:
+                    if other[0] in letters and covers(excluded, other):
+                        clashes[code].add(other)
+                        clashes[other].add(code)
         return clashes
 
     def _find_facts(self, code: str) -> _Facts:
         warning = edition_warning(code, self._code_set, self._children)
         notes = self._code_set.excludes1
-        ranges = {
-            bounds(listed) for length in range(3, len(code) + 1) for listed in notes.get(code[:length], ())
-        }
+        ranges = (listed for length in range(3, len(code) + 1) for listed in notes.get(code[:length], ()))
         # A range that holds the code itself sets apart conditions, not codes.
-        excluded = tuple((low, high) for low, high in ranges if not low <= code <= high)
+        excluded = " ".join(listed for listed in ranges if not covers(listed, code))
         return _Facts((warning,) if warning else (), rules_for(code, self._code_set.system), excluded)

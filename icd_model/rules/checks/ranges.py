@@ -1,7 +1,9 @@
 """Ranges of codes, as the tabular list writes them."""
 
 import re
+from bisect import bisect_right
 from functools import lru_cache
+from itertools import accumulate
 
 from icd_model.codes.spelling import System, parse_code
 from icd_model.errors import UserError
@@ -16,7 +18,22 @@ def bounds(listed: str) -> tuple[str, str]:
 @lru_cache(maxsize=100_000)
 def covers(ranges: str, code: str) -> bool:
     """Whether a code is under any of some codes or ranges, with spaces between them."""
-    return any(low <= code <= high for low, high in map(bounds, ranges.split()))
+    lows, highs = _sorted_bounds(ranges)
+    return "" < code <= highs[bisect_right(lows, code)]
+
+
+@lru_cache(maxsize=10_000)
+def letters_of(ranges: str) -> str:
+    """The characters that their codes may start with."""
+    spans = ((ord(low[0]), ord(high[0])) for low, high in map(bounds, ranges.split()))
+    return "".join({chr(x) for first, last in spans for x in range(first, last + 1)})
+
+
+@lru_cache(maxsize=10_000)
+def _sorted_bounds(ranges: str) -> tuple[list[str], list[str]]:
+    """The starts, and for each number of them the furthest that those reach."""
+    pairs = sorted(map(bounds, ranges.split()))
+    return [low for low, _ in pairs], list(accumulate((high for _, high in pairs), max, initial=" "))
 
 
 def read_ranges(written: str, where: str) -> str:

@@ -38,7 +38,7 @@ def instructions(case: Case, words: Words) -> None:
 def body_mass(case: Case, words: Words) -> None:
     if not (diagnoses := case.assigned(tables().weight)) or (case.passage.age or _ADULT) < _ADULT:
         return
-    for word, start, end, _ in zip(*case.words, strict=True):
+    for start, end, word in case.words_beginning(tuple(phrases(words.body_mass))):
         if word in phrases(words.body_mass) and (figure := _FIGURE.match(case.passage.text, end)):
             index = int(figure[1])
             band = (

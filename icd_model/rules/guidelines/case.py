@@ -5,12 +5,10 @@ from collections.abc import Iterable
 from functools import cached_property
 from itertools import product
 
-import numpy as np
-
 from icd_model.codes.hierarchy import Hierarchy
 from icd_model.documents import Span
 from icd_model.results import RankedCode, Setting
-from icd_model.rules.checks.ranges import covers
+from icd_model.rules.checks.ranges import covers, letters_of
 from icd_model.rules.context import Contexts, Mention
 from icd_model.text.analysis import Analysis
 from icd_model.text.context.cues import FAMILY, HYPOTHETICAL, NEGATED
@@ -64,10 +62,7 @@ class Case:
 
     def words_beginning(self, beginnings: tuple[str, ...]) -> list[tuple[int, int, str]]:
         """Each with its start and end."""
-        tokens = self._analysis.tokens
-        own = slice(*tokens.starts[self._number : self._number + 2])
-        found = own.start + np.flatnonzero(self._analysis.forms_beginning(beginnings)[tokens.form[own]])
-        return [(int(tokens.start[at]), int(tokens.end[at]), tokens.forms[tokens.form[at]]) for at in found]
+        return self._analysis.words_beginning(self._number, beginnings)
 
     def around(self, span: Span, pause: int, reach: int) -> list[str]:
         """The words of a span and those beside it, up to a pause that strong, less the denied ones."""
@@ -94,7 +89,10 @@ class Case:
     def assigned(self, ranges: str = "") -> list[RankedCode]:
         if self._assigned is None:
             self._assigned = [x for x in self.codes if x.assigned]
-        return [x for x in self._assigned if covers(ranges, x.code)] if ranges else self._assigned.copy()
+        if not ranges:
+            return self._assigned.copy()
+        letters = letters_of(ranges)
+        return [x for x in self._assigned if x.code[0] in letters and covers(ranges, x.code)]
 
     def mentions(
         self, code: RankedCode, contexts: Iterable[str] = ("affirmed", "uncertain", "historical")

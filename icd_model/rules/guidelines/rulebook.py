@@ -22,7 +22,8 @@ from icd_model.text.analysis import Analysis
 
 
 class Rulebook:
-    def __init__(self, code_set: CodeSet, language: str) -> None:
+    def __init__(self, code_set: CodeSet, language: str, practice: Practice | None = None) -> None:
+        """With no practice it can only measure one."""
         self._hierarchy, self._words = Hierarchy(code_set), words_of(language)
         naming = Naming(self._hierarchy, language, self._words)
         self._rules: dict[str, Callable[[Case, Words], None]] = {
@@ -48,20 +49,23 @@ class Rulebook:
             "allergies": additions.allergies,
             "long-term-drugs": additions.long_term_drugs,
         }
+        self._practice = practice = practice or Practice()
+        self._followed = [
+            (self._rules[name], record.precision if practice.is_measured else 1.0)
+            for name, record in practice.rules.items()
+            if record.is_followed and name in self._rules
+        ]
 
     def decide(
-        self, analysis: Analysis, number: int, codes: list[RankedCode], practice: Practice, setting: Setting
+        self, analysis: Analysis, number: int, codes: list[RankedCode], setting: Setting | None
     ) -> list[RankedCode]:
         """One report's codes: the principal one, the others that are assigned, and then the rest."""
-        case = Case(analysis, number, codes, self._hierarchy, setting)
-        for name, record in practice.rules.items():
-            if record.is_followed and name in self._rules:
-                case.most = record.precision if practice.is_measured else 1.0
-                self._rules[name](case, self._words)
-        propose_principal(case, practice.principal_odds)
-        return sorted(
-            case.codes, key=lambda code: (not code.principal, not code.assigned, -code.score * code.assigned)
-        )
+        case = Case(analysis, number, codes, self._hierarchy, setting or self._practice.setting)
+        for rule, case.most in self._followed:
+            rule(case, self._words)
+        propose_principal(case, self._practice.principal_odds)
+        assigned = sorted(case.assigned(), key=lambda code: (not code.principal, -code.score))
+        return assigned + [code for code in case.codes if not code.assigned]
 
     def measure(
         self,

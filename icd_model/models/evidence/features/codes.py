@@ -3,6 +3,8 @@
 import numpy as np
 
 from icd_model.arrays import (
+    Hashes,
+    Indexes,
     mix,
 )
 from icd_model.compiled import compiled, inlined
@@ -15,6 +17,8 @@ from icd_model.models.evidence.terminology.catalogue import Catalogue
 from icd_model.models.evidence.terminology.counts import Counts
 from icd_model.models.evidence.terminology.index import Index
 
+GRADES = 9
+"""How well a match fits: partly, weakly or whole, each with no gap, a small one or a wide one."""
 _BY_CIRCUMSTANCE = tuple((Key[each.name].value, each.value) for each in Circumstance)
 
 
@@ -97,3 +101,9 @@ def describe_code(
         for key, column in _BY_CIRCUMSTANCE:
             value = batch.circumstances[matches.passage[row], column]
             keys[row, key] = mix(code, value) if value else 0
+
+
+@compiled
+def entry_keys(entry: Indexes, grade: int) -> Hashes:
+    """Their `Key.ENTRY`, if they matched at that grade."""
+    return np.array([mix(each, grade) for each in entry])

@@ -13,9 +13,15 @@ from icd_model.models.evidence.terminology.index import Index
 
 
 def describe(
-    batch: Batch, senses: Senses, matches: Matches, index: Index, catalogue: Catalogue, counts: Counts
+    batch: Batch,
+    senses: Senses,
+    matches: Matches,
+    index: Index,
+    catalogue: Catalogue,
+    counts: Counts,
+    columns: int,
 ) -> Described:
-    out = empty_rows(len(matches.entry))
+    out = empty_rows(len(matches.entry), columns)
     describe_wording(batch, senses, matches, index, counts, out)
     describe_layout(batch, matches, counts, out)
     describe_description(batch, senses, matches, index, out)

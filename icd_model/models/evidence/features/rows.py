@@ -5,14 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from icd_model.arrays import Hashes, Indexes, Matrix
-from icd_model.models.evidence.features.columns import FEATURES, KEYS
+from icd_model.models.evidence.features.columns import KEYS
 
 TOKENS_KEPT = 8
 
 
 class Described(NamedTuple):
     features: Matrix
-    """A column a `Feature`."""
+    """A column a `Feature`, and then room for the others."""
     keys: Hashes
     """A column a `Key`, with 0 where it does not apply."""
     tokens: Indexes
@@ -21,9 +21,9 @@ class Described(NamedTuple):
     last: Indexes
 
 
-def empty_rows(rows: int) -> Described:
+def empty_rows(rows: int, columns: int) -> Described:
     return Described(
-        np.zeros((rows, FEATURES), np.float32),
+        np.zeros((rows, columns), np.float32),
         np.zeros((rows, KEYS), np.int64),
         np.full((rows, TOKENS_KEPT), -1, np.int32),
         np.empty(rows, np.int64),

@@ -20,6 +20,9 @@ from icd_model.models.evidence.features.columns import KEY_NAMES, KEYS
 
 SLOT = np.dtype([("check", np.int32), ("found", np.uint16), ("right", np.uint16)])
 _FULL = 60_000
+_LOGS = np.log(np.arange(_FULL + 2) + 0.3).astype(np.float32)
+_BLOCK = 32
+_ONE = np.uint64(1)
 
 type _Slots = NDArray[np.void]
 type _Counted = tuple[Hashes, Floats, Floats]
@@ -52,7 +55,7 @@ class Tally:
         keys, found, right = self._merged()
         kept = (found > 1) | (right > 0)
         scale = np.minimum(1, _FULL / found[kept])
-        table = np.zeros(1 << int(np.log2(kept.sum() + 1) + 1.6), SLOT)
+        table = np.zeros(1 << int(np.log2(kept.sum() + 1) + 2.2), SLOT)
         _fill(table, keys[kept], found[kept] * scale, right[kept] * scale)
         return TargetCounts(table, np.arange(KEYS))
 
@@ -64,23 +67,30 @@ class Tally:
 
 
 @compiled
-def encode_targets(counts: TargetCounts, keys: Hashes) -> Matrix:
-    """Two columns a key: the smoothed log odds of being right, and the log of the times found."""
-    out = np.zeros((len(keys), 2 * keys.shape[1]), np.float32)
+def encode_targets(counts: TargetCounts, keys: Hashes, out: Matrix) -> None:
+    """Fills the last columns, two a key: the log odds of being right, and the log of the times found.
+
+    They must hold zeros, which is what a key that was never seen gives.
+    """
     slots, salts = counts
-    logs = np.log(np.arange(512) + 0.3).astype(np.float32)
-    for column in range(keys.shape[1]):
-        for row in range(len(keys)):
-            if keys[row, column] and salts[column] >= 0:
-                slot = slots[_slot(slots, mix(keys[row, column], salts[column]))]
-                found, right = np.int64(slot["found"]), np.int64(slot["right"])
-                if found >= len(logs) - 1:
-                    out[row, 2 * column] = np.log((right + 0.3) / (found - right + 1.3)) + logs[1] - logs[0]
-                    out[row, 2 * column + 1] = np.log(found + 1.3) - logs[1]
-                else:
-                    out[row, 2 * column] = logs[right] - logs[found - right + 1] + (logs[1] - logs[0])
-                    out[row, 2 * column + 1] = logs[found + 1] - logs[1]
-    return out
+    whole, mask, first = slots.view(np.uint64), np.uint64(len(slots) - 1), out.shape[1] - 2 * KEYS
+    hashed, held = np.empty(_BLOCK, np.int64), np.empty(_BLOCK, np.uint64)
+    for start in range(0, len(keys), _BLOCK):
+        own, rows = keys[start : start + _BLOCK], out[start : start + _BLOCK]
+        for column in range(KEYS):
+            at, used = np.uint64(first + 2 * column), 0
+            # Fetching a block's slots before using any lets the waits for memory overlap.
+            for row in range(len(own)):
+                hashed[row] = mix(own[row, column], salts[column])
+                held[row] = whole[np.uint64(hashed[row]) & mask] * np.uint64(own[row, column] != 0)
+                used += own[row, column] != 0
+            for row in range(len(own) if used and salts[column] >= 0 else 0):
+                slot = held[row]
+                if (slot != 0) & (np.int32(slot) != np.int32(hashed[row] >> 32)):
+                    slot = whole[_slot(slots, hashed[row])]
+                found, right = slot >> np.uint64(32) & np.uint64(0xFFFF), slot >> np.uint64(48)
+                rows[row, at] = _LOGS[right] - _LOGS[found - right + _ONE] + (_LOGS[1] - _LOGS[0])
+                rows[row, at + _ONE] = _LOGS[found + _ONE] - _LOGS[1]
 
 
 @inlined

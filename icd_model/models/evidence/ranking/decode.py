@@ -1,6 +1,7 @@
 """From scored candidates to ranked codes with their evidence."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import pairwise, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -28,7 +29,7 @@ _SIBLINGS = 0.75
 
 class Names(NamedTuple):
     codes: Sequence[str]
-    descriptions: Sequence[str]
+    describe: Callable[[str], str]
     entries: Sequence[str]
 
 
@@ -57,24 +58,17 @@ def decode(query: Query, scored: Scored, names: Names, threshold: float, top: in
     spans = tuple(map(Span, tokens.start[found.first[rows]].tolist(), tokens.end[found.last[rows]].tolist()))
     bounds = pointers(place[scored.group[rows]], len(order))
 
-    ranked: list[list[RankedCode]] = [[] for _ in lines]
-    columns = (
-        passage[order],
-        code[order],
-        score[order],
-        bounds[:-1],
-        bounds[1:],
-        found.entry[rows[bounds[:-1]]],
-    )
-    for own, number, value, low, high, entry in zip(*(column.tolist() for column in columns), strict=True):
-        line = lines[own]
-        ranked[own].append(
-            RankedCode(
-                names.codes[number], names.descriptions[number], value, value >= threshold, "affirmed",
-                spans[low:high], line, None, None if line is None else names.entries[entry],
-            )
-        )  # fmt: skip
-    return ranked
+    codes, passage, score = [names.codes[x] for x in code[order].tolist()], passage[order], score[order]
+    line = [lines[own] for own in passage.tolist()]
+    entries = zip(line, found.entry[rows[bounds[:-1]]].tolist(), strict=True)
+    ranked = list(
+        map(
+            RankedCode, codes, map(names.describe, codes), score.tolist(), (score >= threshold).tolist(),
+            repeat("affirmed"), [spans[low:high] for low, high in pairwise(bounds.tolist())], line,
+            repeat(None), [None if own is None else names.entries[entry] for own, entry in entries],
+        )
+    )  # fmt: skip
+    return [ranked[low:high] for low, high in pairwise(pointers(passage, len(lines)).tolist())]
 
 
 def assign_line(codes: Sequence[RankedCode], threshold: float) -> None:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 
 from icd_model.arrays import (
@@ -16,6 +15,7 @@ from icd_model.errors import UserError
 
 STEPS = 127
 """The height of a ramp."""
+_CACHED_ROWS = 512
 
 
 class Ramps(NamedTuple):
@@ -61,16 +61,25 @@ def ramp_heights(features: Matrix, ramps: Ramps) -> Matrix:
     return out
 
 
-@torch.inference_mode()
-def forward(network: Network, features: Matrix, device: str) -> Matrix:
+def forward(network: Network, features: Matrix) -> Matrix:
     """(rows, inputs) -> (rows, outputs)"""
-    arrays = (ramp_heights(features, network.ramps), *network[1:])
-    ramps, first, unit, first_bias, second, second_bias, third, third_bias = (
-        torch.as_tensor(array, device=device) for array in arrays
-    )
-    hidden = torch.addcmul(first_bias, (ramps @ first).double(), unit).relu_()
-    result: Matrix = third_bias.addmm(second_bias.addmm(hidden, second).relu_(), third).float().cpu().numpy()
-    return result
+    out = np.empty((len(features), len(network.third_bias)), np.float32)
+    for start in range(0, len(features), _CACHED_ROWS):
+        rows = slice(start, start + _CACHED_ROWS)
+        sums = ramp_heights(features[rows], network.ramps) @ network.first
+        inner = _rectified(sums, network.unit, network.first_bias) @ network.second + network.second_bias
+        out[rows] = np.maximum(inner, 0, out=inner) @ network.third + network.third_bias
+    return out
+
+
+@compiled
+def _rectified(sums: Matrix, unit: Floats, bias: Floats) -> Matrix:
+    out = np.empty(sums.shape)
+    for row in range(len(sums)):
+        for at in range(len(unit)):
+            value = sums[row, at] * unit[at] + bias[at]
+            out[row, at] = (value + abs(value)) / 2
+    return out
 
 
 def reading_from(network: Network, saved: Sequence[str], columns: Sequence[str]) -> Network:

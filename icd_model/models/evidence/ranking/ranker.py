@@ -30,13 +30,12 @@ class Ranker:
     """With none, the prior scores the matches alone."""
     rerankers: Sequence[Reranker]
     catalogue: Catalogue
-    device: str
     favours_common_codes: bool = False
     """Whether `untrained_prior` ranks. It is for reports, and relies on the everyday vocabulary."""
 
     def rank(self, query: Query, found: Candidates) -> Scored:
         if self.network:
-            added = forward(self.network, found.features, self.device)
+            added = forward(self.network, found.features)
         else:
             added = np.zeros((len(found.code), 2), np.float32)
             if self.favours_common_codes:
@@ -47,12 +46,8 @@ class Ranker:
         return scored
 
 
-def make_ranker(
-    networks: Networks | None, catalogue: Catalogue, device: str, everyday: bool = False
-) -> Ranker:
+def make_ranker(networks: Networks | None, catalogue: Catalogue, everyday: bool = False) -> Ranker:
     if networks is None:
-        return Ranker(
-            None, [PriorReranker(catalogue, everyday), DictionaryReranker()], catalogue, device, everyday
-        )
-    rerankers = [CompetitionReranker(catalogue, networks.codes, device)] if networks.codes else []
-    return Ranker(networks.matches, [*rerankers, DictionaryReranker()], catalogue, device)
+        return Ranker(None, [PriorReranker(catalogue, everyday), DictionaryReranker()], catalogue, everyday)
+    rerankers = [CompetitionReranker(catalogue, networks.codes)] if networks.codes else []
+    return Ranker(networks.matches, [*rerankers, DictionaryReranker()], catalogue)

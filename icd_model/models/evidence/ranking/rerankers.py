@@ -60,13 +60,9 @@ class PriorReranker:
 class CompetitionReranker:
     catalogue: Catalogue
     network: Network
-    device: str
 
     def rerank(self, query: Query, scored: Scored) -> Floats:
-        return (
-            scored.logit
-            + forward(self.network, competition_inputs(scored, self.catalogue), self.device)[:, 0]
-        )
+        return scored.logit + forward(self.network, competition_inputs(scored, self.catalogue))[:, 0]
 
 
 class DictionaryReranker:

@@ -36,4 +36,4 @@ class Classifier:
             scale = np.column_stack((norm, first_values(best, 1), norm, norm))[passage]
             return (look_up(fits, width, passage, wanted) / scale).astype(np.float32)
 
-        return Retrieval(proposals(query, found, best, self.profiles, self.index), describe)
+        return Retrieval(proposals(query, found, best, self.profiles, self.index, self.counts), describe)

@@ -15,7 +15,7 @@ from icd_model.arrays import (
 from icd_model.compiled import compiled, inlined
 from icd_model.models.evidence.retrieval.candidates import Matches, Query, Retrieval
 from icd_model.models.evidence.retrieval.senses import SUBSTITUTE, Senses
-from icd_model.models.evidence.terminology.counts import Counts
+from icd_model.models.evidence.terminology.counts import FULL_COVERAGE, Counts, Needs
 from icd_model.models.evidence.terminology.index import (
     BEST_OTHERS,
     BONUS,
@@ -66,6 +66,7 @@ class Matcher:
 
     index: Index
     counts: Counts
+    needed: Needs
     effort: Search
     columns: tuple[str, ...] = ()
 
@@ -76,7 +77,9 @@ class Matcher:
         least = np.interp(self.counts.coded[tokens.stem], (-3.5, -0.5), bounds)
         least[np.repeat(lengths <= _SHORT, lengths)] = effort.least_if_short
         widths = effort.width, effort.width_if_short
-        return Retrieval(_find_matches(tokens, query.senses, self.index, least, lengths <= _SHORT, widths))
+        return Retrieval(
+            _find_matches(tokens, query.senses, self.index, self.needed, least, lengths <= _SHORT, widths)
+        )
 
 
 class _Window(NamedTuple):
@@ -103,7 +106,13 @@ def closeness(distance: int, same_sentence: bool, same_clause: bool) -> float:
 
 @compiled
 def _find_matches(
-    tokens: StemmedTokens, senses: Senses, index: Index, least: Floats, short: Flags, widths: tuple[int, int]
+    tokens: StemmedTokens,
+    senses: Senses,
+    index: Index,
+    needed: Needs,
+    least: Floats,
+    short: Flags,
+    widths: tuple[int, int],
 ) -> Matches:
     """The best few terms and descriptions at each token, of those with its `least` coverage."""
     shape = (2, len(index.tiers) + 1)
@@ -119,7 +128,7 @@ def _find_matches(
     for sense in range(len(senses.stem) - 1, -1, -1):
         window.following[sense] = window.earliest[senses.stem[sense]]
         window.earliest[senses.stem[sense]] = sense
-    best, merit = np.empty((2, _WIDEST), np.int32), np.empty((2, _WIDEST), np.float32)
+    best, merit = np.empty((2, _WIDEST + 1), np.int32), np.empty((2, _WIDEST), np.float32)
     latest = np.zeros(len(index.code), np.int32)
     found, supplied = np.empty((4 * len(tokens.word) + 24, 4), np.int64), np.empty(1024, np.int32)
     count = 0
@@ -142,7 +151,17 @@ def _find_matches(
                 width = widths[1] if short[passage] else 2 if least[anchor] > _PICKY else widths[0]
                 place = (passage, anchor, min(last, anchor + _TERM_REACH + 1))
                 _shortlist(
-                    tokens, senses, index, window, place, least[anchor], short[passage], width, best, merit
+                    tokens,
+                    senses,
+                    index,
+                    needed,
+                    window,
+                    place,
+                    least[anchor],
+                    short[passage],
+                    width,
+                    best,
+                    merit,
                 )
                 count = _record(tokens, senses, index, window, place, best, latest, found, supplied, count)
     columns = found[: count + 1].T.copy()
@@ -152,40 +171,47 @@ def _find_matches(
 
 @inlined
 def _shortlist(
-    tokens: StemmedTokens, senses: Senses, index: Index, window: _Window, place: tuple[int, int, int],
-    least: float, short: bool, width: int, best: Indexes, merit: Floats,
+    tokens: StemmedTokens, senses: Senses, index: Index, needed: Needs, window: _Window,
+    place: tuple[int, int, int], least: float, short: bool, width: int, best: Indexes, merit: Floats,
 ) -> None:  # fmt: skip
     _, anchor, stop = place
     for kind in range(2):
-        for rank in range(_WIDEST):
+        for rank in range(width):
             best[kind, rank], merit[kind, rank] = -1, 0
+        best[kind, width] = -1
+    floor, last = np.float32(least), np.uint64(width - 1)
+    scale = np.float32(0 if short else 1 / FULL_COVERAGE)
     for sense in range(senses.starts[anchor], senses.starts[anchor + 1]):
-        stem = senses.stem[sense]
+        stem, weakness = senses.stem[sense], np.float32(1) - senses.strength[sense]
         end = index.lists[stem + 1] if short else index.tiers[stem, REMOTE]
         if not short and (least > _PICKY or senses.strength[sense] < _WEAK):
             end = index.tiers[stem, HEAVIEST] if senses.strength[sense] > least else 0
-        for posting in range(index.lists[stem], end):
-            if posting == index.tiers[stem, BEST_OTHERS] and not short and merit[0, 0] < _PROMISING:
+        remote = np.uint64(end if short else index.tiers[stem, BEST_OTHERS])
+        # Unsigned places spare a test for a negative one at each look-up.
+        for posting in range(np.uint64(index.lists[stem]), np.uint64(end)):
+            if posting == remote and merit[0, 0] < _PROMISING:
                 break
             # Most entries are ruled out by the posting alone, which spares a cache miss for each.
-            kind = index.postings[posting, IS_TERM]
-            most = 1 - (1 - senses.strength[sense]) * index.payloads[posting, SHARE]
+            kind = np.uint32(index.postings[posting, IS_TERM])
+            most = np.float32(1) - weakness * index.payloads[posting, SHARE]
             for other in range(OTHERS):
-                most -= index.payloads[posting, OTHER_SHARES + other] * (
-                    window.present[kind, index.postings[posting, OTHER_STEMS + other]] == 0
-                )
+                is_absent = window.present[kind, np.uint32(index.postings[posting, OTHER_STEMS + other])] == 0
+                most -= index.payloads[posting, OTHER_SHARES + other] * np.float32(is_absent)
             bonus, standing = index.payloads[posting, BONUS], index.payloads[posting, STANDING]
-            if most <= least or most * bonus + standing <= merit[kind, width - 1]:
+            enough = max(floor, np.float32(needed[posting]) * scale)
+            if (most <= enough) | (most * bonus + standing <= merit[kind, last]):
                 continue
-            entry, weight = index.postings[posting, ENTRY], 0.0
-            for item in range(index.starts[entry], index.starts[entry + 1]):
-                if window.present[kind, index.stem[item]]:
-                    if window.worked_out[kind, index.stem[item]] != anchor:
-                        _work_out(tokens, senses, window, anchor, stop, kind, index.stem[item])
-                    weight += index.weight[item] * window.value[kind, index.stem[item]]
+            entry = np.uint32(index.postings[posting, ENTRY])
+            weight = np.float32(0)
+            for item in range(np.uint64(index.starts[entry]), np.uint64(index.starts[entry + 1])):
+                own = np.uint32(index.stem[item])
+                if window.present[kind, own]:
+                    if window.worked_out[kind, own] != anchor:
+                        _work_out(tokens, senses, window, anchor, stop, kind, own)
+                    weight += index.weight[item] * window.value[kind, own]
             coverage = weight / index.total[entry]
-            value = np.float32(coverage * bonus + standing)
-            if coverage > least and value > merit[kind, width - 1]:
+            value = coverage * bonus + standing
+            if coverage > enough and value > merit[kind, last]:
                 _keep_entry(best[kind], merit[kind], width, entry, value, index.code)
 
 

@@ -54,7 +54,7 @@ class Neighbours:
             return np.hstack(columns, dtype=np.float32, casting="same_kind")
 
         best = largest(votes, PROPOSED, codes)
-        return Retrieval(proposals(query, found, best, self.profiles, self.index), describe)
+        return Retrieval(proposals(query, found, best, self.profiles, self.index, self.counts), describe)
 
     @cached_property
     def _categories(self) -> SparseRows:

@@ -34,17 +34,23 @@ def bags_of(query: Query, counts: Counts, rarity: Floats, widely: bool) -> tuple
 
     With `widely`, substitutes count too, and every sense but a token's first counts half.
     """
-    tokens = query.batch.tokens
-    return _bags(tokens.starts, counts.coded[tokens.stem] > _TELLING, query.senses, rarity, widely)
+    return _bags(query.batch.tokens.starts, _telling(query, counts), query.senses, rarity, widely)
 
 
-def proposals(query: Query, found: Matches, best: SparseRows, profiles: Profiles, index: Index) -> Matches:
+def proposals(
+    query: Query, found: Matches, best: SparseRows, profiles: Profiles, index: Index, counts: Counts
+) -> Matches:
     """Those of each passage's best codes that nothing has matched."""
     passage = owners_of(best.starts)
     new = is_new(found, passage, best.column, index)
     passage, code = passage[new], best.column[new]
-    anchor = _most_telling(query.batch.tokens.starts, query.senses, profiles.centroids, passage, code)
+    starts, telling = query.batch.tokens.starts, _telling(query, counts)
+    anchor = _most_telling(starts, telling, query.senses, profiles.centroids, passage, code)
     return unworded(passage, code, anchor, index)
+
+
+def _telling(query: Query, counts: Counts) -> Flags:
+    return counts.coded[query.batch.tokens.stem] > _TELLING
 
 
 @compiled
@@ -71,17 +77,17 @@ def _bags(
 
 @compiled
 def _most_telling(
-    passages: Pointers, senses: Senses, centroids: SparseRows, passage: Indexes, code: Indexes
+    passages: Pointers, telling: Flags, senses: Senses, centroids: SparseRows, passage: Indexes, code: Indexes
 ) -> Indexes:
     """The token that weighs most in each code's centroid: its evidence, for want of a match."""
     anchor = np.empty(len(code), np.int64)
     for row in range(len(code)):
-        first, last = senses.starts[passages[passage[row]]], senses.starts[passages[passage[row] + 1]]
-        anchor[row], weight = senses.token[first], 0.0
-        for sense in range(first, last):
-            if sense == senses.starts[senses.token[sense]]:
-                stem = senses.stem[sense]
-                for item in range(centroids.starts[stem], centroids.starts[stem + 1]):
+        first, last = passages[passage[row]], passages[passage[row] + 1]
+        anchor[row], weight = senses.token[senses.starts[first]], np.float32(0)
+        for token in range(first, last):
+            if senses.starts[token] < senses.starts[token + 1] and (last - first <= _LONG or telling[token]):
+                stem = senses.stem[senses.starts[token]]
+                for item in range(np.uint64(centroids.starts[stem]), np.uint64(centroids.starts[stem + 1])):
                     if centroids.column[item] == code[row] and centroids.value[item] > weight:
-                        anchor[row], weight = senses.token[sense], centroids.value[item]
+                        anchor[row], weight = token, centroids.value[item]
     return anchor

@@ -2,6 +2,9 @@
 
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from icd_model.arrays import Flags, Floats
 
 
@@ -15,3 +18,8 @@ class Counts(NamedTuple):
     """For each stem, its inverse frequency over passages."""
     used: Flags
     """Whether any entry has the stem."""
+
+
+type Needs = NDArray[np.uint8]
+"""For each posting, the least coverage that is worth ranking in a long text, out of FULL_COVERAGE."""
+FULL_COVERAGE = 100

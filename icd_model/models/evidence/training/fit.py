@@ -1,29 +1,44 @@
 """Training, from first to last."""
 
+import numpy as np
+from msgspec.structs import replace
+
+from icd_model.models.evidence.features.columns import Feature
+from icd_model.models.evidence.propose import Proposer
 from icd_model.models.evidence.ranking.decode import Names, decode
 from icd_model.models.evidence.ranking.line_context import LineContext
+from icd_model.models.evidence.ranking.network import Network, forward
+from icd_model.models.evidence.ranking.prior import match_prior
 from icd_model.models.evidence.ranking.ranker import Networks
+from icd_model.models.evidence.ranking.scored import RIGHT
 from icd_model.models.evidence.settings import EvidenceSettings
 from icd_model.models.evidence.storage import Learned
 from icd_model.models.evidence.training.calibration import UNCALIBRATED, calibrate
 from icd_model.models.evidence.training.fit_index import fit_proposer
 from icd_model.models.evidence.training.fit_ranker import Ranked, fit_ranker
 from icd_model.models.evidence.training.folds import Plan, plan_folds
-from icd_model.models.evidence.training.trials import found_right, run_trials
+from icd_model.models.evidence.training.screening import fit_screen, screened
+from icd_model.models.evidence.training.trials import Trial, found_right, run_trials
 from icd_model.models.protocol import TrainingData
 from icd_model.models.report import Report
 from icd_model.passages import PASSAGE_KINDS, PassageKind, passages_of
 
 _FEWEST_RIGHT = 40
 """With fewer labels among the candidates, the prior ranks alone."""
+_FEWEST_SCREENED = 20_000
+_MANY = 2000
 
 
 def fit_model(data: TrainingData, settings: EvidenceSettings) -> tuple[Learned, Report]:
     data.progress("Reading terms and descriptions", 0, 1)
+    if settings.neighbours is None:
+        is_worthwhile = not 0 < len(data.train) < _MANY or any(document.lines for document in data.train)
+        settings = replace(settings, neighbours=is_worthwhile)
     plan = plan_folds(data, settings)
     data.progress("Reading terms and descriptions", 1, 1)
     mainly: PassageKind = "lines" if 2 * plan.is_line.sum() > len(plan.is_line) else "reports"
     networks: dict[PassageKind, Networks] = {}
+    screen = None
     thresholds, figures = dict.fromkeys(PASSAGE_KINDS, UNCALIBRATED), {}
     for kind, trials in run_trials(plan, data.progress).items():
         if found_right(plan, trials) >= _FEWEST_RIGHT:
@@ -32,22 +47,38 @@ def fit_model(data: TrainingData, settings: EvidenceSettings) -> tuple[Learned, 
             thresholds[kind], figures[kind] = calibrate(plan, trials, outcome)
             if kind == "reports":
                 _hand_over(data, plan, ranked, thresholds[kind].assigned)
+                screen = _screen(data, trials, networks[kind]) if settings.screening else None
             data.progress(f"Training the ranker for {kind}", 1, 1)
     data.progress("Learning from every document", 0, 1)
     proposer, entries = fit_proposer(plan.corpus, plan.taught)
+    if screen:
+        proposer = Proposer(screened(proposer.tables, screen), proposer.search, settings)
     data.progress("Learning from every document", 1, 1)
     context = LineContext.fit(passages_of(data.train, labelled=True)) if settings.line_context else None
+    lexicon = plan.corpus.lexicon
     learned = Learned(
-        plan.corpus.lexicon.vocabulary, list(data.codes), entries.tolist(), proposer, networks, context
+        lexicon.vocabulary, list(data.codes), entries.tolist(), proposer, networks, context, lexicon.known()
     )
     return learned, Report(thresholds["reports"], thresholds["lines"], mainly, figures.get(mainly, {}))
 
 
 def _hand_over(data: TrainingData, plan: Plan, ranked: Ranked, threshold: float) -> None:
-    names = Names(data.codes, [data.code_set.describe(code) for code in data.codes], [])
+    names = Names(data.codes, data.code_set.describe, [])
     for trial, scored in ranked:
         for passage, codes in zip(
             trial.passages.tolist(), decode(trial.query, scored, names, threshold, 0), strict=True
         ):
             if plan.coded[passage]:
                 data.held_out.setdefault(plan.corpus.passages[passage].document, []).extend(codes)
+
+
+def _screen(data: TrainingData, trials: list[Trial], networks: Networks) -> Network | None:
+    """None if the reports were too few to say which entries are hopeless."""
+    features = np.concatenate([trial.found.features for trial in trials])
+    worded = features[:, Feature.IS_PROPOSAL] == 0
+    if worded.sum() < _FEWEST_SCREENED:
+        return None
+    entries = np.concatenate([trial.entries for trial in trials if trial.entries is not None])
+    logit = match_prior(features) + forward(networks.matches, features)[:, RIGHT]
+    coverage = features[:, Feature.NEAR_COVERAGE]
+    return fit_screen(entries[worded], coverage[worded], logit[worded], data.seed, data.device)

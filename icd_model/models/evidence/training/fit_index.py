@@ -87,7 +87,10 @@ def fit_proposer(corpus: Corpus, taught: Flags) -> tuple[Proposer, Strings]:
         used=lookup.used,
     )
     profiles = fit_profiles(examples, answers, lookup.index, catalogue, np.sqrt(rarity * lookup.weight))
-    tables = Tables(catalogue, lookup.index, lookup.substitutions, counts, profiles, Tally().counts())
+    any_coverage = np.zeros(len(lookup.index.postings), np.uint8)
+    tables = Tables(
+        catalogue, lookup.index, lookup.substitutions, counts, profiles, Tally().counts(), any_coverage
+    )
     is_indexed = (lookup.index.source == Source.INDEX).any()
     search = SEARCHES.get(corpus.settings.search) or SEARCHES["wide" if is_indexed else "fast"]
     if corpus.settings.target_counts:

@@ -40,14 +40,14 @@ def fit_ranker(
     if corpus.settings.competition:
         columns = [
             (passage, code, scored.logit, competition_inputs(scored, corpus.catalogue))
-            for passage, code, scored, _ in _out_of_fold(corpus, trials, part, members, device)
+            for passage, code, scored, _ in _out_of_fold(corpus, trials, part, members)
         ]
         passage, code, logit, inputs = map(np.concatenate, zip(*columns, strict=True))
         right = labels_of(corpus.gold, passage, code)[:, None] >= 0
         rows = TrainingRows(inputs, logit[:, None], right, np.ones(right.shape), part[passage])
         second = fit_networks(rows, _CODES, seed, device)
         members = [own._replace(codes=each) for own, each in zip(members, second, strict=True)]
-    ranked = list(_out_of_fold(corpus, trials, part, members, device))
+    ranked = list(_out_of_fold(corpus, trials, part, members))
     finished = [(passage, code, scored.logit) for passage, code, scored, _ in ranked]
     passage, code, logit = map(np.concatenate, zip(*finished, strict=True))
     outcome = Outcome(passage, code, probability(logit), labels_of(corpus.gold, passage, code) >= 0)
@@ -55,10 +55,10 @@ def fit_ranker(
 
 
 def _out_of_fold(
-    corpus: Corpus, trials: list[Trial], part: Indexes, members: Sequence[Networks], device: str
+    corpus: Corpus, trials: list[Trial], part: Indexes, members: Sequence[Networks]
 ) -> Iterator[tuple[Indexes, Indexes, Scored, Trial]]:
     """Ranks each passage as prediction does, with the networks that did not see it."""
-    rankers = [make_ranker(networks, corpus.catalogue, device) for networks in members[:PARTS]]
+    rankers = [make_ranker(networks, corpus.catalogue) for networks in members[:PARTS]]
     for trial in trials:
         own = part[trial.passages[trial.found.passage]]
         for number, ranker in enumerate(rankers):

@@ -26,10 +26,10 @@ class TrainingRows(NamedTuple):
     """(rows, inputs)"""
     prior: Matrix
     """This, `target` and `weight`: (rows, outputs)."""
-    target: Flags
+    target: Flags | Matrix
     weight: Matrix
-    part: Indexes
-    """For each row, the member that must not see it."""
+    part: Indexes | None
+    """For each row, the member that must not see it. With None there is only the last."""
 
 
 class Schedule(NamedTuple):
@@ -84,13 +84,12 @@ def fit_networks(data: TrainingRows, schedule: Schedule, seed: int, device: str)
     centre = heights.mean(axis=0, dtype=np.float64) / STEPS
     heights /= STEPS
     heights -= centre.astype(np.float32)
+    count, unseen = (1, np.full(len(heights), -1)) if data.part is None else (PARTS + 1, data.part)
     inputs, prior, target, weight, part = (
-        torch.as_tensor(array, dtype=torch.float32, device=device) for array in (heights, *data[1:])
+        torch.as_tensor(array, dtype=torch.float32, device=device) for array in (heights, *data[1:4], unseen)
     )
-    network = _Members(PARTS + 1, (len(centre), schedule.hidden, _INNER, target.shape[1]), generator).to(
-        device
-    )
-    members = torch.arange(PARTS + 1, device=device)[:, None]
+    network = _Members(count, (len(centre), schedule.hidden, _INNER, target.shape[1]), generator).to(device)
+    members = torch.arange(count, device=device)[:, None]
     rows, batch = len(inputs), min(schedule.batch, len(inputs))
     per_epoch = rows // batch
     steps = max(schedule.epochs * per_epoch, _FEWEST_STEPS)
@@ -114,7 +113,7 @@ def fit_networks(data: TrainingRows, schedule: Schedule, seed: int, device: str)
         optimiser.step()
         if step % 50 == 49 or step == steps - 1:
             _drop_vanishing_weights(network)
-    return [network.finished(member, ramps, centre) for member in range(PARTS + 1)]
+    return [network.finished(member, ramps, centre) for member in range(count)]
 
 
 def _ramps(sample: Matrix, most: int) -> Ramps:

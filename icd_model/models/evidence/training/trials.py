@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from icd_model.arrays import Flags, Indexes, Integers
+from icd_model.arrays import Flags, Indexes, Integers, Matrix
 from icd_model.models.evidence.retrieval.candidates import Candidates, Query
 from icd_model.models.evidence.training.fit_index import fit_proposer
 from icd_model.models.evidence.training.folds import Plan
 from icd_model.models.evidence.training.gold import labels_of, placement
+from icd_model.models.evidence.training.screening import entry_columns
 from icd_model.models.protocol import Progress
 from icd_model.passages import PassageKind
 
@@ -26,6 +27,8 @@ class Trial(NamedTuple):
     found: Candidates
     right: Flags
     placement: Integers
+    entries: Matrix | None
+    """For reports, the `entry_columns` of each candidate."""
 
 
 def run_trials(plan: Plan, progress: Progress) -> dict[PassageKind, list[Trial]]:
@@ -44,7 +47,8 @@ def run_trials(plan: Plan, progress: Progress) -> dict[PassageKind, list[Trial]]
             for part, query, found, _ in proposer.propose(corpus.passages, corpus.batch, held_out):
                 label = labels_of(corpus.gold, part[found.passage], found.code)
                 placed = placement(corpus.gold, label, found, query.batch.tokens)
-                trials[kind].append(Trial(part, query, found, label >= 0, placed))
+                entries = entry_columns(proposer.tables, found.entry) if kind == "reports" else None
+                trials[kind].append(Trial(part, query, found, label >= 0, placed, entries))
                 if _size(trials[kind]) >= 1.5 * _ENOUGH_CANDIDATES:
                     break
     progress("Matching out of fold", len(folds), len(folds))

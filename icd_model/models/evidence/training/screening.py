@@ -1,0 +1,90 @@
+"""Learns how much of each entry a report must have before a match is worth describing and ranking.
+
+A small network estimates the ranker's score from the entry and the coverage alone. Matching then needs only
+the coverage at which each entry's estimate is high enough.
+"""
+
+import numpy as np
+
+from icd_model.arrays import Floats, Indexes, Matrix, owners_of, pointers
+from icd_model.models.evidence.features.codes import GRADES, entry_keys
+from icd_model.models.evidence.features.columns import KEYS, Key
+from icd_model.models.evidence.features.target_counts import encode_targets
+from icd_model.models.evidence.propose import Tables
+from icd_model.models.evidence.ranking.network import Network, forward
+from icd_model.models.evidence.terminology.counts import FULL_COVERAGE, Needs
+from icd_model.models.evidence.terminology.index import ENTRY, REMOTE
+from icd_model.models.evidence.terminology.wordings import Source
+from icd_model.models.evidence.training.optimise import Schedule, TrainingRows, fit_networks
+
+_SCHEDULE = Schedule(ramps=3, hidden=24, epochs=3, batch=512, dropout=0, decay=0.1, rate=0.01, penalty=1.0)
+_LISTED = -4.5
+"""The log odds from which a match may put its code on the list. One likely to have less is left out."""
+_DULL = -4
+"""The log odds of a stem that dozens of reports have, and none as evidence."""
+_COVERAGES = np.arange(30, FULL_COVERAGE + 1, 5)
+_AT_ONCE = 20_000
+
+
+def entry_columns(tables: Tables, entry: Indexes) -> Matrix:
+    """What is known of entries before any text is read."""
+    index, catalogue, counts = tables.entries, tables.catalogue, tables.counts
+    code, key = index.code[entry], slice(2 * Key.ENTRY, 2 * Key.ENTRY + 2)
+    keys, targets = np.zeros((len(entry), KEYS), np.int64), np.zeros((len(entry), 2 * KEYS), np.float32)
+    columns = []
+    for grade in range(GRADES):
+        keys[:, Key.ENTRY] = entry_keys(entry, grade)
+        encode_targets(tables.targets, keys, targets)
+        columns.append(targets[:, key].copy())
+    sizes = (
+        index.total[entry], index.uses[entry], np.diff(index.starts)[entry], counts.code[code],
+        counts.category[catalogue.category[code]], catalogue.past_descendants[code] - code,
+    )  # fmt: skip
+    plain = (index.share[entry], catalogue.length[code], catalogue.unspecified[code], catalogue.other[code])
+    sources = index.source[entry, None] == np.array(Source)
+    return np.column_stack((*map(np.log1p, sizes), *plain, sources, *columns)).astype(np.float32)
+
+
+def fit_screen(entries: Matrix, coverage: Floats, logit: Floats, seed: int, device: str) -> Network:
+    """From matches that were found and ranked out of fold."""
+    target, rows = 1 / (1 + np.exp(2 * (_LISTED - logit[:, None]))), len(logit)
+    data = TrainingRows(_inputs(entries, coverage), np.zeros((rows, 1)), target, np.ones((rows, 1)), None)
+    return fit_networks(data, _SCHEDULE, seed, device)[-1]
+
+
+def screened(tables: Tables, screen: Network) -> Tables:
+    """The postings that a long text has no use for move to the end of their lists, where it never looks."""
+    index = tables.entries
+    entry, stem = index.postings[:, ENTRY], owners_of(index.lists)
+    needed, place = _needs(screen, tables)[entry], np.arange(len(entry))
+    tier = (place[:, None] >= index.tiers[stem]).sum(axis=1)
+    is_dull = (tables.counts.coded[stem] < _DULL) & ~index.is_term[entry]
+    tier[(needed > FULL_COVERAGE) | is_dull] = REMOTE + 1
+    order = np.argsort(4 * stem + tier, kind="stable")
+    tiers = pointers(4 * stem + tier, 4 * len(index.tiers))[1:].reshape(-1, 4)[:, :3].copy()
+    index = index._replace(tiers=tiers, postings=index.postings[order], payloads=index.payloads[order])
+    return tables._replace(entries=index, needed=needed[order])
+
+
+def _needs(screen: Network, tables: Tables) -> Needs:
+    """By entry. A user's own term, and any term that is there whole, is always ranked."""
+    index = tables.entries
+    needed = np.full(len(index.code), FULL_COVERAGE + 1, np.uint8)
+    for start in range(0, len(needed), _AT_ONCE):
+        entry = np.arange(start, min(start + _AT_ONCE, len(needed)))
+        columns = entry_columns(tables, entry)
+        for coverage in _COVERAGES:
+            passes = (
+                forward(screen, _inputs(columns, np.full(len(entry), coverage / FULL_COVERAGE)))[:, 0] > 0
+            )
+            needed[entry[passes]] = coverage - 3
+            entry, columns = entry[~passes], columns[~passes]
+    needed[index.is_term] = np.minimum(needed[index.is_term], FULL_COVERAGE - 3)
+    needed[index.source == Source.DICTIONARY] = 0
+    return needed
+
+
+def _inputs(entries: Matrix, coverage: Floats) -> Matrix:
+    total = np.expm1(entries[:, 0])
+    weights = np.log1p(total * coverage), np.log1p(total * np.maximum(1 - coverage, 0))
+    return np.column_stack((entries, coverage, *weights)).astype(np.float32)
