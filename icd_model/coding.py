@@ -3,6 +3,7 @@
 import copy
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from math import prod
 from typing import Self
 
@@ -12,6 +13,7 @@ from icd_model.codes.spelling import System
 from icd_model.documents import Document, Line
 from icd_model.local_rules import LocalRule
 from icd_model.models.report import DEFAULT_PRECISION
+from icd_model.parallel import code_batches
 from icd_model.passage_coding import CodedPassage, PassageCoder
 from icd_model.passages import passages_of
 from icd_model.results import (
@@ -32,7 +34,7 @@ from icd_model.text.context.cues import missing_cues_notice
 
 _INSTALLED = re.compile(r"ICD-10(-CM)? (\w+ )?\d{4}")
 """The names of the installed tables, whose descriptions are English."""
-_BATCH_CHARACTERS = 500_000
+_BATCH_CHARACTERS = 1_000_000
 _A_LINE = 100
 """The characters that a passage counts for besides its own."""
 
@@ -90,10 +92,14 @@ class Predictor:
         top: int = DEFAULT_TOP,
         context: ContextMode = "apply",
         guidelines: Setting | None = None,
+        processes: int = 1,
     ) -> Iterator[tuple[Document, Result]]:
-        """Each document with its result, in order, holding one batch at a time."""
-        for batch in batches(documents):
-            yield from zip(batch, self.code(batch, top, context, guidelines), strict=True)
+        """Each document with its result, in order, holding one batch at a time in each process."""
+        code = partial(self.code, top=top, context=context, guidelines=guidelines)
+        # The models that gain from a GPU use torch's own threads.
+        return code_batches(
+            code, _batches(documents), 1 if self.trained.manifest.gains_from_gpu else processes
+        )
 
     def _keeps(self, line: Line) -> bool:
         return bool(line.codes) and self.trained.manifest.system is not System.PCS
@@ -126,7 +132,7 @@ class Predictor:
         return with_text(result, document)
 
 
-def batches(documents: Iterable[Document]) -> Iterator[list[Document]]:
+def _batches(documents: Iterable[Document]) -> Iterator[list[Document]]:
     batch: list[Document] = []
     weight = 0
     for document in documents:

@@ -1,6 +1,7 @@
 """Hot loops as machine code, kept on disk for as long as their sources stay the same."""
 
 import hashlib
+import logging
 import re
 from collections.abc import Callable
 from functools import cache
@@ -9,6 +10,8 @@ from typing import Any, cast
 
 import numba
 from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.runtime import rtsys
+from numba.extending import register_jitable
 
 _ROOT = Path(__file__).parent
 _IMPORT = re.compile(rb"^from icd_model\.([\w.]+) import ", re.MULTILINE)
@@ -16,21 +19,22 @@ _IMPORT = re.compile(rb"^from icd_model\.([\w.]+) import ", re.MULTILINE)
 
 def compiled[F: Callable[..., Any]](function: F) -> F:
     """Compiles on first use and keeps the result on disk, so later processes start at once."""
-    return _compile(function)
+    dispatcher: Any = numba.njit(nogil=True, no_cfunc_wrapper=True, error_model="numpy")(function)
+    dispatcher._cache = _SourceCache(function)
+    return cast(F, dispatcher)
+
+
+def nested[F: Callable[..., Any]](function: F) -> F:
+    """For a function that only compiled ones call. A way in from Python takes long to compile."""
+    return cast(F, register_jitable(error_model="numpy")(function))  # type: ignore[no-untyped-call]
 
 
 def inlined[F: Callable[..., Any]](function: F) -> F:
-    """As `compiled`, for an inner function that makes no array.
+    """As `nested`, for one that makes no array.
 
     Counting references to each array passed would cost more than its work, so that is turned off.
     """
-    return _compile(function, _nrt=False, forceinline=True)
-
-
-def _compile[F: Callable[..., Any]](function: F, **options: Any) -> F:
-    dispatcher: Any = numba.njit(nogil=True, error_model="numpy", **options)(function)
-    dispatcher._cache = _SourceCache(function)
-    return cast(F, dispatcher)
+    return cast(F, register_jitable(error_model="numpy", _nrt=False, forceinline=True)(function))  # type: ignore[no-untyped-call]
 
 
 class _SourceCache(FunctionCache):
@@ -46,11 +50,25 @@ class _SourceCache(FunctionCache):
         name = f"{self._impl.filename_base}.{self._digest}"
         self._cache_file = IndexDataCacheFile(self.cache_path, name, self._digest)  # type: ignore[no-untyped-call]
 
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        """numba's own first readies the whole compiler, which takes longer than loading every loop."""
+        rtsys.initialize(target_context)
+        with self._guard_against_spurious_io_errors():
+            if found := self._load_overload(sig, target_context):  # type: ignore[no-untyped-call]
+                return found
+        _announce()
+        return None
+
     def save_overload(self, sig: Any, data: Any) -> None:
         super().save_overload(sig, data)  # type: ignore[no-untyped-call]
         for file in Path(self.cache_path).glob(f"{self._source.stem}.*.nb[ic]"):
             if self._digest not in file.name:
                 file.unlink(missing_ok=True)
+
+
+@cache
+def _announce() -> None:
+    logging.getLogger(__name__).warning("Compiling for this machine. It takes half a minute, and only once.")
 
 
 @cache

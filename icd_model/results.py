@@ -42,7 +42,7 @@ class RankedCode(msgspec.Struct, gc=False):
     assigned: bool
     context: Context = "affirmed"
     evidence: tuple[Span, ...] = ()
-    """Best first. An assigned code lists every mention, because context weighs them all."""
+    """Best first. An assigned code lists every mention, but for long runs of the very same words."""
     line: int | None = None
     position: int | None = None
     """Among the assigned codes of a certificate's line, from 1, in reading order."""

@@ -108,7 +108,7 @@ def predict(
     guidelines: opt.Guidelines = None,
     recode: opt.Recode = False,
     rules: opt.Rules = None,
-    threads: Annotated[int | None, typer.Option(min=1, help="The most CPU threads to use.")] = None,
+    threads: Annotated[int | None, typer.Option(min=1, help="The most cores to use. All by default.")] = None,
     device: opt.Device = "auto",
     reading: opt.Group,
 ) -> None:
@@ -128,6 +128,7 @@ def predict(
             context=context,
             guidelines=guidelines,
             device=device,
+            threads=threads,
             recode=recode,
             rules=rules,
             progress=progress,
@@ -177,3 +178,11 @@ def score(
         print(msgspec.json.encode(scores_record(scores)).decode())
     else:
         print_scores(scores.metrics, f"{scores.documents:,} documents, scored per {scores.unit}")
+
+
+@app.command("compile", rich_help_panel=_PANEL)
+def compile_now() -> None:
+    """Compile the fast loops for this machine now, so that no later command waits for that."""
+    from icd_model.sample.compiling import compile_loops
+
+    compile_loops()

@@ -1,5 +1,7 @@
 """The `icdflow` command."""
 
+import atexit
+import gc
 import logging
 import os
 import sys
@@ -43,6 +45,11 @@ def _common(
 
 
 def main() -> None:
+    # Coding makes millions of small objects and hardly a cycle, so frequent collections find nothing.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+    # Threads that spin while they wait make torch many times slower on a busy machine.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     try:
         status = app(args=sys.argv[1:] or ["--help"], prog_name="icdflow", standalone_mode=False)
     except UserError as error:

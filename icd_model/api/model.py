@@ -27,6 +27,7 @@ from icd_model.formats.detect import read_documents
 from icd_model.formats.export.options import ExportOptions, Format, format_for
 from icd_model.formats.export.writers import write_results
 from icd_model.metrics.scores import Estimate
+from icd_model.models.devices import cores
 from icd_model.models.protocol import Progress, counted, no_progress
 from icd_model.results import DEFAULT_TOP, ContextMode, Result, Setting
 
@@ -85,8 +86,11 @@ class Model:
         guidelines: Setting | None = None,
         recode: bool = False,
         rules: Location | None = None,
+        threads: int = 1,
     ) -> Iterator[tuple[Document, Result]]:
-        """Each document with its result, holding one batch at a time."""
+        """Each document with its result, holding a batch or two for each core that it may use."""
+        if threads < 1:
+            raise UserError(Option("threads"), " must be 1 or more.")
         if context not in {"apply", "ignore"}:
             raise UserError(Option("context"), " must be apply or ignore.")
         if guidelines not in {None, "inpatient", "outpatient"}:
@@ -94,7 +98,7 @@ class Model:
         documents = documents_of(texts, self.manifest.language)
         local = rules_of(rules, self.trained.code_set, self.manifest.language)
         return self._predictor.with_rules(local).stream(
-            map(without_line_codes, documents) if recode else documents, top, context, guidelines
+            map(without_line_codes, documents) if recode else documents, top, context, guidelines, threads
         )
 
     def save(self, folder: Location) -> None:
@@ -120,6 +124,7 @@ def predict(
     guidelines: Setting | None = None,
     rules: Location | None = None,
     device: str = "auto",
+    threads: int | None = None,
     progress: Progress = no_progress,
     **options: Unpack[_Options],
 ) -> Account:
@@ -140,7 +145,12 @@ def predict(
     loaded = model if isinstance(model, Model) else load(model, device=device)
     results = counted(
         loaded.stream(
-            chain([first], documents), top=top, context=context, guidelines=guidelines, rules=rules
+            chain([first], documents),
+            top=top,
+            context=context,
+            guidelines=guidelines,
+            rules=rules,
+            threads=cores() if threads is None else threads,
         ),
         "Coding",
         progress,

@@ -40,7 +40,7 @@ class CodeSet(msgspec.Struct, frozen=True):
     conversions: dict[str, str] = {}
     """For a code of an earlier edition, the one that has taken its place."""
     plain: dict[str, bool] | None = None
-    """Where a `.9` does not tell whether a code adds nothing. A model keeps it, to spare reading the notes."""
+    """Where a `.9` does not tell whether a code adds nothing. A model keeps it, to load faster."""
     index: AlphabeticIndex | None = None
     """For training. A model does not keep it."""
 

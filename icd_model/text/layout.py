@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from icd_model.arrays import Flags, Integers, Offsets, Pointers
-from icd_model.compiled import compiled, inlined
+from icd_model.compiled import compiled, inlined, nested
 from icd_model.text.context.cues import Role
 from icd_model.text.tokeniser import SENTENCE, WORD, Symbol, Tokens
 
@@ -120,16 +120,17 @@ def _closes_a_number(text: _Text, token: int) -> bool:
     return closes and bool(text.start[token] == text.end[token - 1])
 
 
-@compiled
+@nested
 def _find_wrapping(text: _Text, kept: Flags, item: Integers) -> None:
     """A program wraps a line when the next word does not fit, and the longest lines show what does."""
-    breaks = np.flatnonzero(text.symbol == Symbol.LINE_BREAK.value)
+    breaks = [token for token in range(len(item)) if text.symbol[token] == Symbol.LINE_BREAK.value]
     if not len(breaks):
         return
-    ends = np.append(text.start[breaks], text.end[-1])
-    lengths = ends - np.append(0, text.end[breaks])
-    # A few lines are longer than the width: those with a link, or with a word that was hyphenated.
-    width, full = np.sort(lengths)[len(breaks) - len(lengths) // 10], np.zeros(len(breaks), np.bool_)
+    lengths, full = np.zeros(len(breaks) + 1, np.int64), np.zeros(len(breaks), np.bool_)
+    for line in range(len(lengths)):
+        end = text.start[breaks[line]] if line < len(breaks) else text.end[-1]
+        lengths[line] = end - (text.end[breaks[line - 1]] if line else 0)
+    width = _width(lengths)
     for line in range(len(breaks)):
         token = int(breaks[line])
         following = token + 1
@@ -139,7 +140,10 @@ def _find_wrapping(text: _Text, kept: Flags, item: Integers) -> None:
             following += 1
         if _may_wrap(text, kept, item, token):
             full[line] = lengths[line] + 1 + text.end[following] - text.start[token + 1] > width
-    in_capitals = 20 * (text.symbol == Symbol.LOWER.value).sum() < (text.symbol == Symbol.UPPER.value).sum()
+    capitals = 0
+    for symbol in text.symbol:
+        capitals += (symbol == Symbol.UPPER.value) - 20 * (symbol == Symbol.LOWER.value)
+    in_capitals = capitals > 0
     unstopped = 0
     for line in range(len(breaks)):
         token = int(breaks[line])
@@ -161,6 +165,18 @@ def _find_wrapping(text: _Text, kept: Flags, item: Integers) -> None:
         else:
             wraps = is_wrapped and full[line] and before != Symbol.STOP.value
         kept[token] = not (unfinished or wraps)
+
+
+@inlined
+def _width(lengths: Integers) -> int:
+    """All but a tenth of the lines fit it. Those have a link, or a word that was hyphenated."""
+    width = -1
+    for bit in range(31, -1, -1):
+        longer = 0
+        for length in lengths:
+            longer += length > width + (1 << bit)
+        width += (1 << bit) * (longer > len(lengths) // 10)
+    return width + 1
 
 
 @inlined

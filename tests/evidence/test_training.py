@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 from msgspec.structs import replace
@@ -29,7 +31,7 @@ def test_copies_of_a_document_share_a_fold():
 def test_a_passage_is_never_matched_with_its_own_terms():
     once = Document("once", "Podagra.", labels=(Label("M10.9", mentions=((Span(0, 7),),)),))
     plan = plan_of([once, *reports(20)])
-    trials = run_trials(plan, no_progress)["reports"]
+    trials = run_trials(plan, ThreadPoolExecutor(1), no_progress)["reports"]
     right = np.concatenate([trial.passages[trial.found.passage][trial.right] for trial in trials])
     assert 0 not in right and 1 in right
 

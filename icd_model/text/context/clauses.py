@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from icd_model.compiled import compiled, inlined
+from icd_model.compiled import inlined, nested
 from icd_model.text.context.cues import HYPOTHETICAL, NEGATED, Mark, Phrases, Reach, Role
 from icd_model.text.context.tagging import CUE, Cue, Tagged, is_dash, longest_phrase, symbol_at
 from icd_model.text.tokeniser import WORD, Symbol
@@ -24,7 +24,7 @@ class _Item(NamedTuple):
     words: int
 
 
-@compiled
+@nested
 def ahead(text: Tagged, cue: Cue) -> int:
     """Where the scope of a negation or a doubt ends; the cue's own end if it has none."""
     follows_noun = symbol_at(text, cue.first - 1) >= WORD and not text.mark[cue.first - 1]
@@ -54,7 +54,7 @@ def ahead(text: Tagged, cue: Cue) -> int:
     return end or first.edge
 
 
-@compiled
+@nested
 def behind(text: Tagged, cue: Cue) -> int:
     """Where the scope of a cue that follows its mention starts; the cue's own start if it has none."""
     floor, end = int(np.searchsorted(text.start, text.start[cue.first] - _LONGEST_LOOK_BACK)), cue.first
@@ -80,7 +80,7 @@ def behind(text: Tagged, cue: Cue) -> int:
     return start
 
 
-@compiled
+@nested
 def past_shield(text: Tagged, cue: Cue) -> tuple[int, int]:
     """The later items of `no change in vision, diplopia or tinnitus`; the cue itself if there are none."""
     shielded = False
@@ -96,7 +96,7 @@ def past_shield(text: Tagged, cue: Cue) -> tuple[int, int]:
     return cue.first, cue.last
 
 
-@compiled
+@nested
 def listed_below(text: Tagged, cue: Cue) -> int:
     """Where the list ends that a cue leads, as in `Denies:` over its items; the cue's own end if none."""
     token = cue.last
@@ -138,7 +138,7 @@ def _indent(text: Tagged, token: int) -> int:
     return int(text.start[token] - (text.end[token - 1] if token else 0))
 
 
-@compiled
+@nested
 def rest_of_sentence(text: Tagged, cue: Cue, phrases: Phrases) -> int:
     """Where it turns to the patient's present; the cue's own end if a relative only speaks or accompanies."""
     start, listed = cue.last, False
@@ -181,7 +181,7 @@ def rest_of_sentence(text: Tagged, cue: Cue, phrases: Phrases) -> int:
     return limit
 
 
-@compiled
+@nested
 def _items_ahead(text: Tagged, start: int, negation: bool, is_loose: bool) -> list[_Item]:
     items = [_Item(0, 0, 0) for _ in range(0)]
     joined_by, end = 0, _within(text, start, _LONGEST_LIST)
@@ -218,7 +218,7 @@ def _items_ahead(text: Tagged, start: int, negation: bool, is_loose: bool) -> li
     return items
 
 
-@compiled
+@nested
 def _items_behind(text: Tagged, floor: int, end: int) -> tuple[list[_Item], int]:
     """The items from the cue backwards, and the end of a panel's name if that precedes them, or else -1."""
     items = [_Item(0, 0, 0) for _ in range(0)]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from icd_model.arrays import Flags, Indexes, Integers, Offsets, Pointers
-from icd_model.compiled import compiled
+from icd_model.compiled import compiled, nested
 from icd_model.text.context.clauses import ahead, behind, listed_below, past_shield, rest_of_sentence
 from icd_model.text.context.cues import NEGATED, Phrases, Reach, Role, Side
 from icd_model.text.context.sections import find_sections
@@ -91,7 +91,7 @@ def _find(
     return np.array(rows, np.int64) if len(rows) else np.zeros((0, 6), np.int64)
 
 
-@compiled
+@nested
 def _extent(text: Tagged, cue: Cue, phrases: Phrases) -> tuple[int, int]:
     if cue.reach == Reach.ITSELF.value:
         return cue.first, cue.last

@@ -1,7 +1,7 @@
 """Finds a text's headings, and the section that each token is in."""
 
 from icd_model.arrays import Flags, Integers
-from icd_model.compiled import compiled, inlined
+from icd_model.compiled import inlined, nested
 from icd_model.text.context.cues import Mark, Phrases, Role, Section
 from icd_model.text.context.tagging import LOOKALIKE, Tagged, has_role, longest_phrase, symbol_at
 from icd_model.text.tokeniser import WORD, Symbol
@@ -10,7 +10,7 @@ _QUALIFIERS = 4
 _LINE, _COLON = Symbol.LINE_BREAK.value, Symbol.COLON.value
 
 
-@compiled
+@nested
 def find_sections(text: Tagged, phrases: Phrases, section: Integers, silent: Flags) -> None:
     """Fills `section`, and silences the headings.
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from icd_model.arrays import Indexes, Integers, Offsets
-from icd_model.compiled import compiled, inlined
+from icd_model.compiled import inlined, nested
 from icd_model.text.context.cues import AFFIRMED, NEGATED, UNCERTAIN, Mark, Phrases, Reach, Role, Side
 from icd_model.text.tokeniser import WORD, Symbol
 
@@ -86,7 +86,7 @@ def longest_phrase(text: Tagged, first: int, stop: int, phrases: Phrases, role: 
     return found, last
 
 
-@compiled
+@nested
 def find_cues(text: Tagged, phrases: Phrases) -> list[Cue]:
     """Also fills `in_cue`."""
     cues = [Cue(0, 0, 0, 0, 0) for _ in range(0)]

@@ -7,7 +7,7 @@ from icd_model.arrays import (
     Indexes,
     mix,
 )
-from icd_model.compiled import compiled, inlined
+from icd_model.compiled import compiled
 from icd_model.models.evidence.batches import Batch, Circumstance
 from icd_model.models.evidence.features.columns import Feature, Key
 from icd_model.models.evidence.features.rows import Described
@@ -55,7 +55,7 @@ def describe_description(
             out.features[row, column] = present / (index.total[code] + 1e-6)
 
 
-@inlined
+@compiled
 def describe_code(
     batch: Batch, matches: Matches, index: Index, catalogue: Catalogue, counts: Counts, out: Described
 ) -> None:

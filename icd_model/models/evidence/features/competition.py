@@ -4,7 +4,9 @@ import numpy as np
 
 from icd_model.arrays import (
     Floats,
+    Indexes,
     Matrix,
+    Pointers,
 )
 from icd_model.compiled import compiled
 from icd_model.models.evidence.features.columns import COMPETITORS, Competition
@@ -12,37 +14,40 @@ from icd_model.models.evidence.retrieval.candidates import Candidates
 from icd_model.models.evidence.terminology.catalogue import Catalogue
 
 
-@compiled
 def competition(found: Candidates, logit: Floats, catalogue: Catalogue) -> Matrix:
     """A row a match, and a column a `Competition`."""
     out = np.zeros((len(logit), COMPETITORS), np.float32)
     if len(logit):
-        chance = (1 / (1 + np.exp(-logit))).astype(np.float32)
-        out[:, Competition.OWN.value] = chance
-        _on_the_same_words(found, logit, chance, catalogue, out)
-        _across_the_passage(found, chance, catalogue, out)
+        out[:, Competition.OWN] = chance = 1 / (1 + np.exp(-logit.clip(-80)))
+        _on_the_same_words(found, logit, chance, catalogue.category[found.code], len(catalogue.category), out)
+        pairs = found.passage * len(catalogue.category) + found.code
+        order = np.sort(pairs * len(pairs) + np.arange(len(pairs))) % len(pairs)
+        heads = np.flatnonzero(np.diff(pairs[order], prepend=-1, append=-1))
+        _across_the_passage(found, chance, catalogue, order, heads, out)
     return out
 
 
 @compiled
 def _on_the_same_words(
-    found: Candidates, logit: Floats, chance: Floats, catalogue: Catalogue, out: Matrix
+    found: Candidates, logit: Floats, chance: Floats, category: Indexes, codes: int, out: Matrix
 ) -> None:
-    tokens, rows = found.tokens, len(logit)
-    size, category = np.zeros(rows, np.int32), catalogue.category[found.code]
-    starts = np.zeros(tokens.max() + 3, np.int64)
+    tokens, rows, furthest = found.tokens, len(logit), 0
+    for last in found.last:
+        furthest = max(furthest, last)
+    size, starts = np.zeros(rows, np.int32), np.zeros(furthest + 3, np.int32)
     for row in range(rows):
         while size[row] < tokens.shape[1] and tokens[row, size[row]] >= 0:
             starts[tokens[row, size[row]] + 2] += 1
             size[row] += 1
-    starts = np.cumsum(starts)
-    claimants = np.empty(starts[-1], np.int32)
+    for token in range(1, len(starts)):
+        starts[token] += starts[token - 1]
+    claimants = np.zeros(int(starts[-1]), np.int32)
     for row in range(rows):
         for place in range(size[row]):
             claimants[starts[tokens[row, place] + 1]] = row
             starts[tokens[row, place] + 1] += 1
-    shared, met = np.zeros(rows, np.int32), np.empty(rows + 1, np.int32)
-    counted = np.full(len(catalogue.category), -1, np.int32)
+    shared, met = np.zeros(rows, np.int32), np.zeros(rows + 1, np.int32)
+    counted = np.zeros(codes, np.int32)
     for row in range(rows):
         count, least = 0, 1.0
         for place in range(size[row]):
@@ -66,8 +71,8 @@ def _on_the_same_words(
                 column = Competition.SHORTER.value if inside else Competition.OVERLAPPING.value
             out[row, column] = max(out[row, column], chance[other])
             best = max(best, logit[other])
-            if counted[found.code[other]] != row:
-                counted[found.code[other]] = row
+            if counted[found.code[other]] != row + 1:
+                counted[found.code[other]] = row + 1
                 out[row, Competition.CLAIMS.value] += chance[other]
             if category[other] == category[row]:
                 sibling = max(sibling, logit[other])
@@ -83,21 +88,16 @@ def _on_the_same_words(
 
 
 @compiled
-def _across_the_passage(found: Candidates, chance: Floats, catalogue: Catalogue, out: Matrix) -> None:
-    order = np.argsort(found.passage * len(catalogue.category) + found.code, kind="mergesort")
-    heads = [
-        at
-        for at in range(len(order))
-        if at == 0
-        or found.code[order[at]] != found.code[order[at - 1]]
-        or found.passage[order[at]] != found.passage[order[at - 1]]
-    ]
-    leader = order[np.array(heads)]
-    heads.append(len(order))
-    code, passage = found.code[leader], found.passage[leader]
-    best, top = np.zeros(len(leader), np.float32), np.zeros(found.passage[-1] + 1, np.float32)
-    summary = np.zeros((len(leader), COMPETITORS), np.float32)
-    for group in range(len(leader)):
+def _across_the_passage(
+    found: Candidates, chance: Floats, catalogue: Catalogue, order: Indexes, heads: Pointers, out: Matrix
+) -> None:
+    """`order` has the matches by passage and code, and `heads` where each code's start in it."""
+    groups, passages = len(heads) - 1, found.passage[-1] + 1
+    code, passage = np.zeros(groups, np.int32), np.zeros(groups, np.int32)
+    best, top, mass = np.zeros(groups, np.float32), np.zeros(passages, np.float32), np.zeros(passages)
+    summary = np.zeros((groups, COMPETITORS), np.float32)
+    for group in range(groups):
+        code[group], passage[group] = found.code[order[heads[group]]], found.passage[order[heads[group]]]
         mention, reach = 0.0, -1
         for row in order[heads[group] : heads[group + 1]]:
             best[group] = max(best[group], chance[row])
@@ -116,12 +116,13 @@ def _across_the_passage(found: Candidates, chance: Floats, catalogue: Catalogue,
         )
         summary[group, Competition.OWN_MATCHES.value] = np.log(heads[group + 1] - heads[group])
         top[passage[group]] = max(top[passage[group]], best[group])
-    start, mass = 0, np.bincount(passage, best)
-    for group in range(len(leader)):
+        mass[passage[group]] += best[group]
+    start = 0
+    for group in range(groups):
         block = catalogue.block[code[group]]
         if passage[start] != passage[group] or catalogue.block[code[start]] != block:
             start = group
-        for other in range(start, len(leader)):
+        for other in range(start, groups):
             if passage[other] != passage[group] or catalogue.block[code[other]] != block:
                 break
             if catalogue.category[code[other]] != catalogue.category[code[group]]:

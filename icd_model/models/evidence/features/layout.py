@@ -17,15 +17,19 @@ _BY_CONTEXT = tuple((Feature[name.upper()].value, bit) for bit, name in enumerat
 
 
 @compiled
-def describe_layout(batch: Batch, matches: Matches, counts: Counts, out: Described) -> None:
+def describe_layout(
+    batch: Batch, matches: Matches, counts: Counts, unknown: np.float32, out: Described
+) -> None:
+    """`unknown` is the rarity of a stem that training lacked."""
     tokens, f, size = batch.tokens, out.features, len(batch.tokens.stem)
-    rarity, coded = np.full(size, counts.rarity.max()), np.full(size, counts.coded[-1])
+    rarity, coded = np.zeros(size, np.float32), np.zeros(size, np.float32)
     mass, negators = np.zeros(size + 1), np.zeros(size + 1, np.int32)
     spelled, odds = np.zeros(size + 1, np.int64), np.zeros(size + 1)
-    opening, closing = np.arange(size), np.arange(size)
+    opening, closing = np.zeros(size, np.int64), np.zeros(size, np.int64)
     for token in range(size):
-        if tokens.stem[token] >= 0:
-            rarity[token], coded[token] = counts.rarity[tokens.stem[token]], counts.coded[tokens.stem[token]]
+        stem = tokens.stem[token]
+        rarity[token], coded[token] = counts.rarity[stem] if stem >= 0 else unknown, counts.coded[stem]
+        opening[token] = closing[token] = token
         # Whole numbers add up exactly, so that a passage's sums do not depend on those before it.
         rarity[token] = np.ceil(rarity[token] * 16) / 16
         mass[token + 1] = mass[token] + rarity[token]

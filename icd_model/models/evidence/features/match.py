@@ -23,7 +23,7 @@ def describe(
 ) -> Described:
     out = empty_rows(len(matches.entry), columns)
     describe_wording(batch, senses, matches, index, counts, out)
-    describe_layout(batch, matches, counts, out)
+    describe_layout(batch, matches, counts, counts.rarity.max(), out)
     describe_description(batch, senses, matches, index, out)
     describe_code(batch, matches, index, catalogue, counts, out)
     return out

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from icd_model.arrays import (
+    Flags,
     Floats,
     Indexes,
     Matrix,
@@ -52,9 +53,10 @@ def decode(query: Query, scored: Scored, names: Names, threshold: float, top: in
     rows = np.flatnonzero(place[scored.group] >= 0)
     merit = scored.match_logit[rows] - np.logaddexp(0, -scored.placement[rows])
     rows = rows[np.lexsort((-merit, place[scored.group[rows]]))]
-    rows = _mentions(
-        rows, scored.group, scored.match_logit, found.features, found.first, found.last, len(tokens.start)
-    )
+    size = len(tokens.start)
+    rows = rows[
+        _mentions(rows, scored.group, scored.match_logit, found.features, found.first, found.last, size)
+    ]
     spans = tuple(map(Span, tokens.start[found.first[rows]].tolist(), tokens.end[found.last[rows]].tolist()))
     bounds = pointers(place[scored.group[rows]], len(order))
 
@@ -83,7 +85,7 @@ def assign_line(codes: Sequence[RankedCode], threshold: float) -> None:
 @compiled
 def _mentions(
     rows: Indexes, group: Indexes, logit: Floats, features: Matrix, first: Indexes, last: Indexes, size: int
-) -> Indexes:
+) -> Flags:
     """Of each code's matches, best first, those that are mentions in their own right and do not overlap."""
     kept, taken = np.zeros(len(rows), np.bool_), np.full(size, -1, np.int64)
     best = -1
@@ -95,7 +97,9 @@ def _mentions(
             features[row, Feature.NEAR_COVERAGE.value] >= features[best, Feature.NEAR_COVERAGE.value] - 0.1
         )
         alike = alike and (row == best or features[row, Feature.CROSSES_SENTENCE.value] == 0)
-        if (whole or alike) and not (taken[first[row] : last[row] + 1] == group[row]).any():
-            kept[at] = True
+        kept[at] = whole or alike
+        for token in range(first[row], last[row] + 1):
+            kept[at] &= taken[token] != group[row]
+        if kept[at]:
             taken[first[row] : last[row] + 1] = group[row]
-    return rows[kept]
+    return kept

@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy import sparse
 
 from icd_model.arrays import Floats, Hashes, Indexes, owners_of, runs
 from icd_model.passages import Passage
@@ -39,6 +38,7 @@ class LineContext(NamedTuple):
     @classmethod
     def fit(cls, passages: Sequence[Passage]) -> Self | None:
         """None unless many lines share a wording and differ in their code."""
+        from scipy import sparse
         from scipy.optimize import minimize
 
         lines = [x for x, own in enumerate(passages) if own.line is not None and len(own.labels) == 1]

@@ -13,6 +13,7 @@ from icd_model.arrays import (
     keep_best,
 )
 from icd_model.compiled import compiled, inlined
+from icd_model.models.evidence.batches import repetitions
 from icd_model.models.evidence.retrieval.candidates import Matches, Query, Retrieval
 from icd_model.models.evidence.retrieval.senses import SUBSTITUTE, Senses
 from icd_model.models.evidence.terminology.counts import FULL_COVERAGE, Counts, Needs
@@ -76,6 +77,7 @@ class Matcher:
         bounds = effort.least_at_dull_word, effort.least_at_telling_word
         least = np.interp(self.counts.coded[tokens.stem], (-3.5, -0.5), bounds)
         least[np.repeat(lengths <= _SHORT, lengths)] = effort.least_if_short
+        least[repetitions(query.batch)] = np.inf
         widths = effort.width, effort.width_if_short
         return Retrieval(
             _find_matches(tokens, query.senses, self.index, self.needed, least, lengths <= _SHORT, widths)

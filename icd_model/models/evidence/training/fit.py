@@ -1,8 +1,12 @@
 """Training, from first to last."""
 
+from concurrent.futures import Executor, ThreadPoolExecutor
+from functools import partial
+
 import numpy as np
 from msgspec.structs import replace
 
+from icd_model.models.devices import cores, one_thread
 from icd_model.models.evidence.features.columns import Feature
 from icd_model.models.evidence.propose import Proposer
 from icd_model.models.evidence.ranking.decode import Names, decode
@@ -30,6 +34,16 @@ _MANY = 2000
 
 
 def fit_model(data: TrainingData, settings: EvidenceSettings) -> tuple[Learned, Report]:
+    """The cores share out whole steps. Threads within a step would wait for each other on a busy machine."""
+    pool = ThreadPoolExecutor(cores())
+    try:
+        with one_thread():
+            return _fit(data, settings, pool)
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _fit(data: TrainingData, settings: EvidenceSettings, pool: Executor) -> tuple[Learned, Report]:
     data.progress("Reading terms and descriptions", 0, 1)
     if settings.neighbours is None:
         is_worthwhile = not 0 < len(data.train) < _MANY or any(document.lines for document in data.train)
@@ -40,7 +54,10 @@ def fit_model(data: TrainingData, settings: EvidenceSettings) -> tuple[Learned, 
     networks: dict[PassageKind, Networks] = {}
     screen = None
     thresholds, figures = dict.fromkeys(PASSAGE_KINDS, UNCALIBRATED), {}
-    for kind, trials in run_trials(plan, data.progress).items():
+    by_kind = run_trials(plan, pool, data.progress)
+    last = partial(fit_proposer, plan.corpus, plan.taught)
+    finished = pool.submit(last).result if cores() > 1 else last
+    for kind, trials in by_kind.items():
         if found_right(plan, trials) >= _FEWEST_RIGHT:
             data.progress(f"Training the ranker for {kind}", 0, 1)
             networks[kind], outcome, ranked = fit_ranker(plan.corpus, trials, data.seed, data.device)
@@ -50,7 +67,7 @@ def fit_model(data: TrainingData, settings: EvidenceSettings) -> tuple[Learned, 
                 screen = _screen(data, trials, networks[kind]) if settings.screening else None
             data.progress(f"Training the ranker for {kind}", 1, 1)
     data.progress("Learning from every document", 0, 1)
-    proposer, entries = fit_proposer(plan.corpus, plan.taught)
+    proposer, entries = finished()
     if screen:
         proposer = Proposer(screened(proposer.tables, screen), proposer.search, settings)
     data.progress("Learning from every document", 1, 1)

@@ -1,5 +1,7 @@
 """Gradient descent for the ranker's networks."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -76,6 +78,17 @@ class _Members(nn.Module):
         )
 
 
+@contextmanager
+def _one_torch_thread() -> Iterator[None]:
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
+
+
+@_one_torch_thread()
 def fit_networks(data: TrainingRows, schedule: Schedule, seed: int, device: str) -> list[Network]:
     """A network for each of the PARTS, trained on the others, and a last one trained on all."""
     generator = torch.Generator().manual_seed(seed)

@@ -3,11 +3,16 @@
 A passage's own terms always match it, so a ranker that saw them would learn that every term is right.
 """
 
+from collections import deque
+from concurrent.futures import Executor, Future
+from itertools import islice
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
 
 from icd_model.arrays import Flags, Indexes, Integers, Matrix
+from icd_model.models.devices import cores
 from icd_model.models.evidence.retrieval.candidates import Candidates, Query
 from icd_model.models.evidence.training.fit_index import fit_proposer
 from icd_model.models.evidence.training.folds import Plan
@@ -16,7 +21,10 @@ from icd_model.models.evidence.training.screening import entry_columns
 from icd_model.models.protocol import Progress
 from icd_model.passages import PassageKind
 
-_ENOUGH_CANDIDATES = 600_000
+_ENOUGH_CANDIDATES, _MOST_CANDIDATES = 600_000, 900_000
+_MOST_A_TOKEN = 8
+_MOST_AT_ONCE = 4
+"""Each fold under way holds an index of its own."""
 
 
 class Trial(NamedTuple):
@@ -31,27 +39,46 @@ class Trial(NamedTuple):
     """For reports, the `entry_columns` of each candidate."""
 
 
-def run_trials(plan: Plan, progress: Progress) -> dict[PassageKind, list[Trial]]:
-    """For each kind of passage that there is, fold by fold until there are enough."""
-    corpus, folds = plan.corpus, np.unique(plan.fold)
+def run_trials(plan: Plan, pool: Executor, progress: Progress) -> dict[PassageKind, list[Trial]]:
+    """For each kind of passage that there is, fold by fold until there are enough.
+
+    The number of cores changes only how many folds are begun ahead, and never which are used.
+    """
+    folds, ahead = np.unique(plan.fold).tolist(), deque[Future[dict[PassageKind, list[Trial]]]]()
     trials: dict[PassageKind, list[Trial]] = {
         "lines" if is_line else "reports": [] for is_line in np.unique(plan.is_line)
     }
-    for done, number in enumerate(folds):
+    unbegun = iter(folds)
+    for done in range(len(folds)):
         progress("Matching out of fold", done, len(folds))
-        wanting = [kind for kind, own in trials.items() if _size(own) < _ENOUGH_CANDIDATES]
-        if wanting:
-            proposer = fit_proposer(corpus, plan.taught & (plan.fold != number))[0]
+        if not (wanting := [kind for kind, own in trials.items() if _size(own) < _ENOUGH_CANDIDATES]):
+            break
+        fewest = min(_size(trials[kind]) for kind in wanting)
+        a_fold = fewest / done if fewest else _MOST_A_TOKEN * len(plan.corpus.supported) / len(folds) + 1
+        likely = ceil((_ENOUGH_CANDIDATES - fewest) / a_fold)
+        begun = islice(unbegun, max(min(likely, cores(), _MOST_AT_ONCE) - len(ahead), 0))
+        ahead.extend(pool.submit(_fold_trials, plan, number, wanting) for number in begun)
+        found = ahead.popleft().result()
         for kind in wanting:
-            held_out = np.flatnonzero((plan.fold == number) & (plan.is_line == (kind == "lines")))
-            for part, query, found, _ in proposer.propose(corpus.passages, corpus.batch, held_out):
-                label = labels_of(corpus.gold, part[found.passage], found.code)
-                placed = placement(corpus.gold, label, found, query.batch.tokens)
-                entries = entry_columns(proposer.tables, found.entry) if kind == "reports" else None
-                trials[kind].append(Trial(part, query, found, label >= 0, placed, entries))
-                if _size(trials[kind]) >= 1.5 * _ENOUGH_CANDIDATES:
-                    break
+            for trial in found[kind]:
+                if _size(trials[kind]) < _MOST_CANDIDATES:
+                    trials[kind].append(trial)
     progress("Matching out of fold", len(folds), len(folds))
+    return trials
+
+
+def _fold_trials(plan: Plan, number: int, kinds: list[PassageKind]) -> dict[PassageKind, list[Trial]]:
+    corpus, trials = plan.corpus, {kind: list[Trial]() for kind in kinds}
+    proposer = fit_proposer(corpus, plan.taught & (plan.fold != number))[0]
+    for kind, own in trials.items():
+        held_out = np.flatnonzero((plan.fold == number) & (plan.is_line == (kind == "lines")))
+        for part, query, found, _ in proposer.propose(corpus.passages, corpus.batch, held_out):
+            label = labels_of(corpus.gold, part[found.passage], found.code)
+            placed = placement(corpus.gold, label, found, query.batch.tokens)
+            entries = entry_columns(proposer.tables, found.entry) if kind == "reports" else None
+            own.append(Trial(part, query, found, label >= 0, placed, entries))
+            if _size(own) >= _MOST_CANDIDATES:
+                break
     return trials
 
 

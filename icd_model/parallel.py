@@ -1,0 +1,84 @@
+"""Coding on several cores, in processes that share the model which their parent has loaded."""
+
+import os
+import signal
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, Future
+from itertools import chain, islice
+
+import msgspec
+
+from icd_model.documents import Document
+from icd_model.errors import Option, UserError
+from icd_model.models.devices import limit_threads
+from icd_model.results import Result
+
+type Coder = Callable[[Sequence[Document]], list[Result]]
+
+_inherited: list[Coder] = []
+_decode = msgspec.msgpack.Decoder(list[Result]).decode
+
+
+def code_batches(
+    code: Coder, batches: Iterable[list[Document]], processes: int
+) -> Iterator[tuple[Document, Result]]:
+    """In order, holding a batch or two for each process. Only Linux can share the model safely."""
+    batches = iter(batches)
+    first = list(islice(batches, processes if sys.platform == "linux" else 1))
+    if len(first) > 1:
+        from multiprocessing import current_process
+
+        if not current_process().daemon:
+            yield from _in_children(code, first, batches)
+            return
+    for batch in chain(first, batches):
+        yield from zip(batch, code(batch), strict=True)
+
+
+def _in_children(
+    code: Coder, first: list[list[Document]], rest: Iterator[list[Document]]
+) -> Iterator[tuple[Document, Result]]:
+    from concurrent.futures import ProcessPoolExecutor
+    from multiprocessing import get_context
+
+    code(first[0][:1])  # What a first document loads is then loaded once, and shared.
+    pool = ProcessPoolExecutor(len(first), get_context("fork"), _start_child, (code,))
+    waiting: deque[tuple[list[Document], Future[bytes]]] = deque()
+    try:
+        for batch in chain(first, rest):
+            waiting.append((batch, pool.submit(_code, batch)))
+            if len(waiting) > len(first) + 1:
+                yield from _finished(*waiting.popleft())
+        while waiting:
+            yield from _finished(*waiting.popleft())
+    except BrokenExecutor:
+        raise UserError(
+            "A process that was coding died, perhaps for want of memory. Lower ", Option("threads"), "."
+        ) from None
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _finished(batch: list[Document], encoded: Future[bytes]) -> Iterator[tuple[Document, Result]]:
+    return zip(batch, _decode(encoded.result()), strict=True)
+
+
+def _start_child(code: Coder) -> None:
+    from multiprocessing import parent_process
+
+    def follow_parent() -> None:
+        if parent := parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=follow_parent, daemon=True).start()
+    limit_threads(1)
+    _inherited.append(code)
+
+
+def _code(batch: list[Document]) -> bytes:
+    return msgspec.msgpack.encode(_inherited[0](batch))
