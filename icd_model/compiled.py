@@ -10,23 +10,24 @@ from typing import Any, cast
 
 import numba
 from numba.core.caching import FunctionCache, IndexDataCacheFile
-from numba.core.runtime import rtsys
+from numba.core.runtime.nrt import rtsys
 from numba.extending import register_jitable
 
+_NO_C_ENTRY: dict[str, Any] = {"no_cfunc_wrapper": True}
 _ROOT = Path(__file__).parent
 _IMPORT = re.compile(rb"^from icd_model\.([\w.]+) import ", re.MULTILINE)
 
 
 def compiled[F: Callable[..., Any]](function: F) -> F:
     """Compiles on first use and keeps the result on disk, so later processes start at once."""
-    dispatcher: Any = numba.njit(nogil=True, no_cfunc_wrapper=True, error_model="numpy")(function)
+    dispatcher: Any = numba.njit(nogil=True, error_model="numpy", **_NO_C_ENTRY)(function)
     dispatcher._cache = _SourceCache(function)
     return cast(F, dispatcher)
 
 
 def nested[F: Callable[..., Any]](function: F) -> F:
     """For a function that only compiled ones call. A way in from Python takes long to compile."""
-    return cast(F, register_jitable(error_model="numpy")(function))  # type: ignore[no-untyped-call]
+    return register_jitable(error_model="numpy")(function)
 
 
 def inlined[F: Callable[..., Any]](function: F) -> F:
@@ -34,7 +35,7 @@ def inlined[F: Callable[..., Any]](function: F) -> F:
 
     Counting references to each array passed would cost more than its work, so that is turned off.
     """
-    return cast(F, register_jitable(error_model="numpy", _nrt=False, forceinline=True)(function))  # type: ignore[no-untyped-call]
+    return register_jitable(error_model="numpy", _nrt=False, forceinline=True)(function)
 
 
 class _SourceCache(FunctionCache):

@@ -107,7 +107,7 @@ class Lexicon:
     def known(self) -> KnownWords:
         """Only words of the vocabulary's stems, so that it holds nothing of any other text."""
         rows = np.flatnonzero(self._readings[: len(self._rows), 0] >= 0)
-        words = "\n".join(np.array(list(self._rows), object)[rows]).encode()
+        words = "\n".join(np.array(self.words, object)[rows]).encode()
         arrays = (array[rows] for array in (self._role, self._key, self._readings, self._likeness))
         return KnownWords._make((np.frombuffer(words, np.uint8), *arrays))
 
@@ -165,7 +165,9 @@ class Lexicon:
 
     def _forget(self) -> None:
         words, self._role, self._key, self._readings, self._likeness = self._known or _NO_WORDS
-        self._rows = dict(zip(words.tobytes().decode().split("\n"), range(len(self._role)), strict=False))
+        self.words = words.tobytes().decode().split("\n")[: len(self._role)]
+        """Folded, by row."""
+        self._rows = {word: row for row, word in enumerate(self.words)}
 
     def _rows_of(self, forms: Sequence[str]) -> Indexes:
         rows = self._rows
@@ -173,6 +175,7 @@ class Lexicon:
         if missing := [forms[at] for at in np.flatnonzero(found < 0).tolist()]:
             new = list(dict.fromkeys(missing))
             self._learn(new)
+            self.words += new
             rows.update(zip(new, range(len(rows), len(rows) + len(new)), strict=True))
             found[found < 0] = [rows[form] for form in missing]
         return found

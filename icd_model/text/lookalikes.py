@@ -87,16 +87,16 @@ def _search(
                 skipped += 1
                 continue
             for item in range(np.uint64(starts[gram]), np.uint64(starts[gram + 1])):
-                other = np.uint32(postings[item])
-                touched[np.uint64(seen)] = other
-                seen += shared[other] == 0
-                shared[other] += 1
+                met = np.uint32(postings[item])
+                touched[np.uint64(seen)] = met
+                seen += shared[met] == 0
+                shared[met] += 1
         shortlist[:], overlap[:] = -1, 0.24
         least, rivals = 1 if end - start <= 5 else 2, 0
         for place in range(seen):
-            other = np.uint32(touched[place])
-            touched[np.uint64(rivals)], is_rival = other, shared[other] >= least
-            shared[other] *= is_rival
+            met = np.uint32(touched[place])
+            touched[np.uint64(rivals)], is_rival = met, shared[met] >= least
+            shared[met] *= is_rival
             rivals += is_rival
         for other in touched[:rivals]:
             if known.stem[other] != words.stem[word]:

@@ -35,20 +35,26 @@ def test_features_of_a_match(learned, text, wanted):
     assert {name: found[f"match.{name}"] for name in wanted} == wanted
 
 
+def encoded(counts, keys):
+    columns = np.zeros((len(keys), 2 * KEYS), np.float32)
+    encode_targets(counts, keys, columns)
+    return columns
+
+
 def test_target_counts_count_passages_and_are_found_by_their_keys_names():
     keys = np.zeros((4, KEYS), np.int64)
     keys[:, Key.CODE] = 7
     tally = Tally()
     tally.add(keys, np.array([0, 0, 1, 2]), np.array([True, True, True, False])[:, None].repeat(KEYS, 1))
     counts = tally.counts()
-    log_odds, log_count = encode_targets(counts, keys)[0].reshape(-1, 2)[Key.CODE]
+    log_odds, log_count = encoded(counts, keys)[0].reshape(-1, 2)[Key.CODE]
     assert (np.exp(log_odds), np.exp(log_count)) == pytest.approx(
         (2.3 / 2.3 * 1.3 / 0.3, 4.3 / 1.3), rel=1e-5
     )
     # As if the model had been saved when the key in that place had another name.
     moved = counts._replace(salts=salts_of({KEY_NAMES[Key.ENTRY]: Key.CODE}))
-    assert not encode_targets(moved, keys).any()
-    assert encode_targets(moved, np.full_like(keys, 7))[0].reshape(-1, 2)[Key.ENTRY, 1] == log_count
+    assert not encoded(moved, keys).any()
+    assert encoded(moved, np.full_like(keys, 7))[0].reshape(-1, 2)[Key.ENTRY, 1] == log_count
 
 
 def test_a_match_is_told_of_a_longer_one_on_its_words(learned):

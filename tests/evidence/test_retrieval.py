@@ -60,13 +60,16 @@ class EveryPassage:
         matches = unworded(
             passage, np.full(len(passage), self.code), query.batch.tokens.starts[:-1], self.index
         )
-        return Retrieval(matches, lambda passage, code: lengths[passage, None])
+        return Retrieval(matches, lambda every: lengths[every.passage, None])
 
 
 def test_a_source_adds_candidates_and_describes_those_of_the_others():
     learned = learn()
     tables, query = learned.proposer.tables, propose(learned, "Cefalea.", "Con migraña.").query
-    sources = [Matcher(tables.entries, tables.counts, SEARCHES["fast"]), EveryPassage(tables.entries, 0)]
+    sources = [
+        Matcher(tables.entries, tables.counts, tables.needed, SEARCHES["fast"]),
+        EveryPassage(tables.entries, 0),
+    ]
     matches, [lengths] = retrieve(sources, query, tables.entries)
     codes = [learned.codes[code][:3] for code in tables.entries.code[matches.entry]]
     assert list(dict.fromkeys(zip(codes, lengths[:, 0], strict=True))) == [

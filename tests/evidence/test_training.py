@@ -1,4 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import pytest
@@ -8,7 +9,7 @@ from icd_model.artifact import load_model, save_model
 from icd_model.coding import Predictor
 from icd_model.documents import Document, Label, Span
 from icd_model.models.evidence.settings import PARTS, EvidenceSettings
-from icd_model.models.evidence.training.fit_index import locate_labels
+from icd_model.models.evidence.training.fit_index import fit_proposer, locate_labels
 from icd_model.models.evidence.training.folds import plan_folds
 from icd_model.models.evidence.training.trials import run_trials
 from icd_model.models.protocol import no_progress
@@ -31,7 +32,9 @@ def test_copies_of_a_document_share_a_fold():
 def test_a_passage_is_never_matched_with_its_own_terms():
     once = Document("once", "Podagra.", labels=(Label("M10.9", mentions=((Span(0, 7),),)),))
     plan = plan_of([once, *reports(20)])
-    trials = run_trials(plan, ThreadPoolExecutor(1), no_progress)["reports"]
+    trials = run_trials(plan, partial(fit_proposer, plan.corpus), ThreadPoolExecutor(1), no_progress)[
+        "reports"
+    ]
     right = np.concatenate([trial.passages[trial.found.passage][trial.right] for trial in trials])
     assert 0 not in right and 1 in right
 

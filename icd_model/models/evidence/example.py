@@ -30,5 +30,6 @@ def learned() -> Learned:
 
 def proposal(text: str) -> Proposal:
     analysis = analyse([Passage(0, text)], load_cues("en"))
-    batch = make_batch(analysis, Lexicon(learned().vocabulary))
-    return next(learned().proposer.propose(analysis.passages, batch, np.array([0])))
+    lexicon = Lexicon(learned().vocabulary)
+    batch = make_batch(analysis, lexicon)
+    return next(learned().proposer.propose(analysis.passages, batch, np.array([0]), lexicon.words))

@@ -48,7 +48,9 @@ class EvidenceModel:
         results: list[list[RankedCode]] = [[] for _ in passages]
         for kind, ranker in self._rankers.items():
             chosen = np.flatnonzero([passage.kind == kind for passage in passages])
-            for part, query, candidates, _ in self._learned.proposer.propose(passages, batch, chosen):
+            for part, query, candidates, _ in self._learned.proposer.propose(
+                passages, batch, chosen, self._lexicon.words
+            ):
                 scored = ranker.rank(query, candidates)
                 ranked = decode(query, scored, self._names, self.report.of(kind).assigned, top)
                 for number, codes in zip(part.tolist(), ranked, strict=True):
@@ -66,5 +68,5 @@ class EvidenceModel:
 
     @classmethod
     def load(cls, source: Loading, settings: EvidenceSettings) -> Self:
-        learned = load_learned(source.folder, source.format_version, settings)
+        learned = load_learned(source.folder, source.format_version, settings, source.device)
         return cls(learned, source.code_set, source.report)

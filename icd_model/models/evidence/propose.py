@@ -1,7 +1,7 @@
 """From passages to described candidates. Training and prediction both come through here."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -23,6 +23,9 @@ from icd_model.models.evidence.terminology.index import Index
 from icd_model.models.evidence.terminology.substitutions import Substitutions
 from icd_model.models.evidence.terminology.wordings import Source
 from icd_model.passages import Passage
+
+if TYPE_CHECKING:
+    from icd_model.models.evidence.retrieval.dense import DenseSearch
 
 
 class Tables(NamedTuple):
@@ -47,26 +50,32 @@ class Proposal(NamedTuple):
 
 
 class Proposer:
-    def __init__(self, tables: Tables, search: Search, settings: EvidenceSettings) -> None:
-        self.tables, self.search = tables, search
+    def __init__(
+        self, tables: Tables, search: Search, settings: EvidenceSettings, dense: "DenseSearch | None" = None
+    ) -> None:
+        self.tables, self.search, self.dense = tables, search, dense
         catalogue, index, _, counts, profiles, _, needed = tables
         self._sources: list[CandidateSource] = [Matcher(index, counts, needed, search)]
         if settings.classifier:
             self._sources.append(Classifier(profiles, index, catalogue, counts))
         if settings.neighbours:
             self._sources.append(Neighbours(profiles, index, catalogue, counts))
+        if dense:
+            self._sources.append(dense)
         self.is_everyday = np.isin(np.arange(len(counts.code)), index.code[index.source == Source.EVERYDAY])
         own = (column for source in self._sources for column in source.columns)
         self.columns = (*MATCH_COLUMNS, *own, *TARGET_COLUMNS)
         """The names of the candidates' features. A `Feature` is its own place among them."""
 
-    def propose(self, passages: Sequence[Passage], batch: Batch, chosen: Indexes) -> Iterator[Proposal]:
+    def propose(
+        self, passages: Sequence[Passage], batch: Batch, chosen: Indexes, words: Sequence[str]
+    ) -> Iterator[Proposal]:
         """For the chosen passages of a batch, a few at a time."""
         catalogue, index, substitutions, counts, _, targets, _ = self.tables
         for part in chunks(batch, chosen):
             own = select(batch, part)
             senses = senses_of(own.tokens, substitutions, counts.used)
-            query = Query([passages[number] for number in part.tolist()], own, senses)
+            query = Query([passages[number] for number in part.tolist()], own, senses, words)
             matches, opinions = retrieve(self._sources, query, index)
             described = describe(own, senses, matches, index, catalogue, counts, len(self.columns))
             described.features[:, Feature.HAS_EVERYDAY_NAME] = self.is_everyday[index.code[matches.entry]]

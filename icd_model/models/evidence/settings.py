@@ -36,3 +36,7 @@ class EvidenceSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     competition: bool = True
     line_context: bool = True
     screening: bool = True
+    encoder: Annotated[str, msgspec.Meta(min_length=1)] = "none"
+    """`none`, `ngrams`, or the name or the folder of a Hugging Face encoder."""
+    pooling: Literal["mean", "first"] = "mean"
+    """How a Hugging Face encoder's tokens make one vector. SapBERT was trained with `first`."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple, get_type_hints
+from typing import TYPE_CHECKING, Any, NamedTuple, get_type_hints
 
 import msgspec
 import numpy as np
@@ -25,6 +25,9 @@ from icd_model.models.evidence.settings import EvidenceSettings
 from icd_model.models.mapped import mapped, mapped_arrays
 from icd_model.passages import PassageKind
 from icd_model.text.lexicon import KnownWords, Vocabulary
+
+if TYPE_CHECKING:
+    from icd_model.models.evidence.retrieval.dense import DenseSearch
 
 _WORDS = "words.json"
 _ARRAYS = "arrays.safetensors"
@@ -83,6 +86,9 @@ def save_learned(folder: Path, learned: Learned) -> None:
             arrays.update(_flattened(f"{kind}.{name}", network))
     keys = dict(zip(KEY_NAMES, arrays.pop("tables.targets.salts").tolist(), strict=True))
     arrays.update(_flattened("known", learned.known) if learned.known else ())
+    if proposer.dense:
+        proposer.dense.encoder.save(folder)
+        arrays.update(_flattened("dense", proposer.dense.vectors))
     entries = msgspec.Raw(msgspec.json.encode(list(learned.entries)))
     words = _Words(learned.vocabulary, learned.codes, entries, proposer.search, keys, columns)
     if learned.line_context:
@@ -91,7 +97,7 @@ def save_learned(folder: Path, learned: Learned) -> None:
     save_file({name: np.ascontiguousarray(array) for name, array in arrays.items()}, folder / _ARRAYS)
 
 
-def load_learned(folder: Path, format_version: int, settings: EvidenceSettings) -> Learned:
+def load_learned(folder: Path, format_version: int, settings: EvidenceSettings, device: str) -> Learned:
     """Columns and keys are matched by name, so that new ones change nothing for a saved model."""
     content, arrays = mapped(folder / _WORDS), mapped_arrays(folder / _ARRAYS)
     if format_version == 1:
@@ -102,7 +108,7 @@ def load_learned(folder: Path, format_version: int, settings: EvidenceSettings) 
     tables = _rebuilt("tables", Tables, {**arrays, "tables.targets": targets})
     read = {name for own in words.columns.values() for saved in own.values() for name in saved}
     settings = replace(settings, neighbours=not read.isdisjoint(Neighbours.columns))
-    proposer = Proposer(tables, words.search, settings)
+    proposer = Proposer(tables, words.search, settings, _dense(folder, settings, tables, arrays, device))
     inputs = _inputs(proposer)
     networks = {
         kind: Networks(**{
@@ -114,6 +120,24 @@ def load_learned(folder: Path, format_version: int, settings: EvidenceSettings) 
     known = _rebuilt("known", KnownWords, arrays) if "known.words" in arrays else None
     entries, context = _Entries(words.entries), LineContext.load(folder)
     return Learned(words.vocabulary, words.codes, entries, proposer, networks, context, known)
+
+
+def _dense(
+    folder: Path, settings: EvidenceSettings, tables: Tables, arrays: Mapping[str, Any], device: str
+) -> "DenseSearch | None":
+    if settings.encoder == "none":
+        return None
+    from icd_model.models.encoders.ngrams import NgramEncoder
+    from icd_model.models.encoders.pretrained import PretrainedEncoder
+    from icd_model.models.evidence.retrieval.dense import DenseSearch, EntryVectors
+
+    encoder = (
+        NgramEncoder.load(folder, device)
+        if settings.encoder == "ngrams"
+        else PretrainedEncoder.load(folder, settings.pooling, device)
+    )
+    vectors = _rebuilt("dense", EntryVectors, arrays)
+    return DenseSearch(encoder, vectors, tables.entries, tables.catalogue, tables.counts, device)
 
 
 def _inputs(proposer: Proposer) -> dict[str, list[str]]:

@@ -61,6 +61,9 @@ def describe_wording(
             count = _add_token(used, count, token)
         if count == 0:
             f[row, Feature.IS_PROPOSAL.value], used[0], count = 1, matches.anchor[row], 1
+        worded = count
+        for token in range(anchor, anchor + matches.reach[row]):
+            count = _add_token(used, count, token)
         out.first[row], out.last[row] = used[0], used[count - 1]
         for place in range(min(count, TOKENS_KEPT)):
             out.tokens[row, place] = used[place]
@@ -79,7 +82,7 @@ def describe_wording(
         f[row, Feature.NEAR_COVERAGE.value] = near / total
         f[row, Feature.LITERAL_COVERAGE.value] = literal / total
         f[row, Feature.COMPLETE.value] = absent == 0 and matched > 0
-        f[row, Feature.EXACT.value] = literal > 0.999 * total and gap == 0
+        f[row, Feature.EXACT.value] = literal > 0.999 * total and gap == 0 and count == worded
         f[row, Feature.MATCHED_WEIGHT.value] = np.log1p(matched)
         f[row, Feature.MISSING_WEIGHT.value] = np.log1p(missing)
         f[row, Feature.HEAVIEST_MISSING.value] = heaviest

@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from icd_model.arrays import Flags, Indexes, Matrix, Pointers, runs
+from icd_model.arrays import Flags, Indexes, Integers, Matrix, Pointers, runs
 from icd_model.models.evidence.batches import Batch
 from icd_model.models.evidence.retrieval.senses import Senses
 from icd_model.models.evidence.terminology.index import Index
@@ -18,6 +18,8 @@ class Query(NamedTuple):
     passages: Sequence[Passage]
     batch: Batch
     senses: Senses
+    words: Sequence[str]
+    """Folded, for each `word` of the tokens."""
 
 
 class Matches(NamedTuple):
@@ -27,6 +29,8 @@ class Matches(NamedTuple):
     entry: Indexes
     anchor: Indexes
     """The token at which the entry was found."""
+    reach: Integers
+    """How many tokens from the anchor on are the match's, whether the entry has their words or not."""
     starts: Pointers
     """By match, into `sense`."""
     sense: Indexes
@@ -35,8 +39,8 @@ class Matches(NamedTuple):
 
 class Retrieval(NamedTuple):
     matches: Matches
-    describe: Callable[[Indexes, Indexes], Matrix] | None = None
-    """Gives the source's `columns` for any passages and codes, whichever source proposed them."""
+    describe: Callable[[Matches], Matrix] | None = None
+    """Gives the source's `columns` for any matches, whichever source proposed them."""
 
 
 class CandidateSource(Protocol):
@@ -70,13 +74,20 @@ def retrieve(sources: Sequence[CandidateSource], query: Query, index: Index) -> 
         matches, describe = source.search(query, found)
         found = _merged(found, matches)
         describers += [describe] if describe else []
-    return found, [describe(found.passage, index.code[found.entry]) for describe in describers]
+    return found, [describe(found) for describe in describers]
 
 
 def unworded(passage: Indexes, code: Indexes, anchor: Indexes, index: Index) -> Matches:
     """For codes that are proposed though none of their words was found. The anchor is the evidence."""
     items, starts = runs(index.starts, code)
-    return Matches(passage, code.astype(np.int64), anchor, starts, np.full(len(items), -1, np.int32))
+    return Matches(
+        passage,
+        code.astype(np.int64),
+        anchor,
+        np.zeros_like(anchor),
+        starts,
+        np.full(len(items), -1, np.int32),
+    )
 
 
 def is_new(found: Matches, passage: Indexes, code: Indexes, index: Index) -> Flags:
@@ -92,8 +103,8 @@ def keep(candidates: Candidates, rows: Indexes) -> Candidates:
 def _merged(first: Matches, second: Matches) -> Matches:
     if not len(first.entry) or not len(second.entry):
         return first if len(first.entry) else second
-    passage, entry, anchor = (np.concatenate(pair) for pair in zip(first[:3], second[:3], strict=True))
+    passage, entry, anchor, reach = (np.concatenate(pair) for pair in zip(first[:4], second[:4], strict=True))
     order = np.argsort(passage, kind="stable")
     items, starts = runs(np.concatenate((first.starts, first.starts[-1] + second.starts[1:])), order)
     sense = np.concatenate((first.sense, second.sense))[items]
-    return Matches(passage[order], entry[order], anchor[order], starts, sense)
+    return Matches(passage[order], entry[order], anchor[order], reach[order], starts, sense)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from icd_model.arrays import Indexes, Matrix
+from icd_model.arrays import Matrix
 from icd_model.models.evidence.retrieval.candidates import Matches, Query, Retrieval
 from icd_model.models.evidence.retrieval.profiles import PROPOSED, Profiles, bags_of, proposals
 from icd_model.models.evidence.retrieval.sparse_rows import first_values, largest, look_up, multiply
@@ -31,7 +31,8 @@ class Classifier:
         fits = multiply(bags, self.profiles.centroids, width, True)
         best = largest(fits, PROPOSED, categories)
 
-        def describe(passage: Indexes, code: Indexes) -> Matrix:
+        def describe(matches: Matches) -> Matrix:
+            passage, code = matches.passage, self.index.code[matches.entry]
             wanted = np.column_stack((code, code, categories + category[code], blocks + block[code]))
             scale = np.column_stack((norm, first_values(best, 1), norm, norm))[passage]
             return (look_up(fits, width, passage, wanted) / scale).astype(np.float32)

@@ -168,7 +168,14 @@ def _find_matches(
                 count = _record(tokens, senses, index, window, place, best, latest, found, supplied, count)
     columns = found[: count + 1].T.copy()
     passages, entries, anchors = columns[_PASSAGE, :count], columns[_ENTRY, :count], columns[_ANCHOR, :count]
-    return Matches(passages, entries, anchors, columns[_START], supplied[: found[count, _START]])
+    return Matches(
+        passages,
+        entries,
+        anchors,
+        np.zeros(count, np.int64),
+        columns[_START],
+        supplied[: found[count, _START]],
+    )
 
 
 @inlined
@@ -177,10 +184,10 @@ def _shortlist(
     place: tuple[int, int, int], least: float, short: bool, width: int, best: Indexes, merit: Floats,
 ) -> None:  # fmt: skip
     _, anchor, stop = place
-    for kind in range(2):
+    for row in range(2):
         for rank in range(width):
-            best[kind, rank], merit[kind, rank] = -1, 0
-        best[kind, width] = -1
+            best[row, rank], merit[row, rank] = -1, 0
+        best[row, width] = -1
     floor, last = np.float32(least), np.uint64(width - 1)
     scale = np.float32(0 if short else 1 / FULL_COVERAGE)
     for sense in range(senses.starts[anchor], senses.starts[anchor + 1]):
@@ -209,12 +216,12 @@ def _shortlist(
                 own = np.uint32(index.stem[item])
                 if window.present[kind, own]:
                     if window.worked_out[kind, own] != anchor:
-                        _work_out(tokens, senses, window, anchor, stop, kind, own)
+                        _work_out(tokens, senses, window, anchor, stop, int(kind), int(own))
                     weight += index.weight[item] * window.value[kind, own]
             coverage = weight / index.total[entry]
             value = coverage * bonus + standing
             if coverage > enough and value > merit[kind, last]:
-                _keep_entry(best[kind], merit[kind], width, entry, value, index.code)
+                _keep_entry(best[kind], merit[kind], width, int(entry), value, index.code)
 
 
 @inlined

@@ -41,7 +41,9 @@ class Neighbours:
         voters = nearest._replace(value=shares.astype(np.float32))
         votes = multiply(voters, answers, codes, True)
 
-        def describe(passage: Indexes, code: Indexes) -> Matrix:
+        def describe(matches: Matches) -> Matrix:
+            passage, code = matches.passage, self.index.code[matches.entry]
+
             def of(rows: SparseRows, column: Indexes) -> Matrix:
                 return look_up(rows, codes, passage, column.reshape(-1, 1))
 

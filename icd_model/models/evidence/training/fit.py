@@ -18,6 +18,7 @@ from icd_model.models.evidence.ranking.scored import RIGHT
 from icd_model.models.evidence.settings import EvidenceSettings
 from icd_model.models.evidence.storage import Learned
 from icd_model.models.evidence.training.calibration import UNCALIBRATED, calibrate
+from icd_model.models.evidence.training.fit_encoder import EncoderFitter
 from icd_model.models.evidence.training.fit_index import fit_proposer
 from icd_model.models.evidence.training.fit_ranker import Ranked, fit_ranker
 from icd_model.models.evidence.training.folds import Plan, plan_folds
@@ -54,8 +55,9 @@ def _fit(data: TrainingData, settings: EvidenceSettings, pool: Executor) -> tupl
     networks: dict[PassageKind, Networks] = {}
     screen = None
     thresholds, figures = dict.fromkeys(PASSAGE_KINDS, UNCALIBRATED), {}
-    by_kind = run_trials(plan, pool, data.progress)
-    last = partial(fit_proposer, plan.corpus, plan.taught)
+    encoder = None if settings.encoder == "none" else EncoderFitter(plan.corpus, data)
+    fit = partial(fit_proposer, plan.corpus, encoder=encoder)
+    by_kind, last = run_trials(plan, fit, pool, data.progress), partial(fit, plan.taught)
     finished = pool.submit(last).result if cores() > 1 else last
     for kind, trials in by_kind.items():
         if found_right(plan, trials) >= _FEWEST_RIGHT:
@@ -64,7 +66,7 @@ def _fit(data: TrainingData, settings: EvidenceSettings, pool: Executor) -> tupl
             thresholds[kind], figures[kind] = calibrate(plan, trials, outcome)
             if kind == "reports":
                 _hand_over(data, plan, ranked, thresholds[kind].assigned)
-                screen = _screen(data, trials, networks[kind]) if settings.screening else None
+                screen = _screen(data, trials, networks[kind]) if settings.screening and not encoder else None
             data.progress(f"Training the ranker for {kind}", 1, 1)
     data.progress("Learning from every document", 0, 1)
     proposer, entries = finished()

@@ -1,6 +1,7 @@
 """Learns the index, and the counts beside it, from some of the corpus's passages."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import sparse
@@ -32,6 +33,9 @@ from icd_model.models.evidence.training.fit_profiles import fit_profiles
 from icd_model.models.evidence.training.gold import labels_of
 from icd_model.models.evidence.training.mining import Mined, mine
 
+if TYPE_CHECKING:
+    from icd_model.models.evidence.training.fit_encoder import EncoderFitter
+
 _SURE_ENOUGH = 0.3
 _COUNTED_TOKENS = 1_200_000
 
@@ -45,9 +49,12 @@ class _Lookup:
     substitutions: Substitutions
     weight: Floats
     used: Flags
+    standing: Floats
 
 
-def fit_proposer(corpus: Corpus, taught: Flags) -> tuple[Proposer, Strings]:
+def fit_proposer(
+    corpus: Corpus, taught: Flags, encoder: "EncoderFitter | None" = None
+) -> tuple[Proposer, Strings]:
     """From the passages marked in `taught`, and nothing of the others. Also gives each entry's text."""
     gold, tokens, catalogue = corpus.gold, corpus.batch.tokens, corpus.catalogue
     labels = taught[gold.passage]
@@ -93,11 +100,12 @@ def fit_proposer(corpus: Corpus, taught: Flags) -> tuple[Proposer, Strings]:
     )
     is_indexed = (lookup.index.source == Source.INDEX).any()
     search = SEARCHES.get(corpus.settings.search) or SEARCHES["wide" if is_indexed else "fast"]
+    dense = encoder.fit(lookup.wordings, lookup.index, counts, lookup.standing) if encoder else None
     if corpus.settings.target_counts:
         tables = tables._replace(
-            targets=_count_targets(corpus, Proposer(tables, search, corpus.settings), taught)
+            targets=_count_targets(corpus, Proposer(tables, search, corpus.settings, dense), taught)
         )
-    return Proposer(tables, search, corpus.settings), lookup.wordings.text
+    return Proposer(tables, search, corpus.settings, dense), lookup.wordings.text
 
 
 def locate_labels(corpus: Corpus) -> Mined:
@@ -138,7 +146,9 @@ def _lookup(corpus: Corpus, terms: Wordings, frequency: Floats) -> _Lookup:
     standing = (standing[wordings.code] + 0.3 * (wordings.source == Source.DICTIONARY)).astype(np.float32)
     remote = ((corpus.catalogue.length == 7) & (frequency == 0))[wordings.code]
     index = build_index(entries, readings, weight, said, standing, remote)
-    return _Lookup(wordings, index, substitutions, weight, np.bincount(index.stem, minlength=stems) > 0)
+    return _Lookup(
+        wordings, index, substitutions, weight, np.bincount(index.stem, minlength=stems) > 0, standing
+    )
 
 
 def _mine(corpus: Corpus, lookup: _Lookup, taught: Flags) -> Mined:
@@ -177,7 +187,9 @@ def _count_targets(corpus: Corpus, proposer: Proposer, taught: Flags) -> TargetC
     chosen = chosen[np.cumsum(np.diff(corpus.batch.tokens.starts)[chosen]) <= _COUNTED_TOKENS]
     tally, category = Tally(), corpus.catalogue.category
     by_category = corpus.gold._replace(code=category[corpus.gold.code])
-    for part, _, found, keys in proposer.propose(corpus.passages, corpus.batch, np.sort(chosen)):
+    for part, _, found, keys in proposer.propose(
+        corpus.passages, corpus.batch, np.sort(chosen), corpus.lexicon.words
+    ):
         right = np.empty(keys.shape, bool)
         right[:] = labels_of(corpus.gold, part[found.passage], found.code)[:, None] >= 0
         right[:, CATEGORY_KEYS] = (

@@ -4,6 +4,7 @@ A passage's own terms always match it, so a ranker that saw them would learn tha
 """
 
 from collections import deque
+from collections.abc import Callable
 from concurrent.futures import Executor, Future
 from itertools import islice
 from math import ceil
@@ -11,10 +12,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from icd_model.arrays import Flags, Indexes, Integers, Matrix
+from icd_model.arrays import Flags, Indexes, Integers, Matrix, Strings
 from icd_model.models.devices import cores
+from icd_model.models.evidence.propose import Proposer
 from icd_model.models.evidence.retrieval.candidates import Candidates, Query
-from icd_model.models.evidence.training.fit_index import fit_proposer
 from icd_model.models.evidence.training.folds import Plan
 from icd_model.models.evidence.training.gold import labels_of, placement
 from icd_model.models.evidence.training.screening import entry_columns
@@ -25,6 +26,9 @@ _ENOUGH_CANDIDATES, _MOST_CANDIDATES = 600_000, 900_000
 _MOST_A_TOKEN = 8
 _MOST_AT_ONCE = 4
 """Each fold under way holds an index of its own."""
+
+type Fit = Callable[[Flags], tuple[Proposer, Strings]]
+"""Learns from the passages that are marked."""
 
 
 class Trial(NamedTuple):
@@ -39,7 +43,7 @@ class Trial(NamedTuple):
     """For reports, the `entry_columns` of each candidate."""
 
 
-def run_trials(plan: Plan, pool: Executor, progress: Progress) -> dict[PassageKind, list[Trial]]:
+def run_trials(plan: Plan, fit: Fit, pool: Executor, progress: Progress) -> dict[PassageKind, list[Trial]]:
     """For each kind of passage that there is, fold by fold until there are enough.
 
     The number of cores changes only how many folds are begun ahead, and never which are used.
@@ -57,7 +61,7 @@ def run_trials(plan: Plan, pool: Executor, progress: Progress) -> dict[PassageKi
         a_fold = fewest / done if fewest else _MOST_A_TOKEN * len(plan.corpus.supported) / len(folds) + 1
         likely = ceil((_ENOUGH_CANDIDATES - fewest) / a_fold)
         begun = islice(unbegun, max(min(likely, cores(), _MOST_AT_ONCE) - len(ahead), 0))
-        ahead.extend(pool.submit(_fold_trials, plan, number, wanting) for number in begun)
+        ahead.extend(pool.submit(_fold_trials, plan, fit, number, wanting) for number in begun)
         found = ahead.popleft().result()
         for kind in wanting:
             for trial in found[kind]:
@@ -67,12 +71,16 @@ def run_trials(plan: Plan, pool: Executor, progress: Progress) -> dict[PassageKi
     return trials
 
 
-def _fold_trials(plan: Plan, number: int, kinds: list[PassageKind]) -> dict[PassageKind, list[Trial]]:
+def _fold_trials(
+    plan: Plan, fit: Fit, number: int, kinds: list[PassageKind]
+) -> dict[PassageKind, list[Trial]]:
     corpus, trials = plan.corpus, {kind: list[Trial]() for kind in kinds}
-    proposer = fit_proposer(corpus, plan.taught & (plan.fold != number))[0]
+    proposer = fit(plan.taught & (plan.fold != number))[0]
     for kind, own in trials.items():
         held_out = np.flatnonzero((plan.fold == number) & (plan.is_line == (kind == "lines")))
-        for part, query, found, _ in proposer.propose(corpus.passages, corpus.batch, held_out):
+        for part, query, found, _ in proposer.propose(
+            corpus.passages, corpus.batch, held_out, corpus.lexicon.words
+        ):
             label = labels_of(corpus.gold, part[found.passage], found.code)
             placed = placement(corpus.gold, label, found, query.batch.tokens)
             entries = entry_columns(proposer.tables, found.entry) if kind == "reports" else None
