@@ -39,6 +39,22 @@ x-worker: &worker
     <<: *patience
     test: [CMD, icdflow, check, worker]
 
+x-gpu: &gpu
+  build:
+    context: .
+    dockerfile: infra/Dockerfile
+    args:
+      # Any build of torch that uv knows. This one still has kernels for cards as old as the V100.
+      TORCH_BACKEND: ${TORCH_BACKEND:-cu126}
+  environment:
+    <<: *settings
+    ICDFLOW_DEVICE: cuda
+  deploy:
+    resources:
+      reservations:
+        devices:
+          - {driver: nvidia, count: all, capabilities: [gpu]}
+
 services:
   postgres:
     image: postgres:18
@@ -102,7 +118,7 @@ services:
       <<: *patience
       test: [CMD, icdflow, check, prefect]
 
-  flows:
+  flows: &flows
     <<: *icdflow
     command: [icdflow, serve, flows]
     volumes:
@@ -142,22 +158,13 @@ services:
     command: [icdflow, worker, --interactive]
 
   gpu-worker:
-    <<: *worker
+    <<: [*gpu, *worker]
     profiles: [gpu]
-    build:
-      context: .
-      dockerfile: infra/Dockerfile
-      args:
-        TORCH_BACKEND: ${TORCH_BACKEND:-cu128}
-    environment:
-      <<: *settings
-      ICDFLOW_DEVICE: cuda
-      ICDFLOW_WORKER_PROCESSES: ""
-    deploy:
-      resources:
-        reservations:
-          devices:
-            - {driver: nvidia, count: all, capabilities: [gpu]}
+
+  # Trains on the GPU. It takes the place of `flows`, so add `--scale flows=0`.
+  gpu-flows:
+    <<: [*gpu, *flows]
+    profiles: [gpu-training]
 
 networks:
   default:

@@ -1,10 +1,10 @@
 # One image for every part of the service. Build it from the repository's root.
 FROM python:3.12-slim-trixie AS build
-# `cpu` gives a far smaller image. The GPU profile asks for a CUDA build, such as `cu128`.
+# `cpu` gives a far smaller image. The GPU profile asks for a CUDA build, such as `cu126`.
 ARG TORCH_BACKEND=cpu
 RUN pip install --no-cache-dir uv && uv venv /opt/icdflow
 COPY . /source
-RUN uv pip install --python /opt/icdflow --no-cache --compile-bytecode --torch-backend "$TORCH_BACKEND" /source
+RUN uv pip install --python /opt/icdflow --no-cache --compile-bytecode --torch-backend "$TORCH_BACKEND" "/source[encoders]"
 
 FROM python:3.12-slim-trixie
 # For `backup` and `restore`. pg_dump refuses a server newer than itself, and Debian's own is older than 18.

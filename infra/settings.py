@@ -42,7 +42,7 @@ class Settings(BaseSettings):
 
     device: Literal["auto", "cpu", "cuda"] = "auto"
     worker_processes: int | None = Field(None, ge=1)
-    """By default one for each GPU, or else for each core."""
+    """By default one for each core."""
     worker_models: int = Field(8, ge=1)
     """How many models a worker's process keeps loaded."""
     batch_characters: int = Field(500_000, ge=1)

@@ -41,8 +41,8 @@ def celery_app() -> Celery:
     return app
 
 
-def send_batch(batch_id: int) -> None:
-    celery_app().send_task(CODE_BATCH, (batch_id,), queue=BULK)
+def send_batch(batch_id: int, queue: str = BULK) -> None:
+    celery_app().send_task(CODE_BATCH, (batch_id,), queue=queue)
 
 
 def send_request(request_id: UUID) -> None:

@@ -53,8 +53,9 @@ class Dispatcher:
                 log.info("Job %d has ended.", job_id)
         with transaction() as session:
             # Sent before the commit, so that a batch is never marked when Redis refused its message.
-            for batch_id in dispatching.take_due(session, self._broker.llen(workforce.BULK)):
-                send_batch(batch_id)
+            for queue, jobs in dispatching.jobs_by_queue(session).items():
+                for batch_id in dispatching.take_due(session, queue, jobs, self._broker.llen(queue)):
+                    send_batch(batch_id, queue)
         return True
 
     def _do_chores(self) -> None:

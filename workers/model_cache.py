@@ -1,61 +1,61 @@
 """The models that one process keeps loaded, and coding with them whatever a document does."""
 
 import gc
-import sys
+import logging
+import os
 from collections.abc import Callable, Sequence
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
+from pathlib import Path
+from uuid import uuid4
 
 from icd_model.coding import Predictor
 from icd_model.documents import Document
 from icd_model.errors import UserError
 from icd_model.local_rules import LocalRule
+from icd_model.resilient import ResilientCoder, is_out_of_memory
 from icd_model.results import ContextMode, Result
-from icd_service.coders.artifacts import load_version
+from icd_service.coders.artifacts import download_version, load_downloaded
 from icd_service.coders.rules import rules_at
 from icd_service.jobs.leases import Outcome
 from infra.database import transaction
 from infra.faults import describe
-from infra.settings import settings
+from infra.settings import SCRATCH, home, settings
 from infra.tables.coders import ModelVersion
+from workers.shared_files import SharedFiles
 
-_AT_ONCE = 64
+log = logging.getLogger(__name__)
 
 
 class LoadedModel:
-    def __init__(self, predictor: Predictor, context: ContextMode) -> None:
-        self._plain = self._predictor = predictor
+    def __init__(self, load: Callable[[str], Predictor], device: str, context: ContextMode) -> None:
+        """A model that a GPU has no room for runs on the CPU."""
+        self._load, self._device, self._context = load, device, context
+        self._local: Sequence[LocalRule] = ()
         self.rules = 0
         """The number of the coder's rules that it follows."""
-        self._context = context
-        self.at_once = _AT_ONCE
+        self.coder = ResilientCoder(
+            lambda error: f"The model failed on it: {describe(error)}", self._leave_gpu
+        )
+        try:
+            self._plain = self._predictor = load(device)
+        except RuntimeError as error:
+            if not (is_out_of_memory(error) and self._leave_gpu()):
+                raise
 
     def follow(self, number: int, rules: Sequence[LocalRule]) -> None:
-        self.rules, self._predictor = number, self._plain.with_rules(rules)
+        self.rules, self._local, self._predictor = number, rules, self._plain.with_rules(rules)
 
     def code(self, documents: Sequence[Document], top: int) -> list[Result | str]:
         """Each document's result, or the reason why it has none."""
-        outcomes: list[Result | str] = []
-        while some := documents[len(outcomes) : len(outcomes) + self.at_once]:
-            outcomes += self._code_or_halve(some, top)
-        return outcomes
+        return self.coder.outcomes(lambda some: self._predictor.code(some, top, self._context), documents)
 
-    def _code_or_halve(self, documents: Sequence[Document], top: int) -> Sequence[Result | str]:
-        torch = sys.modules.get("torch")
-        try:
-            return self._predictor.code(documents, top, self._context)
-        except Exception as error:
-            if torch and isinstance(error, torch.AcceleratorError):
-                raise SystemExit("CUDA has failed, and works again only in a new process.") from None
-            reason = f"The model failed on it: {describe(error)}"
-            out_of_memory = torch is not None and isinstance(error, torch.OutOfMemoryError)
-        # Out here the traceback has let go of its tensors.
-        half = len(documents) // 2
-        if torch and out_of_memory:
-            torch.cuda.empty_cache()
-            self.at_once = min(self.at_once, half) or 1
-        if not half:
-            return [reason]
-        return [*self._code_or_halve(documents[:half], top), *self._code_or_halve(documents[half:], top)]
+    def _leave_gpu(self) -> bool:
+        if self._device == "cpu":
+            return False
+        log.warning("The GPU has no room for a model, so this process codes with it on the CPU.")
+        self._device, self._plain = "cpu", self._load("cpu")
+        self.follow(self.rules, self._local)
+        return True
 
 
 def code_with(pins: Sequence[tuple[int, int]], documents: Sequence[Document], top: int) -> list[Outcome]:
@@ -86,11 +86,23 @@ def _cache() -> Callable[[int], LoadedModel]:
     return lru_cache(maxsize=settings().worker_models)(_load)
 
 
+@cache
+def shared_folder() -> Path:
+    """A worker's own. Its children inherit the name."""
+    return home() / SCRATCH / f"models-{uuid4().hex}"
+
+
+def _predictor(version: ModelVersion, device: str) -> Predictor:
+    with SharedFiles(shared_folder()).borrowed(str(version.id), partial(download_version, version)) as folder:
+        return Predictor(load_downloaded(version, folder, device))
+
+
 def _load(version_id: int) -> LoadedModel:
     with transaction() as session:
         version = session.get_one(ModelVersion, version_id)
+    has_gpu = version.manifest.gains_from_gpu and bool(os.environ.get("CUDA_VISIBLE_DEVICES"))
     try:
-        model = LoadedModel(Predictor(load_version(version, settings().device)), version.context)
+        model = LoadedModel(partial(_predictor, version), "auto" if has_gpu else "cpu", version.context)
     except UserError:
         raise
     except Exception as error:

@@ -3,34 +3,67 @@
 import os
 import shutil
 import subprocess
+import sys
 from dataclasses import dataclass
+from typing import NamedTuple
+
+from icd_model.models.devices import allowed_cores
+
+_TRY_CUDA = "from icd_model.models.devices import cuda_name; print(cuda_name() or '')"
+_TRYING_SECONDS = 120
+
+
+class Gpu(NamedTuple):
+    id: str
+    """As CUDA_VISIBLE_DEVICES takes it."""
+    name: str
 
 
 @dataclass(frozen=True)
 class Layout:
     processes: int
     threads: int
-    gpus: tuple[str, ...]
+    gpus: tuple[Gpu, ...]
 
-    def environment(self, child: int) -> dict[str, str]:
-        """What torch reads when a child first imports it."""
-        threads = dict.fromkeys(
-            ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), str(self.threads)
-        )
-        return {**threads, "CUDA_VISIBLE_DEVICES": self.gpus[child % len(self.gpus)] if self.gpus else ""}
+    @property
+    def device(self) -> str:
+        return f"cuda: {', '.join(gpu.name for gpu in self.gpus)}" if self.gpus else "cpu"
 
-
-def bulk_layout(processes: int | None, gpus: tuple[str, ...]) -> Layout:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    processes = processes or len(gpus) or cores
-    return Layout(processes, max(1, cores // processes), gpus)
+    def gpu_of(self, child: int) -> str:
+        return self.gpus[child % len(self.gpus)].id if self.gpus else ""
 
 
-def visible_gpus() -> tuple[str, ...]:
+def bulk_layout(processes: int | None, gpus: tuple[Gpu, ...]) -> Layout:
+    """A child a core, since even a model that gains from a GPU does most of its work on one."""
+    processes = processes or allowed_cores()
+    return Layout(processes, max(1, allowed_cores() // processes), gpus)
+
+
+def usable_gpus() -> tuple[Gpu, ...]:
+    """Those that torch can compute on, each tried in a process of its own."""
+    return tuple(Gpu(gpu, name) for gpu in _listed_gpus() if (name := _tried(gpu)))
+
+
+def _listed_gpus() -> list[str]:
     if (chosen := os.environ.get("CUDA_VISIBLE_DEVICES")) is not None:
-        return tuple(gpu for gpu in chosen.replace(" ", "").split(",") if gpu not in {"", "-1"})
+        return [gpu for gpu in chosen.replace(" ", "").split(",") if gpu not in {"", "-1"}]
     if not shutil.which("nvidia-smi"):
-        return ()
-    query = ["nvidia-smi", "--query-gpu=uuid", "--format=csv,noheader"]
-    listing = subprocess.run(query, capture_output=True, text=True, check=False)
-    return tuple(listing.stdout.split()) if listing.returncode == 0 else ()
+        return []
+    return _output(["nvidia-smi", "--query-gpu=uuid", "--format=csv,noheader"], {}).split()
+
+
+def _tried(gpu: str) -> str:
+    return _output([sys.executable, "-c", _TRY_CUDA], {"CUDA_VISIBLE_DEVICES": gpu}).strip()
+
+
+def _output(command: list[str], environment: dict[str, str]) -> str:
+    try:
+        return subprocess.check_output(
+            command,
+            env=os.environ | environment,
+            text=True,
+            stderr=subprocess.DEVNULL,
+            timeout=_TRYING_SECONDS,
+        )
+    except subprocess.SubprocessError:
+        return ""

@@ -16,7 +16,7 @@ def choose_device(name: str) -> str:
         return name
     if name not in {"auto", "cuda"}:
         raise UserError(f"Unknown device {name!r}. Use auto, cpu or cuda.")
-    if can_use_cuda():
+    if cuda_name():
         return "cuda"
     if name == "cuda":
         raise UserError("No CUDA device is available to torch. Use --device cpu.")
@@ -24,21 +24,25 @@ def choose_device(name: str) -> str:
 
 
 @cache
-def can_use_cuda() -> bool:
-    """Found by trying, since torch also lists a card that it has no kernels for."""
+def cuda_name() -> str | None:
+    """The GPU's, if torch can compute on it. It also lists a card that it has no kernels or no room for."""
     import torch
 
     try:
-        return torch.cuda.is_available() and torch.ones(2, device="cuda").square().sum().item() == 2
+        works = torch.cuda.is_available() and torch.ones(2, device="cuda").square().sum().item() == 2
     except RuntimeError:
-        return False
+        return None
+    return torch.cuda.get_device_name() if works else None
+
+
+def allowed_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def cores() -> int:
     """Those that this process may use, unless OMP_NUM_THREADS says otherwise."""
-    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     asked = os.environ.get("OMP_NUM_THREADS", "")
-    return int(asked) if asked.isdecimal() and int(asked) else allowed
+    return int(asked) if asked.isdecimal() and int(asked) else allowed_cores()
 
 
 def limit_threads(threads: int) -> None:

@@ -1,6 +1,7 @@
 """Model versions in the object store."""
 
 from functools import lru_cache
+from pathlib import Path
 from uuid import uuid4
 
 import msgspec
@@ -31,13 +32,21 @@ def store_model(session: Session, trained: TrainedModel) -> tuple[str, Manifest]
 
 
 def load_version(version: ModelVersion, device: str) -> TrainedModel:
-    """Checks the files against the manifest, and the manifest against the one in Postgres."""
     with scratch() as folder:
-        bucket().download_folder(version.prefix, folder)
-        try:
-            trained = load_model(folder, device)
-        except UserError as error:
-            raise UserError(str(error).replace(str(folder), f"{bucket().name}/{version.prefix}")) from None
+        download_version(version, folder)
+        return load_downloaded(version, folder, device)
+
+
+def download_version(version: ModelVersion, folder: Path) -> None:
+    bucket().download_folder(version.prefix, folder)
+
+
+def load_downloaded(version: ModelVersion, folder: Path, device: str) -> TrainedModel:
+    """Checks the files against the manifest, and the manifest against the one in Postgres."""
+    try:
+        trained = load_model(folder, device)
+    except UserError as error:
+        raise UserError(str(error).replace(str(folder), f"{bucket().name}/{version.prefix}")) from None
     if trained.manifest.name != version.manifest.name:
         raise UserError(
             f"{version.prefix} holds another model than was stored there. Restore it from a backup."

@@ -3,7 +3,8 @@
 from sqlmodel import Session
 
 from icd_service.jobs.leases import lease
-from icd_service.jobs.workforce import BULK, processes_on
+from icd_service.jobs.submission import pinned_versions
+from icd_service.jobs.workforce import BULK, GPU, processes_on
 from infra.database import run_sql
 
 _WAITING_PER_PROCESS = 2
@@ -13,10 +14,24 @@ _FINISHED = """
 """
 
 
-def take_due(session: Session, in_broker: int) -> list[int]:
+def jobs_by_queue(session: Session) -> dict[str, list[int]]:
+    """The running jobs. One goes to the workers with a GPU if its model gains from that, and one lives."""
+    running = run_sql(session, "SELECT id FROM job WHERE state = 'running'").scalars().all()
+    has_gpu = bool(running) and processes_on(session, GPU) > 0
+    found: dict[str, list[int]] = {}
+    for job in running:
+        gains = has_gpu and any(version.manifest.gains_from_gpu for version in pinned_versions(session, job))
+        found.setdefault(GPU if gains else BULK, []).append(job)
+    return found
+
+
+def take_due(session: Session, queue: str, jobs: list[int], in_broker: int) -> list[int]:
     """Marks the next batches as sent. Few wait at a time, and the job with fewest under way is first."""
-    processes = processes_on(session, BULK)
-    sent: int = run_sql(session, "SELECT count(*) FROM batch WHERE state = 'sent'").scalar_one()
+    processes, waiting = (
+        processes_on(session, queue),
+        "SELECT count(*) FROM batch WHERE state = 'sent' AND job_id = ANY(:jobs)",
+    )
+    sent: int = run_sql(session, waiting, jobs=jobs).scalar_one()
     room = _WAITING_PER_PROCESS * (processes + 1) - max(sent, in_broker)
     if not processes or room <= 0:
         return []
@@ -31,11 +46,12 @@ def take_due(session: Session, in_broker: int) -> list[int]:
                 SELECT id, start FROM batch WHERE job_id = job.id AND state = 'queued' AND due <= now()
                 ORDER BY start LIMIT :room FOR UPDATE SKIP LOCKED
             ) AS next
-            WHERE job.state = 'running' ORDER BY turn, random() LIMIT :room
+            WHERE job.state = 'running' AND job.id = ANY(:jobs) ORDER BY turn, random() LIMIT :room
         )
         UPDATE batch SET state = 'sent', due = now() + :lease FROM chosen WHERE batch.id = chosen.id
         RETURNING chosen.turn, batch.id
         """,
+        jobs=jobs,
         room=room,
         lease=lease(),
     )

@@ -8,6 +8,8 @@ from sqlmodel import Session, col, delete, func, select
 from infra.tables.jobs import Worker
 
 BULK = "icdflow-bulk"
+GPU = "icdflow-gpu"
+"""Bulk workers that have a GPU take from this queue too."""
 INTERACTIVE = "icdflow-interactive"
 DISPATCHER = "icdflow-dispatcher"
 """Not a queue, but it shows that it is alive as the workers do."""
@@ -18,8 +20,8 @@ BEAT_SECONDS = 3
 _ALIVE = col(Worker.seen_at) > func.now() - timedelta(seconds=4 * BEAT_SECONDS)
 
 
-def beat(session: Session, name: str, queue: str, processes: int) -> None:
-    row = insert(Worker).values(name=name, queue=queue, processes=processes)
+def beat(session: Session, name: str, queue: str, processes: int, device: str = "cpu") -> None:
+    row = insert(Worker).values(name=name, queue=queue, processes=processes, device=device)
     session.exec(row.on_conflict_do_update(index_elements=["name"], set_={"seen_at": func.now()}))
 
 
@@ -34,4 +36,10 @@ def has_worker(session: Session, host: str) -> bool:
 
 
 def processes_on(session: Session, queue: str) -> int:
-    return session.exec(select(func.sum(Worker.processes)).where(Worker.queue == queue, _ALIVE)).one() or 0
+    serves = col(Worker.device) != "cpu" if queue == GPU else col(Worker.queue) == queue
+    return session.exec(select(func.sum(Worker.processes)).where(serves, _ALIVE)).one() or 0
+
+
+def living_workers(session: Session) -> list[Worker]:
+    query = select(Worker).where(Worker.queue != DISPATCHER, _ALIVE)
+    return list(session.exec(query.order_by(col(Worker.name))))

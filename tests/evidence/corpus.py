@@ -80,8 +80,9 @@ def learn(train=(), dictionary=(), table=TABLE, **settings):
 
 def propose(learned, *texts, proposer=None):
     analysis = analyse([Passage(number, text) for number, text in enumerate(texts)], load_cues("es"))
-    batch = make_batch(analysis, Lexicon(learned.vocabulary))
-    return next((proposer or learned.proposer).propose(analysis.passages, batch, np.arange(len(texts))))
+    batch = make_batch(analysis, lexicon := Lexicon(learned.vocabulary))
+    every = np.arange(len(texts))
+    return next((proposer or learned.proposer).propose(analysis.passages, batch, every, lexicon.words))
 
 
 def features(learned, text, code):

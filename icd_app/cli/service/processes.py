@@ -15,9 +15,7 @@ app = typer.Typer()
 
 @app.command(rich_help_panel=PANEL)
 def worker(
-    processes: Annotated[
-        int | None, typer.Option(min=1, help="By default one a GPU, or else one a core.")
-    ] = None,
+    processes: Annotated[int | None, typer.Option(min=1, help="By default one a core.")] = None,
     interactive: Annotated[
         bool, typer.Option("--interactive", help="Take single texts instead of jobs.")
     ] = False,

@@ -14,8 +14,8 @@ from icd_model.models.encoders.protocol import Encoder
 
 PAIRS = 512
 """In a step."""
-_NEIGHBOURS, _WITHIN = int(__import__("os").environ.get("NEI", 4)), 60
-_SHARPNESS = float(__import__("os").environ.get("SHARP", 14))
+_NEIGHBOURS, _WITHIN = 2, 60
+_SHARPNESS = 12
 _WARM_UP = 30
 
 

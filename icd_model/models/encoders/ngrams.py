@@ -18,10 +18,10 @@ from icd_model.arrays import Indexes, owners_of
 from icd_model.models.encoders.protocol import Loss
 
 _FILE = "encoder.safetensors"
-_WIDTH = int(__import__("os").environ.get("WIDTH", 192))
+_WIDTH = 192
 _SIZES = (3, 5)
 _LONGEST_WORD = 40
-_SPREAD, _RATE = 0.1, float(__import__("os").environ.get("RATE", 0.1))
+_SPREAD, _RATE = 0.1, 0.05
 
 
 class _Bags(NamedTuple):

@@ -37,7 +37,7 @@ class PretrainedEncoder:
             network = AutoModel.from_pretrained(source, trust_remote_code=False, dtype=torch.float32)
         except (OSError, ValueError):
             raise UserError(
-                f"The encoder {source} cannot be loaded. Give ngrams, a Hugging Face name, or a model's folder."
+                f"The encoder {source} cannot be loaded. Give ngrams, a Hugging Face name or a folder."
             ) from None
         if self._tokeniser.pad_token is None or network.config.is_encoder_decoder:
             raise UserError(f"{source} generates text. Give an encoder, such as a BERT.")

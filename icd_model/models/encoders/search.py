@@ -17,7 +17,7 @@ from icd_model.arrays import Floats, Indexes, Pointers, pointers
 
 type Bytes = NDArray[np.int8]
 
-_A_CLUSTER, _PROBED, _ROUNDS, _SAMPLED = 400, 10, 5, 40
+_A_CLUSTER, _PROBED, _ROUNDS, _SAMPLED = 400, 20, 5, 40
 _AT_ONCE = 8192
 
 
@@ -55,7 +55,7 @@ class Searcher:
         self._clusters, self._device = clusters, device
 
     def nearest(self, queries: Bytes, count: int) -> tuple[Indexes, Floats]:
-        """(queries, count): the vectors' places and their cosines, best first. A missing one's cosine is -1."""
+        """(queries, count): the vectors' places and their cosines, best first. A missing one's is -1."""
         parts = [self._search(queries[at : at + _AT_ONCE], count) for at in range(0, len(queries), _AT_ONCE)]
         places = np.concatenate([np.zeros((0, count), np.int64), *parts])
         products = np.einsum("qw,qcw->qc", queries, self._clusters.vectors[places], dtype=np.int32)

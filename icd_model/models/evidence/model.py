@@ -30,7 +30,9 @@ class EvidenceModel:
         self._names = Names(learned.codes, code_set.describe, learned.entries)
         catalogue, everyday = learned.proposer.tables.catalogue, bool(learned.proposer.is_everyday.any())
         self._rankers = {
-            kind: make_ranker(learned.networks.get(kind), catalogue, everyday and kind == "reports")
+            kind: make_ranker(
+                learned.networks.get(kind), catalogue, everyday and kind == "reports", learned.proposer.floor
+            )
             for kind in PASSAGE_KINDS
         }
 

@@ -53,7 +53,7 @@ class Proposer:
     def __init__(
         self, tables: Tables, search: Search, settings: EvidenceSettings, dense: "DenseSearch | None" = None
     ) -> None:
-        self.tables, self.search, self.dense = tables, search, dense
+        self.tables, self.search, self.dense, self.floor = tables, search, dense, settings.floor
         catalogue, index, _, counts, profiles, _, needed = tables
         self._sources: list[CandidateSource] = [Matcher(index, counts, needed, search)]
         if settings.classifier:

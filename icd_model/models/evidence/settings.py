@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 import msgspec
 
+FLOOR = 0.008
 PARTS = (
     "everyday",
     "borrowing",
@@ -40,3 +41,8 @@ class EvidenceSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """`none`, `ngrams`, or the name or the folder of a Hugging Face encoder."""
     pooling: Literal["mean", "first"] = "mean"
     """How a Hugging Face encoder's tokens make one vector. SapBERT was trained with `first`."""
+
+    @property
+    def floor(self) -> float:
+        """The least score that is listed. An encoder is for those who would sooner wait than miss a code."""
+        return FLOOR if self.encoder == "none" else FLOOR / 5

@@ -20,7 +20,6 @@ from icd_model.models.evidence.ranking.scored import Scored, probability
 from icd_model.models.evidence.retrieval.candidates import Query
 from icd_model.results import RankedCode
 
-_FLOOR = 0.008
 _ANY_FINDING = 0.02
 """A passage whose best code scores less has no finding, and gets no codes."""
 _AS_GOOD = 1.5
@@ -43,7 +42,7 @@ def decode(query: Query, scored: Scored, names: Names, threshold: float, top: in
     starts = pointers(passage, len(lines))[passage[order]]
     listed = (
         (np.arange(len(order)) - starts < top)
-        & (score[order] >= _FLOOR)
+        & (score[order] >= scored.floor)
         & (score[order[starts]] >= _ANY_FINDING)
     )
     order = order[listed | (score[order] >= threshold)]

@@ -16,6 +16,7 @@ from icd_model.models.evidence.ranking.rerankers import (
 )
 from icd_model.models.evidence.ranking.scored import RIGHT, Scored, score_matches
 from icd_model.models.evidence.retrieval.candidates import Candidates, Query
+from icd_model.models.evidence.settings import FLOOR
 from icd_model.models.evidence.terminology.catalogue import Catalogue
 
 
@@ -32,6 +33,7 @@ class Ranker:
     catalogue: Catalogue
     favours_common_codes: bool = False
     """Whether `untrained_prior` ranks. It is for reports, and relies on the everyday vocabulary."""
+    floor: float = FLOOR
 
     def rank(self, query: Query, found: Candidates) -> Scored:
         if self.network:
@@ -40,14 +42,18 @@ class Ranker:
             added = np.zeros((len(found.code), 2), np.float32)
             if self.favours_common_codes:
                 added[:, RIGHT] = untrained_prior(found.features) - match_prior(found.features)
-        scored = score_matches(found, added, len(self.catalogue.category))
+        scored = score_matches(found, added, len(self.catalogue.category), self.floor)
         for reranker in self.rerankers:
             scored = scored._replace(logit=reranker.rerank(query, scored))
         return scored
 
 
-def make_ranker(networks: Networks | None, catalogue: Catalogue, everyday: bool = False) -> Ranker:
+def make_ranker(
+    networks: Networks | None, catalogue: Catalogue, everyday: bool = False, floor: float = FLOOR
+) -> Ranker:
     if networks is None:
-        return Ranker(None, [PriorReranker(catalogue, everyday), DictionaryReranker()], catalogue, everyday)
+        return Ranker(
+            None, [PriorReranker(catalogue, everyday), DictionaryReranker()], catalogue, everyday, floor
+        )
     rerankers = [CompetitionReranker(catalogue, networks.codes)] if networks.codes else []
-    return Ranker(networks.matches, [*rerankers, DictionaryReranker()], catalogue)
+    return Ranker(networks.matches, [*rerankers, DictionaryReranker()], catalogue, floor=floor)

@@ -1,5 +1,6 @@
 """Scores each match alone, and gives each code of a passage the score of its best match."""
 
+from math import log
 from typing import NamedTuple
 
 import numpy as np
@@ -12,8 +13,8 @@ from icd_model.models.evidence.retrieval.candidates import Candidates, keep
 
 RIGHT, PLACED = range(2)
 """The match network's outputs: whether the code is right, and whether these are the words to mark."""
-_HOPELESS = -5.3
-"""The log odds under which a match goes no further."""
+_HOPELESS = -0.47
+"""How far under the log of the floor a match's log odds must be for it to go no further."""
 
 
 class Scored(NamedTuple):
@@ -28,16 +29,18 @@ class Scored(NamedTuple):
     leader: Indexes
     """This and `logit` have an item a row. The leader is the code's best match."""
     logit: Floats
+    floor: float
+    """The least score that is listed."""
 
 
-def score_matches(found: Candidates, added: Matrix, codes: int) -> Scored:
+def score_matches(found: Candidates, added: Matrix, codes: int, floor: float) -> Scored:
     """`added` has what the match network adds to the prior's log odds."""
     logit = match_prior(found.features) + added[:, RIGHT]
     is_users = (found.features[:, Feature.IS_DICTIONARY] > 0) & (found.features[:, Feature.EXACT] > 0)
-    rows = np.flatnonzero((logit > _HOPELESS) | is_users)
+    rows = np.flatnonzero((logit > log(floor) + _HOPELESS) | is_users)
     found, logit = keep(found, rows), logit[rows]
     leader, group = _leaders(found, logit, codes)
-    return Scored(found, logit, added[rows, PLACED], group, leader, logit[leader])
+    return Scored(found, logit, added[rows, PLACED], group, leader, logit[leader], floor)
 
 
 def probability(logit: Floats) -> Floats:

@@ -16,9 +16,9 @@ from icd_model.models.evidence.terminology.catalogue import Catalogue
 from icd_model.models.evidence.terminology.counts import Counts
 from icd_model.models.evidence.terminology.index import Index
 
-_NEAREST = 16
+_NEAREST = 24
 _SHARPNESS = 20
-_LEAST_LIKENESS, _LEAST_SHARE = 0.45, float(__import__("os").environ.get("LS", 0.03))
+_LEAST_LIKENESS, _LEAST_SHARE = 0.55, 0.03
 _HERE = ("entry", "entry_margin", "entry_words", "code_here", "code_share_here", "category_share_here")
 _ANYWHERE = ("code", "code_share", "code_mass", "category_share")
 

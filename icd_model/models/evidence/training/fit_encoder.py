@@ -19,8 +19,8 @@ from icd_model.models.evidence.terminology.wordings import Source, Wordings, joi
 from icd_model.models.evidence.training.corpus import ALWAYS, Corpus
 from icd_model.models.protocol import TrainingData
 
-_ROUNDS, _MOST_STEPS = 15, int(__import__("os").environ.get("STEPS", 4000))
-_OWN_ROUNDS, _MOST_OWN_STEPS = int(__import__("os").environ.get("OWN", 12)), 1000
+_ROUNDS, _MOST_STEPS = 15, 1200
+_OWN_ROUNDS, _MOST_OWN_STEPS = 12, 1000
 _TWINS = 3
 """How many of the entries that share a wording are found by it."""
 _OWN = (Source.TERM, Source.DICTIONARY, Source.MINED)

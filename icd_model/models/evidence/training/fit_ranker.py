@@ -36,7 +36,10 @@ def fit_ranker(
     corpus: Corpus, trials: list[Trial], seed: int, device: str
 ) -> tuple[Networks, Outcome, Ranked]:
     part = np.array([passage.document for passage in corpus.passages]) % PARTS
-    members = [Networks(each) for each in fit_networks(_match_rows(trials, part), _MATCHES, seed, device)]
+    schedule = (
+        _MATCHES if corpus.settings.encoder == "none" else _MATCHES._replace(ramps=3, epochs=6, hidden=64)
+    )
+    members = [Networks(each) for each in fit_networks(_match_rows(trials, part), schedule, seed, device)]
     if corpus.settings.competition:
         columns = [
             (passage, code, scored.logit, competition_inputs(scored, corpus.catalogue))
@@ -58,7 +61,9 @@ def _out_of_fold(
     corpus: Corpus, trials: list[Trial], part: Indexes, members: Sequence[Networks]
 ) -> Iterator[tuple[Indexes, Indexes, Scored, Trial]]:
     """Ranks each passage as prediction does, with the networks that did not see it."""
-    rankers = [make_ranker(networks, corpus.catalogue) for networks in members[:PARTS]]
+    rankers = [
+        make_ranker(networks, corpus.catalogue, floor=corpus.settings.floor) for networks in members[:PARTS]
+    ]
     for trial in trials:
         own = part[trial.passages[trial.found.passage]]
         for number, ranker in enumerate(rankers):
