@@ -9,6 +9,8 @@ from sqlmodel import Session
 from icd_service.coders.registry import list_coders
 from icd_service.deletion.periods import NIGHTLY, has_period
 from icd_service.watches.watching import list_watches
+from infra.tables.coders import Coder
+from infra.tables.datasets import Watch
 
 POOL = "icdflow"
 MODEL_QUEUE = "models"
@@ -36,14 +38,22 @@ class Deployment(msgspec.Struct, frozen=True):
 def wanted_deployments(session: Session) -> list[Deployment]:
     """One of each flow to start by hand, and one for each schedule."""
     wanted = [Deployment(flow, flow) for flow in ("ingest", "train", "code", "evaluate")]
-    wanted.append(Deployment("retention", "retention", cron=NIGHTLY if has_period(session) else None))
-    for coder in list_coders(session):
-        for flow, cron in (("train", coder.retrain_cron), ("evaluate", coder.evaluate_cron)):
-            if cron:
-                wanted.append(
-                    Deployment(flow, f"{flow} {coder.name}", {"coder": coder.name}, cron, coder.timezone)
-                )
-    for watch, dataset in list_watches(session):
-        name = f"watch {watch.id} for {dataset}"
-        wanted.append(Deployment("watch", name, {"watch_id": watch.id}, watch.cron, watch.timezone))
-    return wanted
+    wanted.append(of_retention(session))
+    wanted += [each for coder in list_coders(session) for each in of_coder(coder) if each.cron]
+    return wanted + [of_watch(watch, dataset) for watch, dataset in list_watches(session)]
+
+
+def of_retention(session: Session) -> Deployment:
+    return Deployment("retention", "retention", cron=NIGHTLY if has_period(session) else None)
+
+
+def of_coder(coder: Coder) -> list[Deployment]:
+    return [
+        Deployment(flow, f"{flow} {coder.name}", {"coder": coder.name}, cron, coder.timezone)
+        for flow, cron in (("train", coder.retrain_cron), ("evaluate", coder.evaluate_cron))
+    ]
+
+
+def of_watch(watch: Watch, dataset: str) -> Deployment:
+    name = f"watch {watch.id} for {dataset}"
+    return Deployment("watch", name, {"watch_id": watch.id}, watch.cron, watch.timezone)

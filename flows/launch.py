@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cache
 from typing import Any
+from urllib.parse import quote
 
 import httpx
 
@@ -34,27 +35,44 @@ class Run:
     """Each progress bar's name and percentage."""
 
 
-def start_training(coder: str, who: str, force: bool = False, purge: bool = False) -> str:
+def start_training(
+    coder: str, who: str, force: bool = False, purge: bool = False, key: str | None = None
+) -> str:
+    """A repeat with the same `key` gets the first run, here and in `start_evaluation`."""
     with transaction() as session:
         find_coder(session, coder)
-    return start_run("train", {"coder": coder, "who": who, "force": force, "purge": purge})
+    return start_run(
+        "train", {"coder": coder, "who": who, "force": force, "purge": purge}, idempotency_key=key
+    )
 
 
-def start_evaluation(coder: str) -> str:
+def start_evaluation(coder: str, key: str | None = None) -> str:
     with transaction() as session:
         live_versions(session, [coder])
-    return start_run("evaluate", {"coder": coder})
+    return start_run("evaluate", {"coder": coder}, idempotency_key=key)
 
 
 def start_run(flow: str, parameters: dict[str, Any], **fields: Any) -> str:
     """Gives the id of a new run of the flow's own deployment."""
-    deployment = _call("GET", f"deployments/name/{flow}/{flow}")
+    deployment = find_deployment(flow, flow)
     if deployment is None:
         raise ServerDown(_NO_FLOW_SERVER)
     run = _call(
         "POST", f"deployments/{deployment['id']}/create_flow_run", {"parameters": parameters, **fields}
     )
     return str(run["id"])
+
+
+def find_deployment(flow: str, name: str) -> dict[str, Any] | None:
+    found: dict[str, Any] | None = _call("GET", f"deployments/name/{flow}/{quote(name, safe='')}")
+    return found
+
+
+def last_run_of(deployment_id: str) -> dict[str, Any] | None:
+    """The latest that has started."""
+    started = {"deployment_id": {"any_": [deployment_id]}, "start_time": {"is_null_": False}}
+    runs = _call("POST", "flow_runs/filter", {"flow_runs": started, "sort": "START_TIME_DESC", "limit": 1})
+    return runs[0] if runs else None
 
 
 def run_url(run_id: str) -> str:

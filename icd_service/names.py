@@ -6,6 +6,9 @@ from collections.abc import Sequence
 from icd_model.errors import UserError
 from icd_service.errors import NotFound
 
+UPLOAD_NAME = "upload-[0-9a-f]{12}"
+"""The pattern of the datasets that submitted files get for themselves."""
+
 _NAME = re.compile(r"\w[\w .-]{0,62}(?<! )")
 _LISTED = 10
 

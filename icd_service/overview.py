@@ -32,7 +32,7 @@ def overview(session: Session) -> dict[str, list[dict[str, Any]]]:
             {"part": queue, "processes": processes_on(session, queue)}
             for queue in (BULK, INTERACTIVE, DISPATCHER)
         ],
-        "datasets": [dict(row) for row in run_sql(session, _DATASETS).mappings()],
+        "datasets": dataset_sizes(session),
         "coders": [dict(row) for row in run_sql(session, _CODERS).mappings()],
         "watches": [
             {
@@ -45,6 +45,10 @@ def overview(session: Session) -> dict[str, list[dict[str, Any]]]:
             for x, dataset in list_watches(session)
         ],
     }
+
+
+def dataset_sizes(session: Session) -> list[dict[str, Any]]:
+    return [dict(row) for row in run_sql(session, _DATASETS).mappings()]
 
 
 def setup_of(session: Session, coder: Coder) -> dict[str, object]:

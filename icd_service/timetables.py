@@ -1,7 +1,9 @@
 """Cron expressions, read as Prefect reads them, and time zones."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 from zoneinfo import ZoneInfo, available_timezones
+
+from cronsim import CronSim, CronSimError
 
 from icd_model.errors import UserError
 from infra.prefect_environment import configure_prefect
@@ -35,6 +37,13 @@ def when_next(cron: str, timezone: str) -> str:
     """Two ticks, so that an expression which means something else to Prefect shows it."""
     ticks = next_ticks(cron, timezone, 2)
     return ", then ".join(f"{tick:%a %Y-%m-%d %H:%M}" for tick in ticks) or "never: Prefect refuses it"
+
+
+def in_words(cron: str) -> str:
+    try:
+        return CronSim(cron, datetime.now(UTC)).explain()
+    except CronSimError:
+        return cron
 
 
 def check_timezone(name: str) -> None:

@@ -10,6 +10,8 @@ import typer
 from rich.console import Console
 from rich.table import Table
 
+from icd_model.errors import UserError
+
 if TYPE_CHECKING:
     from sqlmodel import Session
 
@@ -78,6 +80,26 @@ def set_role(name: Name, role: RoleName) -> None:
     with _account(name) as (_, account):
         account.role = Role(role)
     typer.echo(f"{account.name} now has the role {role}.", err=True)
+
+
+@account_app.command()
+def limit(
+    name: Name,
+    coder: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Repeat it for each.")] = None,
+    dataset: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Repeat it for each.")] = None,
+    lift: Annotated[bool, typer.Option("--lift", help="Take all its limits away.")] = False,
+) -> None:
+    """Limit a reviewer to some coders and datasets, in place of any earlier limits."""
+    from icd_service.accounts.reach import set_limits
+    from icd_service.coders.registry import find_coder
+    from icd_service.datasets.registry import find_dataset
+
+    if lift == bool(coder or dataset):
+        raise UserError("Give --coder or --dataset, or else --lift.")
+    with _account(name) as (session, account):
+        coders = [find_coder(session, each) for each in coder] if coder else None
+        set_limits(account, coders, [find_dataset(session, each) for each in dataset] if dataset else None)
+    typer.echo(f"{account.name} {'has no limits' if lift else 'is limited to those'} now.", err=True)
 
 
 @account_app.command()

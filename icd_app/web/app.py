@@ -24,7 +24,7 @@ def create_app() -> FastAPI:
         # FastAPI's own documentation pages load their scripts from other hosts.
         docs_url=None,
         redoc_url=None,
-        dependencies=[Depends(gate.check_csrf)],
+        dependencies=[Depends(gate.check_csrf), Depends(gate.check_reach)],
         max_body_size=_REQUEST_BYTES,
         # Its telemetry records validation failures and exceptions, which can quote a document.
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},

@@ -8,19 +8,22 @@ from urllib.parse import urlencode
 from fastapi import Depends, HTTPException, Path, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import RedirectResponse
-from pydantic import StringConstraints
+from pydantic import Field, StringConstraints, TypeAdapter, ValidationError
 from sqlmodel import Session
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from icd_app.web.errors import response_for, wants_json
+from icd_app.web.errors import OutOfDate, response_for, wants_json
 from icd_app.web.visitor import SECURITY_HEADERS, browser_secret, csrf_token
 from icd_model.errors import UserError
 from icd_service.accounts.credentials import account_for
+from icd_service.accounts.reach import Reach
+from icd_service.errors import NotFound
 from infra.database import transaction
 from infra.tables.accounts import Account, CredentialKind, Role
 
 _PUBLIC = {"/login", "/health", "/openapi.json"}
+_ROW_ID: TypeAdapter[int] = TypeAdapter(Annotated[int, Field(ge=1, lt=2**63)])
 
 
 class Gate:
@@ -78,9 +81,29 @@ async def check_csrf(request: Request) -> None:
     # A neighbouring host or port can plant a cookie, and so know the token; the browser says who is asking.
     foreign = request.headers.get("Sec-Fetch-Site", "none") not in {"same-origin", "none"}
     if foreign or not secret or not hmac.compare_digest(str(given).encode(), csrf_token(secret).encode()):
-        raise HTTPException(
-            403, "This page is out of date, so nothing was changed. Reload it, and try again."
-        )
+        raise OutOfDate("This page is out of date, so nothing was changed. Reload it, and try again.")
+
+
+async def check_reach(request: Request) -> None:
+    """Every route with a `job_id` or a `coder_name` in its path is closed to an account that it is beyond."""
+    if request.state.account and (reach := await _reach(request)).is_limited:
+        await run_in_threadpool(_check_path, reach, request.path_params)
+
+
+def _check_path(reach: Reach, named: dict[str, str]) -> None:
+    with transaction() as session:
+        if "job_id" in named:
+            # It is read as the route reads it, for which `07` and `7.0` are 7.
+            try:
+                reach.check_job(session, _ROW_ID.validate_python(named["job_id"]))
+            except ValidationError:
+                raise NotFound("There is no such job.") from None
+        if "coder_name" in named:
+            reach.check_coders(session, [named["coder_name"]])
+
+
+async def _reach(request: Request) -> Reach:
+    return Reach.of(request.state.account)
 
 
 async def _name(request: Request) -> str:
@@ -100,6 +123,7 @@ def _session() -> Iterator[Session]:
 
 ADMIN_ONLY = [Depends(require_admin)]
 Who = Annotated[str, Depends(_name)]
+Within = Annotated[Reach, Depends(_reach)]
 # With this scope the commit comes before the response, so that a success is never reported early.
 Database = Annotated[Session, Depends(_session, scope="function")]
 RowId = Annotated[int, Path(ge=1, lt=2**63)]

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from icd_model.documents import Document, Line, Span
+from icd_service.review.sections import Section
 from icd_service.review.sheet import Panel
 
 _QUOTED = 90
@@ -16,6 +17,8 @@ class Piece:
     text: str
     keys: list[str]
     """The ids of the rows whose evidence covers it."""
+    section: str = ""
+    """The kind of section that begins with it."""
 
 
 @dataclass(frozen=True)
@@ -24,7 +27,7 @@ class Passage:
     pieces: list[Piece]
 
 
-def passages(document: Document, panels: Sequence[Panel]) -> list[Passage]:
+def passages(document: Document, panels: Sequence[Panel], sections: Sequence[Section] = ()) -> list[Passage]:
     """A report as one passage, or a certificate as one for each line."""
     spans: dict[int | None, list[tuple[Span, str]]] = defaultdict(list)
     for part, panel in enumerate(panels):
@@ -32,19 +35,20 @@ def passages(document: Document, panels: Sequence[Panel]) -> list[Passage]:
             spans[row.code.line] += [(span, f"code-{part}-{place}") for span in row.code.evidence]
     if document.lines:
         return [Passage(line, cut(line.text, spans[line.number])) for line in document.lines]
-    return [Passage(None, cut(document.text, spans[None]))]
+    return [Passage(None, cut(document.text, spans[None], sections))]
 
 
-def cut(text: str, spans: Sequence[tuple[Span, str]]) -> list[Piece]:
+def cut(text: str, spans: Sequence[tuple[Span, str]], sections: Sequence[Section] = ()) -> list[Piece]:
+    opened = {section.start: section.kind for section in sections}
     changes: dict[int, Counter[str]] = defaultdict(Counter)
     for span, key in spans:
         changes[span.start][key] += 1
         changes[span.end][key] -= 1
     covering: Counter[str] = Counter()
     pieces = []
-    for start, end in pairwise(sorted({0, len(text), *changes})):
+    for start, end in pairwise(sorted({0, len(text), *changes, *opened})):
         covering += changes[start]
-        pieces.append(Piece(text[start:end], sorted(covering)))
+        pieces.append(Piece(text[start:end], sorted(covering), opened.get(start, "")))
     return pieces
 
 

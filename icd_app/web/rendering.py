@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Annotated, Any
+from uuid import uuid4
 
 from fastapi import Depends, Query, Request
 from fastapi.responses import HTMLResponse, RedirectResponse
@@ -10,6 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from flows.launch import run_url
+from icd_app.web.forms import in_console_words
 from icd_app.web.highlights import passages, quote
 from icd_app.web.visitor import browser_secret, csrf_token
 from infra.settings import settings
@@ -69,6 +71,11 @@ _templates = Environment(
     auto_reload=False,
 )
 _templates.filters.update(
-    verbatim=_verbatim, time=_time, duration=_duration, thousands="{:,}".format, percent="{:.0%}".format
+    in_console_words=in_console_words,
+    verbatim=_verbatim,
+    time=_time,
+    duration=_duration,
+    thousands="{:,}".format,
+    percent="{:.0%}".format,
 )
-_templates.globals.update(passages=passages, quote=quote, run_url=run_url, settings=settings)
+_templates.globals.update(passages=passages, quote=quote, run_url=run_url, settings=settings, nonce=uuid4)

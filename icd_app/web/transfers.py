@@ -2,7 +2,8 @@
 
 import shutil
 from collections.abc import Iterator, Sequence
-from pathlib import PureWindowsPath
+from pathlib import Path, PureWindowsPath
+from tempfile import mkdtemp
 from typing import Annotated
 
 from fastapi import Query, Response, UploadFile
@@ -10,10 +11,12 @@ from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field
 from sqlmodel import Session
 
+from icd_app.web.forms import field
 from icd_app.web.gate import RowId, Who, Words
 from icd_model.errors import UserError
 from icd_model.formats.export.options import ExportOptions, Format, Rows
 from icd_model.formats.options import ReadOptions
+from icd_service.accounts.reach import Reach
 from icd_service.jobs.export import export_job
 from icd_service.jobs.submission import Order, submit_path
 from infra.settings import scratch, settings
@@ -41,9 +44,11 @@ def upload_limit() -> int:
     return settings().upload_megabytes * 2**20 + _FORM_BYTES
 
 
-def submit_upload(session: Session, upload: Upload, who: str, key: str | None = None) -> int:
+def submit_upload(session: Session, upload: Upload, reach: Reach, key: str | None = None) -> int:
     if not upload.coders:
-        raise UserError("Choose at least one coder.")
+        with field("coders"):
+            raise UserError("Choose at least one coder.")
+    reach.check_coders(session, upload.coders)
     reading = ReadOptions(
         id_column=upload.id_column or None,
         text_column=upload.text_column or None,
@@ -52,11 +57,17 @@ def submit_upload(session: Session, upload: Upload, who: str, key: str | None = 
         sheet=upload.sheet or None,
         encoding=upload.encoding or None,
     )
-    with scratch() as folder:
-        path = folder / _base_name(upload.file.filename or "")
-        with path.open("wb") as copy:
-            shutil.copyfileobj(upload.file.file, copy)
-        return submit_path(session, path, Order(upload.coders, who, key=key, reuse=True), reading).id
+    with scratch() as folder, field("file"):
+        order = Order(upload.coders, reach.who, key=key, reuse=True)
+        return submit_path(session, received(upload.file, folder), order, reading).id
+
+
+def received(file: UploadFile, folder: Path) -> Path:
+    """A copy under its own name, apart from any other file of the form."""
+    path = Path(mkdtemp(dir=folder), _base_name(file.filename or ""))
+    with path.open("wb") as copy:
+        shutil.copyfileobj(file.file, copy)
+    return path
 
 
 def download(

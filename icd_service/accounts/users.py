@@ -65,6 +65,26 @@ def set_password(session: Session, account: Account, password: str) -> None:
     throttle.forgive(session, account.name)
 
 
+def change_password(session: Session, name: str, old: str, new: str, address: str) -> str | None:
+    """The secret of a new login, since all others end. None if `old` is wrong, as in `log_in`."""
+    _check_length(new)
+    if log_in(session, name, old, address) is None:
+        return None
+    set_password(session, account := find_account(session, name), new)
+    return credentials.issue(session, account, CredentialKind.LOGIN, credentials.LOGIN_LIFETIME)
+
+
+def set_standing(session: Session, account: Account, role: Role, disabled: bool) -> None:
+    """Refuses to leave the console with no admin."""
+    lock(session, "accounts")
+    account.role, account.disabled = role, disabled
+    if disabled:
+        disable(session, account)
+    admins = select(Account.id).where(Account.role == Role.ADMIN, ~col(Account.disabled))
+    if session.exec(admins).first() is None:
+        raise Conflict(f"{account.name} is the only admin. Make another one first.")
+
+
 def disable(session: Session, account: Account) -> None:
     account.disabled = True
     for kind in CredentialKind:
@@ -97,9 +117,13 @@ def _named(session: Session, name: str) -> Account | None:
     return session.exec(select(Account).where(Account.name == name)).first()
 
 
-def _hash(password: str) -> str:
+def _check_length(password: str) -> None:
     if len(password) < SHORTEST_PASSWORD:
         raise UserError(f"A password needs at least {SHORTEST_PASSWORD} characters.")
+
+
+def _hash(password: str) -> str:
+    _check_length(password)
     return _hasher.hash(password)
 
 

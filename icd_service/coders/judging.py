@@ -19,6 +19,7 @@ from infra.tables.coders import Measurement
 FEWEST_JUDGES = 100
 MARGIN = 0.01
 WAITS = "Waits for promote: "
+_JUDGED_LATER = " It is judged when they have arrived."
 CAUSE = "underlying_cause_accuracy"
 METRIC_NAMES = {
     "map": "MAP",
@@ -78,7 +79,7 @@ def too_few(count: int) -> Verdict | None:
     return Verdict(
         False,
         f"{WAITS}{count} labelled documents played no part in making it or the live version, "
-        f"and a comparison needs {FEWEST_JUDGES}. It is judged when they have arrived.",
+        f"and a comparison needs {FEWEST_JUDGES}.{_JUDGED_LATER}",
         awaits_judges=True,
     )
 
@@ -121,3 +122,7 @@ def _by_cause(new: Sequence[Scored], live: Sequence[Scored]) -> tuple[Comparison
 
 def _change(metric: str, difference: Estimate) -> str:
     return f"{METRIC_NAMES[metric]} {difference.value:+.3f} ({difference.low:+.3f} to {difference.high:+.3f})"
+
+
+def once_promoted(verdict: str) -> str:
+    return verdict.replace(WAITS, "Promoted by hand. It had waited: ").replace(_JUDGED_LATER, "")

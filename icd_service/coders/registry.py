@@ -10,6 +10,7 @@ from icd_model.documents import Term
 from icd_model.formats.options import ReadOptions
 from icd_model.results import ContextMode
 from icd_model.training import TrainOptions, check_options
+from icd_service.accounts.reach import EVERYTHING, Reach
 from icd_service.coders.vocabulary import VECTORS, Vocabulary, store_vocabulary
 from icd_service.datasets.ingestion import ingest_path
 from icd_service.datasets.registry import dataset_named, find_dataset
@@ -86,8 +87,8 @@ def find_coder(session: Session, name: str) -> Coder:
     raise unknown("coder", name, known, "Make one with `icdflow coder create`.")
 
 
-def list_coders(session: Session) -> list[Coder]:
-    return list(session.exec(select(Coder).order_by(col(Coder.name))))
+def list_coders(session: Session, reach: Reach = EVERYTHING) -> list[Coder]:
+    return list(session.exec(select(Coder).where(reach.coders()).order_by(col(Coder.name))))
 
 
 def language_for(session: Session, dataset: str, coders: Sequence[str]) -> str | None:

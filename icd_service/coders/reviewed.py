@@ -1,7 +1,8 @@
 """Reviewed documents as labelled ones. A document that no person has finished is never among them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
+from math import inf
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -55,7 +56,7 @@ def reviewed_documents(
     for row, document, decisions, _ in latest_reviews(session, coder_id, audit, since):
         labels = tuple(
             Label(decision.code, system, tuple((span,) for span in decision.evidence), decision.line)
-            for decision in decisions
+            for decision in in_line_order(decisions)
             if decision.accepted and not is_cause(document, decision.line)
         )
         principal = next((decision.code for decision in decisions if decision.principal), None)
@@ -69,3 +70,10 @@ def reviewed_documents(
 def is_cause(document: Document, line: int | None) -> bool:
     """Whether a decision is about a certificate's underlying cause, which alone has no line."""
     return bool(document.lines) and line is None
+
+
+def in_line_order(decisions: Iterable[Decision]) -> list[Decision]:
+    """A certificate's by line, and within one as their words are read. A report's stay as they are."""
+    return sorted(
+        decisions, key=lambda x: (x.line or 0, x.evidence[0].start if x.line and x.evidence else inf)
+    )

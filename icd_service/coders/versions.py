@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from sqlmodel import Session, col, func, select, update
 
 from icd_model.errors import UserError
+from icd_service.coders.judging import once_promoted
 from icd_service.coders.registry import find_coder
 from icd_service.errors import Conflict, NotFound
 from infra.database import lock
@@ -87,6 +88,19 @@ def rollback(session: Session, coder: Coder, who: str, why: str) -> ModelVersion
     return _make_live(session, version, "rollback", who, why)
 
 
+def go_live(session: Session, coder: Coder, number: int, who: str, why: str, back: bool = False) -> None:
+    """Promotes a version, or rolls `back` to it. A repeat changes nothing."""
+    lock_live(session, coder)
+    if find_version(session, coder, number).live:
+        return
+    if not back:
+        promote(session, coder, number, who, why)
+    elif (earlier := earlier_live(session, coder)) and earlier.number == number:
+        rollback(session, coder, who, why)
+    else:
+        raise Conflict(f"The live version of {coder.name} has changed meanwhile. Reload the page.")
+
+
 def earlier_live(session: Session, coder: Coder) -> ModelVersion | None:
     """The version that a rollback would choose. It passes over those that were deleted."""
     standing: list[int] = []
@@ -106,6 +120,7 @@ def end_waiting(session: Session, coder_id: int) -> None:
 
 
 def _make_live(session: Session, version: ModelVersion, action: str, who: str, why: str) -> ModelVersion:
+    version.verdict = once_promoted(version.verdict)
     end_waiting(session, version.coder_id)
     live = (col(ModelVersion.coder_id) == version.coder_id) & col(ModelVersion.live)
     session.exec(update(ModelVersion).where(live).values(live=False))

@@ -42,7 +42,11 @@ def replace_vocabulary(session: Session, coder: Coder, vocabulary: Vocabulary, h
 
 
 def vocabulary_of(coder: Coder) -> Vocabulary:
-    return msgspec.json.decode(bucket().get(f"{coder.vocabulary}vocabulary.json"), type=Vocabulary)
+    return vocabulary_at(coder.vocabulary)
+
+
+def vocabulary_at(prefix: str) -> Vocabulary:
+    return msgspec.json.decode(bucket().get(f"{prefix}vocabulary.json"), type=Vocabulary)
 
 
 def local_options(coder: Coder, folder: Path) -> TrainOptions:

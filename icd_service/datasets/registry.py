@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from sqlmodel import Session, col, select
 
-from icd_service.names import check_name, unknown
+from icd_service.names import UPLOAD_NAME, check_name, unknown
 from infra.database import among, lock
 from infra.tables.datasets import Dataset, StoredDocument
 
@@ -27,7 +27,13 @@ def upload_name(digest: str) -> str:
 
 
 def is_upload(dataset: Dataset) -> bool:
-    return re.fullmatch(r"upload-[0-9a-f]{12}", dataset.name) is not None
+    return re.fullmatch(UPLOAD_NAME, dataset.name) is not None
+
+
+def named_datasets(session: Session) -> list[Dataset]:
+    """Without those of submitted files."""
+    is_named = ~col(Dataset.name).regexp_match(f"^{UPLOAD_NAME}$")
+    return list(session.exec(select(Dataset).where(is_named).order_by(col(Dataset.name))))
 
 
 def documents_in(session: Session, dataset_ids: Iterable[int]) -> list[int]:

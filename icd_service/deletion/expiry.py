@@ -1,7 +1,7 @@
 """Removing the documents whose retention period is over."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
 
@@ -50,6 +50,13 @@ def overdue(session: Session) -> dict[str, int]:
     """By dataset, how many documents the next run will remove."""
     counts = {x.name: len(_expired(session, x)[1]) for x in _candidates(session)}
     return {name: count for name, count in counts.items() if count}
+
+
+def newly_overdue(session: Session, change: Callable[[], object]) -> dict[str, int]:
+    """Makes a change of period, and counts what the next run will remove in each dataset that loses more."""
+    before = overdue(session)
+    change()
+    return {name: count for name, count in overdue(session).items() if count > before.get(name, 0)}
 
 
 def enforce() -> Expiry:

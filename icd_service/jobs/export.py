@@ -8,15 +8,16 @@ from typing import NamedTuple
 from msgspec.structs import replace
 from sqlmodel import Session, col, func, select
 
+from icd_model.codes.spelling import System
 from icd_model.documents import Document
-from icd_model.formats.export.options import Coded, ExportOptions
+from icd_model.formats.export.options import Coded, ExportOptions, Format
 from icd_model.formats.export.writers import write_results
 from icd_model.results import Result, with_text
 from icd_service.accounts import access_log
 from icd_service.errors import Conflict
 from icd_service.jobs.control import find_job
 from icd_service.jobs.submission import pinned_versions
-from icd_service.review.outcome import apply_decisions, latest_decisions, states_of
+from icd_service.review.outcome import apply_decisions, keep_one_principal, latest_decisions, states_of
 from infra.database import among, read_one_snapshot, transaction
 from infra.tables.coders import ModelVersion
 from infra.tables.datasets import StoredDocument
@@ -74,6 +75,21 @@ def export_job(
         return write_results(
             counted(), out, replace(options, dotted=manifest.dotted, language=manifest.language)
         )
+
+
+def formats_for(session: Session, job_id: int) -> list[Format]:
+    """Those that can hold the job's documents, going by its first ones."""
+    first = select(Batch.document_ids).where(Batch.job_id == job_id).order_by(col(Batch.start)).limit(1)
+    documents = _documents(session, (session.exec(first).first() or [])[:_PAGE]).values()
+    formats, certificates = [Format.XLSX, Format.CSV, Format.JSONL, Format.FHIR], [x.lines for x in documents]
+    if certificates and all(certificates):
+        return [*formats, Format.IRIS, Format.DORIS, Format.CLEF_ALIGNED, Format.CLEF_RAW]
+    systems = {version.manifest.system for version in pinned_versions(session, job_id)}
+    return (
+        formats
+        if any(certificates) or System.WHO in systems
+        else [*formats, Format.CODIESP, Format.CODIESP_X]
+    )
 
 
 def everything_of(session: Session, job_id: int, who: str) -> Iterator[CodedDocument]:
@@ -138,6 +154,7 @@ def _completed(
             results.append(
                 with_text(final if made is None else apply_decisions(document, final, made), document)
             )
+        keep_one_principal(results)
         completed.append(CodedDocument(row.position, row.document_id, document, results))
     return completed
 

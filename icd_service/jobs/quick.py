@@ -15,6 +15,7 @@ from icd_service.coders.versions import live_versions
 from icd_service.jobs.leases import Outcome
 from icd_service.jobs.workforce import INTERACTIVE, processes_on
 from icd_service.review.acceptance import policy_for
+from icd_service.review.outcome import keep_one_principal
 from infra.faults import ServerDown
 from infra.tables.coders import Coder, ModelVersion
 from infra.tables.jobs import QuickRequest
@@ -76,6 +77,7 @@ def _with_statuses(session: Session, request: QuickRequest, coded: list[list[Res
     versions = [session.get_one(ModelVersion, version) for version in request.version_ids]
     policies = [policy_for(session.get_one(Coder, version.coder_id), version) for version in versions]
     for document, results in zip(request.documents, coded, strict=True):
+        keep_one_principal(results)
         doubts, _ = weigh(document, results, policies)
         for result in results:
             result.status = "needs-review" if doubts else "accepted"

@@ -8,6 +8,7 @@ import msgspec
 from sqlmodel import Session, col, select
 
 from icd_model.formats.account import Account
+from icd_service.accounts.reach import EVERYTHING, Reach
 from icd_service.jobs.control import find_job
 from icd_service.jobs.workforce import BULK, DISPATCHER, processes_on
 from infra.database import run_sql, transaction
@@ -75,10 +76,20 @@ def job_status(session: Session, job_id: int) -> JobStatus:
     return _status(session, find_job(session, job_id))
 
 
-def list_jobs(session: Session, limit: int = 50, offset: int = 0) -> list[JobStatus]:
+def list_jobs(
+    session: Session, limit: int = 50, offset: int = 0, reach: Reach = EVERYTHING
+) -> list[JobStatus]:
     """Newest first."""
-    jobs = session.exec(select(Job).order_by(col(Job.id).desc()).limit(limit).offset(offset)).all()
+    jobs = session.exec(
+        select(Job).where(reach.jobs()).order_by(col(Job.id).desc()).limit(limit).offset(offset)
+    ).all()
     return [_status(session, job) for job in jobs]
+
+
+def last_coders(session: Session, who: str) -> list[str]:
+    """Those of the latest job that this account submitted."""
+    job = select(Job.id).where(Job.submitted_by == who).order_by(col(Job.id).desc()).limit(1)
+    return list(session.exec(select(Coder.name).join(JobCoder).where(col(JobCoder.job_id).in_(job))))
 
 
 def failures(session: Session, job_id: int, limit: int | None = 100, offset: int = 0) -> list[Failure]:

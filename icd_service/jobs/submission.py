@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
-from sqlmodel import Session, col, select, update
+from sqlmodel import Session, col, func, select, update
 
 from icd_model.documents import Document
 from icd_model.errors import UserError
@@ -113,6 +113,11 @@ def submit_sources(
         )
         order = dataclasses.replace(order, key=key)
     return _submit(session, dataset, sources, title, order, account or _account_of(session, sources))
+
+
+def is_reused(session: Session, job_id: int) -> bool:
+    """Whether a job that was just submitted is one from before this transaction."""
+    return session.exec(select(col(Job.created_at) < func.now()).where(Job.id == job_id)).one()
 
 
 def pinned_versions(session: Session, job_id: int) -> list[ModelVersion]:

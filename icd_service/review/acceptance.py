@@ -7,6 +7,7 @@ from sqlmodel import Session, col, select
 from icd_model.codes.spelling import System
 from icd_model.errors import UserError
 from icd_model.rules.acceptance import AcceptancePolicy
+from icd_service.accounts.reach import EVERYTHING, Reach
 from infra.tables.coders import Coder, ModelVersion
 from infra.tables.jobs import JobCoder
 
@@ -21,6 +22,8 @@ class Policy(AcceptancePolicy):
     version: int
     prefix: str
     audit_share: float
+    language: str = "en"
+    vocabulary: str = ""
 
 
 def policy_for(coder: Coder, version: ModelVersion) -> Policy:
@@ -31,14 +34,16 @@ def policy_for(coder: Coder, version: ModelVersion) -> Policy:
         version=version.number,
         prefix=version.prefix,
         audit_share=coder.audit_share,
+        language=version.manifest.language,
+        vocabulary=coder.vocabulary,
         report=version.manifest.report,
         target_precision=coder.target_precision,
     )
 
 
-def live_coders(session: Session) -> list[tuple[Coder, ModelVersion]]:
+def live_coders(session: Session, reach: Reach = EVERYTHING) -> list[tuple[Coder, ModelVersion]]:
     """The coders that can take work, diagnoses before procedures."""
-    query = select(Coder, ModelVersion).join(ModelVersion).where(col(ModelVersion.live))
+    query = select(Coder, ModelVersion).join(ModelVersion).where(col(ModelVersion.live), reach.coders())
     return list(session.exec(query.order_by(col(Coder.system), col(Coder.name))))
 
 

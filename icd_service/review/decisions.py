@@ -1,39 +1,24 @@
 """Checks and records what a reviewer decided."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 
 from msgspec import UNSET
 from msgspec.structs import replace
-from sqlmodel import Session
+from sqlmodel import Session, col, delete
 
 from icd_model.codes.spelling import System, normalise_code
 from icd_model.documents import Document, Span
 from icd_model.errors import UserError
 from icd_model.rules.checks.checker import Checker
 from icd_service.coders.artifacts import code_set_of
-from icd_service.coders.reviewed import is_cause
+from icd_service.coders.reviewed import in_line_order, is_cause
 from icd_service.errors import Conflict
 from icd_service.review.outcome import added_code, decidable
-from icd_service.review.sheet import Panel, load_sheet
+from icd_service.review.sheet import Panel, Sheet, load_sheet
 from icd_service.review.triage import settle_reviewed
 from infra.database import lock
-from infra.tables.review import Decision, Review
-
-
-@dataclass(frozen=True)
-class Choice:
-    """A reviewer's yes or no to a code, the model's or their own."""
-
-    coder: str
-    code: str
-    accepted: bool
-    line: int | None = None
-    principal: bool = False
-    replaces: str | None = None
-    span: tuple[int, int] | None = None
-    """The words that the reviewer selected for it."""
+from infra.tables.review import Choice, Decision, Draft, Review
 
 
 def finish_review(
@@ -48,21 +33,24 @@ def finish_review(
     """Appends the next revision, if `revision` is still the latest, and gives its number.
 
     An audit may be finished `blind`: the model's codes that the reviewer did not enter are rejected.
+    A repeat of the latest revision, as after a lost reply, gives its number again.
     """
     lock(session, f"review {document_id}")
     sheet = load_sheet(session, job_id, document_id)
+    own_draft = col(Draft.document_id) == document_id, col(Draft.job_id) == job_id, col(Draft.who) == who
+    session.exec(delete(Draft).where(*own_draft))
     if revision != sheet.revision:
+        if is_saved(sheet, who, choices):
+            return sheet.revision
         other = sheet.history[-1].who if sheet.history else "Someone"
-        raise Conflict(
-            f"{other} saved this document after you opened it, so your decisions are not saved. "
-            "Reload the page to see theirs."
-        )
-    if {choice.coder for choice in choices} - {panel.policy.coder for panel in sheet.panels}:
-        raise UserError(f"A decision names a coder that job {job_id} did not use.")
+        raise Conflict(f"{other} saved this document after you opened it. Compare the two versions first.")
+    if blind and sheet.starts_blind:
+        choices = [*choices, *(left for panel in sheet.panels for left in _not_entered(panel, choices))]
+    made = decisions_of(sheet, choices)
+    if not sheet.document.lines and sum(x.principal for own in made.values() for x in own) > 1:
+        raise UserError("Only one code can be the principal diagnosis, whichever coder it is from.")
     for panel in sheet.panels:
-        own = [choice for choice in choices if choice.coder == panel.policy.coder]
-        if blind and sheet.starts_blind:
-            own += _not_entered(panel, own)
+        _check_complete(sheet.document, panel, made[panel.policy.coder])
         # A correction starts from the first review, so it is as fit to judge models as that one was.
         earlier = sheet.latest(panel.policy.coder_id)
         review = Review(
@@ -71,7 +59,7 @@ def finish_review(
             revision=revision + 1,
             job_id=job_id,
             audit=earlier.audit if earlier else sheet.item.audit,
-            decisions=_decide(sheet.document, panel, own),
+            decisions=made[panel.policy.coder],
             who=who,
         )
         session.add(review)
@@ -80,8 +68,34 @@ def finish_review(
     return revision + 1
 
 
+def decisions_of(sheet: Sheet, choices: Sequence[Choice]) -> dict[str, tuple[Decision, ...]]:
+    """By coder, with their evidence and warnings. The choices need not be complete."""
+    if {choice.coder for choice in choices} - {panel.policy.coder for panel in sheet.panels}:
+        raise UserError(f"A decision names a coder that job {sheet.item.job_id} did not use.")
+    return {x.policy.coder: _decide(sheet.document, x, _own(x, choices)) for x in sheet.panels}
+
+
+def is_saved(sheet: Sheet, who: str, choices: Sequence[Choice]) -> bool:
+    """Whether the latest reviews are this person's, and accept just what these choices do."""
+
+    def accepted(decisions: Sequence[Decision]) -> set[object]:
+        return {(x.code, x.line, x.principal, x.evidence) for x in decisions if x.accepted}
+
+    made = decisions_of(sheet, choices)
+    latest = ((sheet.latest(x.policy.coder_id), made[x.policy.coder]) for x in sheet.panels)
+    return all(
+        saved and saved.who == who and accepted(saved.decisions) == accepted(own) for saved, own in latest
+    )
+
+
+def _own(panel: Panel, choices: Sequence[Choice]) -> list[Choice]:
+    return [choice for choice in choices if choice.coder == panel.policy.coder]
+
+
 def _not_entered(panel: Panel, choices: Sequence[Choice]) -> list[Choice]:
-    entered = {(normalise_code(x.code, panel.policy.system, "The review"), x.line) for x in choices}
+    entered = {
+        (normalise_code(x.code, panel.policy.system, "The review"), x.line) for x in _own(panel, choices)
+    }
     left = (
         code for code in decidable(panel.result) if code.assigned and (code.code, code.line) not in entered
     )
@@ -91,8 +105,8 @@ def _not_entered(panel: Panel, choices: Sequence[Choice]) -> list[Choice]:
 def _decide(document: Document, panel: Panel, choices: Sequence[Choice]) -> tuple[Decision, ...]:
     system = panel.policy.system
     ranked = {(code.code, code.line): code for code in decidable(panel.result)}
-    known = ranked | {(row.code.code, row.code.line): row.code for row in panel.rows}
-    saved = {(row.code.code, row.code.line): row.code for row in panel.rows if row.decision}
+    known = ranked | {row.key: row.code for row in panel.rows}
+    worded = {row.key: row.code for row in panel.rows if row.keeps_words}
     decisions: dict[tuple[str, int | None], Decision] = {}
     for choice in choices:
         code = normalise_code(choice.code, system, "The review")
@@ -106,8 +120,8 @@ def _decide(document: Document, panel: Panel, choices: Sequence[Choice]) -> tupl
         if key not in known and not description:
             raise UserError(f"{code} is not in the edition {panel.result.edition}. Search for the code.")
         replaced = known.get((choice.replaces or "", choice.line))
-        # The words behind a replaced code are those behind its correction, unless that was saved before.
-        sources = (saved.get(key), replaced, known.get(key))
+        # The words behind a replaced code are those behind its correction, unless that has its own.
+        sources = (worded.get(key), replaced, known.get(key))
         inherited = [source.evidence for source in sources if source and source.evidence]
         decisions[key] = Decision(
             code=code,
@@ -119,24 +133,26 @@ def _decide(document: Document, panel: Panel, choices: Sequence[Choice]) -> tupl
             replaces=replaced.code if replaced else None,
             evidence=selected or next(iter(inherited), ()),
         )
-    if missing := [code.code for key, code in ranked.items() if code.assigned and key not in decisions]:
+    accepted = {key: added_code(decision) for key, decision in decisions.items() if decision.accepted}
+    _checker_of(panel.policy.prefix).check(document, list(accepted.values()))
+    checked = (
+        replace(x, warnings=accepted[key].warnings) if x.accepted else x for key, x in decisions.items()
+    )
+    return tuple(in_line_order(checked))
+
+
+def _check_complete(document: Document, panel: Panel, decisions: Sequence[Decision]) -> None:
+    decided = {(decision.code, decision.line) for decision in decisions}
+    if missing := [x.code for x in decidable(panel.result) if x.assigned and (x.code, x.line) not in decided]:
         raise UserError(f"Accept or reject {', '.join(missing)} first.")
-    if sum(decision.principal for decision in decisions.values()) > (0 if system is System.PCS else 1):
+    principals = sum(decision.principal for decision in decisions)
+    if principals > (0 if panel.policy.system is System.PCS else 1):
         raise UserError(
             "Only one code can be the principal diagnosis or underlying cause, and not a procedure."
         )
-    accepted = {key: added_code(decision) for key, decision in decisions.items() if decision.accepted}
-    if accepted and _needs_cause(document, panel) and not any(x.principal for x in decisions.values()):
+    needs_cause = bool(document.lines) and panel.result.underlying_cause is not UNSET
+    if needs_cause and not principals and any(decision.accepted for decision in decisions):
         raise UserError("Choose the underlying cause first.")
-    _checker_of(panel.policy.prefix).check(document, list(accepted.values()))
-    return tuple(
-        replace(decision, warnings=accepted[key].warnings) if key in accepted else decision
-        for key, decision in decisions.items()
-    )
-
-
-def _needs_cause(document: Document, panel: Panel) -> bool:
-    return bool(document.lines) and panel.result.underlying_cause is not UNSET
 
 
 @lru_cache(maxsize=8)

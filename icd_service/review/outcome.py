@@ -17,7 +17,7 @@ from icd_model.results import (
     UnderlyingCause,
     number_within_lines,
 )
-from icd_service.coders.reviewed import is_cause
+from icd_service.coders.reviewed import in_line_order, is_cause
 from infra.tables.review import Decision, ItemState, Review, WorkItem
 
 _STATUSES: dict[str, Status] = {
@@ -58,12 +58,25 @@ def apply_decisions(document: Document, result: Result, decisions: Sequence[Deci
             code.evidence, code.warnings = decision.evidence, decision.warnings
             if code.context in NOT_THE_PATIENTS:
                 code.context, code.cue = "affirmed", None
-    ranked = sorted(codes.values(), key=lambda code: (code.line or 0, not code.principal, not code.assigned))
+    order = {(x.code, x.line): n for n, x in enumerate(in_line_order(decisions)) if x.line and x.accepted}
+    ranked = sorted(
+        codes.values(),
+        key=lambda x: (x.line or 0, not x.principal, not x.assigned, order.get((x.code, x.line or 0), 0)),
+    )
     number_within_lines(ranked)
     reviewed = replace(result, codes=ranked, reviewed=True)
     if document.lines:
         reviewed.uncoded, reviewed.underlying_cause = (), _cause(reviewed, decisions)
     return reviewed
+
+
+def keep_one_principal(results: Sequence[Result]) -> None:
+    """Among a document's coders, a reviewer's stands before a model's, and else the first."""
+    marked = [
+        x for result in sorted(results, key=lambda x: not x.reviewed) for x in result.codes if x.principal
+    ]
+    for code in marked[1:]:
+        code.principal = False
 
 
 def _cause(result: Result, decisions: Sequence[Decision]) -> UnderlyingCause | None:

@@ -1,60 +1,104 @@
-"""Finds codes by their characters or their words."""
+"""Finds codes by their characters or their words, each with its place in the table."""
 
-import heapq
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import chain
+from math import log1p
+from threading import Lock
 
 from icd_model.codes.code_set import CodeSet
 from icd_model.codes.spelling import parse_code
-from icd_model.text.folding import fold_phrase
+from icd_model.text.folding import fold, fold_phrase
+from icd_model.text.vocabulary.everyday import load_everyday
 from icd_service.coders.artifacts import code_set_of
+from icd_service.review.word_index import WordIndex
+from icd_service.review.wordings import Wording, coder_wordings, learned_wordings, table_wordings
 
 _SHOWN = 30
+_LISTED = 12
+_A_LABEL, _A_CATEGORY = 0.06, -0.3
+_indexing = Lock()
 
 
 @dataclass(frozen=True)
 class Match:
     code: str
     description: str
-    note: str = ""
+    note: str
+    parents: list[tuple[str, str]]
+    """Codes and their descriptions, from the category down."""
+    children: list[tuple[str, str]]
+    notes: list[str]
 
 
 class CodeSearch:
-    def __init__(self, code_set: CodeSet) -> None:
-        self._code_set = code_set
-        self._parents = set(code_set.children())
-        self._bare = [(code.replace(".", ""), code) for code in code_set.descriptions]
-        self._wordings = [
-            (f" {fold_phrase(wording)}", code)
-            for code, description in code_set.descriptions.items()
-            for wording in (description, *code_set.synonyms.get(code, ()))
-        ]
+    def __init__(
+        self,
+        code_set: CodeSet,
+        language: str = "en",
+        wordings: Iterable[Wording] = (),
+        labels: Mapping[str, float] | None = None,
+    ) -> None:
+        self._code_set, self._children = code_set, code_set.children()
+        self._bare = sorted((code.replace(".", ""), code) for code in code_set.descriptions)
+        self._written_out = {fold(x): words for x, words in load_everyday(language).abbreviations.items()}
+        standing = {code: _A_LABEL * log1p(count) for code, count in (labels or {}).items()}
+        standing |= {code: standing.get(code, 0) + _A_CATEGORY for code in self._children}
+        known = (wording for wording in wordings if code_set.describe(wording.code))
+        self._index = WordIndex(chain(table_wordings(code_set, language), known), standing, language)
 
     def find(self, query: str) -> list[Match]:
-        """Codes that start with the query, then those with all its words: complete and short ones first."""
-        asked = fold_phrase(query).split()
-        if not asked:
+        """Codes that start with the query, then those whose wordings fit it: common, complete ones first."""
+        if not (asked := fold_phrase(query)):
             return []
-        start = "".join(asked).upper()
-        codes = [code for bare, code in self._bare if bare.startswith(start)][:_SHOWN]
-        # A national extension is a code, if the table has its category.
-        typed = parse_code(query, self._code_set.system)
-        if not codes and typed and self._code_set.describe(typed):
-            codes = [typed]
-        found = self._wordings
-        for word in sorted(set(asked), key=len, reverse=True):
-            opening = f" {word}"
-            found = [entry for entry in found if opening in entry[0]]
-        best = heapq.nsmallest(_SHOWN, found, key=lambda entry: (entry[1] in self._parents, len(entry[0])))
-        codes += [code for _, code in best]
-        return [self._match(code) for code in dict.fromkeys(codes)][:_SHOWN]
+        start = asked.replace(" ", "").upper()
+        first = bisect_left(self._bare, (start,))
+        codes = [code for bare, code in self._bare[first : first + _SHOWN] if bare.startswith(start)]
+        if typed := parse_code(query, self._code_set.system):
+            # A national extension is a code, if the table has its category.
+            codes = codes or [typed] * bool(self._code_set.describe(typed))
+        # What is spelled as a code never finds another by a likeness of its characters.
+        if not (typed and any(map(str.isdigit, query)) and ("." in query or codes)):
+            written_out = " ".join(self._written_out.get(word, word) for word in asked.split())
+            codes += self._index.ranked({asked, written_out})
+        return [self._match(code) for code in list(dict.fromkeys(codes))[:_SHOWN]]
 
     def _match(self, code: str) -> Match:
-        note = "Not in this edition" if code not in self._code_set else "Category" * (code in self._parents)
-        return Match(code, self._code_set.describe(code), note)
+        table = self._code_set
+        note = "Not in this edition" if code not in table else "Category" * (code in self._children)
+        parents = [code[:length] for length in range(3, len(code)) if code[:length] in table]
+        above, below = ([(x, table.describe(x)) for x in codes] for codes in (parents, self._below(code)))
+        return Match(code, table.describe(code), note, above, below, list(self._notes([*parents, code])))
+
+    def _below(self, code: str) -> list[str]:
+        return self._children.get(code, [])[: 3 * _LISTED]
+
+    def _notes(self, lineage: list[str]) -> Iterator[str]:
+        """A category's instructions hold for all the codes below it."""
+        table = self._code_set
+        if includes := table.synonyms.get(lineage[-1]):
+            yield f"Includes: {'; '.join(includes[:_LISTED])}"
+        instructions = {
+            "Excludes1": table.excludes1,
+            "Code first": table.code_first,
+            "Use additional code": table.use_additional,
+        }
+        for name, notes in instructions.items():
+            if named := dict.fromkeys(x for code in lineage for x in notes.get(code, ())):
+                yield f"{name}: {', '.join(named)}"
+
+
+def search_of(prefix: str, language: str = "en", vocabulary: str = "") -> CodeSearch:
+    """The search for the model version stored at `prefix`, with its coder's stored `vocabulary`."""
+    # Each keystroke that arrives during the first indexing would otherwise start another.
+    with _indexing:
+        return _indexed(prefix, language, vocabulary)
 
 
 @lru_cache(maxsize=8)
-def search_of(prefix: str) -> CodeSearch:
-    """The search over the code set of the model version stored at `prefix`."""
-    return CodeSearch(code_set_of(prefix))
+def _indexed(prefix: str, language: str, vocabulary: str) -> CodeSearch:
+    terms, labels = learned_wordings(prefix)
+    own = coder_wordings(vocabulary) if vocabulary else ()
+    return CodeSearch(code_set_of(prefix), language, chain(terms, own), labels)

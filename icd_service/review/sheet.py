@@ -13,9 +13,10 @@ from icd_model.documents import Document
 from icd_model.passages import kind_of
 from icd_model.results import NOT_THE_PATIENTS, RankedCode, Result
 from icd_service.accounts import access_log
+from icd_service.coders.reviewed import in_line_order
 from icd_service.errors import NotFound
 from icd_service.review.acceptance import Policy, policies_of
-from icd_service.review.outcome import added_code, decidable
+from icd_service.review.outcome import added_code, decidable, keep_one_principal
 from infra.tables.accounts import Access
 from infra.tables.datasets import StoredDocument
 from infra.tables.jobs import Job, StoredResult
@@ -36,6 +37,14 @@ class Row:
     decision: Decision | None = None
     ranked: bool = True
     """False for a code that a person added, which has no confidence."""
+    keeps_words: bool = False
+    """Whether its evidence stays its own when it replaces another code."""
+    span: tuple[int, int] | None = None
+    """The words selected for it in a draft."""
+
+    @property
+    def key(self) -> tuple[str, int | None]:
+        return self.code.code, self.code.line
 
 
 @dataclass(frozen=True)
@@ -59,6 +68,12 @@ class Sheet:
     @property
     def revision(self) -> int:
         return self.history[-1].revision if self.history else 0
+
+    @property
+    def reviews(self) -> list[Review]:
+        """The history of this job's coders. Others may be beyond the reader's limits."""
+        coders = {panel.policy.coder_id for panel in self.panels}
+        return [review for review in self.history if review.coder_id in coders]
 
     @property
     def starts_blind(self) -> bool:
@@ -86,7 +101,9 @@ def load_sheet(session: Session, job_id: int, document_id: int) -> Sheet:
     reviews = select(Review).where(Review.document_id == document_id).order_by(col(Review.revision))
     document = session.get_one(StoredDocument, document_id).content
     sheet = Sheet(item, session.get_one(Job, job_id).title, document, [], list(session.exec(reviews)))
-    for policy, result in zip(policies_of(session, job_id), session.exec(stored).one().results, strict=True):
+    results = session.exec(stored).one().results
+    keep_one_principal(results)
+    for policy, result in zip(policies_of(session, job_id), results, strict=True):
         earlier = sheet.latest(policy.coder_id)
         sheet.panels.append(panel_for(policy, result, earlier.decisions if earlier else None, item.audit))
     return sheet
@@ -116,13 +133,13 @@ def panel_for(
             rows.append(_decided(code, decision, ranked=True))
         elif code.assigned and decisions is not None:
             # Another version gave it after the review, whose codes stand.
-            rows.append(Row(code, "rejected"))
+            rows.append(Row(code, "rejected", keeps_words=True))
         elif code.assigned:
             cause = result.underlying_cause if code.line is None else None
             sure = not audit and (
                 policy.preaccepts_cause(cause, result.codes) if cause else policy.preaccepts(code)
             )
-            rows.append(Row(code, "accepted" if sure else "pending", preaccepted=sure))
+            rows.append(Row(code, "accepted" if sure else "pending", preaccepted=sure, keeps_words=True))
         elif code.score >= policy.report.of(kind_of(code.line)).assigned and (
             code.context in NOT_THE_PATIENTS or (code.reason and code.evidence not in taken)
         ):
@@ -131,7 +148,10 @@ def panel_for(
             suggested[code.line] += 1
             rows.append(Row(code, "suggested"))
     rows += [_decided(added_code(decision), decision, ranked=False) for decision in decided.values()]
-    rows.sort(key=lambda row: (row.code.line or 0, row.state == "aside", row.code.position or inf))
+    order: dict[object, float] = {
+        (x.code, x.line): n for n, x in enumerate(in_line_order(decisions or ()), 1) if x.line
+    }
+    rows.sort(key=lambda x: (x.code.line or 0, x.state == "aside", order.get(x.key, x.code.position or inf)))
     return Panel(policy, result, rows)
 
 
@@ -142,4 +162,5 @@ def _decided(code: RankedCode, decision: Decision, ranked: bool) -> Row:
         state,
         decision=decision,
         ranked=ranked,
+        keeps_words=True,
     )

@@ -9,6 +9,7 @@ from icd_model.documents import Document
 from icd_model.results import Result
 from icd_model.rules.acceptance import weigh
 from icd_service.review.acceptance import policies_of
+from icd_service.review.outcome import decidable
 from infra.database import copy_rows, run_sql
 from infra.tables.review import ItemState
 
@@ -18,15 +19,21 @@ def triage(session: Session, job_id: int, coded: Sequence[tuple[int, Document, S
     policies = policies_of(session, job_id)
     share = max(policy.audit_share for policy in policies)
 
-    def items() -> Iterator[tuple[int, int, str, bool, float, int]]:
+    def items() -> Iterator[tuple[object, ...]]:
         for document_id, document, results in coded:
             doubts, certainty = weigh(document, results, policies)
             audit = in_audit_sample(document, share)
             state = ItemState.OPEN if doubts or audit else ItemState.SKIPPED
-            yield document_id, job_id, state.value, audit, certainty, doubts
+            codes = sorted({x.code for result in results for x in decidable(result) if x.assigned})
+            searched = document.id.casefold(), "".join(f" {code}" for code in codes)
+            yield document_id, job_id, state.value, audit, certainty, doubts, *searched, codes, [], []
 
-    columns = "work_item (document_id, job_id, state, audit, certainty, doubts)"
-    copy_rows(session, columns, ("int8", "int8", "varchar", "bool", "float8", "int4"), items())
+    columns = (
+        "work_item (document_id, job_id, state, audit, certainty, doubts, "
+        "name_key, codes, suggested, removed, added)"
+    )
+    types = ("int8", "int8", "varchar", "bool", "float8", "int4", *["varchar"] * 2, *["varchar[]"] * 3)
+    copy_rows(session, columns, types, items())
     settle_reviewed(session, [document_id for document_id, _, _ in coded])
 
 
@@ -35,7 +42,18 @@ def settle_reviewed(session: Session, documents: Sequence[int]) -> None:
     run_sql(
         session,
         """
-        UPDATE work_item item SET state = 'reviewed', reviewed_at = made.at
+        UPDATE work_item item SET state = 'reviewed', reviewed_at = made.at, (codes, removed, added) = (
+            SELECT ' ' || array_to_string(kept, ' '),
+                ARRAY(SELECT unnest(item.suggested) EXCEPT SELECT unnest(kept)),
+                ARRAY(SELECT unnest(kept) EXCEPT SELECT unnest(item.suggested))
+            FROM (SELECT ARRAY(
+                SELECT DISTINCT CAST(decision ->> 'code' AS varchar) FROM (
+                    SELECT DISTINCT ON (coder_id) decisions FROM review JOIN job_coder USING (coder_id)
+                    WHERE review.document_id = item.document_id AND job_coder.job_id = item.job_id
+                    ORDER BY coder_id, revision DESC
+                ) AS latest, json_array_elements(decisions) decision WHERE decision ->> 'action' <> 'reject'
+            ) AS kept) AS accepted
+        )
         FROM (
             SELECT document_id, array_agg(coder_id) AS coders, max(created_at) AS at FROM review
             WHERE document_id = ANY(CAST(:documents AS bigint[])) GROUP BY document_id

@@ -9,6 +9,7 @@ from urllib.parse import quote, unquote
 import msgspec
 from sqlmodel import Session, col, delete, func, select, update
 
+from icd_model.errors import UserError
 from icd_model.formats.io.conversion import DOCUMENT_SUFFIXES
 from icd_model.formats.options import ReadOptions
 from icd_model.formats.problems import storable
@@ -21,7 +22,7 @@ from icd_service.jobs.submission import Order, submit_sources
 from icd_service.timetables import check_cron, check_timezone
 from infra.database import among, transaction
 from infra.faults import ServerDown, blames_input, describe
-from infra.settings import scratch, settings
+from infra.settings import home, scratch, settings
 from infra.tables.datasets import Dataset, Watch, WatchedFile
 from infra.tables.jobs import Job
 
@@ -56,6 +57,19 @@ def set_watch(
     watch.coders, watch.reading = list(coders), msgspec.to_builtins(reading)
     session.add(watch)
     return watch
+
+
+def check_apart(location: str) -> None:
+    """For a place named from another machine: a watch reads and moves files, and never the service's own."""
+    if is_bucket(location):
+        is_own = location.split("/")[2] == settings().s3_bucket
+    elif not Path(location).is_absolute():
+        raise UserError("Give the folder's whole path on the server, or s3://BUCKET/PREFIX.")
+    else:
+        folder, own = Path(location).resolve(), home().resolve()
+        is_own = folder.is_relative_to(own) or own.is_relative_to(folder)
+    if is_own:
+        raise UserError("That place holds the service's own files. Watch another.")
 
 
 def end_watch(session: Session, location: str, dataset: str) -> None:

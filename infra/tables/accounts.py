@@ -3,7 +3,7 @@
 from datetime import datetime
 from enum import StrEnum
 
-from sqlalchemy import BigInteger, String
+from sqlalchemy import ARRAY, BigInteger, String
 from sqlmodel import Field
 
 from infra.tables.columns import Table, created, moment, reference, serial, typed
@@ -27,6 +27,9 @@ class Account(Table, table=True):
     role: Role = typed(String)
     password_hash: str
     disabled: bool = False
+    coder_ids: list[int] | None = typed(ARRAY(BigInteger), default=None)
+    """Those that it is limited to, as with `dataset_ids`. None for no limit."""
+    dataset_ids: list[int] | None = typed(ARRAY(BigInteger), default=None)
     created_at: datetime = created()
 
 

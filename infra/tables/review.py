@@ -1,11 +1,12 @@
 """The worklist, and what reviewers decided."""
 
+from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 from typing import Literal
 
 import msgspec
-from sqlalchemy import BigInteger, Index, String, text
+from sqlalchemy import ARRAY, BigInteger, Index, String, text
 from sqlmodel import Field
 
 from icd_model.documents import Span
@@ -18,6 +19,20 @@ class ItemState(StrEnum):
     SKIPPED = "skipped"
     """Nothing in it was doubtful."""
     REVIEWED = "reviewed"
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A reviewer's yes or no to a code, the model's or their own."""
+
+    coder: str
+    code: str
+    accepted: bool
+    line: int | None = None
+    principal: bool = False
+    replaces: str | None = None
+    span: tuple[int, int] | None = None
+    """The words that the reviewer selected for it."""
 
 
 class Decision(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -54,6 +69,27 @@ class WorkItem(Table, table=True):
     certainty: float
     doubts: int
     reviewed_at: datetime | None = moment()
+    name_key: str
+    """The document's id, with its case folded."""
+    codes: str
+    """The reviewer's, or else the model's, each after a space."""
+    suggested: list[str] = typed(ARRAY(String))
+    """The model's."""
+    removed: list[str] = typed(ARRAY(String))
+    """This and the next are how the latest review differs from `suggested`."""
+    added: list[str] = typed(ARRAY(String))
+
+
+class Draft(Table, table=True):
+    """What a reviewer has decided about a document that they have not finished."""
+
+    document_id: int = reference("document", primary_key=True)
+    job_id: int = reference("job", primary_key=True)
+    who: str = Field(primary_key=True)
+    revision: int
+    """The latest when it was begun."""
+    blind: bool
+    choices: list[Choice] = packed(list[Choice])
 
 
 class Review(Table, table=True):
@@ -61,6 +97,8 @@ class Review(Table, table=True):
 
     A trigger refuses to change or delete a row, except by the cascade from a forgotten document.
     """
+
+    __table_args__ = (Index("ix_review_who", "who", "document_id"),)
 
     document_id: int = reference("document", primary_key=True)
     coder_id: int = reference("coder", primary_key=True, index=True)

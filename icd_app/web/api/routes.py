@@ -6,7 +6,7 @@ from fastapi import APIRouter, Depends, File, Header, Query, Response
 from fastapi.security import HTTPBearer
 
 from icd_app.web.api import schemas
-from icd_app.web.gate import Database, RowId, Who
+from icd_app.web.gate import Database, RowId, Who, Within
 from icd_app.web.transfers import Upload, download, submit_upload, upload_limit
 from icd_model.documents import Document
 from icd_model.formats.export.options import status_of
@@ -16,6 +16,7 @@ from icd_service.jobs import control, status
 from icd_service.jobs.export import fetch_results
 from icd_service.jobs.submission import Order, submit_documents
 from icd_service.review.acceptance import live_coders, policy_for
+from infra.database import transaction
 from workers.interactive import code_now
 
 _DOCUMENTS_BYTES = 32 * 2**20
@@ -63,7 +64,7 @@ async def _own_key(
 Key = Annotated[str | None, Depends(_own_key)]
 
 
-def list_coders(session: Database) -> list[schemas.Coder]:
+def list_coders(session: Database, reach: Within) -> list[schemas.Coder]:
     """The coders that can take work."""
     return [
         schemas.Coder(
@@ -78,12 +79,14 @@ def list_coders(session: Database) -> list[schemas.Coder]:
                 **{kind: policy_for(coder, version).threshold(kind) for kind in PASSAGE_KINDS}
             ),
         )
-        for coder, version in live_coders(session)
+        for coder, version in live_coders(session, reach)
     ]
 
 
-def code(body: schemas.CodingInput) -> schemas.Coded:
+def code(reach: Within, body: schemas.CodingInput) -> schemas.Coded:
     """Codes up to 100 texts, of 200,000 characters in all, ahead of bulk jobs. Nothing is kept."""
+    with transaction() as session:
+        reach.check_coders(session, body.coders)
     documents = body.read()
     coded = code_now(body.coders, documents, top=body.top)
     if body.assigned_only:
@@ -91,21 +94,22 @@ def code(body: schemas.CodingInput) -> schemas.Coded:
     return schemas.Coded.model_validate({"documents": list(map(_coded, documents, coded))})
 
 
-def submit(session: Database, who: Who, key: Key, body: schemas.JobInput) -> schemas.Job:
+def submit(session: Database, who: Who, reach: Within, key: Key, body: schemas.JobInput) -> schemas.Job:
     """Queues documents as a job. A retried request gets the same job, with or without a key."""
+    reach.check_coders(session, body.coders)
     documents = body.read()
     job = submit_documents(session, documents, body.title, Order(body.coders, who, body.top, key, reuse=True))
     return get_job(session, job.id)
 
 
-def submit_file(session: Database, who: Who, key: Key, upload: Annotated[Upload, File()]) -> schemas.Job:
+def submit_file(session: Database, reach: Within, key: Key, upload: Annotated[Upload, File()]) -> schemas.Job:
     """Queues a file as a job. Its name tells its kind. A retried request gets the same job."""
-    return get_job(session, submit_upload(session, upload, who, key))
+    return get_job(session, submit_upload(session, upload, reach, key))
 
 
-def list_jobs(session: Database, limit: Limit = 50, offset: Offset = 0) -> list[schemas.Job]:
+def list_jobs(session: Database, reach: Within, limit: Limit = 50, offset: Offset = 0) -> list[schemas.Job]:
     """Newest first."""
-    return [schemas.Job.model_validate(job) for job in status.list_jobs(session, limit, offset)]
+    return [schemas.Job.model_validate(job) for job in status.list_jobs(session, limit, offset, reach)]
 
 
 def get_job(session: Database, job_id: RowId) -> schemas.Job:

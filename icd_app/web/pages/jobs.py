@@ -1,20 +1,20 @@
 """The list of jobs with its upload form, and one job."""
 
-from collections.abc import Sequence
 from typing import Annotated
 
 from fastapi import APIRouter, File, Request, Response
 
-from icd_app.web.errors import status_of
-from icd_app.web.gate import ADMIN_ONLY, Database, RowId, Who
-from icd_app.web.rendering import Page, Paging, go_to, render
+from icd_app.web.gate import ADMIN_ONLY, Database, RowId, Within
+from icd_app.web.rendering import Page, go_to, render
 from icd_app.web.transfers import Upload, download, submit_upload, upload_limit
-from icd_model.errors import UserError, as_flag
+from icd_service.coders.registry import list_coders
 from icd_service.jobs import control
-from icd_service.jobs.status import failures, job_status, list_jobs
+from icd_service.jobs.export import formats_for
+from icd_service.jobs.status import failures, job_status, last_coders, list_jobs
+from icd_service.jobs.submission import is_reused
 from icd_service.review import worklist
 from icd_service.review.acceptance import live_coders
-from infra.database import transaction
+from infra.tables.jobs import JobState
 
 
 def router() -> APIRouter:
@@ -30,45 +30,42 @@ def router() -> APIRouter:
     return routes
 
 
-def show_all(request: Request, paging: Page) -> Response:
-    return _listing(request, paging)
+def show_all(request: Request, session: Database, reach: Within, paging: Page) -> Response:
+    return render(
+        request,
+        "jobs",
+        jobs=list_jobs(session, *paging.window, reach),
+        coders=[coder for coder, _ in live_coders(session, reach)],
+        untrained=list_coders(session, reach),
+        chosen=last_coders(session, reach.who),
+        paging=paging,
+    )
 
 
-def submit(request: Request, who: Who, upload: Annotated[Upload, File()]) -> Response:
-    try:
-        with transaction() as session:
-            return go_to(f"/jobs/{submit_upload(session, upload, who)}")
-    except UserError as error:
-        return _listing(request, Paging(), status_of(error), error.worded(_as_field), upload.coders)
+def submit(session: Database, reach: Within, upload: Annotated[Upload, File()]) -> Response:
+    job_id = submit_upload(session, upload, reach)
+    return go_to(f"/jobs/{job_id}{'?reused=true' * is_reused(session, job_id)}")
 
 
 def show(request: Request, session: Database, job_id: RowId, paging: Page) -> Response:
-    job, failed = job_status(session, job_id), failures(session, job_id, *paging.window)
     return render(
-        request, "job", job=job, failures=failed, paging=paging, counts=worklist.counts(session, job_id)
+        request,
+        "job",
+        job=job_status(session, job_id),
+        failures=failures(session, job_id, *paging.window),
+        paging=paging,
+        counts=worklist.counts(session, worklist.Listing(job=job_id)),
+        formats=formats_for(session, job_id),
     )
 
 
 def cancel(session: Database, job_id: RowId) -> Response:
-    control.cancel(session, job_id)
+    if control.find_job(session, job_id, locked=True).state != JobState.CANCELLED:
+        control.cancel(session, job_id)
     return go_to(f"/jobs/{job_id}")
 
 
 def retry(session: Database, job_id: RowId) -> Response:
-    control.retry(session, job_id)
+    if control.find_job(session, job_id, locked=True).state != JobState.RUNNING:
+        control.retry(session, job_id)
     return go_to(f"/jobs/{job_id}")
-
-
-def _as_field(option: str) -> str:
-    """An option as the form labels it."""
-    return f"“{option.replace('_', ' ').capitalize()}”" if option in Upload.model_fields else as_flag(option)
-
-
-def _listing(
-    request: Request, paging: Paging, status: int = 200, problem: str = "", chosen: Sequence[str] = ()
-) -> Response:
-    with transaction() as session:
-        jobs, coders = list_jobs(session, *paging.window), [coder for coder, _ in live_coders(session)]
-    return render(
-        request, "jobs", status, jobs=jobs, coders=coders, paging=paging, problem=problem, chosen=chosen
-    )

@@ -6,13 +6,15 @@ from fastapi import APIRouter, Form, Request, Response
 from pydantic import BaseModel
 
 from icd_app.web.errors import status_of
-from icd_app.web.gate import Words
+from icd_app.web.gate import Within, Words
 from icd_app.web.rendering import render
 from icd_model.documents import Document, Line
 from icd_model.errors import UserError
 from icd_model.formats.io.markup import with_plain_text
+from icd_service.accounts.reach import Reach
 from icd_service.jobs.quick import MOST_CHARACTERS
 from icd_service.review.acceptance import live_coders, policy_for
+from icd_service.review.sections import sections_of
 from icd_service.review.sheet import panel_for
 from infra.database import transaction
 from workers.interactive import code_now
@@ -33,18 +35,18 @@ class Trial(BaseModel):
 
 
 @router.get("/try")
-def form(request: Request) -> Response:
-    return _page(request, Trial())
+def form(request: Request, reach: Within) -> Response:
+    return _page(request, reach, Trial())
 
 
 @router.post("/try")
-def code(request: Request, trial: Annotated[Trial, Form()]) -> Response:
-    return _page(request, trial)
+def code(request: Request, reach: Within, trial: Annotated[Trial, Form()]) -> Response:
+    return _page(request, reach, trial)
 
 
-def _page(request: Request, trial: Trial) -> Response:
+def _page(request: Request, reach: Reach, trial: Trial) -> Response:
     with transaction() as session:
-        live = live_coders(session)
+        live = live_coders(session, reach)
     policies = [policy_for(coder, version) for coder, version in live if coder.name in trial.coders]
     document, panels, problem = None, [], None
     try:
@@ -57,5 +59,15 @@ def _page(request: Request, trial: Trial) -> Response:
     except UserError as error:
         problem = error
     values = {"coders": [coder for coder, _ in live], "trial": trial, "longest": MOST_CHARACTERS}
+    sections = sections_of(document, policies[0].language) if document and panels else []
     status = status_of(problem) if problem else 200
-    return render(request, "trial", status, document=document, panels=panels, problem=problem, **values)
+    return render(
+        request,
+        "trial",
+        status,
+        document=document,
+        panels=panels,
+        sections=sections,
+        problem=problem,
+        **values,
+    )

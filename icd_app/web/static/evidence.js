@@ -28,11 +28,27 @@ export function paint() {
   }
 }
 
+export const chosenLine = () => text.querySelector("tr.chosen .passage")?.dataset.line;
+export const uncodedLines = () => [...text.querySelectorAll("tr:has(.uncoded:not([hidden])) .passage")].map(({ dataset }) => dataset.line);
+
+export function chooseLine(line) {
+  text.querySelector("tr.chosen")?.classList.remove("chosen");
+  passageOf(line)?.closest("tr")?.classList.add("chosen");
+}
+
+export function chooseNextLine() {
+  const lines = [...text.querySelectorAll("tr .passage")].map(({ dataset }) => dataset.line);
+  chooseLine(lines[(lines.indexOf(chosenLine()) + 1) % lines.length]);
+}
+
+export const turnPage = (by) => text.scrollBy(0, by * 0.8 * text.clientHeight);
+
 export function choose(row, { scrollText = true } = {}) {
   if (!row) return;
   current()?.classList.remove("current");
   row.classList.add("current");
   row.closest("details")?.setAttribute("open", "");
+  if (row.dataset.line) chooseLine(row.dataset.line);
   row.focus({ preventScroll: true });
   row.scrollIntoView({ block: "nearest" });
   paint();
@@ -76,11 +92,16 @@ export function highlight(row, { line, start, end }) {
   }
 }
 
+export function clearHighlights(row) {
+  for (const mark of text.querySelectorAll(`mark[data-keys~="${row.id}"]`)) mark.dataset.keys = keysOf(mark).filter((key) => key !== row.id).join(" ");
+}
+
 export function shareHighlights(from, to) {
   for (const mark of text.querySelectorAll(`mark[data-keys~="${from.id}"]`)) mark.dataset.keys += ` ${to.id}`;
 }
 
 text.addEventListener("click", ({ target }) => {
+  if (target.closest("tr")) chooseLine(target.closest("tr").querySelector(".passage").dataset.line);
   if (!target.matches("mark") || !getSelection().isCollapsed) return;
   // Words that support several codes show each in turn.
   const candidates = rowsOf(target);

@@ -1,6 +1,11 @@
-// A reviewer's decisions. They stay in the rows' data attributes until the document is finished.
+// A reviewer's decisions, which are held in the rows' data attributes.
 
-import { choose, current, highlight, paint, rows, selectedSpan, shareHighlights } from "./evidence.js";
+import { choices, isBlind, isKept, saveDraft, settled, stopGuarding } from "./draft.js";
+import {
+  choose, chooseLine, chooseNextLine, chosenLine, clearHighlights, current, highlight, paint, rows, selectedSpan,
+  shareHighlights, turnPage, uncodedLines,
+} from "./evidence.js";
+import { post } from "./requests.js";
 import { findCode, warmUp } from "./search.js";
 import { isSelecting, moveSelection, startSelecting, stopSelecting } from "./selecting.js";
 
@@ -9,27 +14,16 @@ const problem = document.getElementById("problem");
 const finishButton = page.querySelector('[data-action="finish"]');
 const groups = [...page.querySelectorAll(".coder")];
 const undo = [];
-let unsaved = false;
 let added = 0;
 let meansNoCodes = false;
 
 const groupOf = (row) => row.closest(".coder");
 const causes = (group) => [...group.querySelectorAll(".cause .code")];
-const visible = () => rows().filter((row) => !row.hidden && row.closest("details")?.open !== false);
+const visible = () => rows().filter((row) => row.closest("details")?.open !== false);
 const pending = () => rows().filter((row) => row.dataset.state === "pending");
 const warned = () => rows().filter((row) => row.dataset.state === "accepted" && row.querySelector(".warning"));
-const isBlind = () => "blind" in page.dataset;
-const decided = () => rows().filter((row) => ["accepted", "rejected"].includes(row.dataset.state));
 const step = (by) => choose(visible()[visible().indexOf(current()) + by]);
-
-async function post(url, body) {
-  const headers = { "Content-Type": "application/json", "X-CSRF-Token": page.dataset.csrf };
-  const response = await fetch(url, { method: "POST", headers, body: JSON.stringify(body) }).catch(() => null);
-  const answer = await response?.json().catch(() => null);
-  if (response?.ok) return answer;
-  if (response?.status === 401) throw new Error("You have been signed out. Your decisions are not saved.");
-  throw new Error(answer?.detail ?? "The server did not answer. Your decisions are still here: try again.");
-}
+const editable = () => [page.querySelector(".passages"), ...groups];
 
 function report(message) {
   problem.hidden = !message;
@@ -37,42 +31,48 @@ function report(message) {
 }
 
 function showProgress() {
-  const left = pending().length;
+  paint();
   const badge = document.getElementById("left");
-  const flagged = warned().length;
-  badge.textContent = left ? `${left} to decide` : flagged ? `${flagged} with a warning` : "All decided";
-  if (isBlind()) badge.textContent = `${rows().filter((row) => row.dataset.state === "accepted").length} entered`;
-  badge.className = `badge ${isBlind() ? "" : left || flagged ? "warn" : "good"}`;
+  const [left, lines, flagged] = [pending().length, uncodedLines().length, warned().length];
+  const open = (left && `${left} to decide`) || (lines && `${lines} ${lines > 1 ? "lines" : "line"} with no code`) || (flagged && `${flagged} with a warning`);
+  badge.textContent = isBlind() ? `${rows().filter((row) => row.dataset.state === "accepted").length} entered` : open || "All decided";
+  badge.className = `badge ${isBlind() ? "" : open ? "warn" : "good"}`;
   for (const row of rows()) {
     const { state, principal } = row.dataset;
     const pressed = { accept: state === "accepted", reject: state === "rejected", principal: principal === "" };
     for (const [action, on] of Object.entries(pressed)) row.querySelector(`[data-action="${action}"]`).ariaPressed = on;
   }
-  paint();
 }
 
-function change(edit) {
-  const before = new Map(rows().map((row) => [row, { ...row.dataset }]));
-  undo.push({ chosen: current(), before, passages: page.querySelector(".passages").cloneNode(true) });
-  edit();
-  unsaved = true;
+function keep() {
   meansNoCodes = false;
   report("");
   showProgress();
+  saveDraft().then(showProgress, (error) => report(error.message));
+}
+
+// As the server orders them: a line's codes as their words are read, and then those with no words.
+function orderLines(group) {
+  const list = group.querySelector(".codes");
+  const decided = [...group.querySelectorAll('details .code[data-state="accepted"]')];
+  const place = ({ dataset }) => dataset.line * 1e10 + (dataset.state === "aside" ? 2e9 : Number(dataset.start ?? 1e9));
+  const lined = [...list.children, ...decided].filter((row) => row.dataset.line);
+  list.append(...lined.sort((a, b) => place(a) - place(b)));
+}
+
+function change(edit) {
+  undo.push(editable().map((part) => part.cloneNode(true)));
+  edit();
+  groups.forEach(orderLines);
+  keep();
 }
 
 function undoChange() {
   if (!undo.length) return;
-  const { chosen, before, passages } = undo.pop();
   stopSelecting();
-  page.querySelector(".passages").replaceWith(passages);
-  for (const row of rows()) {
-    if (!before.has(row)) row.remove();
-    for (const name of Object.keys(row.dataset)) delete row.dataset[name];
-    Object.assign(row.dataset, before.get(row));
-  }
-  choose(chosen);
-  showProgress();
+  undo.pop().forEach((before, at) => editable()[at].replaceChildren(...before.childNodes));
+  choose(current());
+  keep();
 }
 
 function setState(row, state) {
@@ -101,7 +101,7 @@ function markPrincipal(row) {
   if (groupOf(row).querySelector(".cause")) return markCause(row);
   const wanted = !("principal" in row.dataset);
   change(() => {
-    for (const other of rows(groupOf(row))) delete other.dataset.principal;
+    for (const other of rows()) delete other.dataset.principal;
     if (row.dataset.state !== "accepted") setState(row, "accepted");
     if (wanted) row.dataset.principal = "";
   });
@@ -127,28 +127,39 @@ function rowFor({ coder, code, description, line }, after) {
   row.querySelector(".description").textContent = description;
   Object.assign(row.querySelector(".line"), { textContent: `Line ${line}`, hidden: !line });
   group.querySelector(".none")?.remove();
-  if (after) after.after(row);
+  if (after && !after.closest("details")) after.after(row);
   else ((!line && group.querySelector(".cause")) || group.querySelector(".codes")).append(row);
   return row;
+}
+
+function setQuote(row, words, start) {
+  clearHighlights(row);
+  for (const stale of row.querySelectorAll(".within, .further")) stale.remove();
+  Object.assign(row.querySelector("q"), { textContent: words, hidden: false });
+  row.dataset.start = start;
 }
 
 function enter(picked, span, replaced) {
   change(() => {
     const row = rowFor(picked, replaced);
+    const wasGiven = row.dataset.state === "accepted" && "start" in row.dataset;
     setState(row, "accepted");
     if (replaced && replaced !== row) {
       if ("principal" in replaced.dataset) row.dataset.principal = "";
       setState(replaced, "rejected");
-      row.dataset.replaces = replaced.dataset.replaces ?? replaced.dataset.code;
-      if (!span) shareHighlights(replaced, row);
-      if (!span && replaced.dataset.span) row.dataset.span = replaced.dataset.span;
+      if (!wasGiven || "worded" in row.dataset) row.dataset.replaces = replaced.dataset.replaces ?? replaced.dataset.code;
+      // A code that has words of its own keeps them.
+      if (!span && !wasGiven && !("worded" in row.dataset) && "start" in replaced.dataset) {
+        setQuote(row, replaced.querySelector("q").textContent, replaced.dataset.start);
+        shareHighlights(replaced, row);
+        if (replaced.dataset.span) row.dataset.span = replaced.dataset.span;
+      }
     }
     if (span) {
+      setQuote(row, span.words, span.start);
       row.dataset.span = JSON.stringify([span.start, span.end]);
       highlight(row, span);
     }
-    const words = span?.words ?? replaced?.querySelector("q").textContent;
-    if (words) Object.assign(row.querySelector("q"), { textContent: words, hidden: false });
     choose(row);
   });
 }
@@ -161,80 +172,78 @@ function ask(group, replaced, isCause = causes(group).includes(replaced)) {
     title: isCause ? "Choose the underlying cause" : replaced ? `Replace ${replaced.dataset.code}` : "Add a code",
     words: replaced ? replaced.dataset.code.slice(0, 3) : (span?.words ?? ""),
     coder: group.dataset.coder,
-    line: span?.line ?? current()?.dataset.line,
+    line: replaced?.dataset.line ?? span?.line ?? chosenLine(),
     replacing: !!replaced,
     lineless: isCause,
     span,
   };
-  findCode(post, given, (picked) => enter(picked, span, replaced));
+  findCode(given, (picked) => enter(picked, span, replaced));
 }
 
-function choiceOf(row) {
-  const { code, line, state, principal, replaces, span } = row.dataset;
-  return {
-    coder: groupOf(row).dataset.coder,
-    code,
-    line: line ? Number(line) : null,
-    accepted: state === "accepted",
-    principal: principal === "",
-    replaces: replaces ?? null,
-    span: span ? JSON.parse(span) : null,
-  };
+// A blind page does not hold the model's codes. They come with the draft once that is no longer blind.
+function reveal() {
+  if (isBlind()) saveDraft(false).then(() => location.reload(), (error) => report(error.message));
 }
 
-// Brings in the model's codes, which a blind page does not hold, and puts the reviewer's own among them.
-async function reveal() {
-  if (!isBlind()) return;
-  const response = await fetch(`${location.pathname}?reveal=true`).catch(() => null);
-  const full = new DOMParser().parseFromString(response?.ok ? await response.text() : "", "text/html");
-  if (!full.getElementById("review")) return report("The model's codes could not be fetched. Yours are still here.");
-  if (!isBlind()) return;
-  const own = decided().map((row) => ({
-    ...row.dataset,
-    coder: groupOf(row).dataset.coder,
-    description: row.querySelector(".description").textContent,
-    words: row.querySelector("q").textContent,
-  }));
-  stopSelecting();
-  page.querySelector(".passages").replaceWith(full.querySelector(".passages"));
-  full.querySelectorAll(".coder").forEach((group, at) => groups[at].replaceChildren(...group.childNodes));
-  for (const { coder, description, words, ...data } of own) {
-    const row = rowFor({ coder, description, ...data });
-    Object.assign(row.dataset, data);
-    if (row.closest("details")) groupOf(row).querySelector(".codes").append(row);
-    if (words) Object.assign(row.querySelector("q"), { textContent: words, hidden: false });
-    if (data.span) highlight(row, { line: data.line, start: JSON.parse(data.span)[0], end: JSON.parse(data.span)[1] });
+async function discard() {
+  try {
+    await settled();
+    await post(`${location.pathname}/discard`, {});
+    stopGuarding();
+    location.reload();
+  } catch (error) {
+    report(error.message);
   }
-  delete page.dataset.blind;
-  for (const part of page.querySelectorAll(".while-blind")) part.remove();
-  finishButton.firstElementChild.textContent = "Finish and next";
-  undo.length = 0;
-  report("");
-  showProgress();
-  choose(pending()[0] ?? visible()[0]);
 }
 
-async function finish() {
-  if (finishButton.disabled) return;
+async function save() {
+  const warnings = () => warned().map((row) => row.querySelector(".warnings").textContent).filter(Boolean);
+  const [shown, wasChecked] = [warnings(), isKept()];
+  await settled();
+  if (!wasChecked && warnings().some((warning) => !shown.includes(warning))) {
+    choose(warned().at(-1));
+    throw new Error("A code has a new warning. Finish again to keep it.");
+  }
+  try {
+    await post(location.pathname, { revision: Number(page.dataset.revision), choices: choices(), blind: isBlind() });
+  } catch (error) {
+    if (error.status !== 409) throw error;
+    await saveDraft();
+    return location.reload();
+  }
+  stopGuarding();
+  if (isBlind()) location.reload();
+  else location.assign(`${page.dataset.next}&saved=true`);
+}
+
+function finish() {
   if (pending().length) {
     report(`Accept or reject every amber code first: ${pending().length} left.`);
     return choose(pending()[0]);
   }
-  const [choices, blind] = [decided().map(choiceOf), isBlind()];
-  if (blind && !meansNoCodes && !choices.some((choice) => choice.accepted)) {
+  if (isBlind() && !meansNoCodes && !choices().some((choice) => choice.accepted)) {
     meansNoCodes = true;
     return report("You have entered no code. Finish again if the document needs none.");
   }
   finishButton.disabled = true;
-  try {
-    await post(location.pathname, { revision: Number(page.dataset.revision), choices, blind });
-    unsaved = false;
-    if (blind) location.reload();
-    else location.assign(page.dataset.next);
-  } catch (error) {
+  save().catch((error) => {
     report(error.message);
     finishButton.disabled = false;
-  }
+  });
+}
+
+// A row that has been folded away must not be decided unseen.
+function leaveFolded() {
+  const row = current();
+  if (!row || visible().includes(row)) return false;
+  row.classList.remove("current");
+  choose(visible().findLast((other) => groupOf(other) === groupOf(row)) ?? visible()[0]);
+  paint();
+  return true;
+}
+
+function act(action, row, group) {
+  if (!finishButton.disabled) ACTIONS[action](row, group);
 }
 
 const ACTIONS = {
@@ -246,7 +255,14 @@ const ACTIONS = {
   cause: (row, group = groups.find((group) => group.querySelector(".cause"))) => group && ask(group, null, true),
   down: () => step(1),
   up: () => step(-1),
-  more: (row) => (row ? groupOf(row) : groups[0]).querySelector("details")?.toggleAttribute("open"),
+  more: (row) => {
+    (row ? groupOf(row) : groups[0]).querySelector("details")?.toggleAttribute("open");
+    leaveFolded();
+  },
+  line: chooseNextLine,
+  forward: () => turnPage(1),
+  back: () => turnPage(-1),
+  discard,
   select: startSelecting,
   leave: stopSelecting,
   undo: undoChange,
@@ -257,6 +273,7 @@ const ACTIONS = {
 const KEYS = {
   a: "accept", r: "reject", c: "replace", p: "principal", n: "add", m: "more", s: "select", u: "undo",
   j: "down", arrowdown: "down", k: "up", arrowup: "up", escape: "leave", x: "skip", v: "reveal", o: "cause",
+  l: "line", pagedown: "forward", pageup: "back",
 };
 
 document.addEventListener("keydown", (event) => {
@@ -265,9 +282,9 @@ document.addEventListener("keydown", (event) => {
   if (!command && isSelecting() && moveSelection(event)) return event.preventDefault();
   const action = command ? event.key === "Enter" && "finish" : KEYS[event.key.toLowerCase()];
   // A key held down must not decide a run of codes that nobody has read.
-  if (!action || (event.repeat && !["down", "up"].includes(action))) return;
+  if (!action || (event.repeat && !["down", "up", "forward", "back"].includes(action))) return;
   event.preventDefault();
-  ACTIONS[action](current());
+  if (!leaveFolded()) act(action, current());
 });
 
 // Pressing a button would otherwise clear the words that were selected for it.
@@ -278,11 +295,12 @@ page.addEventListener("click", ({ target }) => {
   if (!button) return;
   const row = button.closest(".code");
   choose(row, { scrollText: getSelection().isCollapsed });
-  ACTIONS[button.dataset.action](row ?? current(), button.closest(".coder"));
+  act(button.dataset.action, row ?? current(), button.closest(".coder"));
 });
 
-addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
+page.addEventListener("toggle", leaveFolded, true);
 
-warmUp(post);
+warmUp();
 showProgress();
 choose(pending()[0] ?? warned()[0] ?? visible()[0]);
+if (!pending().length && uncodedLines().length) chooseLine(uncodedLines()[0]);
