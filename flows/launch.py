@@ -34,6 +34,10 @@ class Run:
     steps: list[tuple[str, float]]
     """Each progress bar's name and percentage."""
 
+    @property
+    def has_ended(self) -> bool:
+        return self.state in _ENDED
+
 
 def start_training(
     coder: str, who: str, force: bool = False, purge: bool = False, key: str | None = None
@@ -94,7 +98,7 @@ def follow_run(run_id: str) -> Iterator[Run]:
                 raise
         else:
             yield run
-            if run.state in _ENDED:
+            if run.has_ended:
                 return
         time.sleep(1)
 

@@ -27,7 +27,8 @@ def read_schedule(wanted: Deployment) -> Schedule | None:
     timezone = wanted.timezone
     schedule = Schedule(f"{in_words(cron)} ({timezone})", next(iter(next_ticks(cron, timezone)), None))
     try:
-        if (deployment := find_deployment(wanted.flow, wanted.name)) is None:
+        deployment = find_deployment(wanted.flow, wanted.name)
+        if deployment is None or deployment["version"] != wanted.version:
             return schedule
         run = last_run_of(deployment["id"])
     except ServerDown:

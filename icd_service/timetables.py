@@ -1,6 +1,8 @@
 """Cron expressions, read as Prefect reads them, and time zones."""
 
-from datetime import UTC, datetime
+from contextlib import suppress
+from datetime import datetime
+from itertools import islice
 from zoneinfo import ZoneInfo, available_timezones
 
 from cronsim import CronSim, CronSimError
@@ -9,6 +11,8 @@ from icd_model.errors import UserError
 from infra.prefect_environment import configure_prefect
 
 OFF = "off"
+
+_TICKS_COMPARED = 8
 
 
 def next_ticks(cron: str, timezone: str = "UTC", count: int = 1) -> list[datetime]:
@@ -40,10 +44,13 @@ def when_next(cron: str, timezone: str) -> str:
 
 
 def in_words(cron: str) -> str:
-    try:
-        return CronSim(cron, datetime.now(UTC)).explain()
-    except CronSimError:
-        return cron
+    """The expression itself, where cronsim would explain other times than Prefect keeps."""
+    if ticks := next_ticks(cron, count=_TICKS_COMPARED):
+        with suppress(CronSimError):
+            reading = CronSim(cron, ticks[0])
+            if list(islice(reading, len(ticks) - 1)) == ticks[1:]:
+                return reading.explain()
+    return f"By the cron expression {cron}"
 
 
 def check_timezone(name: str) -> None:

@@ -51,13 +51,15 @@ def create(
 def list_accounts() -> None:
     """List the accounts."""
     from icd_service.accounts import users
+    from icd_service.accounts.reach import limits_in_words
     from infra.database import transaction
 
-    table = Table("Name", "Role", "State", "Created", box=None)
+    table = Table("Name", "Role", "State", "Created", "Limited to", box=None)
     with transaction() as session:
         for account in users.list_accounts(session):
             state = "disabled" if account.disabled else "active"
-            table.add_row(account.name, account.role, state, _day(account.created_at))
+            limits = limits_in_words(session, account)
+            table.add_row(account.name, account.role, state, _day(account.created_at), limits)
     Console(markup=False).print(table)
 
 

@@ -7,7 +7,22 @@ from fastapi.staticfiles import StaticFiles
 
 from icd_app.web import errors, gate
 from icd_app.web.api.routes import api_router
-from icd_app.web.pages import access, coders, jobs, login, reference, review, trial
+from icd_app.web.pages import (
+    access,
+    accounts,
+    coders,
+    dashboard,
+    datasets,
+    jobs,
+    login,
+    reference,
+    removal,
+    review,
+    rules,
+    setup,
+    trial,
+    watches,
+)
 from infra.database import connection
 from infra.logs import start_logging
 
@@ -33,9 +48,22 @@ def create_app() -> FastAPI:
     errors.handle_errors(app)
     app.mount("/static", StaticFiles(packages=[("icd_app.web", "static")]))
     app.get("/health", include_in_schema=False)(health)
-    for router in (login.router, jobs.router(), review.router, coders.router, trial.router, access.router):
-        app.include_router(router, include_in_schema=False)
-    app.include_router(reference.router, include_in_schema=False)
+    for pages in (
+        login,
+        review,
+        dashboard,
+        coders,
+        rules,
+        trial,
+        watches,
+        removal,
+        accounts,
+        access,
+        reference,
+    ):
+        app.include_router(pages.router, include_in_schema=False)
+    for with_uploads in (jobs, setup, datasets):
+        app.include_router(with_uploads.router(), include_in_schema=False)
     app.include_router(api_router())
     return app
 

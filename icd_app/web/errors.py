@@ -8,13 +8,13 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
-from icd_app.web.forms import in_console_words
+from icd_app.web.messages import in_console_words, label_of
 from icd_app.web.rendering import render
 from icd_app.web.visitor import SECURITY_HEADERS
 from icd_model.errors import UserError
 from icd_service.accounts.throttle import Throttled
 from icd_service.errors import Conflict, NotFound
-from infra.faults import ServerDown
+from infra.faults import Fault, ServerDown
 
 _STATUSES = {NotFound: 404, Conflict: 409, Throttled: 429, ServerDown: 503}
 
@@ -48,7 +48,8 @@ def response_for(request: Request, error: Exception) -> Response:
         case OutOfDate():
             status, detail, field = 403, str(error), "csrf"
         case UserError():
-            status, detail, field = status_of(error), str(error), error.option
+            status, detail = status_of(error), str(error)
+            field = None if isinstance(error, Fault) else error.option
         case HTTPException():
             status, detail, headers = error.status_code, error.detail, error.headers
         case RequestValidationError() if _is_not_json(error):
@@ -58,8 +59,8 @@ def response_for(request: Request, error: Exception) -> Response:
             place = ".".join(str(part)[:40] for part in first["loc"])
             status, detail = 422, f"{place}: {first['msg']}."
             if "form" in request.headers.get("Content-Type", "") and not _is_for_programs(request):
-                field = str(first["loc"][1])[:40]
-                detail = f"{field.replace('_', ' ').capitalize()}: {first['msg']}."
+                field = str(first["loc"][:2][-1])[:40]
+                detail = f"{label_of(field)}: {first['msg']}."
         case _:
             # This answer is sent from outside the gate, which adds the headers to all others.
             headers = SECURITY_HEADERS

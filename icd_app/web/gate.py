@@ -116,12 +116,20 @@ async def require_admin(request: Request) -> None:
         raise HTTPException(403, "Only an admin may do this.")
 
 
+async def _require_login(request: Request) -> None:
+    """A token that was made to send jobs, and has leaked, must not make accounts or delete data."""
+    if _token(request):
+        raise HTTPException(403, "A token may not do this. Sign in to the console.")
+
+
 def _session() -> Iterator[Session]:
     with transaction() as session:
         yield session
 
 
 ADMIN_ONLY = [Depends(require_admin)]
+SIGNED_IN = [Depends(_require_login)]
+SIGNED_IN_ADMIN = [*ADMIN_ONLY, *SIGNED_IN]
 Who = Annotated[str, Depends(_name)]
 Within = Annotated[Reach, Depends(_reach)]
 # With this scope the commit comes before the response, so that a success is never reported early.

@@ -1,7 +1,8 @@
-"""The geometry of the Coders page's plots, which a template draws as SVG."""
+"""The geometry of the pages' plots, which a template draws as SVG."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import date
 
 from matplotlib.ticker import MaxNLocator
 
@@ -88,6 +89,21 @@ def coverage_plot(thresholds: Thresholds, target: float) -> Plot | None:
         series.append(Series(name, points, []))
     across = [(x(tick), f"{tick:.0%}") for tick in (0.9, 0.92, 0.94, 0.96, 0.98, 1)]
     return Plot(series, across, [(y(tick), f"{tick:.0%}") for tick in (0, 0.25, 0.5, 0.75, 1)], x(target))
+
+
+def daily_plot(days: Sequence[date], counts: Mapping[date, int], name: str) -> Plot:
+    """For a template to draw as bars."""
+    most = max(4, *(counts.get(day, 0) for day in days))
+    ticks = MaxNLocator(4, steps=[1, 2, 5], integer=True).tick_values(0, most)
+    x, y = _scale(-0.5, len(days) - 0.5, _LEFT, _RIGHT), _scale(0, ticks[-1], _BOTTOM, _TOP)
+    named = [(x(at), f"{day.day} {day:%b}", counts.get(day, 0)) for at, day in enumerate(days)]
+    points = [Point(place, y(count), f"{day}: {count:,}") for place, day, count in named if count]
+    across = [(place, day) for place, day, _ in named[::-7]]
+    return Plot([Series(name, points, [])], across, [(y(tick), _short(tick)) for tick in ticks])
+
+
+def _short(count: float) -> str:
+    return f"{count / 1000:g}k" if count >= 10_000 else f"{count:,.0f}"
 
 
 def _scale(low: float, high: float, start: int, end: int) -> Callable[[float], float]:

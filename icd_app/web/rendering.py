@@ -3,17 +3,19 @@
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Annotated, Any
+from urllib.parse import quote as quote_path
 from uuid import uuid4
 
 from fastapi import Depends, Query, Request
-from fastapi.responses import HTMLResponse, RedirectResponse
+from fastapi.responses import HTMLResponse, JSONResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from flows.launch import run_url
-from icd_app.web.forms import in_console_words
 from icd_app.web.highlights import passages, quote
+from icd_app.web.messages import in_console_words
 from icd_app.web.visitor import browser_secret, csrf_token
+from icd_service.names import counted
 from infra.settings import settings
 
 
@@ -45,6 +47,15 @@ def go_to(path: str) -> RedirectResponse:
     return RedirectResponse(path, 303)
 
 
+def go_to_coder(name: str, ending: str = "") -> RedirectResponse:
+    return go_to(f"/coders/{quote_path(name)}{ending}")
+
+
+def notice(words: str, secret: str = "") -> JSONResponse:
+    """The answer to a form that stays on its page. A secret is shown this once."""
+    return JSONResponse({"notice": in_console_words(words), "secret": secret})
+
+
 def _verbatim(text: str) -> Markup:
     """Escaped, with carriage returns that HTML's parser would otherwise drop, and so shift the offsets."""
     return Markup(str(escape(text)).replace("\r", "&#13;"))
@@ -59,6 +70,8 @@ def _time(moment: datetime) -> Markup:
 def _duration(seconds: float) -> str:
     if seconds < 90:
         return f"{max(seconds, 1):.0f} s"
+    if seconds >= 2 * 86_400:
+        return f"{seconds // 86_400:.0f} days"
     return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
 
 
@@ -71,6 +84,7 @@ _templates = Environment(
     auto_reload=False,
 )
 _templates.filters.update(
+    counted=counted,
     in_console_words=in_console_words,
     verbatim=_verbatim,
     time=_time,

@@ -8,15 +8,19 @@ from typing import Annotated
 
 from fastapi import Query, Response, UploadFile
 from fastapi.responses import StreamingResponse
+from msgspec.structs import replace
 from pydantic import BaseModel, Field
 from sqlmodel import Session
 
-from icd_app.web.forms import field
+from icd_app.web.fields import IfFilled
 from icd_app.web.gate import RowId, Who, Words
 from icd_model.errors import UserError
 from icd_model.formats.export.options import ExportOptions, Format, Rows
 from icd_model.formats.options import ReadOptions
 from icd_service.accounts.reach import Reach
+from icd_service.coders.registry import language_for
+from icd_service.datasets.ingestion import Ingested, ingest_path
+from icd_service.errors import about
 from icd_service.jobs.export import export_job
 from icd_service.jobs.submission import Order, submit_path
 from infra.settings import scratch, settings
@@ -39,27 +43,57 @@ class Upload(BaseModel):
     encoding: Words = Field("", description="Only if accents come out wrong, such as `cp1250`.")
 
 
+class Columns(BaseModel):
+    """How to read coded documents, where that is not recognised."""
+
+    id_column: Words = ""
+    text_column: Words = ""
+    stay_column: Words = ""
+    codes_column: Words = ""
+    primary_cause_column: Words = ""
+    sheet: Words = ""
+    encoding: Words = ""
+
+
+class Corpus(Columns):
+    file: IfFilled[UploadFile] = None
+    labels: IfFilled[UploadFile] = None
+
+
 def upload_limit() -> int:
     """In bytes, with room for the rest of the form."""
     return settings().upload_megabytes * 2**20 + _FORM_BYTES
 
 
-def submit_upload(session: Session, upload: Upload, reach: Reach, key: str | None = None) -> int:
-    if not upload.coders:
-        with field("coders"):
+def check_chosen(coders: Sequence[str]) -> None:
+    if not coders:
+        with about("coders"):
             raise UserError("Choose at least one coder.")
+
+
+def submit_upload(session: Session, upload: Upload, reach: Reach, key: str | None = None) -> int:
+    check_chosen(upload.coders)
     reach.check_coders(session, upload.coders)
-    reading = ReadOptions(
-        id_column=upload.id_column or None,
-        text_column=upload.text_column or None,
-        stay_column=upload.stay_column or None,
-        recode=upload.recode,
-        sheet=upload.sheet or None,
-        encoding=upload.encoding or None,
-    )
-    with scratch() as folder, field("file"):
+    reading = with_columns(ReadOptions(recode=upload.recode), upload)
+    with scratch() as folder, about("file"):
         order = Order(upload.coders, reach.who, key=key, reuse=True)
         return submit_path(session, received(upload.file, folder), order, reading).id
+
+
+def ingest_upload(session: Session, corpus: Corpus, dataset: str, reading: ReadOptions) -> Ingested:
+    with scratch() as folder, about("file"):
+        if corpus.file is None:
+            raise UserError("Choose a file.")
+        reading = replace(
+            with_columns(reading, corpus),
+            language=reading.language or language_for(session, dataset, ()),
+            labels=str(received(corpus.labels, folder)) if corpus.labels else None,
+        )
+        return ingest_path(session, received(corpus.file, folder), dataset, reading)
+
+
+def with_columns(reading: ReadOptions, form: Columns | Upload) -> ReadOptions:
+    return replace(reading, **{name: given or None for name, given in form if name in Columns.model_fields})
 
 
 def received(file: UploadFile, folder: Path) -> Path:

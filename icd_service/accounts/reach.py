@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, true
 from sqlmodel import Session, col, select
 
 from icd_service.errors import Conflict, NotFound
-from icd_service.names import UPLOAD_NAME, unknown
+from icd_service.names import UPLOAD_NAME, some_of, unknown
 from infra.tables.accounts import Account, Role
 from infra.tables.coders import Coder
 from infra.tables.datasets import Dataset
@@ -61,6 +61,19 @@ class Reach:
 
 
 EVERYTHING = Reach()
+
+
+def limits_in_words(session: Session, account: Account) -> str:
+    """Empty for an account that has none."""
+    reach, parts = Reach.of(account), []
+    for noun, names, ids, within in (
+        ("coders", Coder.name, Coder.id, reach.coder_ids),
+        ("datasets", Dataset.name, Dataset.id, reach.dataset_ids),
+    ):
+        if within is not None:
+            listed = session.exec(select(names).where(col(ids).in_(within)).order_by(names)).all()
+            parts.append(f"{noun}: {some_of(listed) or 'none'}")
+    return "; ".join(parts)
 
 
 def set_limits(account: Account, coders: Iterable[Coder] | None, datasets: Iterable[Dataset] | None) -> None:

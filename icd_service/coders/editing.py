@@ -1,4 +1,4 @@
-"""Changing what a coder's next version is made from. The live version goes on as it is."""
+"""Setting and changing what a coder's next version is made from. The live version goes on as it is."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -9,21 +9,21 @@ from msgspec.structs import replace
 from sqlmodel import Session
 
 from icd_model.codes.spelling import System
-from icd_model.errors import UserError
+from icd_model.errors import Option, UserError
 from icd_model.formats.account import Account
 from icd_model.formats.options import ReadOptions
-from icd_model.formats.terminology.code_tables import read_code_table
+from icd_model.formats.terminology.code_tables import language_of, read_code_table
 from icd_model.formats.terminology.conversions import read_conversions
 from icd_model.formats.terminology.dictionaries import read_dictionary
 from icd_model.formats.terminology.indexes import read_indexes
 from icd_model.results import ContextMode
 from icd_model.training import TrainOptions
 from icd_service.coders.corpus import gather
-from icd_service.coders.registry import add_unlabelled, check_setup
+from icd_service.coders.registry import add_unlabelled, check_setup, create_coder
 from icd_service.coders.retraining import take_turn
 from icd_service.coders.vocabulary import VECTORS, Vocabulary, replace_vocabulary, vocabulary_of
 from icd_service.datasets.registry import find_dataset
-from icd_service.errors import Conflict
+from icd_service.errors import Conflict, about
 from infra.backups import lock_removal
 from infra.tables.coders import Coder, Part
 
@@ -51,6 +51,31 @@ class Edit:
     """The parts to take away, and the settings to put back to their defaults."""
 
 
+def set_up_coder(session: Session, name: str, given: Edit, account: Account | None = None) -> Coder:
+    """A new coder from its files. Only the code table must be given."""
+    with about("codes"):
+        if not given.codes:
+            raise UserError("A coder needs a code table. Choose one.")
+        language = language_of(given.codes, given.options.get("language"))
+        reading = ReadOptions(language=language, encoding=given.encoding, ignore_labels=True)
+        code_set = read_code_table(given.codes, given.system, reading, account)
+    options = TrainOptions(**{**given.options, "language": language}, settings=dict(given.settings))
+    known = _with_wordings(Vocabulary(code_set, []), given, reading, account)
+    coder = create_coder(
+        session,
+        name,
+        options,
+        known.code_set,
+        known.dictionary,
+        train=given.train,
+        dev=given.dev,
+        context=given.context or "apply",
+    )
+    if given.unlabelled:
+        add_unlabelled(session, coder, given.unlabelled, reading)
+    return coder
+
+
 def edit_coder(session: Session, coder: Coder, edit: Edit, account: Account | None = None) -> None:
     if not take_turn(session, coder):
         raise Conflict(f"{coder.name} is being trained. Edit it when that has ended.")
@@ -60,7 +85,7 @@ def edit_coder(session: Session, coder: Coder, edit: Edit, account: Account | No
     options = _options(coder.options, edit)
     reading = ReadOptions(language=options.language, encoding=edit.encoding, ignore_labels=True)
     stored = vocabulary_of(coder)
-    vocabulary = _vocabulary(stored, edit, reading, account)
+    vocabulary = _with_wordings(_with_table(stored, edit, reading, account), edit, reading, account)
     coder.options, coder.context = options, edit.context or coder.context
     coder.train_dataset_id = _dataset(session, coder.train_dataset_id, edit.train, "train" in edit.without)
     coder.dev_dataset_id = _dataset(session, coder.dev_dataset_id, edit.dev, "dev" in edit.without)
@@ -97,22 +122,34 @@ def _options(options: TrainOptions, edit: Edit) -> TrainOptions:
     return replace(changed, settings={**settings, **edit.settings})
 
 
-def _vocabulary(stored: Vocabulary, edit: Edit, reading: ReadOptions, account: Account | None) -> Vocabulary:
-    old = code_set = stored.code_set
-    if edit.codes:
-        code_set = read_code_table(edit.codes, old.system, reading, account)
-        still = {before: after for before, after in old.conversions.items() if after in code_set}
-        code_set = replace(
-            code_set, index=code_set.index or old.index, conversions=still | code_set.conversions
-        )
+def _with_table(stored: Vocabulary, edit: Edit, reading: ReadOptions, account: Account | None) -> Vocabulary:
+    if not edit.codes:
+        return stored
+    old = stored.code_set
+    with about("codes"):
+        new = read_code_table(edit.codes, old.system, reading, account)
+    still = {before: after for before, after in old.conversions.items() if after in new}
+    new = replace(new, index=new.index or old.index, conversions=still | new.conversions)
+    return Vocabulary(new, stored.dictionary)
+
+
+def _with_wordings(
+    stored: Vocabulary, edit: Edit, reading: ReadOptions, account: Account | None
+) -> Vocabulary:
+    code_set = stored.code_set
     if edit.index or "index" in edit.without:
-        code_set = replace(code_set, index=read_indexes(edit.index, old.system) if edit.index else None)
+        with about("index"):
+            code_set = replace(
+                code_set, index=read_indexes(edit.index, code_set.system) if edit.index else None
+            )
     if edit.conversions:
-        code_set = replace(code_set, conversions=read_conversions(edit.conversions, code_set, account))
+        with about("conversions"):
+            code_set = replace(code_set, conversions=read_conversions(edit.conversions, code_set, account))
     elif "conversions" in edit.without:
         code_set = replace(code_set, conversions={})
     if edit.dictionary:
-        return Vocabulary(code_set, read_dictionary(edit.dictionary, reading, account))
+        with about("dictionary"):
+            return Vocabulary(code_set, read_dictionary(edit.dictionary, reading, account))
     return Vocabulary(code_set, [] if "dictionary" in edit.without else stored.dictionary)
 
 
@@ -127,5 +164,7 @@ def _check_filter(session: Session, coder: Coder) -> None:
     if corpus.documents(Part.JUDGE) and not corpus.documents(Part.TUNE):
         raise Conflict(
             f"The dev documents of {coder.name} judge its versions, so the filter {coder.options.filter!r} "
-            "may not look at them. Give --dev a dataset of other documents."
+            "may not look at them. Give ",
+            Option("dev"),
+            " a dataset of other documents.",
         )

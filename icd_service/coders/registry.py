@@ -7,6 +7,7 @@ from sqlmodel import Session, col, select
 
 from icd_model.codes.code_set import CodeSet
 from icd_model.documents import Term
+from icd_model.errors import Option
 from icd_model.formats.options import ReadOptions
 from icd_model.results import ContextMode
 from icd_model.training import TrainOptions, check_options
@@ -14,7 +15,7 @@ from icd_service.accounts.reach import EVERYTHING, Reach
 from icd_service.coders.vocabulary import VECTORS, Vocabulary, store_vocabulary
 from icd_service.datasets.ingestion import ingest_path
 from icd_service.datasets.registry import dataset_named, find_dataset
-from icd_service.errors import Conflict
+from icd_service.errors import Conflict, about
 from icd_service.names import check_name, unknown
 from icd_service.timetables import OFF, check_cron, check_timezone
 from infra.database import lock
@@ -34,10 +35,7 @@ def create_coder(
     context: ContextMode = "apply",
 ) -> Coder:
     """`train` and `dev` name datasets. The table and dictionary are copied as they are now."""
-    check_name("coder", name)
-    lock(session, f"coder {name}")
-    if coder_named(session, name):
-        raise Conflict(f"There is already a coder named {name!r}. Give the new one another name.")
+    claim_name(session, name)
     train_id, dev_id = (find_dataset(session, x).id if x else None for x in (train, dev))
     check_setup(options, train_id, dev_id)
     prefix = store_vocabulary(session, Vocabulary(code_set, list(dictionary)), options.settings.get(VECTORS))
@@ -56,10 +54,21 @@ def create_coder(
     return coder
 
 
+def claim_name(session: Session, name: str) -> None:
+    """Keeps it for a new coder until the transaction ends."""
+    with about("name"):
+        check_name("coder", name)
+        lock(session, f"coder {name}")
+        if coder_named(session, name):
+            raise Conflict(f"There is already a coder named {name!r}. Give the new one another name.")
+
+
 def check_setup(options: TrainOptions, train_id: int | None, dev_id: int | None) -> None:
     if dev_id and dev_id == train_id:
         raise Conflict(
-            "A model cannot be judged on what it learns from. Give --dev another dataset, or none."
+            "A model cannot be judged on what it learns from. Give ",
+            Option("dev"),
+            " another dataset, or none.",
         )
     check_options(options, has_dev=dev_id is not None)
 
@@ -109,17 +118,22 @@ def set_schedule(
     """None keeps what the coder has, and `off` ends a schedule. The flow server passes it on to Prefect."""
     coder = find_coder(session, name)
     if timezone is not None:
-        check_timezone(timezone)
-    crons = _changed(coder.retrain_cron, retrain), _changed(coder.evaluate_cron, evaluate)
+        with about("timezone"):
+            check_timezone(timezone)
+    crons = (
+        _changed("retrain", coder.retrain_cron, retrain),
+        _changed("evaluate", coder.evaluate_cron, evaluate),
+    )
     coder.retrain_cron, coder.evaluate_cron = crons
     coder.timezone = timezone or coder.timezone
     return coder
 
 
-def _changed(cron: str | None, wanted: str | None) -> str | None:
+def _changed(option: str, cron: str | None, wanted: str | None) -> str | None:
     if wanted is None:
         return cron
     if wanted.strip().lower() == OFF:
         return None
-    check_cron(wanted)
+    with about(option):
+        check_cron(wanted)
     return " ".join(wanted.split())

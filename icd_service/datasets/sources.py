@@ -7,13 +7,18 @@ from sqlmodel import Session, col, select
 from icd_model.documents import Document
 from infra.settings import scratch
 from infra.store import bucket
-from infra.tables.datasets import Source, SourceDocument, StoredDocument
+from infra.tables.datasets import Dataset, Source, SourceDocument, StoredDocument
 
 KEPT_AS = "documents.jsonl"
 
 
 def record_of(document: Document) -> bytes:
     return msgspec.json.encode(document) + b"\n"
+
+
+def latest_sources(session: Session, dataset: Dataset, limit: int) -> list[Source]:
+    query = select(Source).where(Source.dataset_id == dataset.id).order_by(col(Source.arrived_at).desc())
+    return list(session.exec(query.limit(limit)))
 
 
 def keep_documents(session: Session, source: Source) -> bool:

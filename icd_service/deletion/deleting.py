@@ -7,6 +7,7 @@ from icd_service.coders.purging import delete_version
 from icd_service.datasets.registry import documents_in
 from icd_service.datasets.removal import keep_access_log, remove_documents
 from icd_service.deletion.plans import Plan
+from icd_service.errors import Conflict
 from icd_service.evaluation.history import reports_prefix
 from infra.database import among
 from infra.store import bucket
@@ -16,8 +17,13 @@ from infra.tables.jobs import Job, StoredResult
 from infra.tables.review import WorkItem
 
 
-def carry_out(session: Session, plan: Plan, who: str) -> None:
-    """The store is changed last but before the commit, so that a repeat finishes a failed deletion."""
+def carry_out(session: Session, plan: Plan, who: str, confirmed: str | None = None) -> None:
+    """`confirmed` is the fingerprint of the plan that the user was shown.
+
+    The store is changed last but before the commit, so that a repeat finishes a failed deletion.
+    """
+    if confirmed not in {None, plan.fingerprint}:
+        raise Conflict("That has changed since it was listed, so nothing was deleted. List it again.")
     bucket().check()
     jobs, datasets = [job.id for job in plan.jobs], [dataset.id for dataset in plan.datasets]
     for job in jobs:

@@ -57,5 +57,11 @@ def warning_on_leaving(session: Session, dataset: Dataset, coder: Coder) -> str 
     )
 
 
+def leaving_warnings(session: Session, coder: Coder) -> dict[int, str]:
+    """By the id of each of the coder's datasets that has one."""
+    found = {x: warning_on_leaving(session, session.get_one(Dataset, x), coder) for x in coder.dataset_ids}
+    return {dataset: warning for dataset, warning in found.items() if warning}
+
+
 def _id_of(session: Session, dataset: str | None) -> int | None:
     return None if dataset is None else find_dataset(session, dataset).id

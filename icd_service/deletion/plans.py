@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from hashlib import sha256
 
 from sqlmodel import Session, col, func, select
 
@@ -35,6 +36,12 @@ class Plan:
     notes: list[str] = field(default_factory=list)
     """What depends on it, and stays."""
 
+    @property
+    def fingerprint(self) -> str:
+        """Tells it from a plan for anything else, even of the same name."""
+        rows = [x.id for x in self.jobs], [x.id for x in self.datasets], [x.id for x in self.coders]
+        return sha256(ascii((rows, [x.id for _, x in self.versions], self.goes)).encode()).hexdigest()
+
 
 def for_jobs(session: Session, job_ids: Sequence[int]) -> Plan:
     lock_removal(session)
@@ -51,7 +58,7 @@ def for_dataset(session: Session, name: str) -> Plan:
     if users := [coder.name for coder in coders_using(session, dataset)]:
         raise Conflict(
             f"The dataset {name} trains or judges these coders: {some_of(users)}. "
-            "Give them another with `icdflow coder edit`, or delete them first."
+            "Give them another, or delete them first. `icdflow coder edit` changes a coder's datasets."
         )
     _add_jobs(session, plan, _jobs_of(session, dataset))
     _add_datasets(session, plan, [dataset])
@@ -84,7 +91,7 @@ def for_coder(session: Session, name: str) -> Plan:
     if places := [watch.location for watch, _ in list_watches(session) if name in watch.coders]:
         raise Conflict(
             f"{name} codes what arrives in {some_of(places)}. "
-            "Give that watch another --coder, or end it with `icdflow ingest PATH --watch off`."
+            "Give that watch another coder, or end it. `icdflow ingest PATH --watch off` ends one."
         )
     own = select(JobCoder.job_id).where(JobCoder.coder_id == coder.id)
     others = select(JobCoder.job_id).where(col(JobCoder.job_id).in_(own), JobCoder.coder_id != coder.id)
@@ -165,8 +172,8 @@ def _add_datasets(session: Session, plan: Plan, datasets: Sequence[Dataset]) -> 
     deleted = {coder.name for coder in plan.coders}
     if learners := [x for x in learners_of(session, documents_in(session, ids)) if x.coder not in deleted]:
         plan.notes.append(
-            f"These versions learned from the documents, and keep their phrases until "
-            f"`icdflow retrain CODER --purge`: {some_of(learners)}."
+            "These versions learned from the documents, and keep their phrases until they are purged: "
+            f"{some_of(learners)}. `icdflow retrain CODER --purge` does that."
         )
 
 

@@ -47,7 +47,7 @@ class Tally:
 class Dashboard:
     backlog: dict[str, int]
     """By the age of the documents' jobs."""
-    oldest: datetime | None
+    oldest: timedelta | None
     days: list[date]
     coded: Counter[date]
     """By the day of their job's submission."""
@@ -76,7 +76,7 @@ def dashboard(session: Session, reach: Reach, coder_id: int | None = None) -> Da
         at, job_state = jobs[job]
         if state == "open" and job_state != JobState.CANCELLED:
             board.backlog[next(name for name, most in _AGES.items() if (now - at).days < most)] += count
-            board.oldest = min(at, board.oldest or at)
+            board.oldest = max(now - at, board.oldest or timedelta())
         if at.date() >= days[0]:
             board.coded[at.date()] += count
             board.unseen += count * (state == "skipped")

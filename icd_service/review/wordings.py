@@ -4,16 +4,17 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import msgspec
-from safetensors import safe_open
 
+from icd_model.artifact import MANIFEST, read_manifest
 from icd_model.codes.code_set import CodeSet
 from icd_model.codes.hierarchy import Hierarchy
+from icd_model.models.kinds import typed_settings
 from icd_model.text.vocabulary.everyday import load_everyday
 from icd_service.coders.vocabulary import vocabulary_at
 from infra.settings import scratch
 from infra.store import bucket
 
-_WORDS, _ARRAYS = "words.json", "arrays.safetensors"
+_KIND = "evidence"
 
 
 class Wording(NamedTuple):
@@ -23,11 +24,6 @@ class Wording(NamedTuple):
     """Whether people use it for this very code."""
     share: float = 1.0
     """Of its uses, the part that is for this code."""
-
-
-class _Words(msgspec.Struct):
-    codes: list[str]
-    entries: list[str]
 
 
 def table_wordings(code_set: CodeSet, language: str) -> Iterator[Wording]:
@@ -50,14 +46,21 @@ def coder_wordings(vocabulary_prefix: str) -> Iterator[Wording]:
 
 def learned_wordings(prefix: str) -> tuple[list[Wording], dict[str, float]]:
     """The terms of a stored `evidence` model, and each code's labels. Other kinds have neither."""
-    if not {prefix + _WORDS, prefix + _ARRAYS} <= {item.key for item in bucket().objects(prefix)}:
+    # Imported here, so that the commands which never search do not wait for numba.
+    from icd_model.models.evidence.storage import load_learned
+
+    # Of a deleted version, only the code set is left.
+    if not any(bucket().objects(prefix + MANIFEST)):
         return [], {}
-    words = msgspec.json.decode(bucket().get(prefix + _WORDS), type=_Words)
     with scratch() as folder:
-        bucket().download(prefix + _ARRAYS, folder / _ARRAYS)
-        with safe_open(folder / _ARRAYS, "numpy") as arrays:
-            names = ("entries.code", "entries.is_term", "entries.share", "counts.code")
-            code, is_term, share, labels = (arrays.get_tensor(f"tables.{name}").tolist() for name in names)
-    entries = zip(words.entries, code, is_term, share, strict=True)
-    terms = [Wording(text, words.codes[at], True, part) for text, at, wanted, part in entries if wanted]
-    return terms, dict(zip(words.codes, labels, strict=False))
+        bucket().download(prefix + MANIFEST, folder / MANIFEST)
+        if msgspec.json.decode((folder / MANIFEST).read_bytes())["kind"] != _KIND:
+            return [], {}
+        bucket().download_folder(prefix, folder)
+        manifest = read_manifest(folder)
+        learned = load_learned(folder, manifest.format_version, typed_settings(_KIND, manifest.settings))
+    tables = learned.proposer.tables
+    columns = (tables.entries.code, tables.entries.is_term, tables.entries.share)
+    entries = zip(learned.entries, *(column.tolist() for column in columns), strict=True)
+    terms = [Wording(text, learned.codes[at], True, share) for text, at, is_term, share in entries if is_term]
+    return terms, dict(zip(learned.codes, tables.counts.code.tolist(), strict=False))

@@ -17,7 +17,7 @@ from icd_service.coders.registry import find_coder
 from icd_service.datasets.inboxes import inbox_at, is_bucket
 from icd_service.datasets.ingestion import ingest_path
 from icd_service.datasets.registry import find_dataset, open_dataset
-from icd_service.errors import NotFound
+from icd_service.errors import NotFound, about
 from icd_service.jobs.submission import Order, submit_sources
 from icd_service.timetables import check_cron, check_timezone
 from infra.database import among, transaction
@@ -44,13 +44,20 @@ def set_watch(
     reading: ReadOptions,
 ) -> Watch:
     """Creates the watch, or changes the one that the dataset has on that place."""
-    check_cron(cron)
-    check_timezone(timezone)
+    with about("cron"):
+        check_cron(cron)
+    with about("timezone"):
+        check_timezone(timezone)
     location = _normal(location)
-    inbox_at(location).stamps()
+    with about("location"):
+        try:
+            inbox_at(location).stamps()
+        except OSError as error:
+            raise UserError(f"{location} cannot be read: {error.strerror}. Check the place.") from None
     for name in coders:
         find_coder(session, name)
-    dataset_id = open_dataset(session, dataset).id
+    with about("dataset"):
+        dataset_id = open_dataset(session, dataset).id
     new = Watch(dataset_id=dataset_id, location=location, cron=cron, timezone=timezone)
     watch = _watch_on(session, dataset_id, location) or new
     watch.cron, watch.timezone = cron, timezone
@@ -84,6 +91,13 @@ def end_watch(session: Session, location: str, dataset: str) -> None:
 def list_watches(session: Session) -> list[tuple[Watch, str]]:
     """Each with its dataset's name."""
     return list(session.exec(select(Watch, Dataset.name).join(Dataset).order_by(col(Watch.id))))
+
+
+def rejected_files(session: Session, watch: Watch, limit: int) -> list[tuple[str, str | None]]:
+    """The names of the latest that were set aside and are still on record, each with its reason."""
+    query = select(WatchedFile).where(WatchedFile.watch_id == watch.id, WatchedFile.state == "rejected")
+    files = session.exec(query.order_by(col(WatchedFile.seen_at).desc()).limit(limit))
+    return [(unquote(file.name), file.reason) for file in files]
 
 
 def find_watch(session: Session, watch_id: int) -> Watch:

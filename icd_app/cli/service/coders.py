@@ -11,7 +11,6 @@ from icd_app.cli.service.display import CoderName, Timezone, Wait, print_table, 
 from icd_app.cli.service.rules import rule
 from icd_app.cli.service.waiting import await_run, await_schedules
 from icd_model.formats.account import Account
-from icd_model.formats.options import ReadOptions
 from icd_model.models.kinds import DEFAULT_KIND
 from icd_model.models.report import DEFAULT_PRECISION
 
@@ -92,44 +91,44 @@ def create(
 ) -> None:
     """Create a coder. `retrain` then makes its first model, and it is evaluated every night."""
     from icd_model.formats.rule_tables import read_rules
-    from icd_model.formats.terminology.code_tables import language_of, read_code_table
-    from icd_model.formats.terminology.dictionaries import read_dictionary
-    from icd_model.training import TrainOptions
-    from icd_service.coders.registry import add_unlabelled, create_coder
+    from icd_service.coders.editing import Edit, set_up_coder
     from icd_service.coders.rules import add_rules
     from icd_service.review.acceptance import set_policy
     from infra.database import transaction
 
-    files = ReadOptions(language=language_of(codes, language), ignore_labels=True, **reading)
-    options = TrainOptions(
-        language=language_of(codes, language),
-        model=model,
-        filter=code_filter,
-        spans=not no_spans,
-        seed=seed,
-        device=device,
+    options = {
+        "language": language,
+        "model": model,
+        "filter": code_filter,
+        "spans": not no_spans,
+        "seed": seed,
+        "device": device,
+        "guidelines": guidelines or "inpatient",
+        "underlying_cause": not no_underlying_cause,
+        "review_causes": review_causes,
+    }
+    given = Edit(
+        codes=codes,
+        system=system,
+        index=index or (),
+        conversions=conversions,
+        dictionary=dictionary,
+        train=train,
+        dev=dev,
+        unlabelled=unlabelled,
+        context=context,
+        options=options,
         settings=opt.parse_settings(settings),
-        guidelines=guidelines or "inpatient",
-        underlying_cause=not no_underlying_cause,
-        review_causes=review_causes,
+        **reading,
     )
     account = Account()
-    code_set = read_code_table(codes, system, files, account, index or (), conversions)
-    terms = read_dictionary(dictionary, files, account) if dictionary else []
     with transaction() as session:
-        coder = create_coder(session, name, options, code_set, terms, train=train, dev=dev, context=context)
+        coder = set_up_coder(session, name, given, account)
         set_policy(coder, target_precision, audit_share)
         coder.promotion = promotion
         if rules:
-            add_rules(
-                session,
-                coder,
-                read_rules(rules, coder.system, options.language),
-                who(),
-                f"From {rules.name}.",
-            )
-        if unlabelled:
-            add_unlabelled(session, coder, unlabelled, files)
+            own = read_rules(rules, coder.system, coder.options.language)
+            add_rules(session, coder, own, who(), f"From {rules.name}.")
     await_schedules()
     say_account(account)
     say(f"Created the coder {name}. Train its first model with `icdflow retrain {name} --wait`.")
@@ -175,18 +174,15 @@ def edit(
     """Change a coder under the same name, or show it. The live version stays until a new one replaces it."""
     from icd_service.coders.editing import Edit, edit_coder
     from icd_service.coders.registry import find_coder
-    from icd_service.deletion.periods import warning_on_leaving
+    from icd_service.deletion.periods import leaving_warnings
     from icd_service.overview import setup_of
     from icd_service.review.acceptance import set_policy
     from infra.database import transaction
-    from infra.tables.datasets import Dataset
 
     account, needs_training = Account(), parts or options or settings
     with transaction() as session:
         coder = find_coder(session, name)
-        warnings = {
-            x: warning_on_leaving(session, session.get_one(Dataset, x), coder) for x in coder.dataset_ids
-        }
+        warnings = leaving_warnings(session, coder)
         if needs_training:
             changes = Edit(options=options, settings=opt.parse_settings(settings), **parts, **reading)
             edit_coder(session, coder, changes, account)
@@ -200,7 +196,7 @@ def edit(
     say_account(account)
     print_table({"Option": option, "Value": value} for option, value in setup.items())
     for dataset, warning in warnings.items():
-        if warning and dataset not in coder.dataset_ids:
+        if dataset not in coder.dataset_ids:
             say(warning)
     if needs_training:
         say(f"The next version of {name} is made like this. Train it with `icdflow retrain {name} --wait`.")

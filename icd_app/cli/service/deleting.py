@@ -166,9 +166,7 @@ def _delete(plan_with: Callable[["Session"], "Plan"], yes: bool) -> None:
         _confirm("Nothing was deleted.")
     with transaction() as session:
         plan = plan_with(session)
-        if shown and shown.goes != plan.goes:
-            raise UserError("That has changed since it was listed, so nothing was deleted. Try again.")
-        carry_out(session, plan, who())
+        carry_out(session, plan, who(), shown.fingerprint if shown else None)
     if yes:
         _show("Deleted:", plan)
     else:
@@ -205,11 +203,9 @@ def _set_period(period: str, dataset: str | None, yes: bool) -> None:
             periods.set_period(session, dataset, None if period == _FOREVER else int(period), who())
 
     with transaction() as trial:
-        before = expiry.overdue(trial)
-        change(trial)
-        after = expiry.overdue(trial)
+        more = expiry.newly_overdue(trial, lambda: change(trial))
         trial.rollback()
-    if more := {name: count for name, count in after.items() if count > before.get(name, 0)}:
+    if more:
         print("The next run will remove these documents, with their results and reviews:")
         print_table({"Dataset": name, "Documents": f"{count:,}"} for name, count in more.items())
         if not yes:

@@ -32,7 +32,13 @@ def api_router() -> APIRouter:
     routes = APIRouter(
         prefix="/api",
         # The gate has already checked the token: this only declares it in the OpenAPI description.
-        dependencies=[Depends(HTTPBearer(auto_error=False, description="From `icdflow token create`."))],
+        dependencies=[
+            Depends(
+                HTTPBearer(
+                    auto_error=False, description="From Accounts in the console, or `icdflow token create`."
+                )
+            )
+        ],
         responses={"4XX": problem, 503: problem},
         generate_unique_id_function=lambda route: route.name,
     )

@@ -5,8 +5,9 @@ from typing import Annotated
 from urllib.parse import urlencode
 
 from fastapi import APIRouter, Body, Depends, Query, Request, Response
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
+from icd_app.web.fields import IfFilled
 from icd_app.web.gate import Database, RowId, Who, Within, Words
 from icd_app.web.rendering import Page, go_to, render
 from icd_service.errors import NotFound
@@ -22,9 +23,8 @@ from infra.tables.review import Choice, Draft
 
 router = APIRouter(prefix="/review")
 
-_IF_FILLED = BeforeValidator(lambda given: given or None)
-OptionalId = Annotated[Annotated[int, Field(ge=1, lt=2**63)] | None, _IF_FILLED, Query()]
-OptionalDay = Annotated[date | None, _IF_FILLED, Query()]
+OptionalId = Annotated[IfFilled[Annotated[int, Field(ge=1, lt=2**63)]], Query()]
+OptionalDay = Annotated[IfFilled[date], Query()]
 Revision = Annotated[int, Body(ge=0, lt=2**31)]
 Choices = Annotated[list[Choice], Body()]
 Blind = Annotated[bool, Body()]

@@ -8,21 +8,25 @@ function showLocalTimes() {
   }
 }
 
-// A part with data-live is replaced by the server's current one, until that one no longer asks for it.
+const isInUse = (part) => part.contains(document.activeElement) && document.activeElement.matches("input, select");
+
+// Puts the server's current version in the place of each part.
+export async function replaceParts(parts, response, isSpared = () => false) {
+  const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
+  for (const part of parts) {
+    const next = fresh.getElementById(part.id);
+    if (next && !isSpared(part)) part.replaceWith(next);
+  }
+  showLocalTimes();
+}
+
+// A part with data-live is refreshed until the server's version no longer asks for it.
 async function refresh() {
   const parts = document.querySelectorAll("[data-live]");
   if (!parts.length) return;
   const response = document.hidden ? null : await fetch(parts[0].dataset.live).catch(() => null);
   if (response?.redirected) return location.reload();
-  if (response?.ok) {
-    const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
-    for (const part of parts) {
-      const next = fresh.getElementById(part.id);
-      const inUse = part.contains(document.activeElement) && document.activeElement.matches("input, select");
-      if (next && !inUse) part.replaceWith(next);
-    }
-    showLocalTimes();
-  }
+  if (response?.ok) await replaceParts(parts, response, isInUse);
   setTimeout(refresh, 1500);
 }
 
