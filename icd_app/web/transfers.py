@@ -58,6 +58,7 @@ class Columns(BaseModel):
 class Corpus(Columns):
     file: IfFilled[UploadFile] = None
     labels: IfFilled[UploadFile] = None
+    update: bool = False
 
 
 def upload_limit() -> int:
@@ -80,16 +81,16 @@ def submit_upload(session: Session, upload: Upload, reach: Reach, key: str | Non
         return submit_path(session, received(upload.file, folder), order, reading).id
 
 
-def ingest_upload(session: Session, corpus: Corpus, dataset: str, reading: ReadOptions) -> Ingested:
+def ingest_upload(session: Session, corpus: Corpus, dataset: str, language: str | None) -> Ingested:
     with scratch() as folder, about("file"):
         if corpus.file is None:
             raise UserError("Choose a file.")
-        reading = replace(
-            with_columns(reading, corpus),
-            language=reading.language or language_for(session, dataset, ()),
+        reading = ReadOptions(
+            language=language or language_for(session, dataset, ()),
             labels=str(received(corpus.labels, folder)) if corpus.labels else None,
+            update=corpus.update,
         )
-        return ingest_path(session, received(corpus.file, folder), dataset, reading)
+        return ingest_path(session, received(corpus.file, folder), dataset, with_columns(reading, corpus))
 
 
 def with_columns(reading: ReadOptions, form: Columns | Upload) -> ReadOptions:

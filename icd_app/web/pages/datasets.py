@@ -9,7 +9,7 @@ from icd_app.web.fields import Key, Names
 from icd_app.web.gate import SIGNED_IN_ADMIN, Database, Who, Words
 from icd_app.web.rendering import go_to, render
 from icd_app.web.transfers import Corpus, check_chosen, ingest_upload, upload_limit
-from icd_model.formats.options import ReadOptions, language_code
+from icd_model.formats.options import language_code
 from icd_service.coders.registry import coders_using
 from icd_service.datasets.registry import find_dataset
 from icd_service.datasets.sources import latest_sources
@@ -26,7 +26,6 @@ _SOURCES_SHOWN = 20
 class Filling(Corpus):
     dataset: Words = ""
     language: Words = ""
-    update: bool = False
 
 
 def router() -> APIRouter:
@@ -48,7 +47,7 @@ def fill(session: Database, form: Annotated[Filling, File()]) -> Response:
         check_name("dataset", form.dataset)
     with about("language"):
         language = language_code(form.language) if form.language else None
-    read = ingest_upload(session, form, form.dataset, ReadOptions(language=language, update=form.update))
+    read = ingest_upload(session, form, form.dataset, language)
     counts = f"added={read.added}&changed={read.changed}&relabelled={read.relabelled}"
     return go_to(f"/datasets/{quote(form.dataset)}?{counts}")
 

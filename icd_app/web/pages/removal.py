@@ -100,8 +100,14 @@ def enforce_now(key: Field) -> Response:
 
 @router.post("/forget")
 def forget_documents(
-    session: Database, ids: Annotated[str, Form(pattern=r"^[^\x00]*$")], dataset: Field = ""
+    session: Database,
+    ids: Annotated[str, Form(pattern=r"^[^\x00]*$")],
+    dataset: Field = "",
+    everywhere: Tick = False,
 ) -> Response:
+    with about("dataset"):
+        if everywhere == bool(dataset):
+            raise UserError("Either name a dataset, or tick that they go from every one.")
     with about("ids"):
         if not (names := list(dict.fromkeys(filter(None, map(str.strip, ids.splitlines()))))):
             raise UserError("Give at least one id.")

@@ -15,7 +15,7 @@ from icd_app.web.transfers import Corpus, ingest_upload, received, upload_limit
 from icd_model.codes.spelling import System
 from icd_model.errors import UserError
 from icd_model.formats.account import Account
-from icd_model.formats.options import ReadOptions, language_code
+from icd_model.formats.options import language_code
 from icd_model.models.kinds import DEFAULT_KIND, KINDS
 from icd_model.models.report import PRECISIONS
 from icd_model.results import ContextMode, Setting
@@ -113,7 +113,7 @@ def _given(session: Session, form: Setup, coder: str, folder: Path, account: Acc
             raise UserError("Both a file and a built-in table are chosen. Keep one of them.")
     train = form.train or (f"{coder[:50]}-train" if form.file else "")
     if form.file:
-        account.include(ingest_upload(session, form, train, ReadOptions(language=language)).account)
+        account.include(ingest_upload(session, form, train, language).account)
     options = form.model_dump(include={"model", "guidelines", "underlying_cause", "review_causes"})
     return Edit(
         codes=str(kept(form.codes) or form.table),
