@@ -1,6 +1,12 @@
-import pytest
+import shutil
 
+import pytest
+from fastapi.routing import iter_route_contexts
+from playwright.sync_api import sync_playwright
+
+from icd_app.web.app import create_app
 from infra.tables.accounts import Role
+from tests.web.browsing import become, watched_page
 from tests.web.console import make_account, make_coder, with_token
 
 
@@ -24,3 +30,26 @@ def client(reviewer):
 def admin_client(stack):
     with with_token(make_account(Role.ADMIN)) as opened:
         yield opened
+
+
+@pytest.fixture(scope="session")
+def routes(stack):
+    found = iter_route_contexts(create_app().routes)
+    return {f"{method} {route.path}" for route in found for method in route.methods or ["GET"]}
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if program is None:
+        pytest.skip("Chromium is not on PATH.")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.fixture
+def page(stack, browser):
+    """Signed in as the admin."""
+    with watched_page(browser, stack.console_url) as page:
+        become(page, "admin")
+        yield page

@@ -32,20 +32,25 @@ TABLE = {
     "J15.9": "Infección bacteriana pulmonar",
     "R11.0": "Náuseas",
 }
+CODE_SET = build_code_set(System.CM, "test", TABLE)
 # By cosine, each of a text's findings scores 1 alone, 0.71 among two and 0.58 among three.
 SURE = "Acude con fiebre."
 DOUBTFUL = "Acude con fiebre, disnea y neumonía."
 THRESHOLD = 0.7
 
 
-def make_coder(audit_share=0.0, context="apply"):
+def make_coder(audit_share=0.0, context="apply", code_set=CODE_SET):
     """A live `tfidf` coder whose codes meet 95% precision on reports from THRESHOLD up, and miss none."""
     options = TrainOptions(language="es", model="tfidf", device="cpu")
     with transaction() as session:
-        coder = create_coder(
-            session, fresh("web"), options, build_code_set(System.CM, "test", TABLE), context=context
-        )
+        coder = create_coder(session, fresh("web"), options, code_set, context=context)
         coder.audit_share, coder.evaluate_cron = audit_share, None
+    add_version(coder)
+    return coder
+
+
+def add_version(coder):
+    """Any but the first waits for promotion."""
     with transaction() as session, scratch() as folder:
         frozen, vocabulary = retraining.freeze(coder), vocabulary_of(coder)
         data = retraining.filter_labels(frozen, vocabulary, no_progress)
@@ -57,7 +62,6 @@ def make_coder(audit_share=0.0, context="apply"):
         manifest = replace(trained.manifest, report=replace(report, reports=measured))
         trained = dataclasses.replace(trained, manifest=manifest)
         retraining.store_version(session, frozen, trained, retraining.judge(frozen, trained), "test", None)
-    return coder
 
 
 def make_account(role=Role.REVIEWER):
@@ -75,6 +79,14 @@ def with_token(account):
     return stranger(headers={"Authorization": f"Bearer {token}"})
 
 
+def signed_in(account):
+    """A browser's login, which sends its CSRF token with every request."""
+    client = stranger()
+    log_in(client, account.name)
+    client.headers["X-CSRF-Token"] = csrf_of(client, "/password")
+    return client
+
+
 def csrf_of(client, path="/jobs"):
     return re.search(r'name="csrf" value="(\w+)"', client.get(path).text)[1]
 
@@ -88,16 +100,22 @@ def finished(client, job):
     return eventually(lambda: (got := client.get(f"/api/jobs/{job}").json())["state"] != "running" and got)
 
 
-def run_job(client, coder, documents):
-    """The id of a finished job of these texts, or lists of lines, by id."""
+def run_job(client, coder, documents, also=(), **patient):
+    """The id of a finished job of these texts, or lists of lines, by id. `also` names more coders."""
     given = [
-        {"id": name, "text": content}
+        {"id": name, "text": content, **patient}
         if isinstance(content, str)
         else {"id": name, "lines": [{"number": n, "text": line} for n, line in enumerate(content, 1)]}
         for name, content in documents.items()
     ]
-    response = client.post("/api/jobs", json={"coders": [coder.name], "documents": given})
+    response = client.post("/api/jobs", json={"coders": [x.name for x in (coder, *also)], "documents": given})
     return finished(client, response.raise_for_status().json()["id"])["id"]
+
+
+def assigned(client, job):
+    """The codes of a job's first document, in the order of its export."""
+    results = client.get(f"/api/jobs/{job}/results").json()["documents"][0]["results"]
+    return [code for result in results for code in result["codes"] if code["assigned"]]
 
 
 def listed(job, view=View.OPEN):

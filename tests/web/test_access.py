@@ -3,20 +3,18 @@
 import re
 
 import pytest
-from fastapi.routing import iter_route_contexts
 from sqlalchemy import func, update
 from sqlmodel import select
 from typer.testing import CliRunner
 
 from icd_app.cli.main import app as commands
-from icd_app.web.app import create_app
 from icd_model.errors import UserError
 from icd_service.accounts import throttle, users
 from infra.database import transaction
 from infra.settings import settings
-from infra.tables.accounts import Credential
+from infra.tables.accounts import Credential, Role
 from tests.service.making import fresh
-from tests.web.console import PASSWORD, csrf_of, log_in, make_account, stranger, with_token
+from tests.web.console import PASSWORD, csrf_of, log_in, make_account, signed_in, stranger, with_token
 
 PUBLIC = {
     "GET /login",
@@ -30,18 +28,21 @@ PUBLIC = {
 REVIEWERS = {
     *("GET /", "GET /docs", "POST /logout", "GET /try", "POST /try"),
     *("GET /jobs", "POST /jobs", "GET /jobs/{job_id}", "GET /jobs/{job_id}/export"),
-    *("GET /coders", "GET /coders/{name}", "GET /coders/{name}/report"),
+    *("GET /coders", "GET /coders/{coder_name}", "GET /coders/{coder_name}/report", "GET /dashboard"),
     *("GET /review", "GET /review/next", "POST /review/{job_id}/codes/search"),
     *("GET /review/{job_id}/{document_id}", "POST /review/{job_id}/{document_id}"),
+    *("POST /review/{job_id}/{document_id}/draft", "POST /review/{job_id}/{document_id}/discard"),
     *("GET /api/coders", "POST /api/code", "GET /api/jobs", "POST /api/jobs", "POST /api/jobs/file"),
     *(f"GET /api/jobs/{{job_id}}{end}" for end in ("", "/results", "/failures", "/export")),
 }
-
-
-@pytest.fixture(scope="module")
-def routes(stack):
-    found = iter_route_contexts(create_app().routes)
-    return {f"{method} {route.path}" for route in found for method in route.methods or ["GET"]}
+OWN_PASSWORD = {"GET /password", "POST /password"}
+ADMINS_TOKENS = {
+    *("GET /access", "POST /jobs/{job_id}/cancel", "POST /jobs/{job_id}/retry"),
+    *(
+        f"POST /coders/{{coder_name}}/{x}"
+        for x in ("retrain", "evaluate", "promote", "rollback", "schedule", "policy")
+    ),
+}
 
 
 def call(client, route):
@@ -64,11 +65,17 @@ def test_only_the_public_routes_are_open_without_a_login(routes):
     assert stranger().get("/static/%2e%2e/templates/base.html").status_code == 404
 
 
-def test_no_admin_route_is_open_to_a_reviewer(routes, client, admin_client):
-    closed = routes - PUBLIC
-    assert {route for route in closed if call(client, route).status_code != 403} == REVIEWERS
-    assert closed > REVIEWERS
-    assert {call(admin_client, route).status_code for route in closed} <= {200, 303, 404, 422}
+def test_no_admin_route_is_open_to_a_reviewer_and_few_to_a_token(routes, reviewer, client, admin_client):
+    closed = sorted(routes - PUBLIC, key=lambda route: route == "POST /logout")
+
+    def statuses(caller):
+        return {route: status for route in closed if (status := call(caller, route).status_code) != 403}
+
+    assert statuses(client).keys() == REVIEWERS
+    assert statuses(signed_in(reviewer)).keys() == REVIEWERS | OWN_PASSWORD
+    assert statuses(admin_client).keys() == REVIEWERS | ADMINS_TOKENS
+    answered = statuses(signed_in(make_account(Role.ADMIN)))
+    assert answered.keys() == set(closed) and set(answered.values()) <= {200, 303, 404, 422}
 
 
 def test_no_post_from_a_browser_works_without_its_csrf_token(routes, stack):
@@ -94,6 +101,7 @@ def test_pages_load_nothing_from_elsewhere_and_are_not_cached(admin_client, code
         "/try",
         "/docs",
         "/access",
+        "/dashboard",
     ):
         response = admin_client.get(path).raise_for_status()
         policy = response.headers["content-security-policy"]

@@ -1,82 +1,20 @@
 """The console in headless Chromium."""
 
-import shutil
 from pathlib import Path
 
 import openpyxl
-import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from icd_service.coders.artifacts import training_documents
 from icd_service.coders.reviewed import reviewed_documents
 from icd_service.coders.versions import versions_of
 from infra.database import transaction
 from tests.service.making import fresh
+from tests.web.browsing import WAIT, finish, highlighted, move_to, pick, press, states, tick_only
 from tests.web.console import DOUBTFUL, SURE, finished, listed, make_coder, run_job
 
-WAIT = 120_000
 MARKUP = "<img src=x onerror=alert(1)>"
 REPORT = f"👩‍⚕️😀 {MARKUP}\nTras cateterismo, neumoni\u0301a con fiebre y disnea. 🩺 Vo\u0301mitos repetidos."
-
-
-@pytest.fixture(scope="module")
-def browser():
-    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    if program is None:
-        pytest.skip("Chromium is not on PATH.")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
-
-
-@pytest.fixture
-def page(stack, browser):
-    """Signed in as the admin. A script's error, or a breach of the security policy, fails the test."""
-    faults = []
-    with browser.new_context(base_url=stack.console_url) as context:
-        page = context.new_page()
-        page.on("pageerror", lambda error: faults.append(str(error)))
-        page.on("console", lambda message: "Security Policy" in message.text and faults.append(message.text))
-        page.goto("/")
-        page.get_by_label("Name").fill("admin")
-        page.get_by_label("Password").fill(stack.admin_password)
-        page.keyboard.press("Enter")
-        page.wait_for_url("**/jobs")
-        yield page
-    assert faults == []
-
-
-def press(page, *keys):
-    for key in keys:
-        page.keyboard.press(key)
-
-
-def move_to(page, code):
-    """With the arrow keys."""
-    codes = page.locator(".code").evaluate_all("rows => rows.map(row => row.dataset.code)")
-    distance = codes.index(code) - codes.index(page.locator(".code.current").get_attribute("data-code"))
-    press(page, *["ArrowDown" if distance > 0 else "ArrowUp"] * abs(distance))
-
-
-def pick(page, key, words):
-    press(page, key)
-    page.keyboard.type(words)
-    press(page, "Enter")
-    expect(page.locator("dialog")).to_be_hidden()
-
-
-def tick_only(page, coder):
-    for box in page.locator("[name=coders]:checked").all()[::-1]:
-        box.uncheck()
-    page.get_by_label(coder.name).check()
-
-
-def highlighted(page):
-    return "".join(page.locator("mark.current").all_text_contents())
-
-
-def finish(page):
-    press(page, "Control+Enter")
-    page.wait_for_url("**/review?*")
 
 
 def test_a_correction_by_keyboard_reaches_the_next_model_and_the_export(page, tmp_path):
@@ -85,7 +23,7 @@ def test_a_correction_by_keyboard_reaches_the_next_model_and_the_export(page, tm
     for row in [("episodio", "informe"), ("007", REPORT), ("008", SURE)]:
         workbook.active.append(row)
     workbook.save(path)
-    page.reload()
+    page.goto("/jobs")
     page.get_by_label("File").set_input_files(path)
     tick_only(page, coder)
     page.get_by_role("button", name="Start coding").click()
@@ -121,10 +59,9 @@ def test_a_correction_by_keyboard_reaches_the_next_model_and_the_export(page, tm
         "R50.9": "fiebre",
         "R11.0": "Vo\u0301mitos repetidos",
     }
-    page.get_by_role("button", name="Promote").click()
+    page.get_by_role("button", name="Promote version 2").click()
     expect(page.locator("#versions tr", has_text="Version 2")).to_contain_text("Live")
-    page.get_by_role("button", name="Roll back").click()
-    expect(page.get_by_text("Rolled back to version 1")).to_be_visible()
+    expect(page.locator("#versions")).not_to_contain_text("Waits for promote")
 
     page.goto(job_page)
     assert "/runs/flow-run/" in page.get_by_role("link", name="Prefect run").get_attribute("href")
@@ -168,7 +105,7 @@ def test_a_certificate_is_reviewed_by_line_and_a_second_save_is_refused(page, cl
     press(page, "p")
     finish(page)
     press(stale, "r", "r", "Control+Enter")
-    expect(stale.locator("#problem")).to_contain_text("admin saved this document after you opened it")
+    expect(stale.locator("#conflict")).to_contain_text("admin saved this document after you opened it")
     [document] = client.get(f"/api/jobs/{job}/results").json()["documents"]
     assigned = [(code["line"], code["code"]) for code in document["results"][0]["codes"] if code["assigned"]]
     assert assigned == [(1, "J18.9"), (2, "R11.0")]
@@ -196,10 +133,6 @@ def test_an_audit_is_coded_blind_and_then_compared_or_revealed(page, client):
     job = run_job(client, make_coder(audit_share=1), {"blind": DOUBTFUL, "asked": f"{DOUBTFUL} Alta."})
     paths = listed(job)
 
-    def states():
-        rows = page.locator(".code:not([data-state=suggested])")
-        return dict(rows.evaluate_all("rows => rows.map(row => [row.dataset.code, row.dataset.state])"))
-
     def enter_two(path):
         page.goto(path)
         expect(page.locator(".code, mark")).to_have_count(0)
@@ -213,12 +146,12 @@ def test_an_audit_is_coded_blind_and_then_compared_or_revealed(page, client):
     enter_two(paths["blind"])
     press(page, "Control+Enter")
     expect(page.get_by_text("struck through")).to_be_visible()
-    assert states() == {**own, "J18.9": "rejected", "R06.00": "aside"}
+    assert states(page) == {**own, "J18.9": "rejected", "R06.00": "aside"}
 
     enter_two(paths["asked"])
     press(page, "v")
     expect(page.locator("#left")).to_have_text("1 to decide")
-    assert states() == {**own, "J18.9": "pending", "R06.00": "aside"}
+    assert states(page) == {**own, "J18.9": "pending", "R06.00": "aside"}
     press(page, "a", "Control+Enter")
     page.wait_for_url(lambda url: paths["asked"] not in url)
     results = [x["results"][0] for x in client.get(f"/api/jobs/{job}/results").json()["documents"]]

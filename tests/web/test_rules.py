@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from icd_app.web.highlights import cut
+from icd_app.web.messages import in_console_words
 from icd_model.codes.code_set import build_code_set
 from icd_model.codes.spelling import System
 from icd_model.documents import Document, Line, Span
@@ -18,6 +19,8 @@ from icd_service.review.outcome import apply_decisions
 from icd_service.review.search import CodeSearch
 from icd_service.review.sheet import panel_for
 from icd_service.review.triage import in_audit_sample
+from icd_service.review.wordings import Wording
+from icd_service.timetables import in_words
 from infra.tables.review import Decision
 
 MEASURED = Thresholds(0.4, (Acceptance(0.95, 0.9, 0.5, 0.5),))
@@ -139,6 +142,47 @@ def test_search_by_code_or_words(query, first):
     rows = {"J18.1": "Neumonía lobar", "J18.9": "Neumonía, no especificada", "I10": "Hipertensión"}
     found = CodeSearch(build_code_set(System.CM, "test", rows, {"I10": ("Tensión alta",)})).find(query)
     assert (found[0].code if found else None) == first
+
+
+@pytest.mark.parametrize(
+    ("query", "first"),
+    [
+        ("hipertensión arterial", "I10"),
+        ("HTA", "I10"),
+        ("neumonia", "J18.9"),
+        ("nuemonia", "J18.9"),
+        ("neumonias lobares", "J18.1"),
+        ("insuficiencia renal aguda", "N17.9"),
+        ("riñón parado", "N17.9"),
+    ],
+)
+def test_search_knows_terms_everyday_names_typos_and_what_is_common(query, first):
+    rows = {
+        "I10": "Hipertensión esencial (primaria)",
+        "R03.0": "Lectura elevada de presión, sin diagnóstico de hipertensión arterial",
+        "J12.9": "Neumonía viral",
+        "J18": "Neumonía, organismo no especificado",
+        "J18.1": "Neumonía lobar",
+        "J18.9": "Neumonía, organismo no especificado",
+        "N17.9": "Fallo renal agudo, no especificado",
+        "O90.4": "Insuficiencia renal aguda posparto",
+    }
+    terms = [Wording("riñón parado", "N17.9", is_term=True), Wording("riñón parado", "Z99.2", is_term=True)]
+    search = CodeSearch(build_code_set(System.CM, "test", rows), "es", terms, {"J18.9": 20})
+    assert search.find(query)[0].code == first
+
+
+@pytest.mark.parametrize(
+    ("cron", "words"),
+    [("0 3 * * 0", "At 03:00 on Sunday"), ("0 3-3 * * *", "By the cron expression 0 3-3 * * *")],
+)
+def test_a_schedule_is_put_in_words_only_as_prefect_reads_it(cron, words):
+    assert in_words(cron) == words
+
+
+def test_a_message_loses_its_commands_and_names_options_by_their_labels():
+    message = "Give --dev another, or --text-column. Then run `icdflow retrain x --wait`. That is all."
+    assert in_console_words(message) == "Give “Dev dataset” another, or “Text column”. That is all."
 
 
 @settings(derandomize=True, max_examples=100, deadline=None)

@@ -21,7 +21,6 @@ from icd_model.models.report import PRECISIONS
 from icd_model.results import ContextMode, Setting
 from icd_service.coders.editing import Edit, edit_coder, set_up_coder
 from icd_service.coders.registry import claim_name
-from icd_service.coders.versions import live_version
 from icd_service.datasets.registry import named_datasets
 from icd_service.deletion.periods import leaving_warnings
 from icd_service.errors import about
@@ -78,7 +77,6 @@ def create(who: Who, form: Annotated[Setup, File()]) -> Response:
 
 
 def show(request: Request, session: Database, coder: Named) -> Response:
-    live = live_version(session, coder)
     return render(
         request,
         "coder_settings",
@@ -87,7 +85,6 @@ def show(request: Request, session: Database, coder: Named) -> Response:
         datasets=named_datasets(session),
         kinds=KINDS,
         targets=sorted({*PRECISIONS, coder.target_precision}),
-        level=live and live.manifest.report.main.reaching(coder.target_precision),
     )
 
 
