@@ -99,7 +99,7 @@ def test_a_certificate_is_reviewed_by_line_and_a_second_save_is_refused(page, cl
         tab.goto(f"{path}?job={job}")
     assert page.locator(".lines .passage").all_text_contents() == ["neumonía", "mareo y vómitos"]
     expect(page.get_by_text("not yet shown its target precision on certificates")).to_be_visible()
-    expect(page.locator("tr", has_text="mareo").get_by_text("No code")).to_be_visible()
+    expect(page.locator("tr", has_text="mareo").get_by_text("No code", exact=True)).to_be_visible()
     press(page, "a", "s", "ArrowDown")
     pick(page, "n", "nauseas")
     press(page, "p")

@@ -9,17 +9,23 @@ import pytest
 from playwright.sync_api import expect
 
 from icd_model import sample
+from tests.service.making import query
 from tests.web.browsing import WAIT, attach, click, fill, mistake_at, pick, press, watched_page
 
 LOCAL_WORDING = "".join(
-    json.dumps({"id": f"local-{n}", "text": f"Zorglubosis. Cama {n}.", "codes": ["I10"]}) + "\n"
-    for n in range(8)
+    json.dumps({"id": f"local-{n}", "text": f"{word} zorglubosis.", "codes": ["I10"]}) + "\n"
+    for n, word in enumerate(("Tiene", "Sigue con", "Por", "Consta", "Antigua", "Leve", "Su", "Hay"))
 )
 
 
 @pytest.fixture
 def empty(stack, tmp_path):
-    """The address of a new installation's console, and the password that its first start printed."""
+    """A new installation's console and its admin's password: the shared one's, if nothing has used that."""
+    if not query(
+        "SELECT FROM coder UNION ALL SELECT FROM dataset UNION ALL SELECT FROM account WHERE name <> 'admin'"
+    ):
+        yield stack.console_url, stack.admin_password
+        return
     own = {"ICDFLOW_HOME": str(tmp_path / "home"), "ICDFLOW_WORKER_PROCESSES": "1", "ICDFLOW_DEVICE": "cpu"}
     try:
         printed = stack.cli("up", "--detach", env=own).stdout

@@ -79,9 +79,7 @@ def test_a_schedule_shows_in_words_with_its_runs_and_its_pause(stack, page, own)
     deployment = find_deployment("train", f"train {own.name}")
     page.goto(f"/coders/{own.name}")
     schedule = page.locator(".schedule")
-    expect(schedule).to_contain_text(
-        re.compile(r"At 03:00 on the first day of July \(Europe/Madrid\)\s+Next: \d+ Ju")
-    )
+    expect(schedule).to_contain_text(re.compile(r"At 03:00 on July 1 \(Europe/Madrid\)\s+Next: \d+ Ju"))
     assert schedule.get_by_role("link").get_attribute("href").endswith(deployment["id"])
 
     run = stack.prefect(f"deployments/{deployment['id']}/create_flow_run", {"state": {"type": "PENDING"}})
@@ -158,7 +156,7 @@ def test_corrections_reach_the_dashboard_and_become_a_rule_with_a_click(page, cl
     fill(page, old="R50.9", code="Z99.9")
     click(page, "Add the rule")
     expect(mistake_at(page, "code")).to_contain_text("lacks")
-    attach(page, "file", "rules.csv", "never\nR11.0\n")
+    attach(page, "file", "rules.csv", "never,replace\nR11.0,\n")
     click(page, "Add its rules")
     expect(page.locator("#rules")).to_contain_text("Never give R11.0")
     click(page, "Withdraw rule 1")
@@ -189,7 +187,12 @@ def test_a_dataset_is_filled_learned_from_coded_forgotten_and_deleted(page, own)
     click(page, "Save for the next version")
     expect(page.locator("output")).to_contain_text("Saved")
     with transaction() as session:
-        assert set(vocabulary_of(find_coder(session, own.name)).code_set.descriptions) == {"R05.9", "R50.9"}
+        assert set(vocabulary_of(find_coder(session, own.name)).code_set.descriptions) == {
+            "R05",
+            "R05.9",
+            "R50",
+            "R50.9",
+        }
     page.goto(dataset)
     page.get_by_role("link", name=f"Delete {name}").click()
     expect(page.get_by_role("alert")).to_have_text(
@@ -238,7 +241,7 @@ def test_a_watch_is_set_changed_and_ended_but_not_on_the_services_own_files(stac
     fill(page, location=str(tmp_path))
     click(page, "Start watching")
     row = page.locator("#watches tr", has_text=str(tmp_path))
-    expect(row).to_contain_text("At 04:30 on the first day of July")
+    expect(row).to_contain_text("At 04:30 on July 1")
     row.get_by_role("link", name="Change").click()
     page.get_by_label(own.name).check()
     click(page, "Save the watch")

@@ -27,7 +27,12 @@ from tests.web.console import (
 )
 from tests.web.test_loop import FINDINGS
 
-MORE = {"J18": "Procesos del parénquima", "J18.1": "Condensación lobar", "N40.0": "Hiperplasia prostática"}
+MORE = {
+    "J18": "Procesos del parénquima",
+    "J18.1": "Condensación lobar",
+    "N40.0": "Hiperplasia prostática",
+    "N40.1": "Hiperplasia prostática obstructiva",
+}
 
 
 @pytest.fixture(scope="module")
@@ -227,10 +232,11 @@ def test_start_reviewing_opens_the_last_document_though_it_is_open_elsewhere(pag
 
 
 def test_a_certificates_lines_are_all_coded_and_keep_one_order(page, client, opened):
-    job = opened(["mareo, infección, neumonía", "zorglubosis"])
-    path = page.url
+    opened(["hiperplasia prostática"])
     fold, cause = (page.locator(x).bounding_box()["y"] for x in (".coder summary", ".cause-title"))
     assert fold < cause
+    job = opened(["mareo, neumonía", "zorglubosis"])
+    path = page.url
     press(page, "a", "a")
     expect(page.locator("#left")).to_have_text("1 line with no code")
     page.locator(".lines tr", has_text="zorglubosis").click()
