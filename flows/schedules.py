@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from datetime import datetime
+from zoneinfo import ZoneInfo
 
 from flows.catalogue import Deployment
 from flows.launch import find_deployment, last_run_of
@@ -14,6 +15,7 @@ from infra.settings import settings
 class Schedule:
     words: str
     next_run: datetime | None
+    """In the schedule's own time zone, as is `last_run`."""
     url: str | None = None
     """None while Prefect does not have it, or cannot be reached."""
     paused: bool = False
@@ -39,6 +41,6 @@ def read_schedule(wanted: Deployment) -> Schedule | None:
         next_run=None if paused else schedule.next_run,
         url=f"{settings().prefect_ui}/deployments/deployment/{deployment['id']}",
         paused=paused,
-        last_run=datetime.fromisoformat(run["start_time"]) if run else None,
+        last_run=datetime.fromisoformat(run["start_time"]).astimezone(ZoneInfo(timezone)) if run else None,
         last_state=run["state_name"] if run else "",
     )

@@ -42,6 +42,9 @@ class Gate:
             if message["type"] == "http.response.start":
                 caching = {"Cache-Control": "no-cache"} if static else {}
                 MutableHeaders(scope=message).update(SECURITY_HEADERS | caching)
+                # A script cannot read where a redirect leads without fetching that page, which it then opens.
+                if message["status"] == 303 and "X-In-Place" in request.headers:
+                    message["status"] = 200
             await send(message)
 
         request.state.account = None

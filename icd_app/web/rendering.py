@@ -51,9 +51,9 @@ def go_to_coder(name: str, ending: str = "") -> RedirectResponse:
     return go_to(f"/coders/{quote_path(name)}{ending}")
 
 
-def notice(words: str, secret: str = "") -> JSONResponse:
+def notice(*lines: str, secret: str = "") -> JSONResponse:
     """The answer to a form that stays on its page. A secret is shown this once."""
-    return JSONResponse({"notice": in_console_words(words), "secret": secret})
+    return JSONResponse({"notice": "\n".join(lines), "secret": secret})
 
 
 def _verbatim(text: str) -> Markup:

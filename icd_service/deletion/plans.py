@@ -127,7 +127,8 @@ def _add_jobs(session: Session, plan: Plan, jobs: Sequence[Job]) -> None:
     if running := [job.id for job in plan.jobs if job.state == JobState.RUNNING]:
         raise Conflict(f"These jobs are still running: {some_of(running)}. Wait, or cancel them.")
     if jobs:
-        plan.goes.append(f"{counted(len(jobs), 'job')}, with all results: {some_of([x.id for x in jobs])}.")
+        listed = some_of([f"job {job.id}" for job in jobs])
+        plan.goes.append(f"{counted(len(jobs), 'job')}, with all results: {listed}.")
 
 
 def _add_uploads(session: Session, plan: Plan) -> None:

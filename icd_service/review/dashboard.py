@@ -1,13 +1,15 @@
 """How review is going. A document counts once for each job that holds it."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sqlmodel import Session, col, func, select
 
 from icd_service.accounts.reach import Reach
+from icd_service.review.outcome import latest_decisions
 from infra.database import run_sql
 from infra.tables.jobs import Job, JobCoder, JobState
 
@@ -22,14 +24,18 @@ _BY_DAY = f"""
     FROM work_item WHERE {_REVIEWED} GROUP BY 1, 2
 """
 _CORRECTED = f"""
-    SELECT code, count(*) FILTER (WHERE code = ANY(removed)), count(*) FILTER (WHERE code <> ALL(removed))
-    FROM (SELECT unnest(removed || added) AS code, removed FROM work_item WHERE {_REVIEWED}) AS changed
+    SELECT code, count(*) FILTER (WHERE code = ANY(removed)), count(*) FILTER (WHERE code <> ALL(removed)),
+        max(document_id)
+    FROM (
+        SELECT unnest(removed || added) AS code, removed, document_id FROM work_item WHERE {_REVIEWED}
+    ) AS changed
     GROUP BY 1 ORDER BY count(*) DESC, 1 LIMIT 10
 """
 
 
 class Corrected(NamedTuple):
     code: str
+    description: str
     removed: int
     added: int
 
@@ -68,7 +74,7 @@ def dashboard(session: Session, reach: Reach, coder_id: int | None = None) -> Da
         query = query.where(col(Job.id).in_(select(JobCoder.job_id).where(JobCoder.coder_id == coder_id)))
     jobs = {job: (at.astimezone(UTC), state) for job, at, state in session.exec(query)}
     scope = {"jobs": list(jobs), "since": datetime.combine(days[0], time(), UTC)}
-    corrected = [Corrected(*row) for row in run_sql(session, _CORRECTED, **scope)]
+    corrected = _described(session, run_sql(session, _CORRECTED, **scope).all())
     board = Dashboard(
         dict.fromkeys(_AGES, 0), None, days, Counter(), Counter(), 0, Tally(), Tally(), corrected
     )
@@ -88,3 +94,10 @@ def dashboard(session: Session, reach: Reach, coder_id: int | None = None) -> Da
             tally.kept += suggested - removed
             tally.unchanged += unchanged
     return board
+
+
+def _described(session: Session, rows: Sequence[Sequence[Any]]) -> list[Corrected]:
+    """A review of each code has its description, which spares loading the code tables."""
+    reviews = latest_decisions(session, [document for *_, document in rows]).values()
+    described = {decision.code: decision.description for decisions in reviews for decision in decisions}
+    return [Corrected(code, described.get(code, ""), removed, added) for code, removed, added, _ in rows]

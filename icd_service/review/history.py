@@ -54,14 +54,14 @@ def revisions_of(sheet: Sheet) -> list[Revision]:
 
 
 def differences(sheet: Sheet, decisions: Mapping[str, Sequence[Decision]]) -> list[Difference]:
-    """Every code that the saved revision or these decisions accept."""
+    """Every code that the saved revision or these decisions accept, those that differ first."""
     found = []
     for panel in sheet.panels:
         saved = sheet.latest(panel.policy.coder_id)
         found += _compare(
             _standing(saved.decisions if saved else ()), _standing(decisions[panel.policy.coder])
         )
-    return found
+    return sorted(found, key=lambda x: x.before == x.after)
 
 
 def _standing(decisions: Iterable[Decision]) -> _Standing:

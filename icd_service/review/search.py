@@ -1,6 +1,7 @@
 """Finds codes by their characters or their words, each with its place in the table."""
 
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
@@ -18,8 +19,8 @@ from icd_service.review.wordings import Wording, coder_wordings, learned_wording
 
 _SHOWN = 30
 _LISTED = 12
-_A_LABEL, _A_CATEGORY = 0.06, -0.3
-_indexing = Lock()
+_A_LABEL, _A_CATEGORY = 0.06, -0.6
+_indexing: defaultdict[str, Lock] = defaultdict(Lock)
 
 
 @dataclass(frozen=True)
@@ -93,7 +94,7 @@ class CodeSearch:
 def search_of(prefix: str, language: str = "en", vocabulary: str = "") -> CodeSearch:
     """The search for the model version stored at `prefix`, with its coder's stored `vocabulary`."""
     # Each keystroke that arrives during the first indexing would otherwise start another.
-    with _indexing:
+    with _indexing[prefix]:
         return _indexed(prefix, language, vocabulary)
 
 

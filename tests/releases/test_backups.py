@@ -18,7 +18,7 @@ from infra.database import connection
 from infra.settings import settings
 from tests.service.making import fresh
 from tests.service.stack import eventually
-from tests.web.console import log_in
+from tests.web.console import csrf_of, log_in
 
 
 class Restored:
@@ -114,3 +114,11 @@ def test_the_password_works_and_the_pages_open(restored, console):
     for path in ("/jobs/1", "/review", "/coders/diagnoses", "/coders/diagnoses/report"):
         assert console.get(path).status_code == 200
     assert "On reports" in console.get("/coders/diagnoses").text
+    for search in ("code=K35.80&reviewer=maria", "code=k3580"):
+        assert f"{restored.facts['reviewed']}?" in console.get(f"/review?view=all&{search}").text
+    found = console.post(
+        "/review/1/codes/search",
+        json={"coder": "diagnoses", "words": "apendicitis"},
+        headers={"X-CSRF-Token": csrf_of(console)},
+    )
+    assert found.json()[0]["code"] == "K35.80"

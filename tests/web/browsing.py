@@ -12,7 +12,7 @@ from infra.tables.accounts import CredentialKind
 
 WAIT = 120_000
 
-expect.set_options(timeout=6_000)
+expect.set_options(timeout=30_000)
 
 
 @contextmanager

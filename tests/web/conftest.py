@@ -11,7 +11,7 @@ from tests.web.console import make_account, make_coder, with_token
 
 
 def pytest_collection_modifyitems(items):
-    """The test of an empty installation goes before any other that uses the stack, which spares it its own."""
+    """The test of an empty installation is the first to use the stack, which spares it one of its own."""
     places = [at for at, item in enumerate(items) if "stack" in item.fixturenames]
     for at in (at for at in places if "empty" in items[at].fixturenames):
         items.insert(places[0], items.pop(at))

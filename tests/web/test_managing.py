@@ -18,6 +18,7 @@ from tests.web.browsing import WAIT, attach, become, click, fill, mistake_at, ti
 from tests.web.console import (
     DOUBTFUL,
     SURE,
+    TABLE,
     add_version,
     assigned,
     listed,
@@ -79,7 +80,9 @@ def test_a_schedule_shows_in_words_with_its_runs_and_its_pause(stack, page, own)
     deployment = find_deployment("train", f"train {own.name}")
     page.goto(f"/coders/{own.name}")
     schedule = page.locator(".schedule")
-    expect(schedule).to_contain_text(re.compile(r"At 03:00 on July 1 \(Europe/Madrid\)\s+Next: \d+ Ju"))
+    expect(schedule).to_contain_text(
+        re.compile(r"At 03:00 on July 1 \(Europe/Madrid\)\s+Next: 1 Jul \d+, 03:00")
+    )
     assert schedule.get_by_role("link").get_attribute("href").endswith(deployment["id"])
 
     run = stack.prefect(f"deployments/{deployment['id']}/create_flow_run", {"state": {"type": "PENDING"}})
@@ -145,7 +148,17 @@ def test_corrections_reach_the_dashboard_and_become_a_rule_with_a_click(page, cl
     ]
     expect(page.locator(".figures dd")).to_contain_text(figures)
     corrected = page.locator("#corrected td").all_text_contents()
-    assert corrected == ["J15.9", "0", "3", "J18.9", "3", "0", "R06.00", "1", "0"]
+    assert corrected == [
+        f"J15.9 {TABLE['J15.9']}",
+        "0",
+        "3",
+        "J18.9 Neumonía",
+        "3",
+        "0",
+        "R06.00 Disnea",
+        "1",
+        "0",
+    ]
     expect(page.locator("rect title")).to_have_text([re.compile(": 7$"), re.compile(": 5$")])
 
     page.goto(f"/coders/{coder.name}/rules")
@@ -163,7 +176,7 @@ def test_corrections_reach_the_dashboard_and_become_a_rule_with_a_click(page, cl
     expect(page.locator("#rules button")).to_have_text(["Withdraw rule 2"])
 
 
-def test_a_dataset_is_filled_learned_from_coded_forgotten_and_deleted(page, own):
+def test_a_dataset_is_filled_learned_from_coded_forgotten_and_deleted(page, client, own):
     name, patient = fresh("altas de"), fresh("p")
     page.goto("/datasets")
     fill(page, dataset=name)
@@ -176,8 +189,11 @@ def test_a_dataset_is_filled_learned_from_coded_forgotten_and_deleted(page, own)
     tick_only(page, own)
     click(page, "Code all its documents")
     expect(page.locator("#job")).to_have_attribute("data-state", "done", timeout=WAIT)
+    job = page.url.rpartition("/")[2]
 
     page.goto(f"/coders/{own.name}/settings")
+    page.get_by_text("Dictionary, index").click()
+    attach(page, "dictionary", "terms.csv", "term,code\nzorglubosis,R50.9\n")
     for menu in ("train", "dev"):
         page.locator(f"[name={menu}]").select_option(name)
     attach(page, "codes", "table.csv", "code,description\nR05.9,Tos\nR50.9,Fiebre\n")
@@ -193,6 +209,8 @@ def test_a_dataset_is_filled_learned_from_coded_forgotten_and_deleted(page, own)
             "R50",
             "R50.9",
         }
+    found = client.post(f"/review/{job}/codes/search", json={"coder": own.name, "words": "zorglub"})
+    assert [match["code"] for match in found.json()] == ["R50.9"]
     page.goto(dataset)
     page.get_by_role("link", name=f"Delete {name}").click()
     expect(page.get_by_role("alert")).to_have_text(

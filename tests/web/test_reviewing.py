@@ -8,9 +8,11 @@ from playwright.sync_api import expect
 
 from icd_model.codes.code_set import build_code_set
 from icd_model.codes.spelling import System
+from icd_model.results import RankedCode
 from icd_service.accounts.credentials import revoke_all
 from infra.database import transaction
 from infra.tables.accounts import CredentialKind
+from infra.tables.jobs import StoredResult
 from tests.service.making import fresh, query
 from tests.web import test_loop
 from tests.web.browsing import become, click, fill, finish, highlighted, move_to, pick, press, row_of, states
@@ -31,7 +33,6 @@ MORE = {
     "J18": "Procesos del parénquima",
     "J18.1": "Condensación lobar",
     "N40.0": "Hiperplasia prostática",
-    "N40.1": "Hiperplasia prostática obstructiva",
 }
 
 
@@ -232,11 +233,14 @@ def test_start_reviewing_opens_the_last_document_though_it_is_open_elsewhere(pag
 
 
 def test_a_certificates_lines_are_all_coded_and_keep_one_order(page, client, opened):
-    opened(["hiperplasia prostática"])
+    job = opened(["mareo, neumonía", "zorglubosis"])
+    with transaction() as session:
+        stored = session.get_one(StoredResult, (job, 0))
+        unlikely = RankedCode("J15.9", "Infección", 0.01, False, line=1)
+        stored.results = [replace(x, codes=[*x.codes, unlikely]) for x in stored.results]
+    page.goto(path := page.url)
     fold, cause = (page.locator(x).bounding_box()["y"] for x in (".coder summary", ".cause-title"))
     assert fold < cause
-    job = opened(["mareo, neumonía", "zorglubosis"])
-    path = page.url
     press(page, "a", "a")
     expect(page.locator("#left")).to_have_text("1 line with no code")
     page.locator(".lines tr", has_text="zorglubosis").click()

@@ -42,7 +42,7 @@ def create(session: Database, name: Field, role: RoleField) -> Response:
     password = users.generate_password()
     with about("name"):
         account = users.create_account(session, name, role, password)
-    return notice(f"Created the {role} {account.name}, with this password. {_ONCE}", password)
+    return notice(f"Created the {role} {account.name}, with this password. {_ONCE}", secret=password)
 
 
 @router.get("/{account_name}")
@@ -81,7 +81,7 @@ def change(
 @router.post("/{account_name}/password")
 def reset_password(session: Database, account: Named) -> Response:
     users.set_password(session, account, password := users.generate_password())
-    return notice(f"This is the new password of {account.name}. {_ONCE}", password)
+    return notice(f"This is the new password of {account.name}. {_ONCE}", secret=password)
 
 
 @router.post("/{account_name}/sign-out")
@@ -100,7 +100,7 @@ def create_token(
     token = credentials.issue(
         session, account, CredentialKind.TOKEN, timedelta(days) if days else None, label
     )
-    return notice(f"This token acts as {account.name}. {_ONCE}", token)
+    return notice(f"This token acts as {account.name}. {_ONCE}", secret=token)
 
 
 @router.post("/{account_name}/revoke")

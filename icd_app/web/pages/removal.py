@@ -1,6 +1,5 @@
 """Deleting things, retention periods, and forgetting documents."""
 
-from contextlib import suppress
 from typing import Annotated, Literal
 from urllib.parse import quote
 from uuid import UUID
@@ -47,8 +46,13 @@ def delete(
     name: Words = "",
     number: Number = 0,
 ) -> Response:
-    with suppress(NotFound):
-        carry_out(session, _plan(session, kind, name, number), who, confirmed)
+    """What has gone already counts as deleted, so that a repeat is no error."""
+    try:
+        plan = _plan(session, kind, name, number)
+    except NotFound:
+        pass
+    else:
+        carry_out(session, plan, who, confirmed)
     return go_to(f"{_list_of(kind, name)}?deleted=true")
 
 
@@ -120,7 +124,7 @@ def forget_documents(
         ],
     }
     done = f"Forgot {counted(len(forgotten.names), 'document')} in {some_of(forgotten.datasets)}."
-    return notice("\n".join([done, *(f"{words}: {some_of(x)}." for words, x in remarks.items() if x)]))
+    return notice(done, *(f"{words}: {some_of(x)}." for words, x in remarks.items() if x))
 
 
 def _list_of(kind: Kind, name: str) -> str:

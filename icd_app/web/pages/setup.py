@@ -9,6 +9,7 @@ from sqlmodel import Session
 from flows.launch import start_training
 from icd_app.web.fields import IfFilled
 from icd_app.web.gate import SIGNED_IN_ADMIN, Database, Who, Words
+from icd_app.web.messages import in_console_words
 from icd_app.web.pages.coders import Named
 from icd_app.web.rendering import go_to_coder, notice, render
 from icd_app.web.transfers import Corpus, ingest_upload, received, upload_limit
@@ -94,7 +95,9 @@ def edit(session: Database, coder: Named, form: Annotated[Setup, File()]) -> Res
         edit_coder(session, coder, _given(session, form, coder.name, folder, account), account)
     read = [f"{heading}: {text}." for heading, text in account.rows()]
     left = [warning for dataset, warning in warnings.items() if dataset not in coder.dataset_ids]
-    return notice("\n".join([f"Saved. The next version of {coder.name} is made like this.", *read, *left]))
+    return notice(
+        f"Saved. The next version of {coder.name} is made like this.", *map(in_console_words, read + left)
+    )
 
 
 def _given(session: Session, form: Setup, coder: str, folder: Path, account: Account) -> Edit:

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from icd_app.web.errors import status_of
 from icd_app.web.gate import Within, Words
 from icd_app.web.rendering import render
+from icd_app.web.transfers import check_chosen
 from icd_model.documents import Document, Line
 from icd_model.errors import UserError
 from icd_model.formats.io.markup import with_plain_text
@@ -51,9 +52,8 @@ def _page(request: Request, reach: Reach, trial: Trial) -> Response:
     document, panels, problem = None, [], None
     try:
         document = trial.document()
-        if trial.text and not policies:
-            raise UserError("Choose at least one coder.")
         if trial.text:
+            check_chosen([policy.coder for policy in policies])
             [results] = code_now([policy.coder for policy in policies], [document])
             panels = [panel_for(*pair) for pair in zip(policies, results, strict=True)]
     except UserError as error:

@@ -18,9 +18,9 @@ async function submit(form, button) {
   const fields = new FormData(form, button);
   for (const [name, value] of [...fields]) if (value.name === "") fields.delete(name);
   const body = form.enctype === "multipart/form-data" ? fields : new URLSearchParams(fields);
-  const response = await send(button?.getAttribute("formaction") ?? form.getAttribute("action"), body);
-  if (response.redirected) {
-    location.assign(response.url);
+  const response = await send(button?.getAttribute("formaction") ?? form.getAttribute("action"), body, { "X-In-Place": "true" });
+  if (response.headers.has("Location")) {
+    location.assign(response.headers.get("Location"));
     // The form stays busy until the next page is there.
     return new Promise((resolve) => addEventListener("pageshow", resolve, { once: true }));
   }
@@ -40,7 +40,7 @@ function showNotice(form, { notice, secret }) {
 
 // The second click of a double click can land on the next page, whose button in that place does something else.
 document.addEventListener("click", (event) => {
-  if (event.detail > 1 && event.target.closest("[data-form] button")) event.preventDefault();
+  if (event.detail > 1 && event.target.closest("button")?.form?.matches("[data-form]")) event.preventDefault();
 });
 
 document.addEventListener("submit", async (event) => {
