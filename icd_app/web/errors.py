@@ -14,7 +14,7 @@ from icd_app.web.visitor import SECURITY_HEADERS
 from icd_model.errors import UserError
 from icd_service.accounts.throttle import Throttled
 from icd_service.errors import Conflict, NotFound
-from infra.faults import Fault, ServerDown
+from infra.faults import ServerDown
 
 _STATUSES = {NotFound: 404, Conflict: 409, Throttled: 429, ServerDown: 503}
 
@@ -49,7 +49,7 @@ def response_for(request: Request, error: Exception) -> Response:
             status, detail, field = 403, str(error), "csrf"
         case UserError():
             status, detail = status_of(error), str(error)
-            field = None if isinstance(error, Fault) else error.option
+            field = None if isinstance(error, ServerDown) else error.option
         case HTTPException():
             status, detail, headers = error.status_code, error.detail, error.headers
         case RequestValidationError() if _is_not_json(error):

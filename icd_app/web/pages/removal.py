@@ -15,7 +15,7 @@ from icd_app.web.gate import SIGNED_IN_ADMIN, Database, Who, Words
 from icd_app.web.rendering import go_to, notice, render
 from icd_model.errors import UserError
 from icd_service.datasets.forgetting import forget
-from icd_service.datasets.registry import named_datasets
+from icd_service.datasets.registry import find_dataset, named_datasets
 from icd_service.deletion import expiry, periods, plans
 from icd_service.deletion.deleting import carry_out
 from icd_service.errors import Conflict, NotFound, about
@@ -112,6 +112,8 @@ def forget_documents(
     with about("dataset"):
         if everywhere == bool(dataset):
             raise UserError("Either name a dataset, or tick that they go from every one.")
+        if dataset:
+            find_dataset(session, dataset)
     with about("ids"):
         if not (names := list(dict.fromkeys(filter(None, map(str.strip, ids.splitlines()))))):
             raise UserError("Give at least one id.")

@@ -10,7 +10,8 @@ from icd_app.web.gate import SIGNED_IN_ADMIN, Database, Who
 from icd_app.web.pages.coders import Named
 from icd_app.web.rendering import go_to_coder, render
 from icd_app.web.transfers import received
-from icd_model.codes.spelling import normalise_code
+from icd_model.codes.spelling import parse_code
+from icd_model.errors import UserError
 from icd_model.formats.rule_tables import read_rules
 from icd_model.local_rules import Action, rule_from
 from icd_service.coders.corrections import proposals
@@ -52,9 +53,12 @@ def add(
         "never": {"old": old},
         "replace": {"old": old, "code": code},
     }[kind]
-    for field in parts.keys() - {"words"}:
+    for field, given in parts.items():
         with about(field):
-            normalise_code(parts[field], coder.system, "The rule")
+            if not given:
+                raise UserError("This kind of rule needs this filled in.")
+            if field != "words" and not parse_code(given, coder.system):
+                raise UserError("That is not a code of this coder's system. Correct it.")
     with about(next(iter(parts))):
         rule = rule_from(
             coder.system,
