@@ -22,8 +22,10 @@ def next_ticks(cron: str, timezone: str = "UTC", count: int = 1) -> list[datetim
     from prefect.client.schemas.schedules import CronSchedule
 
     try:
-        ticks = croniter(CronSchedule(cron=cron).cron, datetime.now(ZoneInfo(timezone)))
-        return [ticks.get_next(datetime) for _ in range(count)]
+        # Prefect counts on the wall clock. With a zone, croniter is an hour off once the clocks change.
+        zone = ZoneInfo(timezone)
+        ticks = croniter(CronSchedule(cron=cron).cron, datetime.now(zone).replace(tzinfo=None))
+        return [ticks.get_next(datetime).replace(tzinfo=zone) for _ in range(count)]
     except ValueError:
         return []
 

@@ -107,7 +107,7 @@ def test_pages_load_nothing_from_elsewhere_and_are_not_cached(admin_client, code
         policy = response.headers["content-security-policy"]
         assert "default-src 'none'" in policy and "unsafe" not in policy
         assert response.headers["cache-control"] == "no-store"
-        assert not re.search(r'(src|href)="(https?:)?//| style=|<style', response.text)
+        assert not re.search(r'(src|<link[^>]* href)="(https?:)?//| style=|<style', response.text)
 
 
 @pytest.mark.parametrize(

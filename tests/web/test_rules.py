@@ -20,7 +20,7 @@ from icd_service.review.search import CodeSearch
 from icd_service.review.sheet import panel_for
 from icd_service.review.triage import in_audit_sample
 from icd_service.review.wordings import Wording
-from icd_service.timetables import in_words
+from icd_service.timetables import in_words, next_ticks
 from infra.tables.review import Decision
 
 MEASURED = Thresholds(0.4, (Acceptance(0.95, 0.9, 0.5, 0.5),))
@@ -178,6 +178,10 @@ def test_search_knows_terms_everyday_names_typos_and_what_is_common(query, first
 )
 def test_a_schedule_is_put_in_words_only_as_prefect_reads_it(cron, words):
     assert in_words(cron) == words
+
+
+def test_a_tick_keeps_its_hour_across_a_change_of_clocks():
+    assert [tick.hour for tick in next_ticks("0 3 1 1,7 *", "Europe/Madrid", 3)] == [3, 3, 3]
 
 
 def test_a_message_loses_its_commands_and_names_options_by_their_labels():
