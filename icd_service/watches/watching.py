@@ -9,6 +9,7 @@ from urllib.parse import quote, unquote
 import msgspec
 from sqlmodel import Session, col, delete, func, select, update
 
+from icd_model.errors import UserError
 from icd_model.formats.io.conversion import DOCUMENT_SUFFIXES
 from icd_model.formats.options import ReadOptions
 from icd_model.formats.problems import storable
@@ -16,12 +17,12 @@ from icd_service.coders.registry import find_coder
 from icd_service.datasets.inboxes import inbox_at, is_bucket
 from icd_service.datasets.ingestion import ingest_path
 from icd_service.datasets.registry import find_dataset, open_dataset
-from icd_service.errors import NotFound
+from icd_service.errors import NotFound, about
 from icd_service.jobs.submission import Order, submit_sources
 from icd_service.timetables import check_cron, check_timezone
 from infra.database import among, transaction
 from infra.faults import ServerDown, blames_input, describe
-from infra.settings import scratch, settings
+from infra.settings import home, scratch, settings
 from infra.tables.datasets import Dataset, Watch, WatchedFile
 from infra.tables.jobs import Job
 
@@ -43,19 +44,39 @@ def set_watch(
     reading: ReadOptions,
 ) -> Watch:
     """Creates the watch, or changes the one that the dataset has on that place."""
-    check_cron(cron)
-    check_timezone(timezone)
+    with about("cron"):
+        check_cron(cron)
+    with about("timezone"):
+        check_timezone(timezone)
     location = _normal(location)
-    inbox_at(location).stamps()
+    with about("location"):
+        try:
+            inbox_at(location).stamps()
+        except OSError as error:
+            raise UserError(f"{location} cannot be read: {error.strerror}. Check the place.") from None
     for name in coders:
         find_coder(session, name)
-    dataset_id = open_dataset(session, dataset).id
+    with about("dataset"):
+        dataset_id = open_dataset(session, dataset).id
     new = Watch(dataset_id=dataset_id, location=location, cron=cron, timezone=timezone)
     watch = _watch_on(session, dataset_id, location) or new
     watch.cron, watch.timezone = cron, timezone
     watch.coders, watch.reading = list(coders), msgspec.to_builtins(reading)
     session.add(watch)
     return watch
+
+
+def check_apart(location: str) -> None:
+    """For a place named from another machine: a watch reads and moves files, and never the service's own."""
+    if is_bucket(location):
+        is_own = location.split("/")[2] == settings().s3_bucket
+    elif not Path(location).is_absolute():
+        raise UserError("Give the folder's whole path on the server, or s3://BUCKET/PREFIX.")
+    else:
+        folder, own = Path(location).resolve(), home().resolve()
+        is_own = folder.is_relative_to(own) or own.is_relative_to(folder)
+    if is_own:
+        raise UserError("That place holds the service's own files. Watch another.")
 
 
 def end_watch(session: Session, location: str, dataset: str) -> None:
@@ -70,6 +91,13 @@ def end_watch(session: Session, location: str, dataset: str) -> None:
 def list_watches(session: Session) -> list[tuple[Watch, str]]:
     """Each with its dataset's name."""
     return list(session.exec(select(Watch, Dataset.name).join(Dataset).order_by(col(Watch.id))))
+
+
+def rejected_files(session: Session, watch: Watch, limit: int) -> list[tuple[str, str | None]]:
+    """The names of the latest that were set aside and are still on record, each with its reason."""
+    query = select(WatchedFile).where(WatchedFile.watch_id == watch.id, WatchedFile.state == "rejected")
+    files = session.exec(query.order_by(col(WatchedFile.seen_at).desc()).limit(limit))
+    return [(unquote(file.name), file.reason) for file in files]
 
 
 def find_watch(session: Session, watch_id: int) -> Watch:
