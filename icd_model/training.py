@@ -19,7 +19,7 @@ from icd_model.label_filters import candidate_filters, check_filter, filter_code
 from icd_model.labels import codes_of, for_system, in_edition, serves
 from icd_model.metrics.scores import score_results
 from icd_model.models.devices import choose_device
-from icd_model.models.kinds import DEFAULT_KIND, model_class, typed_settings
+from icd_model.models.kinds import DEFAULT_KIND, data_for, model_class, typed_settings
 from icd_model.models.protocol import CodingModel, Progress, TrainingData, no_progress
 from icd_model.passages import PASSAGE_KINDS, is_aligned, passages_of
 from icd_model.practice import Practice
@@ -62,6 +62,7 @@ def prepare(
     dictionary: Sequence[Term] = (),
     unlabelled: Sequence[str] = (),
     progress: Progress = no_progress,
+    foreign: Sequence[Document] = (),
 ) -> TrainingData:
     """Normalises and filters the labels. Documents that nobody coded serve as unlabelled text."""
     system, figures = code_set.system, {}
@@ -99,6 +100,7 @@ def prepare(
             for document in labelled
             if document.text.strip() or not document.lines
         ],
+        foreign=[_limited(x, kept, options.spans) for x in _with_labels(foreign, labelled, code_set)],
         history=[in_edition(document, code_set) for document in history],
         dev=[document for document in held_out if document.labels is not None],
         dictionary=[term for term in terms if kept.issuperset(term.codes)],
@@ -112,7 +114,9 @@ def prepare(
 def fit(options: TrainOptions, data: TrainingData, dotted: bool = True) -> TrainedModel:
     settings = typed_settings(options.model, options.settings)
     kind = model_class(options.model)
-    model = kind.fit(_with_aligned_lines(data) if kind.needs_aligned_lines else data, settings)
+    model = kind.fit(
+        data_for(options.model, _with_aligned_lines(data) if kind.needs_aligned_lines else data), settings
+    )
     report = with_dev_acceptance(model, data)
     if data.lost_labels:
         # The model was measured without those labels, and so knows nothing of missing them.
@@ -146,8 +150,9 @@ def train_model(
     dictionary: Sequence[Term] = (),
     unlabelled: Sequence[str] = (),
     progress: Progress = no_progress,
+    foreign: Sequence[Document] = (),
 ) -> TrainedModel:
-    data = prepare(options, code_set, train, dev, dictionary, unlabelled, progress)
+    data = prepare(options, code_set, train, dev, dictionary, unlabelled, progress, foreign)
     return fit(options, data, writes_dots(train, dictionary, code_set.system))
 
 
@@ -199,6 +204,26 @@ def _with_aligned_lines(data: TrainingData) -> TrainingData:
     from icd_model.models.evidence.training.alignment import align_certificates
 
     return dataclasses.replace(data, train=align_certificates(data))
+
+
+def _with_labels(
+    foreign: Sequence[Document], originals: Sequence[Document], code_set: CodeSet
+) -> list[Document]:
+    """A translation with no labels of its own takes its original's, less their words."""
+    given = {x.id: _limited(x, set(codes_of(x)), spans=False).labels for x in originals} if foreign else {}
+    found = [
+        replace(x, labels=given.get(x.id))
+        if x.labels is None
+        else in_edition(for_system(x, code_set.system), code_set)
+        for x in foreign
+    ]
+    found = [x for x in found if x.labels is not None and (is_aligned(x) or not x.lines)]
+    if foreign and not found:
+        raise UserError(
+            Option("other_languages"), " has no document to learn from. Each needs codes, line by line in a "
+            "certificate, or the id of the document that it translates.",
+        )  # fmt: skip
+    return found
 
 
 def _limited(document: Document, kept: set[str], spans: bool) -> Document:

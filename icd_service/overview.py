@@ -6,7 +6,7 @@ import msgspec
 from sqlmodel import Session
 
 from icd_service.coders.vocabulary import vocabulary_of
-from icd_service.jobs.workforce import BULK, DISPATCHER, INTERACTIVE, processes_on
+from icd_service.jobs.workforce import BULK, DISPATCHER, INTERACTIVE, living_workers, processes_on
 from icd_service.names import counted
 from icd_service.watches.watching import list_watches
 from infra.database import run_sql
@@ -31,6 +31,9 @@ def overview(session: Session) -> dict[str, list[dict[str, Any]]]:
         "workers": [
             {"part": queue, "processes": processes_on(session, queue)}
             for queue in (BULK, INTERACTIVE, DISPATCHER)
+        ],
+        "devices": [
+            {"worker": x.name, "processes": x.processes, "device": x.device} for x in living_workers(session)
         ],
         "datasets": dataset_sizes(session),
         "coders": [dict(row) for row in run_sql(session, _CODERS).mappings()],

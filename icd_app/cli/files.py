@@ -46,6 +46,12 @@ def train(
     code_filter: opt.Filter = "all",
     no_spans: opt.NoSpans = False,
     unlabelled: opt.Unlabelled = None,
+    other_languages: Annotated[
+        list[Path] | None,
+        typer.Option(
+            metavar="CORPUS", help="Coded documents in another language, or translations. Repeatable."
+        ),
+    ] = None,
     seed: opt.Seed = 0,
     device: opt.Device = "auto",
     settings: opt.Settings = None,
@@ -65,6 +71,7 @@ def train(
             index=index or (),
             conversions=conversions,
             unlabelled=unlabelled,
+            other_languages=other_languages or (),
             dev=dev,
             dev_years=dev_years,
             context=context,

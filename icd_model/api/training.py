@@ -42,6 +42,7 @@ def train(
     index: Location | Sequence[Location] = (),
     conversions: Location | None = None,
     unlabelled: Location | None = None,
+    other_languages: Location | Sequence[Corpus] = (),
     dev: Corpus | None = None,
     dev_years: str | None = None,
     context: ContextMode = "apply",
@@ -87,13 +88,22 @@ def train(
     )
     terms = read_dictionary(Path(dictionary), options, account) if dictionary else []
     texts = read_unlabelled(Path(unlabelled), options, account) if unlabelled else []
+    foreign = [
+        document
+        for corpus in (
+            [other_languages] if isinstance(other_languages, str | os.PathLike) else other_languages
+        )
+        for document in read_split(
+            [source_of(corpus)], None, None, replace(options, language=None, labels=None), account
+        )[0]
+    ]
     indexes = [Path(index)] if isinstance(index, str | os.PathLike) else list(map(Path, index))
     code_set = read_code_table(
         table, family, options, account, indexes, Path(conversions) if conversions else None
     )
     check_options(training, has_dev=bool(held_out))
     local = rules_of(rules, code_set, training.language)
-    fitted = train_model(training, code_set, documents, held_out, terms, texts, progress)
+    fitted = train_model(training, code_set, documents, held_out, terms, texts, progress, foreign)
     trained = Model(dataclasses.replace(fitted, manifest=replace(fitted.manifest, rules=local)))
     notices = training_notices(trained.trained.code_set, training.language, documents, terms)
     if uncoded := sum(not document.is_coded for document in documents):

@@ -16,7 +16,7 @@ from icd_model.codes.spelling import System
 from icd_model.documents import Document
 from icd_model.errors import UserError
 from icd_model.models.examples import Example
-from icd_model.models.kinds import KINDS, model_class, typed_settings
+from icd_model.models.kinds import KINDS, data_for, model_class, typed_settings
 from icd_model.models.protocol import CodingModel, Loading, TrainingData
 from icd_model.models.report import Report
 from icd_model.models.thresholds import report_on
@@ -142,7 +142,9 @@ class EnsembleModel:
 
 
 def _fitted(kind: str, data: TrainingData) -> CodingModel:
-    return model_class(kind).fit(dataclasses.replace(data, held_out={}), typed_settings(kind, {}))
+    return model_class(kind).fit(
+        data_for(kind, dataclasses.replace(data, held_out={})), typed_settings(kind, {})
+    )
 
 
 def _split(data: TrainingData) -> tuple[Sequence[Document], Sequence[Document]]:

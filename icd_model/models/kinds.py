@@ -1,13 +1,14 @@
 """The kinds of model by name, imported only when used because most need torch."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pkgutil import resolve_name
 from typing import Any
 
 import msgspec
 
 from icd_model.errors import UserError
-from icd_model.models.protocol import CodingModel
+from icd_model.models.protocol import CodingModel, TrainingData
 
 KINDS = {
     "evidence": "icd_model.models.evidence.model:EvidenceModel",
@@ -28,6 +29,11 @@ def model_class(kind: str) -> type[CodingModel]:
         raise UserError(f"Unknown model {kind!r}. Use one of: {', '.join(KINDS)}.")
     found: type[CodingModel] = resolve_name(KINDS[kind])
     return found
+
+
+def data_for(kind: str, data: TrainingData) -> TrainingData:
+    """The kinds that know no language learn from foreign documents as from any others."""
+    return replace(data, train=[*data.train, *data.foreign], foreign=()) if kind in FOR_COMPARISON else data
 
 
 def gains_from_gpu(kind: str, settings: Mapping[str, Any]) -> bool:

@@ -42,6 +42,8 @@ class TrainingData:
     train: Sequence[Document] = ()
     dev: Sequence[Document] = ()
     """With all its labels, so that a code which the model cannot give counts as a miss."""
+    foreign: Sequence[Document] = ()
+    """Coded documents in other languages. One with the id of a document of `train` is its translation."""
     history: Sequence[Document] = ()
     """The certificates that have an underlying cause, with all their labels."""
     dictionary: Sequence[Term] = ()

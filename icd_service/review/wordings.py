@@ -8,7 +8,6 @@ import msgspec
 from icd_model.artifact import MANIFEST, read_manifest
 from icd_model.codes.code_set import CodeSet
 from icd_model.codes.hierarchy import Hierarchy
-from icd_model.models.kinds import typed_settings
 from icd_model.text.vocabulary.everyday import load_everyday
 from icd_service.coders.vocabulary import vocabulary_at
 from infra.settings import scratch
@@ -47,7 +46,7 @@ def coder_wordings(vocabulary_prefix: str) -> Iterator[Wording]:
 def learned_wordings(prefix: str) -> tuple[list[Wording], dict[str, float]]:
     """The terms of a stored `evidence` model, and each code's labels. Other kinds have neither."""
     # Imported here, so that the commands which never search do not wait for numba.
-    from icd_model.models.evidence.storage import load_learned
+    from icd_model.models.evidence.storage import read_terms
 
     # Of a deleted version, only the code set is left.
     if not any(bucket().objects(prefix + MANIFEST)):
@@ -57,10 +56,5 @@ def learned_wordings(prefix: str) -> tuple[list[Wording], dict[str, float]]:
         if msgspec.json.decode((folder / MANIFEST).read_bytes())["kind"] != _KIND:
             return [], {}
         bucket().download_folder(prefix, folder)
-        manifest = read_manifest(folder)
-        learned = load_learned(folder, manifest.format_version, typed_settings(_KIND, manifest.settings))
-    tables = learned.proposer.tables
-    columns = (tables.entries.code, tables.entries.is_term, tables.entries.share)
-    entries = zip(learned.entries, *(column.tolist() for column in columns), strict=True)
-    terms = [Wording(text, learned.codes[at], True, share) for text, at, is_term, share in entries if is_term]
-    return terms, dict(zip(learned.codes, tables.counts.code.tolist(), strict=False))
+        terms, labels = read_terms(folder, read_manifest(folder).format_version)
+    return [Wording(text, code, True, share) for text, code, share in terms], labels

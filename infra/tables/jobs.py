@@ -110,6 +110,7 @@ class Worker(Table, table=True):
     name: str = Field(primary_key=True)
     queue: str
     processes: int
+    device: str = "cpu"
     seen_at: datetime = created()
 
 

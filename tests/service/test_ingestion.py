@@ -19,10 +19,11 @@ pytestmark = pytest.mark.usefixtures("stack")
 
 
 def everything_stored():
-    tables = ("dataset", "document", "source", "source_document")
+    tables = ("dataset", "document", "source_document")
     # A row's xmin changes if it is so much as written again.
     rows = [query(f"SELECT count(*), sum(xmin::text::bigint) FROM {table}") for table in tables]
-    return rows, list(bucket().objects("sources/"))
+    # A source that arrives again is kept for a whole retention period again, so its row does change.
+    return rows, query("SELECT id, digest FROM source ORDER BY id"), list(bucket().objects("sources/"))
 
 
 def current(dataset):

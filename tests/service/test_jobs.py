@@ -1,8 +1,10 @@
 import json
+import shutil
 
 import httpx
 import pytest
 
+from benchmarks.invented import write_tiny_bert
 from icd_model import sample
 from icd_model.errors import UserError
 from icd_model.training import TrainOptions
@@ -10,8 +12,11 @@ from icd_service.coders.registry import find_coder
 from icd_service.coders.versions import promote
 from icd_service.errors import Conflict
 from icd_service.jobs import control, leases
+from icd_service.jobs.dispatching import jobs_by_queue, take_due
 from icd_service.jobs.status import failures
 from icd_service.jobs.submission import Order, submit_documents
+from icd_service.jobs.workforce import BULK, GPU, beat
+from icd_service.overview import overview
 from infra.database import run_sql, transaction
 from infra.settings import settings
 from infra.store import bucket
@@ -226,3 +231,33 @@ def test_a_damaged_model_fails_the_job_by_name_until_it_is_restored(stack, coder
 def test_too_many_texts_at_once_are_refused(coder):
     with pytest.raises(UserError, match="Submit a job"):
         code_now([coder], reports(101))
+
+
+@pytest.mark.parametrize("encoder", ["ngrams", "pretrained"])
+def test_a_job_equals_predict_with_each_kind_of_encoder(stack, encoder, tmp_path):
+    chosen = encoder if encoder == "ngrams" else str(write_tiny_bert(tmp_path / "bert"))
+    name = new_coder(
+        reports(60), options=TrainOptions(language="es", settings={"encoder": chosen, "folds": "2"})
+    )
+    shutil.rmtree(tmp_path / "bert", ignore_errors=True)
+    documents = reports(150, fresh("encoded"))
+    assert ended(job := submit(documents, name)).done == len(documents)
+    assert [x["codes"] for x in exported(job)] == [x["codes"] for x in predicted(live(name), documents)]
+    if encoder == "ngrams":
+        assert_only_its_batches_go_to_a_gpu(name, documents)
+
+
+def assert_only_its_batches_go_to_a_gpu(encoded, documents):
+    """In a transaction that is undone, so that the dispatcher sees neither the jobs nor the worker."""
+    plain = new_coder(reports(40))
+    with transaction() as session:
+        jobs = [
+            submit_documents(session, documents, "routed", Order([x], "test")).id for x in (encoded, plain)
+        ]
+        assert set(jobs) <= set(jobs_by_queue(session)[BULK])
+        beat(session, "gpu@elsewhere", BULK, 1, "cuda: a card")
+        routed = jobs_by_queue(session)
+        assert routed[GPU] == jobs[:1] and jobs[1] in routed[BULK]
+        assert take_due(session, GPU, jobs[:1], 0) and not take_due(session, GPU, jobs[:1], 99)
+        assert {x["device"] for x in overview(session)["devices"]} == {"cpu", "cuda: a card"}
+        session.rollback()

@@ -64,7 +64,9 @@ class AttentionModel:
             torch.manual_seed(data.seed)
             data.progress("Word vectors", 0, 1)
             unlabelled = folded_words(data.unlabelled)
-            vocabulary, vectors = pretrained_vectors([*learned.texts, *descriptions], unlabelled, settings)
+            vocabulary, vectors = pretrained_vectors(
+                [*learned.texts, *descriptions], unlabelled, settings, data.device
+            )
             data.progress("Word vectors", 1, 1)
             names = _Names(vocabulary, codes)
             network = Network(vectors, _means(descriptions, vocabulary, vectors), settings).to(data.device)

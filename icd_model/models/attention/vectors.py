@@ -14,6 +14,7 @@ from torch.nn.functional import normalize
 
 from icd_model.models.attention.settings import AttentionSettings
 from icd_model.models.attention.word2vec import read_word2vec
+from icd_model.models.encoders.pretrained import PretrainedEncoder
 
 type Text = Sequence[str]
 
@@ -29,14 +30,18 @@ _UNLABELLED_COUNT = 3
 
 
 def pretrained_vectors(
-    labelled: Sequence[Text], unlabelled: Sequence[Text], settings: AttentionSettings
+    labelled: Sequence[Text], unlabelled: Sequence[Text], settings: AttentionSettings, device: str = "cpu"
 ) -> tuple[list[str], Tensor]:
     """The vocabulary and its (words, d) vectors. `labelled` has the training texts and descriptions."""
     texts = [*labelled, *unlabelled]
     counts = Counter(word for text in texts for word in text)
     needed = {word for text in labelled for word in text}
     words = sorted(word for word, count in counts.items() if word in needed or count >= _UNLABELLED_COUNT)
-    if settings.vectors:
+    if settings.encoder != "none":
+        vectors = PretrainedEncoder(settings.encoder, "mean", device).encode(words).cpu()
+        # What all words share would make each look like every other.
+        vectors = vectors - vectors.mean(dim=0)
+    elif settings.vectors:
         given = read_word2vec(Path(settings.vectors), counts)
         lacking = [word for word in words if word not in given]
         known = normalize(torch.from_numpy(np.stack(list(given.values()))))

@@ -31,7 +31,11 @@ class EvidenceModel:
         catalogue, everyday = learned.proposer.tables.catalogue, bool(learned.proposer.is_everyday.any())
         self._rankers = {
             kind: make_ranker(
-                learned.networks.get(kind), catalogue, everyday and kind == "reports", learned.proposer.floor
+                learned.networks.get(kind),
+                catalogue,
+                everyday and kind == "reports",
+                learned.proposer.floor,
+                learned.proposer.columns,
             )
             for kind in PASSAGE_KINDS
         }

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, get_type_hints
 
@@ -99,10 +100,7 @@ def save_learned(folder: Path, learned: Learned) -> None:
 
 def load_learned(folder: Path, format_version: int, settings: EvidenceSettings, device: str) -> Learned:
     """Columns and keys are matched by name, so that new ones change nothing for a saved model."""
-    content, arrays = mapped(folder / _WORDS), mapped_arrays(folder / _ARRAYS)
-    if format_version == 1:
-        content, arrays = upgrade(content, arrays)
-    words = msgspec.json.decode(content, type=_Words)
+    words, arrays = _read(folder, format_version)
     targets = TargetCounts(arrays["tables.targets.slots"].view(SLOT), salts_of(words.keys))
     arrays.setdefault("tables.needed", np.zeros(len(arrays["tables.entries.postings"]), np.uint8))
     tables = _rebuilt("tables", Tables, {**arrays, "tables.targets": targets})
@@ -120,6 +118,24 @@ def load_learned(folder: Path, format_version: int, settings: EvidenceSettings, 
     known = _rebuilt("known", KnownWords, arrays) if "known.words" in arrays else None
     entries, context = _Entries(words.entries), LineContext.load(folder)
     return Learned(words.vocabulary, words.codes, entries, proposer, networks, context, known)
+
+
+def read_terms(folder: Path, format_version: int) -> tuple[list[tuple[str, str, float]], dict[str, float]]:
+    """Without loading the model: each term with its code and its share, and each code's labels."""
+    words, arrays = _read(folder, format_version)
+    code, is_term, share = (
+        arrays[f"tables.entries.{name}"].tolist() for name in ("code", "is_term", "share")
+    )
+    entries = zip(_Entries(words.entries), code, share, strict=True)
+    terms = [(text, words.codes[at], own) for text, at, own in compress(entries, is_term)]
+    return terms, dict(zip(words.codes, arrays["tables.counts.code"].tolist(), strict=True))
+
+
+def _read(folder: Path, format_version: int) -> tuple[_Words, dict[str, Any]]:
+    content, arrays = mapped(folder / _WORDS), mapped_arrays(folder / _ARRAYS)
+    if format_version == 1:
+        content, arrays = upgrade(content, arrays)
+    return msgspec.json.decode(content, type=_Words), arrays
 
 
 def _dense(

@@ -1,5 +1,7 @@
 """Log odds from fixed weights: those that a trained ranker starts from, and those for no labels."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from icd_model.arrays import (
@@ -66,6 +68,7 @@ _REORDERED, _REORDERED_AND_PARTED, _PARTED, _PART_OF_A_NAME = -0.3, -2.5, -1.2, 
 _ALIKE, _OTHER_WORD = 0.72, -1.5
 _LOOSELY_INDEXED = -1.8
 _CORROBORATED = 1.8
+_ENCODED_BASE, _ENCODED = -7.5, 6.0
 
 
 def match_prior(features: Matrix) -> Floats:
@@ -87,6 +90,14 @@ def untrained_prior(features: Matrix) -> Floats:
     total += _disorder(features) + _OTHER_WORD * is_other_word
     # Far below the threshold the weights are too sure, and would cut the ranking short.
     return np.asarray(np.maximum(total, (total - 2) / 2), np.float32)
+
+
+def with_encoder(logit: Floats, features: Matrix, columns: Sequence[str]) -> Floats:
+    """With no labels to say how far to trust an encoder, its codes are listed and never assigned."""
+    if "encoder.proposed" not in columns:
+        return logit
+    is_own, fit = (features[:, columns.index(f"encoder.{x}")] for x in ("proposed", "code_share_here"))
+    return np.where(is_own > 0, _ENCODED_BASE + _ENCODED * np.minimum(fit, 1), logit)
 
 
 def corroboration(competition: Matrix) -> Floats:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from icd_model.models.evidence.ranking.network import Network, forward
-from icd_model.models.evidence.ranking.prior import match_prior, untrained_prior
+from icd_model.models.evidence.ranking.prior import match_prior, untrained_prior, with_encoder
 from icd_model.models.evidence.ranking.rerankers import (
     CompetitionReranker,
     DictionaryReranker,
@@ -34,14 +34,15 @@ class Ranker:
     favours_common_codes: bool = False
     """Whether `untrained_prior` ranks. It is for reports, and relies on the everyday vocabulary."""
     floor: float = FLOOR
+    columns: Sequence[str] = ()
 
     def rank(self, query: Query, found: Candidates) -> Scored:
         if self.network:
             added = forward(self.network, found.features)
         else:
-            added = np.zeros((len(found.code), 2), np.float32)
-            if self.favours_common_codes:
-                added[:, RIGHT] = untrained_prior(found.features) - match_prior(found.features)
+            added, prior = np.zeros((len(found.code), 2), np.float32), match_prior(found.features)
+            logit = untrained_prior(found.features) if self.favours_common_codes else prior
+            added[:, RIGHT] = with_encoder(logit, found.features, self.columns) - prior
         scored = score_matches(found, added, len(self.catalogue.category), self.floor)
         for reranker in self.rerankers:
             scored = scored._replace(logit=reranker.rerank(query, scored))
@@ -49,11 +50,20 @@ class Ranker:
 
 
 def make_ranker(
-    networks: Networks | None, catalogue: Catalogue, everyday: bool = False, floor: float = FLOOR
+    networks: Networks | None,
+    catalogue: Catalogue,
+    everyday: bool = False,
+    floor: float = FLOOR,
+    columns: Sequence[str] = (),
 ) -> Ranker:
     if networks is None:
         return Ranker(
-            None, [PriorReranker(catalogue, everyday), DictionaryReranker()], catalogue, everyday, floor
+            None,
+            [PriorReranker(catalogue, everyday), DictionaryReranker()],
+            catalogue,
+            everyday,
+            floor,
+            columns,
         )
     rerankers = [CompetitionReranker(catalogue, networks.codes)] if networks.codes else []
     return Ranker(networks.matches, [*rerankers, DictionaryReranker()], catalogue, floor=floor)

@@ -51,7 +51,7 @@ def _fit(data: TrainingData, settings: EvidenceSettings, pool: Executor) -> tupl
         settings = replace(settings, neighbours=is_worthwhile)
     plan = plan_folds(data, settings)
     data.progress("Reading terms and descriptions", 1, 1)
-    mainly: PassageKind = "lines" if 2 * plan.is_line.sum() > len(plan.is_line) else "reports"
+    mainly: PassageKind = "lines" if 2 * plan.is_line[plan.tried].sum() > plan.tried.sum() else "reports"
     networks: dict[PassageKind, Networks] = {}
     screen = None
     thresholds, figures = dict.fromkeys(PASSAGE_KINDS, UNCALIBRATED), {}

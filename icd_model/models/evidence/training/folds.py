@@ -40,6 +40,8 @@ class Plan:
     """False for an invented passage, which trains the ranker and nothing else."""
     coded: Flags
     """Whether it is one of the user's own coded passages."""
+    tried: Flags
+    """False for one in another language, which the ranker does not learn from."""
     is_line: Flags
 
 
@@ -60,6 +62,14 @@ def plan_folds(data: TrainingData, settings: EvidenceSettings) -> Plan:
         origins = list(range(len(passages), len(passages) + len(data.dictionary)))
         passages += term_passages(data.dictionary, len(documents))
         texts += [fold(term.text) for term in data.dictionary]
+    # A translation goes with its original.
+    originals, own = (
+        {document.id: fold(document.text) for document in documents if data.foreign},
+        len(passages),
+    )
+    foreign = map(_with_whole_mention, passages_of(data.foreign, labelled=True))
+    passages += [passage._replace(document=len(texts) + passage.document) for passage in foreign]
+    texts += [originals.get(x.id) or fold(x.text) for x in data.foreign]
     distinct = sorted(set(texts))
     rng.shuffle(distinct)
     place = {text: number % settings.folds for number, text in enumerate(distinct)}
@@ -67,13 +77,13 @@ def plan_folds(data: TrainingData, settings: EvidenceSettings) -> Plan:
     real = len(passages)
     if invent:
         everyday = everyday_terms(data) if settings.everyday else []
-        for line, number in _invented(data, everyday, fold_of[origins[0] :], len(texts), rng):
+        for line, number in _invented(data, everyday, fold_of[origins[0] : own], len(texts), rng):
             passages.append(line)
             fold_of.append(number)
     if not invent and 0 < sum(len(passage.labels) for passage in passages) < _ENOUGH_LABELS:
         # Few labels may hold no right match of a description, and would teach that there is none.
         for code, wording in _unseen_descriptions(data, passages, rng):
-            host = rng.randrange(real)
+            host = rng.randrange(own or real)
             passages.append(with_description(passages[host], code, wording, rng))
             fold_of.append(fold_of[host])
     return Plan(
@@ -81,6 +91,7 @@ def plan_folds(data: TrainingData, settings: EvidenceSettings) -> Plan:
         fold=np.array(fold_of, np.int64),
         taught=np.arange(len(passages)) < real,
         coded=np.arange(len(passages)) < coded,
+        tried=~np.isin(np.arange(len(passages)), np.arange(own, real)),
         is_line=np.array([passage.line is not None for passage in passages], bool),
     )
 

@@ -50,7 +50,7 @@ def run_trials(plan: Plan, fit: Fit, pool: Executor, progress: Progress) -> dict
     """
     folds, ahead = np.unique(plan.fold).tolist(), deque[Future[dict[PassageKind, list[Trial]]]]()
     trials: dict[PassageKind, list[Trial]] = {
-        "lines" if is_line else "reports": [] for is_line in np.unique(plan.is_line)
+        "lines" if is_line else "reports": [] for is_line in np.unique(plan.is_line[plan.tried])
     }
     unbegun = iter(folds)
     for done in range(len(folds)):
@@ -77,7 +77,7 @@ def _fold_trials(
     corpus, trials = plan.corpus, {kind: list[Trial]() for kind in kinds}
     proposer = fit(plan.taught & (plan.fold != number))[0]
     for kind, own in trials.items():
-        held_out = np.flatnonzero((plan.fold == number) & (plan.is_line == (kind == "lines")))
+        held_out = np.flatnonzero((plan.fold == number) & plan.tried & (plan.is_line == (kind == "lines")))
         for part, query, found, _ in proposer.propose(
             corpus.passages, corpus.batch, held_out, corpus.lexicon.words
         ):
