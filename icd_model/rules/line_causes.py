@@ -22,6 +22,8 @@ _STEM = 5
 """Two words that start with as many letters alike count as one."""
 _LEARNED = 0.8
 """A guess that scores this much rests on lines that people coded."""
+_ALONE = 0.5
+"""What some of a line's words must score, without the rest, to be a further cause."""
 
 
 class LineCauses:
@@ -100,7 +102,7 @@ def add_cause(codes: list[RankedCode], alone: Sequence[RankedCode], span: Span) 
     """Gives a line's codes those that some of its words were assigned alone, keeping them best first."""
     known = {code.code[:3] for code in codes if code.assigned}
     for code in alone:
-        if code.assigned and code.code[:3] not in known:
+        if code.assigned and code.score >= _ALONE and code.code[:3] not in known:
             code.evidence = tuple(Span(x.start + span.start, x.end + span.start) for x in code.evidence)
             code.cue, code.reason = None, "a further cause on the line"
             codes[:] = [other for other in codes if other.code != code.code]

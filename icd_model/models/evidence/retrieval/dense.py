@@ -10,7 +10,7 @@ from icd_model.compiled import compiled
 from icd_model.models.encoders.protocol import Encoder
 from icd_model.models.encoders.search import Bytes, Clusters, Searcher, rounded, unit_of
 from icd_model.models.evidence.retrieval.candidates import Matches, Query, Retrieval
-from icd_model.models.evidence.retrieval.phrases import LONGEST_PHRASE, phrases_of
+from icd_model.models.evidence.retrieval.phrases import LONGEST_PHRASE, Phrases, phrases_of
 from icd_model.models.evidence.retrieval.senses import Senses
 from icd_model.models.evidence.terminology.catalogue import Catalogue
 from icd_model.models.evidence.terminology.counts import Counts
@@ -19,6 +19,7 @@ from icd_model.models.evidence.terminology.index import Index
 _NEAREST = 24
 _SHARPNESS = 20
 _LEAST_LIKENESS, _LEAST_SHARE = 0.55, 0.03
+_AROUND = ("sentence", "passage", "entry_telling", "word_telling")
 _HERE = ("entry", "entry_margin", "entry_words", "code_here", "code_share_here", "category_share_here")
 _ANYWHERE = ("code", "code_share", "code_mass", "category_share")
 
@@ -30,6 +31,8 @@ class EntryVectors(NamedTuple):
     """(vectors, a few): the entries with that wording, then -1."""
     vector: Indexes
     """For each entry, its vector or -1."""
+    telling: Bytes
+    """The direction in which the words lie that are often evidence."""
 
 
 class _Hits(NamedTuple):
@@ -44,7 +47,7 @@ class _Hits(NamedTuple):
 
 
 class DenseSearch:
-    columns = tuple(f"encoder.{name}" for name in (*_HERE, *_ANYWHERE, "proposed"))
+    columns = tuple(f"encoder.{name}" for name in (*_AROUND, *_HERE, *_ANYWHERE, "proposed"))
 
     def __init__(
         self, encoder: Encoder, vectors: EntryVectors, index: Index, catalogue: Catalogue, counts: Counts,
@@ -94,9 +97,25 @@ class DenseSearch:
                     np.maximum, of_category, share * likeness, matches.passage << 32 | self._category[code]
                 ),
             )
-            return np.column_stack((here, *anywhere, matches.reach > 0)).astype(np.float32)
+            around = self._around(query, phrases, asked, matches)
+            return np.column_stack((*around, here, *anywhere, matches.reach > 0)).astype(np.float32)
 
         return Retrieval(Matches(passage[chosen], entry, anchor, size, starts, sense), describe)
+
+    def _around(self, query: Query, phrases: Phrases, asked: Bytes, matches: Matches) -> list[Floats]:
+        """The columns _AROUND. All sums are of whole numbers, and so exact."""
+        vectors, tokens, unit = self.vectors, query.batch.tokens, unit_of(asked.shape[1])
+        vector, is_word = vectors.vector[matches.entry], phrases.size == 1
+        own = vectors.clusters.vectors[vector] * (vector >= 0)[:, None]
+        words, found = np.zeros((len(tokens.stem), asked.shape[1]), np.int8), []
+        words[phrases.first[is_word]] = asked[phrases.text[is_word]]
+        for owner in (tokens.sentence, owners_of(tokens.starts)):
+            _, first, group = np.unique(owner, return_index=True, return_inverse=True)
+            sums, near = np.add.reduceat(words, first, dtype=np.int32), group[matches.anchor]
+            lengths = np.sqrt(np.einsum("gw,gw->g", sums, sums, dtype=np.int64) + 1)
+            found.append(np.einsum("rw,rw->r", own, sums[near], dtype=np.int64) / lengths[near] / unit)
+        telling = vectors.telling.astype(np.int32)
+        return [*found, own @ telling / unit**2, words[matches.anchor] @ telling / unit**2]
 
     def _hits(self, places: Indexes, likeness: Floats) -> _Hits:
         """Each code once for a text, by its nearest wording."""

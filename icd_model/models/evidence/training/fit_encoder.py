@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from itertools import batched, pairwise
 
 import numpy as np
+import torch
+from torch.nn.functional import normalize
 
 from icd_model.arrays import Flags, Floats, Indexes, owners_of, pointers
 from icd_model.codes.spelling import System
@@ -11,7 +13,7 @@ from icd_model.models.encoders.contrastive import PAIRS, Worded, teach
 from icd_model.models.encoders.ngrams import NgramEncoder
 from icd_model.models.encoders.pretrained import PretrainedEncoder
 from icd_model.models.encoders.protocol import Encoder
-from icd_model.models.encoders.search import Bytes, cluster, rounded
+from icd_model.models.encoders.search import Bytes, cluster, rounded, unit_of
 from icd_model.models.evidence.retrieval.dense import DenseSearch, EntryVectors
 from icd_model.models.evidence.terminology.counts import Counts
 from icd_model.models.evidence.terminology.index import Index
@@ -25,6 +27,7 @@ _TWINS = 3
 """How many of the entries that share a wording are found by it."""
 _OWN = (Source.TERM, Source.DICTIONARY, Source.MINED)
 _AT_ONCE = 20_000
+_RIDGE = 3
 
 
 class EncoderFitter:
@@ -55,7 +58,7 @@ class EncoderFitter:
                 lambda done: data.progress(step, done, steps),
             )
         else:
-            every = list(dict.fromkeys(texts + self._texts(corpus.terms)))
+            every = list(dict.fromkeys(texts + self._texts(corpus.terms) + corpus.lexicon.words))
             for done, part in enumerate(batched(every, 1000)):
                 data.progress("Encoding the wordings", 1000 * done, len(every))
                 self._unchanging.update(zip(part, rounded(self._encoder.encode(part)), strict=True))
@@ -82,8 +85,25 @@ class EncoderFitter:
         )
         place = np.full(len(distinct), -1, np.int32)
         place[searched[order]] = np.arange(len(order))
-        vectors = EntryVectors(clusters, _twins(place[number], is_near, index, standing), place[number])
+        vectors = EntryVectors(
+            clusters,
+            _twins(place[number], is_near, index, standing),
+            place[number],
+            self._telling(encoder, counts),
+        )
         return DenseSearch(encoder, vectors, index, self._corpus.catalogue, counts, data.device)
+
+    def _telling(self, encoder: Encoder, counts: Counts) -> Bytes:
+        """A ridge regression of the words' log odds of being evidence, which then serves unseen words too."""
+        tokens, known = self._corpus.batch.tokens, self._corpus.lexicon.words
+        words = np.unique(tokens.word)
+        words = words[counts.coded[tokens.readings[words, 0]] != counts.coded[-1]]
+        odds = counts.coded[tokens.readings[words, 0]]
+        vectors = self._vectors(encoder, [known[word] for word in words.tolist()]).astype(np.float64)
+        width = vectors.shape[1]
+        spread = vectors.T @ vectors + _RIDGE * unit_of(width) ** 2 * np.eye(width)
+        weights = np.linalg.solve(spread, vectors.T @ (odds - odds.sum() / max(len(odds), 1)))
+        return np.asarray(rounded(normalize(torch.from_numpy(weights)[None]))[0])
 
     def _texts(self, wordings: Wordings) -> list[str]:
         """The words that each must have."""
@@ -93,10 +113,11 @@ class EncoderFitter:
         return [" ".join(words[low:high]) for low, high in pairwise(starts.tolist())]
 
     def _vectors(self, encoder: Encoder, texts: Sequence[str]) -> Bytes:
-        if encoder.can_learn:
-            return np.concatenate([rounded(encoder.encode(part)) for part in batched(texts, _AT_ONCE)])
-        mined = [text for text in texts if text not in self._unchanging]
-        known = self._unchanging | dict(zip(mined, rounded(encoder.encode(mined)), strict=True))
+        if encoder.can_learn or not texts:
+            parts = list(batched(texts, _AT_ONCE)) or [()]
+            return np.concatenate([rounded(encoder.encode(part)) for part in parts])
+        new = [text for text in texts if text not in self._unchanging]
+        known = self._unchanging | dict(zip(new, rounded(encoder.encode(new)), strict=True))
         return np.array([known[text] for text in texts])
 
 

@@ -13,11 +13,12 @@ from icd_model.models.evidence.ranking.scored import Scored, probability
 from icd_model.models.evidence.retrieval.candidates import keep
 from icd_model.models.evidence.training.corpus import Corpus
 from icd_model.models.evidence.training.gold import labels_of
-from icd_model.models.evidence.training.optimise import PARTS, Schedule, TrainingRows, fit_networks
+from icd_model.models.evidence.training.optimise import PARTS, Schedule, TrainingRows, averaged, fit_networks
 from icd_model.models.evidence.training.trials import Trial
 
 _MATCHES = Schedule(ramps=1, hidden=48, epochs=10, batch=512, dropout=0.1, decay=0.5, rate=0.01, penalty=1.0)
 _CODES = Schedule(ramps=4, hidden=48, epochs=8, batch=256, dropout=0.15, decay=1.0, rate=0.004, penalty=3.0)
+_WITH_ENCODER = _MATCHES._replace(ramps=3, epochs=6, hidden=64, penalty=0.3), _CODES._replace(penalty=1.0)
 
 
 class Outcome(NamedTuple):
@@ -36,9 +37,8 @@ def fit_ranker(
     corpus: Corpus, trials: list[Trial], seed: int, device: str
 ) -> tuple[Networks, Outcome, Ranked]:
     part = np.array([passage.document for passage in corpus.passages]) % PARTS
-    schedule = (
-        _MATCHES if corpus.settings.encoder == "none" else _MATCHES._replace(ramps=3, epochs=6, hidden=64)
-    )
+    has_encoder = corpus.settings.encoder != "none"
+    schedule, second_schedule = _WITH_ENCODER if has_encoder else (_MATCHES, _CODES)
     members = [Networks(each) for each in fit_networks(_match_rows(trials, part), schedule, seed, device)]
     if corpus.settings.competition:
         columns = [
@@ -48,13 +48,19 @@ def fit_ranker(
         passage, code, logit, inputs = map(np.concatenate, zip(*columns, strict=True))
         right = labels_of(corpus.gold, passage, code)[:, None] >= 0
         rows = TrainingRows(inputs, logit[:, None], right, np.ones(right.shape), part[passage])
-        second = fit_networks(rows, _CODES, seed, device)
+        second = fit_networks(rows, second_schedule, seed, device)
         members = [own._replace(codes=each) for own, each in zip(members, second, strict=True)]
     ranked = list(_out_of_fold(corpus, trials, part, members))
     finished = [(passage, code, scored.logit) for passage, code, scored, _ in ranked]
     passage, code, logit = map(np.concatenate, zip(*finished, strict=True))
     outcome = Outcome(passage, code, probability(logit), labels_of(corpus.gold, passage, code) >= 0)
-    return members[-1], outcome, [(trial, scored) for _, _, scored, trial in ranked]
+    # Beside an encoder's cost, that of asking every member is small.
+    mean = (averaged(own) for own in zip(*members, strict=True) if own[0])
+    return (
+        Networks(*mean) if has_encoder else members[-1],
+        outcome,
+        [(trial, scored) for _, _, scored, trial in ranked],
+    )
 
 
 def _out_of_fold(

@@ -1,12 +1,13 @@
 """Gradient descent for the ranker's networks."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 import torch
+from scipy.linalg import block_diag
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -127,6 +128,15 @@ def fit_networks(data: TrainingRows, schedule: Schedule, seed: int, device: str)
         if step % 50 == 49 or step == steps - 1:
             _drop_vanishing_weights(network)
     return [network.finished(member, ramps, centre) for member in range(count)]
+
+
+def averaged(members: Sequence[Network]) -> Network:
+    """One wide network that gives the mean of their outputs."""
+    ramps, first, unit, first_bias, second, second_bias, third, third_bias = zip(*members, strict=True)
+    return Network(
+        ramps[0], np.hstack(first), np.hstack(unit), np.hstack(first_bias), block_diag(*second),
+        np.hstack(second_bias), np.vstack(third) / len(members), np.mean(third_bias, axis=0),
+    )  # fmt: skip
 
 
 def _ramps(sample: Matrix, most: int) -> Ramps:
