@@ -16,7 +16,7 @@ from benchmarks.paper import TABLES
 from icd_model.artifact import TrainedModel
 from icd_model.codes.spelling import System
 from icd_model.coding import Predictor
-from icd_model.documents import Document, Term, without_line_codes
+from icd_model.documents import Document, Label, Line, Term, without_line_codes
 from icd_model.formats.detect import read_documents
 from icd_model.formats.options import ReadOptions
 from icd_model.formats.terminology.code_tables import read_code_table
@@ -44,10 +44,11 @@ def trained_on(
     train: Sequence[Document] = (),
     terms: Sequence[Term] = (),
     indexes: Sequence[Path] = (),
+    foreign: Sequence[Document] = (),
 ) -> TrainedModel:
     started = time.process_time()
     code_set = read_code_table(str(table), system, ReadOptions(language=options.language), indexes=indexes)
-    trained = train_model(options, code_set, train, dictionary=terms)
+    trained = train_model(options, code_set, train, dictionary=terms, foreign=foreign)
     figures = ", ".join(f"{name} {value:.3f}" for name, value in trained.manifest.report.figures.items())
     print(f"  {time.process_time() - started:.0f} CPU seconds; out of fold: {figures or 'no figures'}")
     return trained
@@ -89,13 +90,21 @@ def indexes_in(data: Path, system: System) -> list[Path]:
     return [data / "official" / name for name in _INDEXES[system]]
 
 
-def codiesp(data: Path, indexed: bool = False) -> None:
+def _options(language: str, encoder: str) -> TrainOptions:
+    return TrainOptions(language=language, settings={"encoder": encoder})
+
+
+def codiesp(data: Path, indexed: bool = False, encoder: str = "none", translated: bool = False) -> None:
     folder, tallies = data / "codiesp", []
+    foreign = read(folder / "train" / "text_files_en", "en") if translated else []
     train, dev = read(folder / "train", "es"), read(folder / "dev", "es")
     for system, table in TABLES.items():
         indexes = indexes_in(data, system) if indexed else []
-        trained = trained_on(folder / table, system, TrainOptions(language="es"), train, indexes=indexes)
-        coded = code(trained, dev)
+        trained = trained_on(folder / table, system, _options("es", encoder), train, (), indexes, foreign)
+        started, coded = time.process_time(), code(trained, dev)
+        rate, gold = len(dev) / (time.process_time() - started), sum(len(codes_of(x)) for x, _ in coded)
+        listed = sum(len(codes_of(x) & {y.code for y in result.codes}) for x, result in coded)
+        print(f"  {rate:.0f} cases a second; share of gold listed: {listed / gold:.3f}")
         tallies += show(f"CodiEsp {system}", coded, "map", "f1")
         show_acceptance(trained, coded)
     show_tallies("CodiEsp-X", tallies, "evidence_f1")
@@ -122,11 +131,11 @@ def english(data: Path, indexed: bool = False) -> None:
     show("CodiEsp cm in English, from the table alone", code(trained, dev), "map", "f1")
 
 
-def russian(data: Path) -> None:
+def russian(data: Path, encoder: str = "none") -> None:
     folder = data / "short-texts" / "ru"
     train, dev = read(folder / "train.csv", "ru"), read(folder / "dev.csv", "ru")
     for title, arranged in (("aligned", list), ("raw", regrouped)):
-        trained = trained_on(folder / "codes.tsv", System.WHO, TrainOptions(language="ru"), arranged(train))
+        trained = trained_on(folder / "codes.tsv", System.WHO, _options("ru", encoder), arranged(train))
         show(f"ru, {title}", code(trained, arranged(dev)), "precision", "recall", "f1")
 
 
@@ -138,14 +147,32 @@ def peru(data: Path) -> None:
     show("Peru", code(trained, read(folder / "dev.csv", "es")), "precision", "recall", "f1")
 
 
-def french(data: Path) -> None:
-    folder, options = data / "short-texts" / "fr", TrainOptions(language="fr")
+def french(data: Path, encoder: str = "none") -> None:
+    folder, options = data / "short-texts" / "fr", _options("fr", encoder)
     terms = read_dictionary(folder / "dictionary.csv", ReadOptions(language="fr"))
     trained = trained_on(folder / "codes.tsv", System.WHO, options, terms=terms)
     show("fr", code(trained, read(folder / "dev.csv", "fr")), "first_code_accuracy", "f1")
     terms, certificate = french_example(terms)
     trained = trained_on(folder / "codes.tsv", System.WHO, options, terms=terms)
     show("The French example certificate", code(trained, [certificate]), "precision", "recall")
+
+
+def together(data: Path) -> None:
+    """The Russian lines and the French terms, each as the other's foreign corpus."""
+    ru, fr = data / "short-texts" / "ru", data / "short-texts" / "fr"
+    terms, lines = (
+        read_dictionary(fr / "dictionary.csv", ReadOptions(language="fr")),
+        read(ru / "train.csv", "ru"),
+    )
+    as_lines = [
+        Document(f"fr-{n}", x.text, (Line(1, x.text),), labels=tuple(Label(y, line=1) for y in x.codes))
+        for n, x in enumerate(terms)
+    ]
+    trained = trained_on(ru / "codes.tsv", System.WHO, TrainOptions(language="ru"), lines, foreign=as_lines)
+    show("ru, with fr", code(trained, read(ru / "dev.csv", "ru")), "f1")
+    show("fr, by the same model", code(trained, read(fr / "dev.csv", "fr")), "first_code_accuracy")
+    trained = trained_on(fr / "codes.tsv", System.WHO, TrainOptions(language="fr"), (), terms, foreign=lines)
+    show("fr, with ru", code(trained, read(fr / "dev.csv", "fr")), "first_code_accuracy")
 
 
 def hungarian(data: Path) -> None:
@@ -163,6 +190,11 @@ ROWS: dict[str, Callable[[Path], None]] = {
     "peru": peru,
     "fr": french,
     "hu": hungarian,
+    "encoder": partial(codiesp, indexed=True, encoder="ngrams"),
+    "ru-encoder": partial(russian, encoder="ngrams"),
+    "fr-encoder": partial(french, encoder="ngrams"),
+    "translated": partial(codiesp, translated=True),
+    "together": together,
 }
 
 if __name__ == "__main__":
