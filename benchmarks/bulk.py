@@ -124,7 +124,7 @@ def measure(load: Load, size: int, model: Path) -> dict[str, str]:
         "Batches": f"{batches:,}",
         **{f"CPU ms a batch: {name}": f"{cost:.1f}" for name, cost in each.items()},
         "Worker cores that one Postgres core feeds": f"{each['worker'] / each['postgres']:.0f}",
-        **{f"Peak MB: {name}": str(peak) for name, peak in usage.megabytes.items()},
+        **{f"Unshared MB: {name}": str(peak) for name, peak in usage.megabytes.items()},
     }
 
 

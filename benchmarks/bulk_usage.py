@@ -22,14 +22,14 @@ def run_measured(command: Sequence[str]) -> tuple[float, int]:
         while process.poll() is None:
             with suppress(psutil.NoSuchProcess):
                 peak = max(peak, process.memory_info().rss)
-            time.sleep(0.1)
+            time.sleep(0.01)
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, command)
     return time.monotonic() - started, peak // _MEGABYTE
 
 
 class Usage:
-    """Each program's CPU seconds during a block, with its children's, and its largest process's memory."""
+    """Each program's CPU seconds in a block, with its children's, and the most that one process has unshared."""
 
     def __init__(self) -> None:
         plan = read_plan()
@@ -39,6 +39,8 @@ class Usage:
         self._sampler = Thread(target=self._sample)
         self.seconds: dict[str, float] = {}
         self.megabytes = dict.fromkeys(self._programs, 0)
+        self.together = 0
+        """The megabytes of all the processes, counting once what they share."""
 
     def __enter__(self) -> Self:
         self.seconds = {name: -_cpu_seconds(program) for name, program in self._programs.items()}
@@ -53,13 +55,14 @@ class Usage:
 
     def _sample(self) -> None:
         while True:
+            together = 0
             for name, program in self._programs.items():
                 for process in (program, *program.children()):
                     with suppress(psutil.NoSuchProcess):
-                        memory = process.memory_info()
-                        # Each Postgres process would else be charged with the whole fixed buffer pool.
-                        own = memory.rss - (memory.shared if name == "postgres" else 0)
+                        memory = process.memory_full_info()
+                        own, together = memory.uss, together + memory.pss
                         self.megabytes[name] = max(self.megabytes[name], own // _MEGABYTE)
+            self.together = max(self.together, together // _MEGABYTE)
             if self._ended.wait(3):
                 return
 

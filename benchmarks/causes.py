@@ -58,7 +58,7 @@ def show_speed(model: icd_model.Model, source: Path, out: Path) -> None:
     results, selection = model.code(documents), Selection(model.trained.selector, model.trained.code_set, "")
     select_by_steps.cache_clear()
     started = time.process_time()
-    for batch in batched(zip(documents, results, strict=True), 1024):
+    for batch in batched(zip(documents, results, strict=True), 4096):
         selection.select([document for document, _ in batch], [result for _, result in batch])
     print(f"selecting: {len(documents) / (time.process_time() - started):,.0f} certificates a second")
     started = time.process_time()

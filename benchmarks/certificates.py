@@ -67,8 +67,8 @@ def main(folder: Path, lines: int) -> None:
         model = Path(scratch, "model")
         seconds, megabytes = alone(train, folder, terms[len(terms) // 10 :], lines, model)
         print(f"training on {lines} lines: {seconds:.0f} s, peak memory {megabytes:.0f} MB")
-        loading, rate, _ = alone(coding_rate, model, list(generate(terms, _CODED, seed=1)))
-        print(f"loading: {loading:.1f} s; {_CODED} distinct lines: {rate * _LINES_EACH:.0f} a second")
+        rate = alone(coding_rate, model, list(generate(terms, _CODED, seed=1)))
+        print(f"{_CODED} distinct lines: {rate * _LINES_EACH:.0f} a second")
 
 
 if __name__ == "__main__":

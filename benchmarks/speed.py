@@ -1,6 +1,6 @@
 """Times `evidence` beside IAMsystem on CodiEsp's background cases, each on one core.
 
-Usage: python -m benchmarks.speed CODIESP [--scaling]
+Usage: python -m benchmarks.speed DATA [--scaling]
 """
 
 import argparse
@@ -10,29 +10,28 @@ import re
 import tempfile
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+from statistics import median
 from typing import Any
 
+import msgspec
 import psutil
 
-from icd_model.artifact import load_model, save_model
+import icd_model
+from benchmarks.accuracy import indexes_in
 from icd_model.codes.spelling import System
-from icd_model.coding import Predictor
 from icd_model.documents import Document
-from icd_model.formats.detect import read_documents
-from icd_model.formats.options import ReadOptions
-from icd_model.formats.terminology.code_tables import read_code_table
 from icd_model.labels import for_system
 from icd_model.models.devices import limit_threads
-from icd_model.training import TrainOptions, train_model
 
-_SPANISH = ReadOptions(language="es")
+_ROUNDS = 3
 
 
 def alone[T](function: Callable[..., T], *arguments: Any) -> T:
     """Runs in a new process, so that nothing imported, remembered or allocated before helps or counts."""
-    with multiprocessing.get_context("spawn").Pool(1) as pool:
-        return pool.apply(function, arguments)
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
 
 
 def peak_megabytes() -> float:
@@ -41,18 +40,28 @@ def peak_megabytes() -> float:
     return int(peak[1]) / 1000 if peak else float(psutil.Process().memory_info().rss / 1e6)
 
 
-def coding_rate(folder: Path, documents: Sequence[Document]) -> tuple[float, float, float]:
-    """Seconds to import, load and code a first text; documents a second with context on; peak megabytes."""
-    started = time.perf_counter()
+def started(folder: Path) -> icd_model.Model:
+    model = icd_model.load(folder, device="cpu")
+    model.code(["Fiebre y tossss."])
+    return model
+
+
+def coding_rate(folder: Path, documents: Sequence[Document]) -> float:
+    """Documents a CPU second, in memory, after start-up."""
     limit_threads(1)
-    predictor = Predictor(load_model(folder, "cpu"))
-    predictor.code([Document("first", "Fiebre y tos.")])
-    loaded = time.perf_counter()
-    count = sum(1 for _ in predictor.stream(documents))
-    return loaded - started, count / (time.perf_counter() - loaded), peak_megabytes()
+    model, start = started(folder), time.process_time()
+    return sum(1 for _ in model.stream(documents)) / (time.process_time() - start)
+
+
+def file_rate(folder: Path, source: Path, threads: int = 1) -> tuple[float, float]:
+    """Documents a second from files to a file, after start-up, and the peak megabytes."""
+    model, start = started(folder), time.perf_counter()
+    count = icd_model.predict(model, source, folder.with_name("run.jsonl"), threads=threads).documents
+    return count / (time.perf_counter() - start), peak_megabytes()
 
 
 def iamsystem_rate(train: Sequence[Document], documents: Sequence[Document]) -> float:
+    """It is spared reading and writing."""
     from iamsystem import Entity, Matcher
 
     terms = {
@@ -62,18 +71,19 @@ def iamsystem_rate(train: Sequence[Document], documents: Sequence[Document]) -> 
         for mention in label.mentions
     }
     matcher = Matcher.build(keywords=[Entity(*term) for term in sorted(terms)])
-    started = time.perf_counter()
+    start = time.perf_counter()
     for document in documents:
         matcher.annot_text(document.text)
-    return len(documents) / (time.perf_counter() - started)
+    return len(documents) / (time.perf_counter() - start)
 
 
-def training_seconds(corpus: Path, train: Sequence[Document], folder: Path) -> float:
-    started = time.perf_counter()
-    limit_threads(1)
-    code_set = read_code_table(str(corpus / "codiesp-D_codes.tsv"), System.CM, _SPANISH)
-    save_model(train_model(TrainOptions(language="es", device="cpu"), code_set, train), folder)
-    return time.perf_counter() - started
+def training_seconds(
+    corpus: Path, train: list[Document], folder: Path, indexes: Sequence[Path] = (), threads: int = 1
+) -> float:
+    start, table = time.perf_counter(), corpus / "codiesp-D_codes.tsv"
+    limit_threads(threads)
+    icd_model.train(train, codes=table, system="cm", language="es", index=indexes, device="cpu").save(folder)
+    return time.perf_counter() - start
 
 
 def lengthened(train: Sequence[Document], background: Sequence[Document], times: int) -> list[Document]:
@@ -90,34 +100,45 @@ def lengthened(train: Sequence[Document], background: Sequence[Document], times:
     ]
 
 
-def main(corpus: Path, scaling: bool) -> None:
-    train = list(read_documents(corpus / "train", _SPANISH))
-    background = list(read_documents(corpus / "background" / "text_files", _SPANISH))
+def show_scaling(corpus: Path, train: list[Document], background: list[Document], model: Path) -> None:
+    many = model.with_name("many.jsonl")
+    records = ({"id": f"{x.id}-{copy}", "text": x.text} for copy in range(10) for x in background)
+    many.write_bytes(msgspec.json.Encoder().encode_lines(records))
+    one, two = (alone(file_rate, model, many, threads)[0] for threads in (1, 2))
+    print(f"the cases ten times over: {one:.0f} a second on one core, {two / one:.2f} times that on two")
+    texts = [document.text for document in background]
+    short, long = (
+        alone(coding_rate, model, [Document(str(n), "\n".join(texts[n * size :][:size])) for n in range(25)])
+        for size in (10, 100)
+    )
+    print(f"a document ten times as long: {short / long:.1f} times the time")
+    print(f"training on two cores: {alone(training_seconds, corpus, train, model, (), 2):.0f} s")
+    more = alone(training_seconds, corpus, lengthened(train, background, 10), model)
+    print(f"training on ten times the cases: {more:.0f} s")
+
+
+def main(data: Path, scaling: bool) -> None:
+    corpus, files = data / "codiesp", data / "codiesp" / "background" / "text_files"
+    train, background = (list(icd_model.read(path, language="es")) for path in (corpus / "train", files))
     with tempfile.TemporaryDirectory() as scratch:
         model = Path(scratch, "model")
-        seconds = alone(training_seconds, corpus, train, model)
-        print(f"training on {len(train)} cases: {seconds:.0f} s")
-        loading, rate, megabytes = alone(coding_rate, model, background)
-        peer = alone(iamsystem_rate, train, background)
-        print(f"importing torch, loading and a first text: {loading:.1f} s; peak memory: {megabytes:.0f} MB")
-        print(f"cases a second: evidence {rate:.0f}, IAMsystem {peer:.0f}: {rate / peer:.2f} times")
-        if scaling:
-            texts = [document.text for document in background]
-            short, long = (
-                alone(
-                    coding_rate,
-                    model,
-                    [Document(str(n), "\n".join(texts[n * size :][:size])) for n in range(25)],
-                )[1]
-                for size in (10, 100)
+        for title, indexes in (("With the index", indexes_in(data, System.CM)), ("Default", [])):
+            seconds = alone(training_seconds, corpus, train, model, indexes)
+            rounds = [
+                (*alone(file_rate, model, files), alone(iamsystem_rate, train, background))
+                for _ in range(_ROUNDS)
+            ]
+            rate, megabytes, peer = map(median, zip(*rounds, strict=True))
+            print(
+                f"{title}: trains in {seconds:.0f} s; {rate:.0f} cases a second in {megabytes:.0f} MB; "
+                f"IAMsystem {peer:.0f}: {rate / peer:.2f} times"
             )
-            print(f"a document ten times as long: {short / long:.1f} times the time")
-            more = alone(training_seconds, corpus, lengthened(train, background, 10), model)
-            print(f"ten times the training cases: {more:.0f} s, {more / seconds:.1f} times the time")
+        if scaling:
+            show_scaling(corpus, train, background, model)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpus", type=Path)
-    parser.add_argument("--scaling", action="store_true", help="also try longer documents and more training")
+    parser.add_argument("data", type=Path, help="holds the folders codiesp and official")
+    parser.add_argument("--scaling", action="store_true", help="also try two cores, and larger inputs")
     main(**vars(parser.parse_args()))

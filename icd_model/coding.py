@@ -1,8 +1,10 @@
 """From documents to result records: the one path that files and workers share."""
 
 import copy
+import gc
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from math import prod
 from typing import Self
@@ -39,6 +41,18 @@ _A_LINE = 100
 """The characters that a passage counts for besides its own."""
 
 
+@contextmanager
+def _no_collections() -> Iterator[None]:
+    """A batch makes many small objects and no cycles, so looking for garbage meanwhile only takes time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
 class Predictor:
     """A model, ready to code. Making one has a cost, so keep it between batches."""
 
@@ -64,6 +78,7 @@ class Predictor:
         other._rules = LocalRules((*self.trained.manifest.rules, *rules), self.trained.code_set)
         return other
 
+    @_no_collections()
     def code(
         self,
         documents: Sequence[Document],

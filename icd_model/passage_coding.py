@@ -52,21 +52,23 @@ class PassageCoder:
         ranked = self._model.predict(analysis, max(top, DEPTH))
         own = [_assigned(codes) for codes in ranked]
         ranked = [self._decided(analysis, n, codes, context, guidelines) for n, codes in enumerate(ranked)]
-        manifest = self._manifest
-        if self._lines and manifest.certificates.several_a_line and manifest.kind not in FOR_COMPARISON:
-            self._add_causes(self._lines, passages, ranked, context)
+        manifest, uncoded = (
+            self._manifest,
+            [self._uncoded(*pair) for pair in zip(passages, ranked, strict=True)],
+        )
+        if manifest.certificates.several_a_line and manifest.kind not in FOR_COMPARISON:
+            for number in self._add_causes(passages, ranked, uncoded, context):
+                uncoded[number] = self._uncoded(passages[number], ranked[number])
         found = []
         for number, (passage, codes) in enumerate(zip(passages, ranked, strict=True)):
             most = 1.0 if _assigned(codes) == own[number] else _UNMEASURED
             if rules:
                 codes = rules.apply(analysis, number, codes, context == "apply")
-            coded = CodedPassage(codes, self._chance(passage, codes, most))
+                uncoded[number] = self._uncoded(passage, codes, rules.ignored(analysis, number))
+            coded = CodedPassage(codes, self._chance(passage, codes, most), uncoded[number])
             if passage.line is not None:
                 for code in codes:
                     code.line = passage.line
-                if self._lines:
-                    ignored = rules.ignored(analysis, number) if rules else ()
-                    coded.uncoded = self._lines.unexplained(passage.text, codes, ignored)
             if top < DEPTH:
                 least = self._manifest.report.of(passage.kind).assigned
                 coded.codes = [
@@ -94,30 +96,39 @@ class PassageCoder:
             self._lines.abstain(passage.text, codes)
         return codes
 
+    def _uncoded(
+        self, passage: Passage, codes: Sequence[RankedCode], ignored: Sequence[Span] = ()
+    ) -> list[Span]:
+        return (
+            self._lines.unexplained(passage.text, codes, ignored)
+            if self._lines and passage.line is not None
+            else []
+        )
+
     def _add_causes(
         self,
-        lines: LineCauses,
         passages: Sequence[Passage],
         ranked: Sequence[list[RankedCode]],
+        uncoded: Sequence[list[Span]],
         context: ContextMode,
-    ) -> None:
-        """Codes alone the words of each line that no code explains."""
+    ) -> set[int]:
+        """Codes alone the words of each line that no code explains, and gives the lines that were tried."""
         parts = [
-            (line, codes, span)
-            for line, codes in zip(passages, ranked, strict=True)
-            if line.line is not None
-            for span in lines.unexplained(line.text, codes)
-            if is_apart(line.text, span, codes)
+            (at, x)
+            for at, own in enumerate(uncoded)
+            for x in own
+            if is_apart(passages[at].text, x, ranked[at])
         ]
         if parts:
             alone = [
-                x._replace(document=n, text=x.text[span.start : span.end])
-                for n, (x, _, span) in enumerate(parts)
+                passages[at]._replace(document=n, text=passages[at].text[span.start : span.end])
+                for n, (at, span) in enumerate(parts)
             ]
             analysis = analyse(alone, self._cues)
             for number, found in enumerate(self._model.predict(analysis, 0)):
-                _, codes, span = parts[number]
-                add_cause(codes, self._decided(analysis, number, found, context, None), span)
+                at, span = parts[number]
+                add_cause(ranked[at], self._decided(analysis, number, found, context, None), span)
+        return {at for at, _ in parts}
 
     def _chance(self, passage: Passage, codes: Sequence[RankedCode], most: float) -> float | None:
         if passage.line is not None and not passage.text.strip():

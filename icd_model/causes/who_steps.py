@@ -12,9 +12,10 @@ from itertools import groupby
 from typing import NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from icd_model.causes.chain import PART_II, Choice, Condition
-from icd_model.rules.checks.ranges import covers
+from icd_model.rules.checks.ranges import covers, letters_of
 
 
 class _Linkage(msgspec.Struct, frozen=True):
@@ -96,7 +97,7 @@ def _next_step(code: str, codes: Sequence[str]) -> Choice | None:
 
 @lru_cache(maxsize=50_000)
 def _facts(code: str) -> _Facts:
-    tables = _tables()
+    tables = _tables_for(code[0])
 
     def fits(listed: str) -> bool:
         return covers(_ranges(listed), code)
@@ -107,6 +108,23 @@ def _facts(code: str) -> _Facts:
         tuple(_ranges(causes) for own, causes in tables.obviously_due_to.items() if fits(own)),
         tuple((_ranges(x.other), x.gives) for x in tables.linkages if fits(x.code)),
         next((other for own, other in tables.stand_ins.items() if fits(own)), None),
+    )
+
+
+@cache
+def _tables_for(letter: str) -> _Tables:
+    """Only the rows that can hold a code with that letter."""
+
+    def fitting(rows: dict[str, str]) -> dict[str, str]:
+        return {own: value for own, value in rows.items() if letter in letters_of(_ranges(own))}
+
+    tables = _tables()
+    return replace(
+        tables,
+        due_only_to=fitting(tables.due_only_to),
+        obviously_due_to=fitting(tables.obviously_due_to),
+        linkages=[x for x in tables.linkages if letter in letters_of(_ranges(x.code))],
+        stand_ins=fitting(tables.stand_ins),
     )
 
 

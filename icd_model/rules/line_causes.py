@@ -34,7 +34,7 @@ class LineCauses:
         self._function_words = set(load_language(language).function_words.split())
         self._qualifier = re.compile("|".join(fold(listed.get(language, "(?!)")).split()))
         self._abbreviations = {fold(x): words for x, words in load_everyday(language).abbreviations.items()}
-        self._names_nothing = lru_cache(maxsize=50_000)(self._is_empty)
+        self._is_idle = lru_cache(maxsize=50_000)(self._names_nothing)
 
     def abstain(self, text: str, codes: Sequence[RankedCode]) -> None:
         """Unassigns a code that rests only on a few letters which none of its wordings has."""
@@ -53,17 +53,21 @@ class LineCauses:
             own for code in explaining for span in code.evidence for own in self._named(text, span, code)
         ]
         covered += [*ignored, *(code.cue for code in explaining if code.cue)]
-        if any(span.end - span.start == len(text) for span in covered):
+        left = list(text)
+        for span in covered:
+            left[span.start : span.end] = " " * (span.end - span.start)
+        rest = "".join(left)
+        if all(map(self._is_idle, _WORD.findall(rest))):
             return []
         stems = set().union(
             *(_stems(wording) for x in explaining for wording in (x.description, x.term or ""))
         )
         found = []
         for words in _phrases(text, 0, len(text)):
-            is_coded = [any(x.start < word.end() and word.start() < x.end for x in covered) for word in words]
+            is_coded = [rest[word.start() : word.end()] != word[0] for word in words]
             for explained, run in groupby(zip(is_coded, words, strict=True), lambda pair: pair[0]):
                 own = [] if explained else [word for _, word in run if not self._is_link(word[0])]
-                named = (fold(word[0])[:_STEM] for word in own if not self._names_nothing(word[0]))
+                named = (fold(word[0])[:_STEM] for word in own if not self._is_idle(word[0]))
                 if any(not any(is_coded) or stem not in stems for stem in named):
                     found.append(Span(own[0].start(), own[-1].end()))
         return found
@@ -87,8 +91,13 @@ class LineCauses:
     def _is_link(self, word: str) -> bool:
         return fold(word) in self._function_words
 
-    def _is_empty(self, word: str) -> bool:
-        return len(word) < 2 or word[0].isdigit() or self._qualifier.fullmatch(fold(word)) is not None
+    def _names_nothing(self, word: str) -> bool:
+        return (
+            len(word) < 2
+            or word[0].isdigit()
+            or self._is_link(word)
+            or bool(self._qualifier.fullmatch(fold(word)))
+        )
 
 
 def is_apart(text: str, span: Span, codes: Sequence[RankedCode]) -> bool:

@@ -87,7 +87,7 @@ def test_screening_drops_matches_and_keeps_the_codes_and_a_users_terms(monkeypat
         for x in ({"screening": False}, {})
     )
     needed, notes = screened.trained.model._learned.proposer.tables.needed, invented.notes(known, 40, 12, 1)
-    assert needed.mean() > 30
+    assert needed[0].mean() > 30
     before, after = (
         icd_model.score(notes, x.code(notes, context="ignore")).metrics["f1"].value for x in (whole, screened)
     )

@@ -102,7 +102,7 @@ def load_learned(folder: Path, format_version: int, settings: EvidenceSettings, 
     """Columns and keys are matched by name, so that new ones change nothing for a saved model."""
     words, arrays = _read(folder, format_version)
     targets = TargetCounts(arrays["tables.targets.slots"].view(SLOT), salts_of(words.keys))
-    arrays.setdefault("tables.needed", np.zeros(len(arrays["tables.entries.postings"]), np.uint8))
+    arrays.setdefault("tables.needed", np.zeros((2, len(arrays["tables.entries.postings"])), np.uint8))
     tables = _rebuilt("tables", Tables, {**arrays, "tables.targets": targets})
     read = {name for own in words.columns.values() for saved in own.values() for name in saved}
     settings = replace(settings, neighbours=not read.isdisjoint(Neighbours.columns))

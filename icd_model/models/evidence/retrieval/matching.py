@@ -78,9 +78,10 @@ class Matcher:
         least = np.interp(self.counts.coded[tokens.stem], (-3.5, -0.5), bounds)
         least[np.repeat(lengths <= _SHORT, lengths)] = effort.least_if_short
         least[repetitions(query.batch)] = np.inf
-        widths = effort.width, effort.width_if_short
+        widths, is_short = (effort.width, effort.width_if_short), lengths <= _SHORT
+        is_line = np.array([passage.line is not None for passage in query.passages], np.int64)
         return Retrieval(
-            _find_matches(tokens, query.senses, self.index, self.needed, least, lengths <= _SHORT, widths)
+            _find_matches(tokens, query.senses, self.index, self.needed, least, is_short, is_line, widths)
         )
 
 
@@ -108,14 +109,9 @@ def closeness(distance: int, same_sentence: bool, same_clause: bool) -> float:
 
 @compiled
 def _find_matches(
-    tokens: StemmedTokens,
-    senses: Senses,
-    index: Index,
-    needed: Needs,
-    least: Floats,
-    short: Flags,
-    widths: tuple[int, int],
-) -> Matches:
+    tokens: StemmedTokens, senses: Senses, index: Index, needed: Needs, least: Floats, short: Flags,
+    is_line: Integers, widths: tuple[int, int],
+) -> Matches:  # fmt: skip
     """The best few terms and descriptions at each token, of those with its `least` coverage."""
     shape = (2, len(index.tiers) + 1)
     window = _Window(
@@ -152,19 +148,15 @@ def _find_matches(
                     supplied = np.concatenate((supplied, np.empty_like(supplied)))
                 width = widths[1] if short[passage] else 2 if least[anchor] > _PICKY else widths[0]
                 place = (passage, anchor, min(last, anchor + _TERM_REACH + 1))
-                _shortlist(
-                    tokens,
-                    senses,
-                    index,
-                    needed,
-                    window,
-                    place,
-                    least[anchor],
-                    short[passage],
-                    width,
-                    best,
-                    merit,
+                # A short report is not screened, since training sees few of them.
+                own, scale = (
+                    needed[is_line[passage]],
+                    (is_line[passage] or not short[passage]) / FULL_COVERAGE,
                 )
+                _shortlist(
+                    tokens, senses, index, own, np.float32(scale), window, place, least[anchor],
+                    short[passage], width, best, merit,
+                )  # fmt: skip
                 count = _record(tokens, senses, index, window, place, best, latest, found, supplied, count)
     columns = found[: count + 1].T.copy()
     passages, entries, anchors = columns[_PASSAGE, :count], columns[_ENTRY, :count], columns[_ANCHOR, :count]
@@ -180,7 +172,7 @@ def _find_matches(
 
 @inlined
 def _shortlist(
-    tokens: StemmedTokens, senses: Senses, index: Index, needed: Needs, window: _Window,
+    tokens: StemmedTokens, senses: Senses, index: Index, needed: Needs, scale: np.float32, window: _Window,
     place: tuple[int, int, int], least: float, short: bool, width: int, best: Indexes, merit: Floats,
 ) -> None:  # fmt: skip
     _, anchor, stop = place
@@ -189,7 +181,6 @@ def _shortlist(
             best[row, rank], merit[row, rank] = -1, 0
         best[row, width] = -1
     floor, last = np.float32(least), np.uint64(width - 1)
-    scale = np.float32(0 if short else 1 / FULL_COVERAGE)
     for sense in range(senses.starts[anchor], senses.starts[anchor + 1]):
         stem, weakness = senses.stem[sense], np.float32(1) - senses.strength[sense]
         end = index.lists[stem + 1] if short else index.tiers[stem, REMOTE]

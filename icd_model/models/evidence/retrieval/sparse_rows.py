@@ -21,18 +21,21 @@ def multiply(left: SparseRows, right: SparseRows, width: int, summed: bool) -> S
     for row in left.column:
         most += right.starts[row + 1] - right.starts[row]
     starts, column, value = np.zeros_like(left.starts), np.empty(most, np.int32), np.empty(most, np.float32)
-    cells, count = np.zeros(width, np.float32), 0
+    cells, count = np.zeros(width, np.float32), np.uint64(0)
     for row in range(len(starts) - 1):
+        first = count
         for item in range(left.starts[row], left.starts[row + 1]):
-            for other in range(right.starts[left.column[item]], right.starts[left.column[item] + 1]):
-                at, term = right.column[other], left.value[item] * right.value[other] + 1e-12
-                column[count] = at
-                count += cells[at] == 0
-                cells[at] = cells[at] + term if summed else max(cells[at], term)
+            inner, factor = left.column[item], np.float32(left.value[item])
+            for other in range(np.uint64(right.starts[inner]), np.uint64(right.starts[inner + 1])):
+                at, term = np.uint32(right.column[other]), factor * right.value[other] + np.float32(1e-12)
+                column[count], cell = at, cells[at]
+                count += np.uint64(cell == 0)
+                cells[at] = cell + term if summed else max(cell, term)
         starts[row + 1] = count
-        for item in range(starts[row], count):
-            value[item], cells[column[item]] = cells[column[item]], 0
-    return SparseRows(starts, column[:count], value[:count])
+        for item in range(first, count):
+            at = np.uint32(column[item])
+            value[item], cells[at] = cells[at], 0
+    return SparseRows(starts, column[: starts[-1]], value[: starts[-1]])
 
 
 @compiled

@@ -21,5 +21,5 @@ class Counts(NamedTuple):
 
 
 type Needs = NDArray[np.uint8]
-"""For each posting, the least coverage that is worth ranking in a long text, out of FULL_COVERAGE."""
+"""(2, postings): the least coverage worth ranking, out of FULL_COVERAGE, in a report and then in a line."""
 FULL_COVERAGE = 100

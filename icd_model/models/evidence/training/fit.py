@@ -53,7 +53,7 @@ def _fit(data: TrainingData, settings: EvidenceSettings, pool: Executor) -> tupl
     data.progress("Reading terms and descriptions", 1, 1)
     mainly: PassageKind = "lines" if 2 * plan.is_line[plan.tried].sum() > plan.tried.sum() else "reports"
     networks: dict[PassageKind, Networks] = {}
-    screen = None
+    screens: dict[PassageKind, Network] = {}
     thresholds, figures = dict.fromkeys(PASSAGE_KINDS, UNCALIBRATED), {}
     encoder = None if settings.encoder == "none" else EncoderFitter(plan.corpus, data)
     fit = partial(fit_proposer, plan.corpus, encoder=encoder)
@@ -66,12 +66,13 @@ def _fit(data: TrainingData, settings: EvidenceSettings, pool: Executor) -> tupl
             thresholds[kind], figures[kind] = calibrate(plan, trials, outcome)
             if kind == "reports":
                 _hand_over(data, plan, ranked, thresholds[kind].assigned)
-                screen = _screen(data, trials, networks[kind]) if settings.screening and not encoder else None
+            if settings.screening and not encoder and (screen := _screen(data, plan, trials, networks[kind])):
+                screens[kind] = screen
             data.progress(f"Training the ranker for {kind}", 1, 1)
     data.progress("Learning from every document", 0, 1)
     proposer, entries = finished()
-    if screen:
-        proposer = Proposer(screened(proposer.tables, screen), proposer.search, settings)
+    if screens:
+        proposer = Proposer(screened(proposer.tables, screens), proposer.search, settings)
     data.progress("Learning from every document", 1, 1)
     context = LineContext.fit(passages_of(data.train, labelled=True)) if settings.line_context else None
     lexicon = plan.corpus.lexicon
@@ -91,13 +92,17 @@ def _hand_over(data: TrainingData, plan: Plan, ranked: Ranked, threshold: float)
                 data.held_out.setdefault(plan.corpus.passages[passage].document, []).extend(codes)
 
 
-def _screen(data: TrainingData, trials: list[Trial], networks: Networks) -> Network | None:
-    """None if the reports were too few to say which entries are hopeless."""
-    features = np.concatenate([trial.found.features for trial in trials])
-    worded = features[:, Feature.IS_PROPOSAL] == 0
-    if worded.sum() < _FEWEST_SCREENED:
-        return None
-    entries = np.concatenate([trial.entries for trial in trials if trial.entries is not None])
-    logit = match_prior(features) + forward(networks.matches, features)[:, RIGHT]
-    coverage = features[:, Feature.NEAR_COVERAGE]
-    return fit_screen(entries[worded], coverage[worded], logit[worded], data.seed, data.device)
+def _screen(data: TrainingData, plan: Plan, trials: list[Trial], networks: Networks) -> Network | None:
+    """None if the user's own coded passages were too few to say which entries are hopeless."""
+    parts = []
+    for trial in trials:
+        features = trial.found.features
+        rows = (features[:, Feature.IS_PROPOSAL] == 0) & plan.coded[trial.passages[trial.found.passage]]
+        logit = match_prior(features[rows]) + forward(networks.matches, features[rows])[:, RIGHT]
+        parts.append((trial.entries[rows], features[rows, Feature.NEAR_COVERAGE], logit))
+    entries, coverage, logit = map(np.concatenate, zip(*parts, strict=True))
+    return (
+        fit_screen(entries, coverage, logit, data.seed, data.device)
+        if len(logit) >= _FEWEST_SCREENED
+        else None
+    )

@@ -94,7 +94,7 @@ def fit_proposer(
         used=lookup.used,
     )
     profiles = fit_profiles(examples, answers, lookup.index, catalogue, np.sqrt(rarity * lookup.weight))
-    any_coverage = np.zeros(len(lookup.index.postings), np.uint8)
+    any_coverage = np.zeros((2, len(lookup.index.postings)), np.uint8)
     tables = Tables(
         catalogue, lookup.index, lookup.substitutions, counts, profiles, Tally().counts(), any_coverage
     )

@@ -1,8 +1,10 @@
-"""Learns how much of each entry a report must have before a match is worth describing and ranking.
+"""Learns how much of each entry a passage must have before a match is worth describing and ranking.
 
 A small network estimates the ranker's score from the entry and the coverage alone. Matching then needs only
 the coverage at which each entry's estimate is high enough.
 """
+
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -16,13 +18,14 @@ from icd_model.models.evidence.terminology.counts import FULL_COVERAGE, Needs
 from icd_model.models.evidence.terminology.index import ENTRY, REMOTE
 from icd_model.models.evidence.terminology.wordings import Source
 from icd_model.models.evidence.training.optimise import Schedule, TrainingRows, fit_networks
+from icd_model.passages import PASSAGE_KINDS, PassageKind
 
 _SCHEDULE = Schedule(ramps=3, hidden=24, epochs=3, batch=512, dropout=0, decay=0.1, rate=0.01, penalty=1.0)
 _LISTED = -4.5
 """The log odds from which a match may put its code on the list. One likely to have less is left out."""
 _DULL = -4
 """The log odds of a stem that dozens of reports have, and none as evidence."""
-_COVERAGES = np.arange(30, FULL_COVERAGE + 1, 5)
+_COVERAGES = np.arange(20, FULL_COVERAGE + 1, 5)
 _AT_ONCE = 20_000
 
 
@@ -52,18 +55,22 @@ def fit_screen(entries: Matrix, coverage: Floats, logit: Floats, seed: int, devi
     return fit_networks(data, _SCHEDULE, seed, device)[-1]
 
 
-def screened(tables: Tables, screen: Network) -> Tables:
-    """The postings that a long text has no use for move to the end of their lists, where it never looks."""
+def screened(tables: Tables, screens: Mapping[PassageKind, Network]) -> Tables:
     index = tables.entries
-    entry, stem = index.postings[:, ENTRY], owners_of(index.lists)
-    needed, place = _needs(screen, tables)[entry], np.arange(len(entry))
+    entry, needed = index.postings[:, ENTRY], tables.needed.copy()
+    for kind, screen in screens.items():
+        needed[PASSAGE_KINDS.index(kind)] = _needs(screen, tables)[entry]
+    if "reports" not in screens:
+        return tables._replace(needed=needed)
+    # The postings that a long text has no use for move to the end of their lists, where it never looks.
+    stem, place = owners_of(index.lists), np.arange(len(entry))
     tier = (place[:, None] >= index.tiers[stem]).sum(axis=1)
     is_dull = (tables.counts.coded[stem] < _DULL) & ~index.is_term[entry]
-    tier[(needed > FULL_COVERAGE) | is_dull] = REMOTE + 1
+    tier[(needed[0] > FULL_COVERAGE) | is_dull] = REMOTE + 1
     order = np.argsort(4 * stem + tier, kind="stable")
     tiers = pointers(4 * stem + tier, 4 * len(index.tiers))[1:].reshape(-1, 4)[:, :3].copy()
     index = index._replace(tiers=tiers, postings=index.postings[order], payloads=index.payloads[order])
-    return tables._replace(entries=index, needed=needed[order])
+    return tables._replace(entries=index, needed=np.ascontiguousarray(needed[:, order]))
 
 
 def _needs(screen: Network, tables: Tables) -> Needs:
@@ -85,6 +92,6 @@ def _needs(screen: Network, tables: Tables) -> Needs:
 
 
 def _inputs(entries: Matrix, coverage: Floats) -> Matrix:
-    total = np.expm1(entries[:, 0])
+    total = np.expm1(entries[:, 0], dtype=np.float32)
     weights = np.log1p(total * coverage), np.log1p(total * np.maximum(1 - coverage, 0))
     return np.column_stack((entries, coverage, *weights)).astype(np.float32)
