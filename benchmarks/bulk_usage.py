@@ -29,7 +29,7 @@ def run_measured(command: Sequence[str]) -> tuple[float, int]:
 
 
 class Usage:
-    """Each program's CPU seconds in a block, with its children's, and the most that one process has unshared."""
+    """Each program's CPU seconds in a block, with its children's, and its largest unshared memory."""
 
     def __init__(self) -> None:
         plan = read_plan()

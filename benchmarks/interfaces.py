@@ -85,12 +85,13 @@ def show_inputs(inputs: dict[str, Path], folder: Path) -> None:
 
 
 def show_api() -> None:
-    token = run("token", "create", "admin", "--name", "benchmark").split()[-1]
+    run("account", "create", "benchmark")
+    token = run("token", "create", "benchmark", "--label", "Timing").strip()
     with httpx.Client(
         base_url=settings().console_url, headers={"Authorization": f"Bearer {token}"}, trust_env=False
     ) as api:
         body = {"coders": ["english"], "documents": [{"id": "short", "text": _SHORT}]}
-        took = seconds(lambda: api.post("/api/v1/code", json=body, timeout=60).raise_for_status(), 21)
+        took = seconds(lambda: api.post("/api/code", json=body, timeout=60).raise_for_status(), 21)
     print(f"One short text through the API: {took:.3f} s")
 
 
@@ -115,9 +116,8 @@ def main(data: Path) -> None:
         show_api()
         cold = os.environ | {"NUMBA_CACHE_DIR": str(Path(scratch, "numba"))}
         first = icdflow("predict", home / "model", Path(scratch, "short.jsonl"), "--out", home / "run.jsonl")
-        print(
-            f"The first `predict` after an install: {seconds(lambda: subprocess.run(first, env=cold, check=True)):.0f} s"
-        )
+        took = seconds(lambda: subprocess.run(first, env=cold, check=True))
+        print(f"The first `predict` after an install: {took:.0f} s")
 
 
 if __name__ == "__main__":

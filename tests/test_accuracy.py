@@ -11,7 +11,7 @@ CODIESP = Path(__file__).parents[2] / "shared" / "data" / "codiesp"
 
 @pytest.mark.skipif(not CODIESP.exists(), reason="needs CodiEsp in ../shared/data")
 @pytest.mark.parametrize(
-    ("system", "table", "least_map", "least_f1"), [("cm", "D", 0.724, 0.734), ("pcs", "P", 0.557, 0.585)]
+    ("system", "table", "least_map", "least_f1"), [("cm", "D", 0.735, 0.738), ("pcs", "P", 0.557, 0.59)]
 )
 def test_codiesp(system, table, least_map, least_f1):
     codes = CODIESP / f"codiesp-{table}_codes.tsv"

@@ -91,5 +91,5 @@ class Searcher:
 
 def _nearest(vectors: Bytes, centres: Bytes, count: int, device: str) -> Indexes:
     across = torch.from_numpy(centres).to(device).float().T
-    parts = torch.from_numpy(vectors).split(_AT_ONCE)
+    parts = torch.split(torch.from_numpy(vectors), _AT_ONCE)
     return torch.cat([(x.to(device).float() @ across).topk(count).indices for x in parts]).cpu().numpy()

@@ -169,7 +169,7 @@ def _fits_here(
                     or hits.starts[own] == hits.starts[own + 1]
                 ):
                     continue
-                product, of_category = 0, 0.0
+                product, of_category = np.int32(0), 0.0
                 for item in range(asked.shape[1] if vector[row] >= 0 else 0):
                     product += np.int32(asked[own, item]) * np.int32(vectors[vector[row], item])
                 if product / unit > out[row, 0]:

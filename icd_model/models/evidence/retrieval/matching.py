@@ -38,6 +38,8 @@ _TERM_REACH, _DESCRIPTION_REACH, _OPTIONAL_REACH = 50, 12, 3
 _WIDEST = 12
 _SHORT = 24
 """The most tokens in a passage that is searched as widely as a certificate's line."""
+_FEW = 5
+"""A line of no more tokens is not screened: it has few matches, and a weak one may be its best."""
 _PASSAGE, _ENTRY, _ANCHOR, _START = range(4)
 """The columns of the matches while they are being found."""
 _PICKY, _WEAK = 0.68, 0.65
@@ -80,6 +82,7 @@ class Matcher:
         least[repetitions(query.batch)] = np.inf
         widths, is_short = (effort.width, effort.width_if_short), lengths <= _SHORT
         is_line = np.array([passage.line is not None for passage in query.passages], np.int64)
+        is_line *= lengths > _FEW
         return Retrieval(
             _find_matches(tokens, query.senses, self.index, self.needed, least, is_short, is_line, widths)
         )
