@@ -1,6 +1,7 @@
 """Where models compute, and on how many cores."""
 
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -51,6 +52,8 @@ def limit_threads(threads: int) -> None:
         dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), str(threads))
     )
     ThreadpoolController().limit(limits=threads)
+    if torch := sys.modules.get("torch"):
+        torch.set_num_threads(threads)
 
 
 @contextmanager

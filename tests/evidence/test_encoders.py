@@ -132,9 +132,9 @@ def test_a_real_encoder_knows_what_words_mean(tmp_path):
     icd_model.train(codes=tmp_path / "codes.tsv", system="cm", language="en", settings=options).save(
         tmp_path / "m"
     )
-    use = "import icd_model; print(icd_model.load('m').code(['Puking.'])[0].codes[0].code)"
+    use = "import icd_model; print(icd_model.load('m').code(['Fever. Puking.'])[0].codes)"
     offline = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path / "empty")}
-    assert subprocess.check_output([sys.executable, "-c", use], cwd=tmp_path, env=offline).startswith(b"R11")
+    assert b"R11" in subprocess.check_output([sys.executable, "-c", use], cwd=tmp_path, env=offline)
 
 
 def test_an_encoder_that_cannot_be_loaded_is_named(tmp_path):

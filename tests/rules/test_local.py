@@ -3,6 +3,7 @@
 import pytest
 
 import icd_model
+from icd_model.codes.spelling import System
 from icd_model.errors import UserError
 from icd_model.formats.rule_tables import read_rules, write_rules
 from icd_model.sample import reports
@@ -89,3 +90,9 @@ def test_rules_survive_a_file_and_a_saved_model(tmp_path):
     assert assigned(loaded.code("neumonía")[0]) == {"I10"}
     write_rules(loaded.manifest.rules, tmp_path / "again.csv", "es")
     assert tuple(read_rules(tmp_path / "again.csv", loaded.manifest.system, "es")) == model.manifest.rules
+
+
+def test_a_list_of_codes_never_to_give_is_a_table_of_rules(tmp_path):
+    (tmp_path / "never.csv").write_text("Never\nR11.0\nR69\n")
+    rules = read_rules(tmp_path / "never.csv", System.CM, "en")
+    assert [(rule.action, rule.old) for rule in rules] == [("never", "R11.0"), ("never", "R69")]

@@ -252,7 +252,7 @@ def _table(
 def _named_header(
     samples: dict[str | None, list[Row]], options: ReadOptions
 ) -> tuple[str | None, int] | None:
-    """The row with most known names, two at least, preferring one as wide as the rows below it."""
+    """The row with most known names, two unless it heads a list, and if possible as wide as those below."""
     given = [
         options.id_column,
         options.stay_column,
@@ -267,7 +267,10 @@ def _named_header(
             known = sum(1 for cell in cells if role_of(cell) or (keys and name_key(cell[:100]) in keys))
             below = rows[index + 1 :]
             fits = delimiter is None or 2 * sum(len(row) >= len(cells) for _, row in below) >= len(below)
-            if known >= 2 and (merit := (fits, known, -index)) > best:
+            is_list = list(map(name_key, cells[:2])) == [options.id_column] and all(
+                len(row) == 1 for _, row in below
+            )
+            if (known >= 2 or is_list) and (merit := (fits, known, -index)) > best:
                 best, found = merit, (delimiter, index)
     return found
 

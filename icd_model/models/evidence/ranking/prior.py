@@ -68,7 +68,7 @@ _REORDERED, _REORDERED_AND_PARTED, _PARTED, _PART_OF_A_NAME = -0.3, -2.5, -1.2, 
 _ALIKE, _OTHER_WORD = 0.72, -1.5
 _LOOSELY_INDEXED = -1.8
 _CORROBORATED = 1.8
-_ENCODED_BASE, _ENCODED = -7.5, 6.0
+_ENCODED_BASE, _ENCODED = -5.5, 2.5
 
 
 def match_prior(features: Matrix) -> Floats:
@@ -96,8 +96,10 @@ def with_encoder(logit: Floats, features: Matrix, columns: Sequence[str]) -> Flo
     """With no labels to say how far to trust an encoder, its codes are listed and never assigned."""
     if "encoder.proposed" not in columns:
         return logit
-    is_own, fit = (features[:, columns.index(f"encoder.{x}")] for x in ("proposed", "code_share_here"))
-    return np.where(is_own > 0, _ENCODED_BASE + _ENCODED * np.minimum(fit, 1), logit)
+    names = ("proposed", "code_here", "code_share_here")
+    is_own, likeness, fit = (features[:, columns.index(f"encoder.{name}")] for name in names)
+    shared = np.log((fit + 1e-6) / (likeness + 1e-6))
+    return np.where(is_own > 0, _ENCODED_BASE + _ENCODED * np.minimum(likeness, 1) + shared, logit)
 
 
 def corroboration(competition: Matrix) -> Floats:
