@@ -27,10 +27,8 @@ def jobs_by_queue(session: Session) -> dict[str, list[int]]:
 
 def take_due(session: Session, queue: str, jobs: list[int], in_broker: int) -> list[int]:
     """Marks the next batches as sent. Few wait at a time, and the job with fewest under way is first."""
-    processes, waiting = (
-        processes_on(session, queue),
-        "SELECT count(*) FROM batch WHERE state = 'sent' AND job_id = ANY(:jobs)",
-    )
+    processes = processes_on(session, queue)
+    waiting = "SELECT count(*) FROM batch WHERE state = 'sent' AND job_id = ANY(:jobs)"
     sent: int = run_sql(session, waiting, jobs=jobs).scalar_one()
     room = _WAITING_PER_PROCESS * (processes + 1) - max(sent, in_broker)
     if not processes or room <= 0:

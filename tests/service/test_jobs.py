@@ -258,6 +258,7 @@ def assert_only_its_batches_go_to_a_gpu(encoded, documents):
         beat(session, "gpu@elsewhere", BULK, 1, "cuda: a card")
         routed = jobs_by_queue(session)
         assert routed[GPU] == jobs[:1] and jobs[1] in routed[BULK]
-        assert take_due(session, GPU, jobs[:1], 0) and not take_due(session, GPU, jobs[:1], 99)
+        run_sql(session, "UPDATE batch SET due = now() WHERE job_id = ANY(:jobs)", jobs=jobs)
+        assert not take_due(session, GPU, jobs[:1], 99) and take_due(session, GPU, jobs[:1], 0)
         assert {x["device"] for x in overview(session)["devices"]} == {"cpu", "cuda: a card"}
         session.rollback()
