@@ -153,6 +153,7 @@ def french(data: Path, encoder: str = "none") -> None:
     trained = trained_on(folder / "codes.tsv", System.WHO, options, terms=terms)
     show("fr", code(trained, read(folder / "dev.csv", "fr")), "first_code_accuracy", "f1")
     terms, certificate = french_example(terms)
+    options = TrainOptions(language="fr")
     trained = trained_on(folder / "codes.tsv", System.WHO, options, terms=terms)
     show("The French example certificate", code(trained, [certificate]), "precision", "recall")
 

@@ -23,8 +23,6 @@ from icd_model.passages import PASSAGE_KINDS, PassageKind
 _SCHEDULE = Schedule(ramps=3, hidden=24, epochs=3, batch=512, dropout=0, decay=0.1, rate=0.01, penalty=1.0)
 _LISTED = -4.5
 """The log odds from which a match may put its code on the list. One likely to have less is left out."""
-_DULL = -4
-"""The log odds of a stem that dozens of reports have, and none as evidence."""
 _COVERAGES = np.arange(20, FULL_COVERAGE + 1, 5)
 _AT_ONCE = 20_000
 
@@ -65,8 +63,7 @@ def screened(tables: Tables, screens: Mapping[PassageKind, Network]) -> Tables:
     # The postings that a long text has no use for move to the end of their lists, where it never looks.
     stem, place = owners_of(index.lists), np.arange(len(entry))
     tier = (place[:, None] >= index.tiers[stem]).sum(axis=1)
-    is_dull = (tables.counts.coded[stem] < _DULL) & ~index.is_term[entry]
-    tier[(needed[0] > FULL_COVERAGE) | is_dull] = REMOTE + 1
+    tier[needed[0] > FULL_COVERAGE] = REMOTE + 1
     order = np.argsort(4 * stem + tier, kind="stable")
     tiers = pointers(4 * stem + tier, 4 * len(index.tiers))[1:].reshape(-1, 4)[:, :3].copy()
     index = index._replace(tiers=tiers, postings=index.postings[order], payloads=index.payloads[order])
