@@ -4,6 +4,7 @@ Usage: python -m benchmarks.causes DEATHS [--peru]
 """
 
 import argparse
+import gc
 import tempfile
 import time
 from collections.abc import Sequence
@@ -57,10 +58,12 @@ def show_speed(model: icd_model.Model, source: Path, out: Path) -> None:
     documents = icd_model.read(source)[-50_000:]
     results, selection = model.code(documents), Selection(model.trained.selector, model.trained.code_set, "")
     select_by_steps.cache_clear()
+    gc.disable()  # As it is while a batch is coded.
     started = time.process_time()
     for batch in batched(zip(documents, results, strict=True), 4096):
         selection.select([document for document, _ in batch], [result for _, result in batch])
     print(f"selecting: {len(documents) / (time.process_time() - started):,.0f} certificates a second")
+    gc.enable()
     started = time.process_time()
     count = icd_model.predict(model, source.with_name("dev.csv"), out, format="doris").documents
     print(f"from a file to a file: {count / (time.process_time() - started):,.0f} a second")

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import msgspec
@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from icd_model.causes.chain import PART_II, Chain
+from icd_model.causes.chain import PART_II, Chain, Condition
 from icd_model.causes.who_steps import select_by_steps
 
 _AGES = np.array([0.02, 0.08, 1, 5, 15, 25, 35, 45, 55, 65, 75, 85])
@@ -51,9 +51,14 @@ def vocabulary_of(chains: Sequence[Chain], causes: Iterable[str]) -> Vocabulary:
     return Vocabulary(["", *sorted(known - {""})], sorted(unlisted), span)
 
 
-def candidates_of(chain: Chain) -> list[str]:
+def candidates_of(chain: Chain) -> tuple[str, ...]:
     """The codes that the tokens after the first stand for."""
-    return [select_by_steps(chain.conditions).code, *(condition.code for condition in chain.conditions)]
+    return _candidates(chain.conditions)
+
+
+@lru_cache(maxsize=10_000)
+def _candidates(conditions: tuple[Condition, ...]) -> tuple[str, ...]:
+    return select_by_steps(conditions).code, *[condition.code for condition in conditions]
 
 
 class Encoder:

@@ -56,7 +56,7 @@ class LearnedSelector:
             best = others.topk(min(_UNLISTED, len(unlisted)), dim=1)
             rows = zip(places, listed.tolist(), best.indices.tolist(), best.values.tolist(), strict=True)
             for place, pointed, columns, named in rows:
-                codes = candidates_of(chains[place]) + [unlisted[column] for column in columns]
+                codes = [*candidates_of(chains[place]), *[unlisted[column] for column in columns]]
                 sums = dict.fromkeys(codes, 0.0)
                 for code, probability in zip(codes, pointed + named, strict=True):
                     sums[code] += probability
