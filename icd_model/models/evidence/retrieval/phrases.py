@@ -38,6 +38,7 @@ def phrases_of(query: Query, counts: Counts) -> Phrases:
         in_prose = (best[head] > _TELLING) & (np.minimum(odds[head], odds[tail]) > _DULL)
         in_prose &= is_clause & (extra < _LONGEST_IN_PROSE)
         is_whole = np.diff(tokens.starts)[passage[head]] == extra + 1
+        is_whole &= tokens.sentence[head] == tokens.sentence[tail]
         wanted[head, extra] = (passage[head] == passage[tail]) & (
             in_prose | is_short[head] & (is_clause | is_whole)
         )
