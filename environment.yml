@@ -10,3 +10,4 @@ dependencies:
   - minio-server
   - docker-compose
   - uv
+  - lightgbm  # This build brings its own OpenMP.

@@ -11,7 +11,7 @@ FROM python:3.12-slim-trixie
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends postgresql-common \
     && /usr/share/postgresql-common/pgdg/apt.postgresql.org.sh -y \
-    && apt-get install --yes --no-install-recommends postgresql-client-18 \
+    && apt-get install --yes --no-install-recommends libgomp1 postgresql-client-18 \
     && rm -rf /var/lib/apt/lists/*
 COPY --from=build /opt/icdflow /opt/icdflow
 RUN useradd --uid 10001 --create-home icdflow && install -d -o icdflow -m 0700 /var/lib/icdflow /inbox /backups

@@ -29,6 +29,8 @@ class Language(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """This and the next two are patterns for the filler in descriptions, which no doctor writes."""
     other: str = "(?!)"
     filler: str = "(?!)"
+    sides: tuple[str, ...] = ()
+    """The words for right, for left and for both, each with the form that descriptions use first."""
     opposites: str = ""
     """Beginnings that tell words apart, however alike the rest: `hypo/hyper`, or `a/` for its absence."""
     cognates: tuple[tuple[str, str], ...] = ()

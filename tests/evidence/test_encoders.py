@@ -157,11 +157,11 @@ def test_a_model_learns_from_translations_and_from_other_languages():
     translations = [Document(x.id, " ".join(english.get(y.code, "Unwell.") for y in x.labels)) for x in train]
     mention = ((Span(0, 7),),)
     french = [
-        Document(f"fr-{n}", f"Podagre depuis {n} jours.", labels=(Label("M10.9", mentions=mention),))
+        Document(f"fr-{n}", f"Chiragre depuis {n} jours.", labels=(Label("M10.9", mentions=mention),))
         for n in range(5)
     ]
     alone, together = trained("none", train), trained("none", train, translations + french)
-    for text, code in (("Podagre.", "M10.9"), ("Hacking.", "R05")):
+    for text, code in (("Chiragre.", "M10.9"), ("Hacking.", "R05")):
         assert [[x.code for x in own.code([text])[0].codes[:1]] for own in (alone, together)] == [[], [code]]
     with pytest.raises(UserError, match="no document to learn from"):
         trained("none", train, [Document("stranger", "Fever.")])

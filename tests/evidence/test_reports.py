@@ -151,8 +151,8 @@ def test_the_wide_search_is_kept_with_the_model(tmp_path):
 
 
 def test_a_dictionary_serves_reports():
-    predictor = Predictor(train_model(SPANISH, TABLE, dictionary=[Term("podagra", ("M109",))]))
-    assert assigned(predictor, "Nuevo ataque de podagra.") == {"M10.9": "podagra"}
+    predictor = Predictor(train_model(SPANISH, TABLE, dictionary=[Term("quiragra", ("M109",))]))
+    assert assigned(predictor, "Nuevo ataque de quiragra.") == {"M10.9": "quiragra"}
 
 
 def test_a_filter_limits_the_codes():

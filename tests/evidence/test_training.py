@@ -30,7 +30,7 @@ def test_copies_of_a_document_share_a_fold():
 
 
 def test_a_passage_is_never_matched_with_its_own_terms():
-    once = Document("once", "Podagra.", labels=(Label("M10.9", mentions=((Span(0, 7),),)),))
+    once = Document("once", "Quiragra.", labels=(Label("M10.9", mentions=((Span(0, 8),),)),))
     plan = plan_of([once, *reports(20)])
     trials = run_trials(plan, partial(fit_proposer, plan.corpus), ThreadPoolExecutor(1), no_progress)[
         "reports"

@@ -9,6 +9,7 @@ from icd_model.arrays import Hashes, Indexes
 from icd_model.models.evidence.batches import Batch, chunks, select
 from icd_model.models.evidence.features.columns import MATCH_COLUMNS, TARGET_COLUMNS, Feature
 from icd_model.models.evidence.features.match import describe
+from icd_model.models.evidence.features.side import describe_side
 from icd_model.models.evidence.features.target_counts import TargetCounts, encode_targets
 from icd_model.models.evidence.retrieval.candidates import Candidates, CandidateSource, Query, retrieve
 from icd_model.models.evidence.retrieval.classifier import Classifier
@@ -20,6 +21,7 @@ from icd_model.models.evidence.settings import EvidenceSettings
 from icd_model.models.evidence.terminology.catalogue import Catalogue
 from icd_model.models.evidence.terminology.counts import Counts, Needs
 from icd_model.models.evidence.terminology.index import Index
+from icd_model.models.evidence.terminology.sides import Sides
 from icd_model.models.evidence.terminology.substitutions import Substitutions
 from icd_model.models.evidence.terminology.wordings import Source
 from icd_model.passages import Passage
@@ -38,6 +40,7 @@ class Tables(NamedTuple):
     profiles: Profiles
     targets: TargetCounts
     needed: Needs
+    sides: Sides
 
 
 class Proposal(NamedTuple):
@@ -54,7 +57,7 @@ class Proposer:
         self, tables: Tables, search: Search, settings: EvidenceSettings, dense: "DenseSearch | None" = None
     ) -> None:
         self.tables, self.search, self.dense, self.floor = tables, search, dense, settings.floor
-        catalogue, index, _, counts, profiles, _, needed = tables
+        catalogue, index, _, counts, profiles, _, needed, _ = tables
         self._sources: list[CandidateSource] = [Matcher(index, counts, needed, search)]
         if settings.classifier:
             self._sources.append(Classifier(profiles, index, catalogue, counts))
@@ -63,6 +66,8 @@ class Proposer:
         if dense:
             self._sources.append(dense)
         self.is_everyday = np.isin(np.arange(len(counts.code)), index.code[index.source == Source.EVERYDAY])
+        group = tables.sides.group
+        self._either = np.log1p(np.bincount(group, counts.code)[group]).astype(np.float32)
         own = (column for source in self._sources for column in source.columns)
         self.columns = (*MATCH_COLUMNS, *own, *TARGET_COLUMNS)
         """The names of the candidates' features. A `Feature` is its own place among them."""
@@ -71,7 +76,7 @@ class Proposer:
         self, passages: Sequence[Passage], batch: Batch, chosen: Indexes, words: Sequence[str]
     ) -> Iterator[Proposal]:
         """For the chosen passages of a batch, a few at a time."""
-        catalogue, index, substitutions, counts, _, targets, _ = self.tables
+        catalogue, index, substitutions, counts, _, targets, _, sides = self.tables
         for part in chunks(batch, chosen):
             own = select(batch, part)
             senses = senses_of(own.tokens, substitutions, counts.used)
@@ -79,6 +84,8 @@ class Proposer:
             matches, opinions = retrieve(self._sources, query, index)
             described = describe(own, senses, matches, index, catalogue, counts, len(self.columns))
             described.features[:, Feature.HAS_EVERYDAY_NAME] = self.is_everyday[index.code[matches.entry]]
+            describe_side(query, matches.passage, index.code[matches.entry], sides, self._either, described)
+            described.features[:, Feature.IS_MIRRORED] = index.source[matches.entry] == Source.MIRRORED
             if opinions:
                 described.features[:, len(MATCH_COLUMNS) : -len(TARGET_COLUMNS)] = np.hstack(opinions)
             encode_targets(targets, described.keys, described.features)

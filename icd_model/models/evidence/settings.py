@@ -30,9 +30,9 @@ class EvidenceSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     alternatives: bool = True
     lookalikes: bool = True
     substitutions: bool = True
-    classifier: bool = True
+    classifier: bool | None = None
     neighbours: bool | None = None
-    """Left to itself, it is on for certificates and for thousands of reports."""
+    """Left to themselves, these two are on for certificates and for thousands of reports."""
     target_counts: bool = True
     competition: bool = True
     line_context: bool = True

@@ -20,9 +20,12 @@ from icd_model.models.evidence.ranking.line_context import LineContext
 from icd_model.models.evidence.ranking.network import Network, reading_from
 from icd_model.models.evidence.ranking.ranker import Networks
 from icd_model.models.evidence.ranking.rerankers import competition_columns
+from icd_model.models.evidence.ranking.trees import Trees, trees_reading_from
+from icd_model.models.evidence.retrieval.classifier import Classifier
 from icd_model.models.evidence.retrieval.matching import Search
 from icd_model.models.evidence.retrieval.neighbours import Neighbours
 from icd_model.models.evidence.settings import EvidenceSettings
+from icd_model.models.evidence.terminology.sides import no_sides
 from icd_model.models.mapped import mapped, mapped_arrays
 from icd_model.passages import PassageKind
 from icd_model.text.lexicon import KnownWords, Vocabulary
@@ -103,14 +106,20 @@ def load_learned(folder: Path, format_version: int, settings: EvidenceSettings, 
     words, arrays = _read(folder, format_version)
     targets = TargetCounts(arrays["tables.targets.slots"].view(SLOT), salts_of(words.keys))
     arrays.setdefault("tables.needed", np.zeros((2, len(arrays["tables.entries.postings"])), np.uint8))
+    if "tables.sides.group" not in arrays:
+        arrays.update(_flattened("tables.sides", no_sides(len(words.codes), len(words.vocabulary.stems))))
     tables = _rebuilt("tables", Tables, {**arrays, "tables.targets": targets})
     read = {name for own in words.columns.values() for saved in own.values() for name in saved}
-    settings = replace(settings, neighbours=not read.isdisjoint(Neighbours.columns))
+    settings = replace(
+        settings,
+        classifier=not read.isdisjoint(Classifier.columns),
+        neighbours=not read.isdisjoint(Neighbours.columns),
+    )
     proposer = Proposer(tables, words.search, settings, _dense(folder, settings, tables, arrays, device))
     inputs = _inputs(proposer)
     networks = {
         kind: Networks(**{
-            name: reading_from(_rebuilt(f"{kind}.{name}", Network, arrays), saved, inputs[name])
+            name: _scorer(f"{kind}.{name}", arrays, saved, inputs[name])
             for name, saved in own.items()
         })
         for kind, own in words.columns.items()
@@ -154,6 +163,12 @@ def _dense(
     )
     vectors = _rebuilt("dense", EntryVectors, arrays)
     return DenseSearch(encoder, vectors, tables.entries, tables.catalogue, tables.counts, device)
+
+
+def _scorer(name: str, arrays: Mapping[str, Any], saved: list[str], columns: list[str]) -> Any:
+    if f"{name}.leaf" in arrays:
+        return trees_reading_from(_rebuilt(name, Trees, arrays), saved, columns)
+    return reading_from(_rebuilt(name, Network, arrays), saved, columns)
 
 
 def _inputs(proposer: Proposer) -> dict[str, list[str]]:

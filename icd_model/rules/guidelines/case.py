@@ -16,7 +16,7 @@ from icd_model.text.problems import Outline, outline_of
 from icd_model.text.tokeniser import SENTENCE, WORD
 
 BEST_MENTIONS = 20
-_NEAR_CHARACTERS = 60
+_NEAR_CHARACTERS, _FAR_CHARACTERS = 60, 150
 _DENYING = 1 << NEGATED | 1 << FAMILY | 1 << HYPOTHETICAL
 
 
@@ -64,11 +64,20 @@ class Case:
         """Each with its start and end."""
         return self._analysis.words_beginning(self._number, beginnings)
 
-    def around(self, span: Span, pause: int, reach: int) -> list[str]:
-        """The words of a span and those beside it, up to a pause that strong, less the denied ones."""
+    def around(self, span: Span, pause: int, reach: int, own: RankedCode | None = None) -> list[str]:
+        """The words of a span and those beside it, up to a pause that strong, less the denied ones.
+
+        With `own`, they also stop short of a finding of any other category, and of the word that leads it.
+        """
         words, starts, _, pauses = self.words
         first, last = bisect_left(starts, span.start), bisect_left(starts, span.end)
         floor, ceiling = max(first - reach, 0), min(last + reach, len(words))
+        for other in self.assigned() if own else ():
+            for theirs in other.evidence[:BEST_MENTIONS] if own and other.code[:3] != own.code[:3] else ():
+                if span.end <= theirs.start < span.end + _FAR_CHARACTERS:
+                    ceiling = min(ceiling, bisect_left(starts, theirs.start) - 1)
+                elif span.start - _FAR_CHARACTERS < theirs.end <= span.start:
+                    floor = max(floor, bisect_left(starts, theirs.end))
         while floor < first < len(words) and pauses[first] < pause:
             first -= 1
         while last < ceiling and pauses[last] < pause:

@@ -25,7 +25,7 @@ class Naming:
         own = load_language(language)
         self._hierarchy, self._descriptions, self._stemmer = hierarchy, Descriptions(own), WordStemmer(own)
         sides = [phrases(listed) for listed in (words.right, words.left, words.bilateral)]
-        self._usual = {word: side[0] for side in sides for word in side}
+        self.side_words = {word: side[0] for side in sides for word in side}
         self._function_words = {*own.function_words.split(), *" ".join(phrases(words.caused)).split()}
         self._abbreviations = load_everyday(language).abbreviations
         self.stem = lru_cache(_MOST_REMEMBERED)(self._stem)
@@ -43,8 +43,21 @@ class Naming:
     def said(self, words: Iterable[str]) -> Stems:
         return frozenset().union(*map(self.meanings, words))
 
+    def suggested(self, stems: Stems) -> Stems:
+        """They themselves, too."""
+        return stems.union(*(self._suggested.get(stem, ()) for stem in stems))
+
+    def written_out(self, word: str) -> list[str]:
+        return self._abbreviations.get(word, word).split()
+
     def regions(self, code: str) -> Stems:
         return frozenset(map(self.stem, " ".join(self._regions.findall(self._wording(code))).split()))
+
+    def sided_regions(self, code: str) -> Stems:
+        """Those that only carry a side, as in `carpal tunnel syndrome, left upper limb`."""
+        last = self._wording(code).rpartition(",")[2]
+        is_sided = "," in self._wording(code) and not self.side_words.keys().isdisjoint(last.split())
+        return self.regions(code) if is_sided and self._regions.search(last) else frozenset()
 
     def refines(self, specific: str, general: str) -> bool:
         return specific[:3] == general[:3] and (
@@ -59,13 +72,14 @@ class Naming:
         return self.plainness(first)[1] < self.plainness(second)[1]
 
     def _stem(self, word: str) -> str:
-        return self._stemmer([self._usual.get(word, word)])[1][0]
+        return self._stemmer([self.side_words.get(word, word)])[1][0]
 
     def _meanings(self, word: str) -> Stems:
         """Its own stem, those that it is short for, and what they suggest."""
-        written = {word, *self._abbreviations.get(word, "").split()}
-        stems = set(map(self.stem, written - self._function_words if len(word) > 1 else written))
-        return frozenset(stems.union(*(self._suggested.get(stem, ()) for stem in stems)))
+        written = {word, *self.written_out(word)}
+        return self.suggested(
+            frozenset(map(self.stem, written - self._function_words if len(word) > 1 else written))
+        )
 
     def _plainness(self, code: str) -> tuple[int, int, str]:
         """Sorts `unspecified` first and `other` last."""

@@ -8,6 +8,9 @@ from icd_model.rules.checks.ranges import covers
 from icd_model.rules.guidelines.case import Case, share_words
 from icd_model.rules.guidelines.naming import Naming
 from icd_model.rules.guidelines.tables import Words, is_symptom, pairs, tables
+from icd_model.text.tokeniser import SENTENCE
+
+_SUBCATEGORY = len("A00.0")
 
 
 def one_a_condition(naming: Naming, case: Case, words: Words) -> None:
@@ -19,21 +22,29 @@ def one_a_condition(naming: Naming, case: Case, words: Words) -> None:
 def _gives_way(naming: Naming, case: Case, general: RankedCode, specific: RankedCode) -> bool:
     first, second, vague = general.code, specific.code, tables().vague
     if first[:3] != second[:3]:
-        is_within = frozenset() < naming.named(first) < naming.named(second)
         is_vague = covers(vague, first) and not covers(vague, second)
-        return (
-            (is_within or is_vague)
-            and share_words(general, specific)
-            and not covers(case.called_for(second), first)
+        is_same = (
+            is_vague or frozenset() < naming.named(first) < naming.named(second)
+            if share_words(general, specific)
+            else first[:2] == second[:2] and _is_default(first) and naming.named(first) < naming.named(second)
         )
-    is_default = (
-        first[3:] in {".9", ".90"} and first[0] < "R" and not is_symptom(first) and second[4:5] != "9"
+        return is_same and not covers(case.called_for(second), first)
+    if (_is_default(first) and second[4:5] != "9") or naming.refines(second, first):
+        return True
+    if not naming.is_vaguer(first, second):
+        return False
+    # `Diabetes with neuropathy and nephropathy` names two complications in the same words.
+    said = naming.said(x for span in general.evidence[:1] for x in case.around(span, SENTENCE, 0))
+    is_more = first[4:5] != "9" and not said.isdisjoint(
+        naming.named(first) - naming.suggested(naming.named(second))
     )
-    return (
-        is_default
-        or naming.refines(second, first)
-        or (naming.is_vaguer(first, second) and share_words(general, specific))
+    return (len(first) > _SUBCATEGORY and first[:-1] == second[:-1]) or (
+        share_words(general, specific) and not (is_more and first[:_SUBCATEGORY] != second[:_SUBCATEGORY])
     )
+
+
+def _is_default(code: str) -> bool:
+    return code[3:] in {".9", ".90"} and code[0] < "R" and not is_symptom(code)
 
 
 def diabetes_type(case: Case, words: Words) -> None:
@@ -44,7 +55,15 @@ def diabetes_type(case: Case, words: Words) -> None:
 
 
 def combinations(case: Case, words: Words) -> None:
-    for listed, wanted in pairs(tables().combinations) if case.hierarchy.code_set.system is System.CM else ():
+    _combine(case, tables().combinations)
+
+
+def organisms(case: Case, words: Words) -> None:
+    _combine(case, tables().organisms)
+
+
+def _combine(case: Case, table: str) -> None:
+    for listed, wanted in pairs(table) if case.hierarchy.code_set.system is System.CM else ():
         parts, found = listed.split(" + "), []
         for part in parts:
             found.append(case.assigned(part.rstrip("!")))

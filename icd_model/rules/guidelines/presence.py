@@ -15,6 +15,7 @@ from icd_model.text.tokeniser import SENTENCE
 _NEVER_CODED = (Section.ALLERGIES, Section.MEDICATIONS)
 _ONLY_SUPPORTING = (Section.FINDINGS, Section.PLAN, Section.PROCEDURES)
 _TREATABLE, _SOLID_CANCERS, _COURSE_WITHIN = "A15-A19 C00-C96", "C00-C76", 12
+_AFTER_SURGERY, _PLAN_WITHIN = "Z89-Z90 Z93-Z98", 3
 _SHORT = 7
 _OUTSIDE = "not among the diagnoses"
 
@@ -35,6 +36,8 @@ def special_chapters(case: Case, words: Words) -> None:
 
 def history(case: Case, words: Words) -> None:
     for code in case.assigned():
+        if _is_to_come(case, code, words):
+            case.drop(code, "an operation of this stay, and no status yet")
         if not _is_over(case, code, words):
             continue
         mentions, headings = case.mentions(code), {part.start for part in case.sections}
@@ -45,6 +48,14 @@ def history(case: Case, words: Words) -> None:
             continue
         if covers(tables().ending, code.code) or case.hierarchy.code_set.system == "pcs":
             case.drop(code, "in the past")
+
+
+def _is_to_come(case: Case, code: RankedCode, words: Words) -> bool:
+    return (
+        covers(_AFTER_SURGERY, code.code)
+        and all(mention.context == "affirmed" for mention in case.mentions(code))
+        and case.is_beside(code, phrases(words.planned), _PLAN_WITHIN)
+    )
 
 
 def _is_over(case: Case, code: RankedCode, words: Words) -> bool:

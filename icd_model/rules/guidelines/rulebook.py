@@ -43,6 +43,7 @@ class Rulebook:
             "trimester": trimester,
             "one-a-condition": partial(overlap.one_a_condition, naming),
             "instructions": additions.instructions,
+            "organisms": overlap.organisms,
             "integral-symptoms": overlap.integral_symptoms,
             "excludes1": overlap.excludes1,
             "body-mass": additions.body_mass,
@@ -63,7 +64,7 @@ class Rulebook:
         case = Case(analysis, number, codes, self._hierarchy, setting or self._practice.setting)
         for rule, case.most in self._followed:
             rule(case, self._words)
-        propose_principal(case, self._practice.principal_odds)
+        propose_principal(case, self._words, self._practice.principal_odds)
         assigned = sorted(case.assigned(), key=lambda code: (not code.principal, -code.score))
         return assigned + [code for code in case.codes if not code.assigned]
 

@@ -1,6 +1,7 @@
 """Takes the code with the site, side, stage or complication that the words around a mention give."""
 
 from functools import cache
+from typing import NamedTuple
 
 from icd_model.codes.hierarchy import Hierarchy
 from icd_model.codes.spelling import System
@@ -15,9 +16,24 @@ from icd_model.text.tokeniser import CLAUSE, SENTENCE
 type _Choice = tuple[str, Stems, Stems]
 """A code, with the stems that it adds and those that it lacks."""
 
-NEAR = 8
+NEAR = 10
 _NEARLY = 0.4
 _PRIMARY_CANCERS = "C00-C76"
+
+
+class _Said(NamedTuple):
+    around: Stems
+    own: Stems
+    """Less the words of other findings: `cerebral edema` says nothing of a tumour's site."""
+    literal: Stems
+
+
+class _Siblings(NamedTuple):
+    by_stem: dict[str, list[_Choice]]
+    """Under each stem that it adds."""
+
+    def adding(self, stems: Stems) -> set[_Choice]:
+        return {choice for stem in stems for choice in self.by_stem.get(stem, ())}
 
 
 class Specifier:
@@ -46,12 +62,13 @@ class Specifier:
         return None
 
     def _specify(self, case: Case, code: RankedCode) -> None:
-        if not self._siblings(code.code):
+        if not self._siblings(code.code).by_stem:
             return
         naming, spans = self._naming, [mention.span for mention in case.mentions(code)[:BEST_MENTIONS]]
-        said = [naming.said(case.around(x, SENTENCE, NEAR)).difference(naming.sides) for x in spans]
-        said += [naming.named(x.code) for x in case.passed_over if naming.refines(x.code, code.code)]
-        sides = self._sides_of(case, naming.named(code.code), spans)
+        said = [self._said(case, code, span) for span in spans]
+        passed = (naming.named(x.code) for x in case.passed_over if naming.refines(x.code, code.code))
+        said += [_Said(stems, stems, stems) for stems in passed]
+        sides = self._sides_of(case, code, spans)
         found = [self._best(case, code, said, side) for side in sides]
         if naming.sides and naming.sides[2] in sides[0] - naming.named(found[0] or code.code):
             found = [self._best(case, code, said, frozenset([side])) for side in naming.sides[:2]]
@@ -63,16 +80,23 @@ class Specifier:
                     if other is not new and not covers(case.called_for(wanted), other.code):
                         case.drop(other, f"part of {wanted}")
 
-    def _best(self, case: Case, code: RankedCode, said: list[Stems], side: Stems) -> str | None:
+    def _said(self, case: Case, code: RankedCode, span: Span) -> _Said:
+        naming = self._naming
+        around, own = (case.around(span, SENTENCE, NEAR, x) for x in (None, code))
+        found = naming.said(around), naming.said(own), frozenset(map(naming.stem, around))
+        return _Said._make(stems.difference(naming.sides) for stems in found)
+
+    def _best(self, case: Case, code: RankedCode, said: list[_Said], side: Stems) -> str | None:
         naming, supported = self._naming, set()
-        for stems in {stems | side for stems in said or [frozenset()]}:
-            known = stems | naming.named(code.code)
-            for choice, added, lost in self._siblings(code.code):
-                if not added.isdisjoint(stems) and lost.isdisjoint(stems):
+        for around, own, literal in set(said) or [_Said(side, side, side)]:
+            stems, known = around | side, around | side | naming.named(code.code)
+            for choice, added, lost in self._siblings(code.code).adding(stems):
+                if lost.isdisjoint(own) and lost.isdisjoint(side):
                     either = (pair for pair in naming.alternatives(choice) if pair & added & stems)
                     if added <= known.union(*either):
+                        support = -len(added & (literal | side)), -len(added & side), -len(added & stems)
                         is_far = choice[:6] != code.code[:6]
-                        supported.add((-len(added & stems), len(lost), is_far, *naming.plainness(choice)))
+                        supported.add((support, len(lost), is_far, *naming.plainness(choice)))
         return next((x[-1] for x in sorted(supported) if self._is_free(case, code, x[-1])), None)
 
     def _is_free(self, case: Case, code: RankedCode, choice: str) -> bool:
@@ -80,7 +104,8 @@ class Specifier:
         known = self._naming.named(choice) | self._naming.named(code.code)
         is_site = not self._naming.named(choice).isdisjoint(self._naming.sides)
         return all(
-            not covers(_PRIMARY_CANCERS, other.code) and (is_site or all(stems & known for stems in words))
+            (not covers(_PRIMARY_CANCERS, other.code) or covers(tables().vague, other.code))
+            and (is_site or all(stems & known for stems in words))
             for other, words in self._lenders(case, code, choice)
         )
 
@@ -98,38 +123,48 @@ class Specifier:
         added = (naming.named(choice) - naming.named(code.code)).difference(naming.sides)
         for span in code.evidence[:1] if added else ():
             own = case.around(span, SENTENCE, 0)
+            lent = added - naming.said(case.around(span, SENTENCE, NEAR, code))
             for other in case.assigned():
                 near = (x for x in other.evidence if are_near(x, span) and other.code[:3] != code.code[:3])
                 if mention := next(near, None):
-                    words = [naming.meanings(x) for x in case.around(mention, SENTENCE, 0) if x not in own]
+                    theirs = (x for x in case.around(mention, SENTENCE, 0) if x not in own)
+                    words = [naming.meanings(y) for x in theirs for y in naming.written_out(x)]
                     words = [stems for stems in words if stems and stems.isdisjoint(naming.sides)]
-                    if any(stems & added - naming.said(own) for stems in words):
+                    if any(stems & lent for stems in words):
                         found.append((other, words))
         return found
 
-    def _sides_of(self, case: Case, own: Stems, spans: list[Span]) -> list[Stems]:
+    def _sides_of(self, case: Case, code: RankedCode, spans: list[Span]) -> list[Stems]:
         """The side nearest to the best mention, or else the only one that the report gives its site."""
-        sides = self._naming.sides
+        naming, sides, own = self._naming, self._naming.sides, self._naming.named(code.code)
+        if self._siblings(code.code).by_stem.keys().isdisjoint(sides):
+            return [own.intersection(sides)]
         for pause, reach in ((CLAUSE, 1), (CLAUSE, NEAR), (SENTENCE, NEAR)) if spans else ():
-            said = self._naming.said(case.around(spans[0], pause, reach))
-            if given := [frozenset([side]) for side in sides if side in said]:
-                return given
+            given = naming.said(case.around(spans[0], pause, reach)).intersection(sides)
+            if len(given) > 1:
+                given = given & naming.said(case.around(spans[0], pause, reach, code)) or given
+            if given:
+                return [frozenset([side]) for side in sides if side in given]
         if not own.isdisjoint(sides):
             return [own.intersection(sides)]
-        stems = list(map(self._naming.stem, case.words[0]))
+        words = case.words[0]
         beside = {
-            stem
-            for at, stem in enumerate(stems)
-            if stem in sides and not own.isdisjoint(stems[max(at - 1, 0) : at + 2])
+            naming.stem(word)
+            for at, word in enumerate(words)
+            if word in naming.side_words
+            and not own.isdisjoint(map(naming.stem, words[max(at - 1, 0) : at + 2]))
         }
         return [frozenset(beside if len(beside) == 1 else ())]
 
-    def _find_siblings(self, code: str) -> list[_Choice]:
+    def _find_siblings(self, code: str) -> _Siblings:
         naming = self._naming
         own, (other, unspecified, _) = naming.named(code), naming.plainness(code)
-        is_residual, kept, found = code[3:5] == ".9", own - naming.regions(code), []
+        is_residual, kept, found = code[3:5] == ".9", own - naming.regions(code), _Siblings({})
         for sibling in self._relatives(code):
-            added, lost = naming.named(sibling) - own, kept - naming.named(sibling)
+            added, lost = (
+                naming.named(sibling) - own - naming.sided_regions(sibling),
+                kept - naming.suggested(naming.named(sibling)),
+            )
             # An everyday name may stand for a word that the text lacks, so only a close sibling may lose it.
             is_close = is_residual or sibling[:5] == code[:5] or len(added.difference(naming.sides)) > 1
             may_lose = (len(own) - (not unspecified)) // 2 * is_close
@@ -137,7 +172,8 @@ class Specifier:
                 sibling[:5] == f"{code[:3]}.9" and not is_residual
             )
             if added and len(lost) <= may_lose and not is_vaguer:
-                found.append((sibling, added, lost))
+                for stem in added:
+                    found.by_stem.setdefault(stem, []).append((sibling, added, lost))
         return found
 
     def _relatives(self, code: str) -> list[str]:

@@ -26,7 +26,9 @@ class Tables(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     complications: str
     integral: str
     combinations: str
+    organisms: str
     code_first: str
+    sequenced_first: str
     weight: str
     long_term: str
     allergens: str
@@ -52,10 +54,14 @@ class Words(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     treated: str = ""
     """What shows that a disease is still there, though it is called a history."""
     cured: str = ""
+    planned: str = ""
+    """What shows that an operation is of this stay, or still to come."""
     spread: str = ""
     toward: str = ""
     body_mass: str = ""
     weeks: str = ""
+    admitted: str = ""
+    """The beginnings of words that lead to the reason for an admission."""
     taking: str = ""
     caused: str = ""
     """What stands before a drug that did harm; and the next, after it."""

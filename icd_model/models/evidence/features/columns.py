@@ -15,6 +15,7 @@ class Feature(IntEnum):
     IS_BORROWED = auto()
     IS_EVERYDAY = auto()
     IS_INDEXED = auto()
+    IS_MIRRORED = auto()
     IS_PROPOSAL = auto()
     USES = auto()
     SHARE = auto()
@@ -83,6 +84,14 @@ class Feature(IntEnum):
     SEVEN_CHARACTERS = auto()
     UNSPECIFIED = auto()
     OTHER = auto()
+    # Its side.
+    HAS_SIDE = auto()
+    SIDE_AGREES = auto()
+    """With the nearest that the sentence gives; the nearer, the more."""
+    SIDE_DIFFERS = auto()
+    SIDE_IN_PASSAGE = auto()
+    """How far the passage's words for sides lean to it, from -1 to 1."""
+    FREQUENCY_ON_ANY_SIDE = auto()
 
 
 class Key(IntEnum):

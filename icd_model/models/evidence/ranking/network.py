@@ -84,11 +84,17 @@ def _rectified(sums: Matrix, unit: Floats, bias: Floats) -> Matrix:
 
 def reading_from(network: Network, saved: Sequence[str], columns: Sequence[str]) -> Network:
     """A network that was trained on the `saved` columns, made to find them by name among `columns`."""
+    return network._replace(
+        ramps=network.ramps._replace(column=places_of(network.ramps.column, saved, columns))
+    )
+
+
+def places_of(read: NDArray[np.uint32], saved: Sequence[str], columns: Sequence[str]) -> NDArray[np.uint32]:
+    """Where some places among the `saved` columns are among `columns`."""
     places = {name: place for place, name in enumerate(columns)}
-    wanted = [saved[column] for column in network.ramps.column.tolist()]
+    wanted = [saved[column] for column in read.ravel().tolist()]
     if unknown := [name for name in wanted if name not in places]:
         raise UserError(
             f"The model needs the feature {unknown[0]}, which is not known here. Upgrade icdflow."
         )
-    ramps = network.ramps._replace(column=np.array([places[name] for name in wanted], np.uint32))
-    return network._replace(ramps=ramps)
+    return np.array([places[name] for name in wanted], np.uint32).reshape(read.shape)

@@ -15,6 +15,7 @@ from icd_model.models.evidence.ranking.rerankers import (
     Reranker,
 )
 from icd_model.models.evidence.ranking.scored import RIGHT, Scored, score_matches
+from icd_model.models.evidence.ranking.trees import Trees
 from icd_model.models.evidence.retrieval.candidates import Candidates, Query
 from icd_model.models.evidence.settings import FLOOR
 from icd_model.models.evidence.terminology.catalogue import Catalogue
@@ -22,7 +23,8 @@ from icd_model.models.evidence.terminology.catalogue import Catalogue
 
 class Networks(NamedTuple):
     matches: Network
-    codes: Network | None = None
+    codes: Network | Trees | None = None
+    """Trees. Earlier releases trained a network."""
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from icd_model.models.evidence.ranking.prior import (
     is_pieced_together,
 )
 from icd_model.models.evidence.ranking.scored import Scored
+from icd_model.models.evidence.ranking.trees import Trees, leaf_sums
 from icd_model.models.evidence.retrieval.candidates import Query
 from icd_model.models.evidence.terminology.catalogue import Catalogue
 
@@ -59,10 +60,13 @@ class PriorReranker:
 @dataclass(frozen=True)
 class CompetitionReranker:
     catalogue: Catalogue
-    network: Network
+    scorer: Network | Trees
 
     def rerank(self, query: Query, scored: Scored) -> Floats:
-        return scored.logit + forward(self.network, competition_inputs(scored, self.catalogue))[:, 0]
+        inputs = competition_inputs(scored, self.catalogue)
+        if isinstance(self.scorer, Trees):
+            return self.scorer.start * scored.logit + leaf_sums(self.scorer, inputs)
+        return scored.logit + forward(self.scorer, inputs)[:, 0]
 
 
 class DictionaryReranker:

@@ -23,9 +23,10 @@ class Source(IntEnum):
     MINED = 7
     EVERYDAY = 8
     INDEX = 9
+    MIRRORED = 10
 
 
-TERM_SOURCES = (Source.TERM, Source.DICTIONARY, Source.MINED, Source.EVERYDAY)
+TERM_SOURCES = (Source.TERM, Source.DICTIONARY, Source.MINED, Source.EVERYDAY, Source.MIRRORED)
 """People used these wordings for this very code."""
 
 

@@ -19,6 +19,7 @@ from icd_model.models.evidence.settings import EvidenceSettings
 from icd_model.models.evidence.terminology.catalogue import Catalogue, build_catalogue
 from icd_model.models.evidence.terminology.everyday import everyday_terms, free_abbreviations
 from icd_model.models.evidence.terminology.index import Distinct, distinct
+from icd_model.models.evidence.terminology.sides import Sides, find_sides, mirrored, stem_sides
 from icd_model.models.evidence.terminology.substitutions import listed_equivalents
 from icd_model.models.evidence.terminology.table import table_wordings
 from icd_model.models.evidence.terminology.translation import Borrower
@@ -29,6 +30,7 @@ from icd_model.passages import Passage
 from icd_model.text.analysis import analyse
 from icd_model.text.context.cues import load_cues
 from icd_model.text.descriptions import Descriptions
+from icd_model.text.folding import fold
 from icd_model.text.language import load_language
 from icd_model.text.lexicon import Lexicon, build_vocabulary
 from icd_model.text.tokeniser import tokenise
@@ -42,6 +44,7 @@ class Corpus:
     settings: EvidenceSettings
     lexicon: Lexicon
     catalogue: Catalogue
+    sides: Sides
     table: Distinct
     """The code table's wordings: first a description for each code, then the rest."""
     equivalents: Indexes
@@ -92,6 +95,13 @@ def build_corpus(
         terms += [Wording(numbers[x.codes[0]], Source.EVERYDAY, x.text, x.text) for x in everyday_terms(data)]
         origin += [ALWAYS] * (len(terms) - len(origin))
 
+    side, group = find_sides(data.codes, [fold(data.code_set.describe(x)) for x in data.codes], language)
+
+    if any(passage.labels for passage in passages):
+        for source, term in list(mirrored(terms, side, group, language)):
+            terms.append(term)
+            origin.append(origin[source])
+
     worded = [f"{wording.required} {wording.optional}" for wording in (*table, *terms)]
     vocabulary = build_vocabulary(language, worded, (passage.text for passage in passages), abbreviations)
     lexicon = Lexicon(vocabulary if settings.lookalikes else replace(vocabulary, targets={}))
@@ -105,6 +115,7 @@ def build_corpus(
         settings=settings,
         lexicon=lexicon,
         catalogue=build_catalogue(data.code_set, data.codes, descriptions),
+        sides=Sides(side, group, stem_sides(lexicon)),
         table=distinct(encoded_table, batch.tokens.readings),
         equivalents=listed_equivalents(lexicon),
         passages=passages,

@@ -46,9 +46,9 @@ def fit_model(data: TrainingData, settings: EvidenceSettings) -> tuple[Learned, 
 
 def _fit(data: TrainingData, settings: EvidenceSettings, pool: Executor) -> tuple[Learned, Report]:
     data.progress("Reading terms and descriptions", 0, 1)
-    if settings.neighbours is None:
-        is_worthwhile = not 0 < len(data.train) < _MANY or any(document.lines for document in data.train)
-        settings = replace(settings, neighbours=is_worthwhile)
+    is_worthwhile = not 0 < len(data.train) < _MANY or any(document.lines for document in data.train)
+    unset = [name for name in ("classifier", "neighbours") if getattr(settings, name) is None]
+    settings = replace(settings, **dict.fromkeys(unset, is_worthwhile))
     plan = plan_folds(data, settings)
     data.progress("Reading terms and descriptions", 1, 1)
     mainly: PassageKind = "lines" if 2 * plan.is_line[plan.tried].sum() > plan.tried.sum() else "reports"

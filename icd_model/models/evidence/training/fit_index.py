@@ -96,7 +96,14 @@ def fit_proposer(
     profiles = fit_profiles(examples, answers, lookup.index, catalogue, np.sqrt(rarity * lookup.weight))
     any_coverage = np.zeros((2, len(lookup.index.postings)), np.uint8)
     tables = Tables(
-        catalogue, lookup.index, lookup.substitutions, counts, profiles, Tally().counts(), any_coverage
+        catalogue,
+        lookup.index,
+        lookup.substitutions,
+        counts,
+        profiles,
+        Tally().counts(),
+        any_coverage,
+        corpus.sides,
     )
     is_indexed = (lookup.index.source == Source.INDEX).any()
     search = SEARCHES.get(corpus.settings.search) or SEARCHES["wide" if is_indexed else "fast"]

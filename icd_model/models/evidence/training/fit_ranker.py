@@ -11,14 +11,14 @@ from icd_model.models.evidence.ranking.ranker import Networks, make_ranker
 from icd_model.models.evidence.ranking.rerankers import competition_inputs
 from icd_model.models.evidence.ranking.scored import Scored, probability
 from icd_model.models.evidence.retrieval.candidates import keep
+from icd_model.models.evidence.training.boosting import fit_trees
 from icd_model.models.evidence.training.corpus import Corpus
 from icd_model.models.evidence.training.gold import labels_of
 from icd_model.models.evidence.training.optimise import PARTS, Schedule, TrainingRows, averaged, fit_networks
 from icd_model.models.evidence.training.trials import Trial
 
 _MATCHES = Schedule(ramps=1, hidden=48, epochs=10, batch=512, dropout=0.1, decay=0.5, rate=0.01, penalty=1.0)
-_CODES = Schedule(ramps=4, hidden=48, epochs=8, batch=256, dropout=0.15, decay=1.0, rate=0.004, penalty=3.0)
-_WITH_ENCODER = _MATCHES._replace(ramps=3, epochs=6, hidden=64, penalty=0.3), _CODES._replace(penalty=1.0)
+_WITH_ENCODER = _MATCHES._replace(ramps=3, epochs=6, hidden=64, penalty=0.3)
 
 
 class Outcome(NamedTuple):
@@ -38,7 +38,7 @@ def fit_ranker(
 ) -> tuple[Networks, Outcome, Ranked]:
     part = np.array([passage.document for passage in corpus.passages]) % PARTS
     has_encoder = corpus.settings.encoder != "none"
-    schedule, second_schedule = _WITH_ENCODER if has_encoder else (_MATCHES, _CODES)
+    schedule = _WITH_ENCODER if has_encoder else _MATCHES
     members = [Networks(each) for each in fit_networks(_match_rows(trials, part), schedule, seed, device)]
     if corpus.settings.competition:
         columns = [
@@ -46,21 +46,16 @@ def fit_ranker(
             for passage, code, scored, _ in _out_of_fold(corpus, trials, part, members)
         ]
         passage, code, logit, inputs = map(np.concatenate, zip(*columns, strict=True))
-        right = labels_of(corpus.gold, passage, code)[:, None] >= 0
-        rows = TrainingRows(inputs, logit[:, None], right, np.ones(right.shape), part[passage])
-        second = fit_networks(rows, second_schedule, seed, device)
+        right = labels_of(corpus.gold, passage, code) >= 0
+        second = fit_trees(inputs, logit, right, part[passage], seed)
         members = [own._replace(codes=each) for own, each in zip(members, second, strict=True)]
     ranked = list(_out_of_fold(corpus, trials, part, members))
     finished = [(passage, code, scored.logit) for passage, code, scored, _ in ranked]
     passage, code, logit = map(np.concatenate, zip(*finished, strict=True))
     outcome = Outcome(passage, code, probability(logit), labels_of(corpus.gold, passage, code) >= 0)
     # Beside an encoder's cost, that of asking every member is small.
-    mean = (averaged(own) for own in zip(*members, strict=True) if own[0])
-    return (
-        Networks(*mean) if has_encoder else members[-1],
-        outcome,
-        [(trial, scored) for _, _, scored, trial in ranked],
-    )
+    matches = averaged([own.matches for own in members]) if has_encoder else members[-1].matches
+    return Networks(matches, members[-1].codes), outcome, [(trial, scored) for _, _, scored, trial in ranked]
 
 
 def _out_of_fold(

@@ -1,0 +1,57 @@
+"""Gradient-boosted trees, in a form that scores many rows at once without a branch."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from icd_model.arrays import Floats, Matrix
+from icd_model.compiled import compiled
+from icd_model.models.evidence.ranking.network import places_of
+
+_BLOCK = 128
+
+
+class Trees(NamedTuple):
+    """A row a tree. Each starts as leaf 0, and its nth split moves some rows of one leaf to leaf n + 1."""
+
+    leaf: NDArray[np.int32]
+    """This and the next two have a column a split."""
+    column: NDArray[np.uint32]
+    above: Floats
+    """The rows that move have more than this in that column."""
+    value: Floats
+    """A column a leaf."""
+    start: Floats
+    """One item: the share of a code's log odds so far that the trees add to."""
+
+
+@compiled
+def leaf_sums(trees: Trees, features: Matrix) -> Floats:
+    """Log odds for each row."""
+    total = np.zeros(len(features) + _BLOCK, np.float32)
+    block, place = np.zeros((features.shape[1], _BLOCK), np.float32), np.zeros(_BLOCK, np.int32)
+    for start in range(0, len(features), _BLOCK):
+        own, sums = features[start : start + _BLOCK], total[start : start + _BLOCK]
+        for row in range(len(own)):
+            for column in range(own.shape[1]):
+                block[column, row] = own[row, column]
+        for tree in range(len(trees.value)):
+            for row in range(len(place)):
+                place[row] = 0
+            for split in range(trees.leaf.shape[1]):
+                values, leaf = block[trees.column[tree, split]], trees.leaf[tree, split]
+                above, new = trees.above[tree, split], np.int32(split + 1)
+                for row in range(len(place)):
+                    # As an `if`, this would be a masked store, which is several times slower.
+                    moves = (place[row] == leaf) & (values[row] > above)
+                    place[row] = max(place[row], np.int32(new * moves))
+            for row in range(len(place)):
+                sums[row] += trees.value[tree, np.uint32(place[row])]
+    return total[: len(features)]
+
+
+def trees_reading_from(trees: Trees, saved: Sequence[str], columns: Sequence[str]) -> Trees:
+    """As `reading_from`."""
+    return trees._replace(column=places_of(trees.column, saved, columns))

@@ -1,0 +1,49 @@
+"""Fits the trees that score each code among its rivals."""
+
+from typing import Any
+
+import lightgbm
+import numpy as np
+
+from icd_model.arrays import Flags, Floats, Indexes, Matrix
+from icd_model.models.evidence.ranking.trees import Trees
+from icd_model.models.evidence.training.optimise import PARTS
+
+_TREES, _LEAVES = 100, 16
+_FEW = 100
+_SETTINGS = {
+    "objective": "binary", "num_leaves": _LEAVES, "learning_rate": 0.1, "feature_fraction": 0.25,
+    "min_data_in_leaf": 30, "lambda_l2": 10, "max_bin": 31,
+    "num_threads": 1, "deterministic": True, "force_col_wise": True, "verbosity": -1,
+}  # fmt: skip
+
+
+def fit_trees(features: Matrix, logit: Floats, right: Flags, part: Indexes, seed: int) -> list[Trees]:
+    """Trees for each of the PARTS, trained on the others, and last those trained on all.
+
+    They do best from nothing, but with few right or few wrong codes they must start from `logit`.
+    """
+    settings, start = _SETTINGS | {"seed": seed}, _FEW / (_FEW + min(right.sum(), (~right).sum()))
+    base = (1 - start) * np.log((right.sum() + 1) / ((~right).sum() + 1))
+    whole = lightgbm.Dataset(features, right.astype(float), init_score=base + start * logit, params=settings)
+    subsets = (whole.subset(np.flatnonzero(part != number).tolist()) for number in range(PARTS + 1))
+    return [_flattened(lightgbm.train(settings, x, _TREES).dump_model(), base, start) for x in subsets]
+
+
+def _flattened(model: dict[str, Any], base: float, start: float) -> Trees:
+    """A split keeps its leaf's number on the left. The splits that a tree did not need move no row."""
+    shape = (len(model["tree_info"]), _LEAVES - 1)
+    trees = Trees(
+        np.full(shape, -1, np.int32), np.zeros(shape, np.uint32), np.zeros(shape, np.float32),
+        np.zeros((shape[0], _LEAVES), np.float32), np.array([start], np.float32),
+    )  # fmt: skip
+    waiting = [(tree, 0, own["tree_structure"]) for tree, own in enumerate(model["tree_info"])]
+    while waiting:
+        tree, leaf, node = waiting.pop()
+        if (split := node.get("split_index")) is None:
+            trees.value[tree, leaf] = node["leaf_value"] + base * (tree == 0)
+            continue
+        trees.leaf[tree, split], trees.column[tree, split] = leaf, node["split_feature"]
+        trees.above[tree, split] = node["threshold"]
+        waiting += [(tree, leaf, node["left_child"]), (tree, split + 1, node["right_child"])]
+    return trees
