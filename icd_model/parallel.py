@@ -7,9 +7,11 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future
+from functools import cache
 from itertools import chain, islice
 
 import msgspec
+import numpy as np
 
 from icd_model.documents import Document
 from icd_model.errors import Option, UserError
@@ -18,6 +20,7 @@ from icd_model.results import Result
 
 type Coder = Callable[[Sequence[Document]], list[Result]]
 
+_LARGE_BLOCK = 30 << 20
 _inherited: list[Coder] = []
 _decode = msgspec.msgpack.Decoder(list[Result]).decode
 
@@ -26,6 +29,7 @@ def code_batches(
     code: Coder, batches: Iterable[list[Document]], processes: int
 ) -> Iterator[tuple[Document, Result]]:
     """In order, holding a batch or two for each process. Only Linux can share the model safely."""
+    _keep_freed_memory()
     batches = iter(batches)
     first = list(islice(batches, processes if sys.platform == "linux" else 1))
     if len(first) > 1:
@@ -36,6 +40,12 @@ def code_batches(
             return
     for batch in chain(first, batches):
         yield from zip(batch, code(batch), strict=True)
+
+
+@cache
+def _keep_freed_memory() -> None:
+    """Once glibc has seen a large block freed, it stops giving each batch's arrays back to the system."""
+    np.empty(_LARGE_BLOCK, np.uint8)
 
 
 def _in_children(

@@ -16,7 +16,9 @@ from icd_model.rules.line_causes import LineCauses, add_cause, is_apart
 from icd_model.rules.local import LocalRules
 from icd_model.text.analysis import Analysis, analyse
 from icd_model.text.context.cues import load_cues
+from icd_model.text.spellings import Spellings
 
+_MOST_SPELLINGS = 150_000
 _UNMEASURED = 0.5
 """The most chance of a code set that guidelines have changed, since training measured the model's own."""
 
@@ -34,6 +36,7 @@ class PassageCoder:
         self._model, self._manifest = trained.model, trained.manifest
         language = trained.manifest.language
         self._cues = load_cues(language, trained.manifest.system is System.PCS)
+        self._spellings = Spellings()
         practice = trained.manifest.practice
         self._rulebook = Rulebook(trained.code_set, language, practice) if practice.rules else None
         self._lines = LineCauses(language) if trained.manifest.system is not System.PCS else None
@@ -48,7 +51,7 @@ class PassageCoder:
     ) -> list[CodedPassage]:
         if not passages:
             return []
-        analysis = analyse(passages, self._cues)
+        analysis = self._analyse(passages)
         ranked = self._model.predict(analysis, max(top, DEPTH))
         own = [_assigned(codes) for codes in ranked]
         ranked = [self._decided(analysis, n, codes, context, guidelines) for n, codes in enumerate(ranked)]
@@ -76,6 +79,11 @@ class PassageCoder:
                 ]
             found.append(coded)
         return found
+
+    def _analyse(self, passages: Sequence[Passage]) -> Analysis:
+        if len(self._spellings.forms) > _MOST_SPELLINGS:
+            self._spellings = Spellings()
+        return analyse(passages, self._cues, self._spellings)
 
     def _decided(
         self,
@@ -124,7 +132,7 @@ class PassageCoder:
                 passages[at]._replace(document=n, text=passages[at].text[span.start : span.end])
                 for n, (at, span) in enumerate(parts)
             ]
-            analysis = analyse(alone, self._cues)
+            analysis = self._analyse(alone)
             for number, found in enumerate(self._model.predict(analysis, 0)):
                 at, span = parts[number]
                 add_cause(ranked[at], self._decided(analysis, number, found, context, None), span)

@@ -10,8 +10,9 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from icd_model.arrays import Flags, Indexes, runs
-from icd_model.text.tokeniser import WORD, Symbol, Tokens
+from icd_model.arrays import Indexes, runs
+from icd_model.text.spellings import are_among
+from icd_model.text.tokeniser import WORD, Symbol, Tokens, tokenise
 
 _LONGEST = 6
 _SHORT_WORD = 3
@@ -24,44 +25,48 @@ def written_out(tokens: Tokens, known: Mapping[str, str]) -> tuple[Tokens, Index
     where it is an ordinary word. A text's own definition wins.
     """
     meanings: dict[str, int] = {}
-    meaning = np.full(len(tokens.forms) + 1, -1)
-    exact = np.zeros(len(meaning), bool)
-    wanted = set(map(str.lower, known))
-    for form in [form for form, folded in enumerate(tokens.forms) if folded in wanted]:
-        folded = tokens.forms[form]
-        if words := known.get(folded) or known.get(tokens.typed[form]):
-            meaning[form], exact[form] = meanings.setdefault(words, len(meanings)), folded not in known
-    own = np.where(tokens.silent, -1, meaning[tokens.form])
-    for token in np.flatnonzero(exact[tokens.form]).tolist():
-        is_unit = len(tokens.typed[tokens.form[token]]) == 1 and tokens.symbol[token - 1] == Symbol.DIGIT
-        if (is_unit and not tokens.pause[token]) or _is_among_capitals(tokens, token, meaning >= 0):
-            own[token] = -1
+    typed, short = tokens.spellings.typed, tokens.spellings.each(are_among, frozenset(map(str.lower, known)))
+    own = np.full(len(tokens.form), -1)
+    # Many share their letters with a common word in lower case, such as `as`.
+    found = np.flatnonzero(short[tokens.form] & ~tokens.silent)
+    forms = [x for x in np.unique(tokens.form[found]).tolist() if _is_known(tokens, x, known)]
+    for token in found[np.isin(tokens.form[found], forms)].tolist():
+        form = tokens.form[token]
+        if (words := known.get(tokens.forms[form])) is None and (words := known.get(typed[form])):
+            is_unit = len(typed[form]) == 1 and tokens.symbol[token - 1] == Symbol.DIGIT
+            if (is_unit and not tokens.pause[token]) or _is_among_capitals(tokens, token, known):
+                continue
+        if words:
+            own[token] = meanings.setdefault(words, len(meanings))
     for token, text, words in _definitions(tokens):
         later = slice(token, tokens.starts[text + 1])
         own[later][tokens.form[later] == tokens.form[token]] = meanings.setdefault(words, len(meanings))
     if own.max(initial=-1) < 0:
         return tokens, np.arange(len(own))
-    return _replaced(tokens, own, [words.split() for words in meanings])
+    return _replaced(tokens, own, tokenise(list(meanings), tokens.spellings))
 
 
-def _is_among_capitals(tokens: Tokens, token: int, is_abbreviation: Flags) -> bool:
+def _is_known(tokens: Tokens, form: int, known: Mapping[str, str]) -> bool:
+    return tokens.forms[form] in known or tokens.spellings.typed[form] in known
+
+
+def _is_among_capitals(tokens: Tokens, token: int, known: Mapping[str, str]) -> bool:
     beside = [token - 1] * (not tokens.pause[token]) + [
         at for at in [token + 1] if at < len(tokens.form) and not tokens.pause[at]
     ]
     forms = (tokens.form[at] for at in beside if tokens.symbol[at] == Symbol.UPPER)
     return any(
-        len(x := tokens.typed[form]) > 1 and x.isupper() and not is_abbreviation[form] for form in forms
+        len(x := tokens.spellings.typed[form]) > 1 and x.isupper() and not _is_known(tokens, form, known)
+        for form in forms
     )
 
 
 def _definitions(tokens: Tokens) -> Iterator[tuple[int, int, str]]:
     """Capitals in brackets that are initials of the words before: the token, its text, and the words."""
     symbol = tokens.symbol
-    bracketed = (
-        (symbol[:-2] == Symbol.OPENING) & (symbol[1:-1] == Symbol.UPPER) & (symbol[2:] == Symbol.CLOSING)
-    )
-    for token in (np.flatnonzero(bracketed) + 1).tolist():
-        typed = tokens.typed[tokens.form[token]]
+    opened = np.flatnonzero(symbol[:-2] == Symbol.OPENING.value) + 1
+    for token in opened[(symbol[opened] == Symbol.UPPER) & (symbol[opened + 1] == Symbol.CLOSING)].tolist():
+        typed = tokens.spellings.typed[tokens.form[token]]
         if 2 <= len(typed) <= _LONGEST and typed.isupper() and typed.isalpha():
             text = int(np.searchsorted(tokens.starts, token, side="right")) - 1
             before = slice(max(token - 2 * _LONGEST, tokens.starts[text]), token - 1)
@@ -80,14 +85,13 @@ def _spelled_by(initials: str, words: Sequence[str]) -> str:
     return ""
 
 
-def _replaced(tokens: Tokens, meaning: Indexes, meanings: Sequence[list[str]]) -> tuple[Tokens, Indexes]:
-    words = [word for own in meanings for word in own]
-    pointers = np.cumsum([0, *map(len, meanings)])
-    count = np.where(meaning >= 0, np.diff(pointers)[meaning], 1)
+def _replaced(tokens: Tokens, meaning: Indexes, meanings: Tokens) -> tuple[Tokens, Indexes]:
+    short, count = np.flatnonzero(meaning >= 0), np.ones(len(meaning), np.int64)
+    words, starts = runs(meanings.starts, meaning[short])
+    count[short] = np.diff(starts)
     ends = np.concatenate(([0], np.cumsum(count)))
-    origin = np.repeat(np.arange(len(count)), count)
-    start, end, symbol, pause, form, silent = (column[origin] for column in tokens[1:7])
-    form[meaning[origin] >= 0] = len(tokens.forms) + runs(pointers, meaning[meaning >= 0])[0]
-    pause[1:][origin[1:] == origin[:-1]] = 0
-    forms, typed = tokens.forms + words, tokens.typed + words
-    return Tokens._make((ends[tokens.starts], start, end, symbol, pause, form, silent, forms, typed)), origin
+    origin, places = np.repeat(np.arange(len(count)), count), runs(ends, short)[0]
+    start, end, symbol, pause, form, silent = (column.take(origin) for column in tokens[1:7])
+    form[places] = meanings.form[words]
+    pause[np.setdiff1d(places, ends[short], assume_unique=True)] = 0
+    return Tokens(ends[tokens.starts], start, end, symbol, pause, form, silent, tokens.spellings), origin

@@ -14,17 +14,15 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from icd_model.arrays import Hashes, Integers
+from icd_model.arrays import Integers
 from icd_model.documents import Span
 from icd_model.passages import Passage
 from icd_model.results import Context
 from icd_model.text.context.cues import CONTEXTS, Cues, Section
 from icd_model.text.context.scopes import Scopes, find_scopes
 from icd_model.text.layout import Layout, lay_out
+from icd_model.text.spellings import Spellings
 from icd_model.text.tokeniser import tokenise
-
-_HEAD = 3
-"""The length of the shortest beginning."""
 
 
 class Scope(msgspec.Struct, frozen=True, gc=False):
@@ -52,14 +50,14 @@ class Analysis:
         self.tokens = layout.tokens
         self.items: Integers = layout.item
         self.scopes = scopes
-        self._beginning: dict[tuple[str, ...], dict[int, list[tuple[int, int, str]]]] = {}
+        self._beginning: dict[str, dict[int, list[tuple[int, int, str]]]] = {}
 
     def words(self) -> list[list[str]]:
         """The folded words of each passage."""
         return [self.tokens.words(number) for number in range(len(self.passages))]
 
-    def words_beginning(self, passage: int, beginnings: tuple[str, ...]) -> list[tuple[int, int, str]]:
-        """Each folded, after its start and its end."""
+    def words_beginning(self, passage: int, beginnings: str) -> list[tuple[int, int, str]]:
+        """Each folded, after its start and its end. Spaces part the beginnings."""
         if (found := self._beginning.get(beginnings)) is None:
             found = self._beginning[beginnings] = self._all_beginning(beginnings)
         return found.get(passage, [])
@@ -72,11 +70,9 @@ class Analysis:
         """Those that are not narrative."""
         return self._parts.get(passage, [])
 
-    def _all_beginning(self, beginnings: tuple[str, ...]) -> dict[int, list[tuple[int, int, str]]]:
-        tokens, wanted = self.tokens, np.zeros(len(self.tokens.forms) + 1, bool)
-        likely = np.flatnonzero(np.isin(self._heads, _heads_of(beginnings)))
-        wanted[likely] = [tokens.forms[at].startswith(beginnings) for at in likely.tolist()]
-        own, found = np.flatnonzero(wanted[tokens.form]), defaultdict(list)
+    def _all_beginning(self, beginnings: str) -> dict[int, list[tuple[int, int, str]]]:
+        tokens, wanted = self.tokens, self.tokens.spellings.beginning(beginnings.split())
+        own, found = np.flatnonzero(wanted.take(tokens.form)), defaultdict(list)
         columns = (
             tokens.starts.searchsorted(own, "right") - 1,
             tokens.start[own],
@@ -86,10 +82,6 @@ class Analysis:
         for passage, start, end, form in zip(*(column.tolist() for column in columns), strict=True):
             found[passage].append((start, end, tokens.forms[form]))
         return found
-
-    @cached_property
-    def _heads(self) -> Hashes:
-        return _heads_of(self.tokens.forms)
 
     @cached_property
     def _listed(self) -> tuple[list[int], list[Scope]]:
@@ -115,16 +107,10 @@ class Analysis:
         return parts
 
 
-def analyse(passages: Sequence[Passage], cues: Cues | None) -> Analysis:
-    tokens = tokenise([passage.text for passage in passages])
-    word = cues.number(tokens.forms) if cues else np.zeros(len(tokens.forms) + 1, np.int32)
+def analyse(passages: Sequence[Passage], cues: Cues | None, spellings: Spellings | None = None) -> Analysis:
+    tokens = tokenise([passage.text for passage in passages], spellings)
+    word = tokens.spellings.each(cues.number) if cues else np.zeros(len(tokens.forms) + 1, np.int32)
     phrases = cues.phrases if cues else None
     layout = lay_out(tokens, phrases.roles[phrases.following[0, word]] if phrases else word.astype(np.int64))
     is_line = np.array([passage.line is not None for passage in passages], bool)
     return Analysis(passages, layout, find_scopes(layout, word[layout.tokens.form], phrases, is_line))
-
-
-def _heads_of(words: Sequence[str]) -> Hashes:
-    """Each word's first letters as one number."""
-    letters = np.array(words, f"U{_HEAD}").view(np.uint32).reshape(-1, _HEAD)
-    return letters.astype(np.int64) @ (1 << 21 * np.arange(_HEAD))

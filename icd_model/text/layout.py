@@ -42,14 +42,22 @@ class _Text(NamedTuple):
 
 def lay_out(tokens: Tokens, roles: Integers) -> Layout:
     """`roles` has the `Role`s of each form by itself, and a last 0 for punctuation."""
-    numbers = [int(x) if len(x) < 3 and x.isdecimal() else BULLETED * (len(x) == 1) for x in tokens.forms]
     symbol, pause, silent = tokens.symbol.copy(), tokens.pause.copy(), tokens.silent.copy()
-    text = _Text(tokens.start, tokens.end, symbol, roles[tokens.form], np.array([*numbers, 0])[tokens.form])
-    kept, item = _lay_out(tokens.starts, text, pause, silent)
+    text = _Text(
+        tokens.start, tokens.end, symbol, roles[tokens.form], tokens.spellings.each(_numbers)[tokens.form]
+    )
+    is_kept, item = _lay_out(tokens.starts, text, pause, silent)
     form = np.where(symbol >= WORD, tokens.form, -1)
-    columns = (column[kept] for column in (tokens.start, tokens.end, symbol, pause, form, silent))
-    starts = np.concatenate(([0], np.cumsum(kept)))[tokens.starts]
-    return Layout(Tokens._make((starts, *columns, tokens.forms, tokens.typed)), item[kept])
+    kept = np.flatnonzero(is_kept)
+    columns = (column.take(kept) for column in (tokens.start, tokens.end, symbol, pause, form, silent))
+    starts = kept.searchsorted(tokens.starts)
+    return Layout(Tokens._make((starts, *columns, tokens.spellings)), item[kept])
+
+
+def _numbers(forms: list[str]) -> Integers:
+    return np.array(
+        [int(x) if len(x) < 3 and x.isdecimal() else BULLETED * (len(x) == 1) for x in forms], np.int8
+    )
 
 
 @compiled

@@ -5,7 +5,7 @@ import zlib
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import batched, repeat
 from typing import NamedTuple
 
@@ -14,17 +14,19 @@ import numpy as np
 import Stemmer
 from numpy.typing import NDArray
 
-from icd_model.arrays import Flags, Floats, Hashes, Indexes, Integers, Offsets, Pointers, owners_of, pointers
+from icd_model.arrays import Flags, Floats, Hashes, Indexes, Integers, Offsets, Pointers
 from icd_model.text.abbreviations import written_out
 from icd_model.text.language import Language
 from icd_model.text.lookalikes import Lookalikes, spell
-from icd_model.text.tokeniser import CLAUSE, SENTENCE, WORD, Symbol, Tokens, tokenise
+from icd_model.text.tokeniser import SENTENCE, WORD, Symbol, Tokens, tokenise
 
 READINGS = 6
 """A word's own stem, then its lookalikes."""
 _FUNCTION, _LETTERED, _SINGLE, _CUT_SHORT, _CONJUNCTION, _CONNECTIVE = 1, 2, 4, 8, 16, 32
 _MOST_REMEMBERED = 300_000
 _BEGINNING = 10
+_HALF = 1 << 32
+_JOINS = np.array([bool(role & _CONJUNCTION) * _HALF + bool(role & _CONNECTIVE) for role in range(64)])
 
 
 class Vocabulary(msgspec.Struct, frozen=True):
@@ -121,26 +123,33 @@ class Lexicon:
 
     def stem(self, tokens: Tokens) -> StemmedTokens:
         tokens, origin = written_out(tokens, self.vocabulary.abbreviations)
-        token = np.flatnonzero(tokens.symbol >= WORD)
-        word, text = self._rows_of(tokens.forms)[tokens.form[token]], owners_of(tokens.starts)[token]
-        role, pause = self._role[word], tokens.pause[token]
-        kept = role & _FUNCTION == 0
-        kept[1:] |= (role[1:] & _SINGLE > 0) & (role[:-1] & _LETTERED > 0) & (pause[1:] == 0)
-        kept &= ~tokens.silent[token]
+        token, rows = np.flatnonzero(tokens.symbol >= WORD), tokens.spellings.each(self._numbering)
+        word = rows.take(tokens.form.take(token))
+        role, pause, starts = (
+            self._role.take(word),
+            tokens.pause.take(token),
+            token.searchsorted(tokens.starts),
+        )
+        is_kept = role & _FUNCTION == 0
+        is_kept[1:] |= (role[1:] & _SINGLE > 0) & (role[:-1] & _LETTERED > 0) & (pause[1:] == 0)
+        kept = np.flatnonzero(is_kept & ~tokens.silent.take(token))
         # The stop after a word that was cut short ends nothing.
-        stopped = (tokens.symbol[token[1:] - 1] == Symbol.STOP) & (np.diff(token) == 2)
-        follows = (role[:-1] & _CUT_SHORT > 0) & (text[1:] == text[:-1]) & stopped
-        pause[1:][follows & (pause[1:] == SENTENCE)] = 0
-        word, token = word[kept], token[kept]
+        after = np.flatnonzero((role[:-1] & _CUT_SHORT > 0) & (pause[1:] == SENTENCE)) + 1
+        stopped = (tokens.symbol[token[after] - 1] == Symbol.STOP) & (token[after] - token[after - 1] == 2)
+        pause[after[stopped & ~np.isin(after, starts)]] = 0
+        word, token = word.take(kept), token.take(kept)
+        # One sum counts two things, each in its own half of the bits.
+        pauses = np.cumsum(np.array([0, 1, 1 + _HALF]).take(pause)).take(kept)
+        joins = np.cumsum(_JOINS.take(role)).take(kept)
         return StemmedTokens(
-            starts=pointers(text[kept], len(tokens.starts) - 1),
-            token=origin[token],
-            start=tokens.start[token],
-            end=tokens.end[token],
-            sentence=np.cumsum(pause >= SENTENCE)[kept],
-            clause=np.cumsum(pause >= CLAUSE)[kept],
-            conjunctions=np.cumsum(role & _CONJUNCTION > 0)[kept],
-            connectives=np.cumsum(role & _CONNECTIVE > 0)[kept],
+            starts=kept.searchsorted(starts),
+            token=origin.take(token),
+            start=tokens.start.take(token),
+            end=tokens.end.take(token),
+            sentence=pauses // _HALF,
+            clause=pauses & _HALF - 1,
+            conjunctions=joins // _HALF,
+            connectives=joins & _HALF - 1,
             stem=self._readings[word, 0],
             key=self._key[word, 0],
             form=self._key[word, 1],
@@ -168,6 +177,8 @@ class Lexicon:
         self.words = words.tobytes().decode().split("\n")[: len(self._role)]
         """Folded, by row."""
         self._rows = {word: row for row, word in enumerate(self.words)}
+        self._numbering = partial(self._rows_of)
+        """A new one each time, since `Spellings` remembers what each gave."""
 
     def _rows_of(self, forms: Sequence[str]) -> Indexes:
         rows = self._rows

@@ -17,9 +17,9 @@ from icd_model.compiled import compiled, inlined
 
 _BUCKETS = 1 << 17
 _LONGEST = 40
-_SHORTLIST = 10
+_SHORTLIST = 7
 _COMMON = 250
-_LEAST = 0.6
+_LEAST, _LEAST_OVERLAP = 0.6, 0.3
 _EDITS = 2
 
 
@@ -43,7 +43,7 @@ def spell(words: Sequence[str], stem_lengths: Sequence[int], stems: Sequence[int
 
 class Lookalikes:
     def __init__(self, known: Spelled) -> None:
-        self._known = known
+        self._known, self._lengths = known, np.diff(known.starts).astype(np.int8)
         grams = _trigrams(known)
         word = np.repeat(np.arange(len(known.stem), dtype=np.int32), np.diff(known.starts))
         self._starts = pointers(grams, _BUCKETS)
@@ -51,7 +51,7 @@ class Lookalikes:
 
     def find(self, words: Spelled, count: int) -> tuple[Indexes, Floats]:
         """For each word, up to `count` other stems (-1 for none) and how alike they are, best first."""
-        return _search(words, _trigrams(words), self._known, self._starts, self._words, count)
+        return _search(words, _trigrams(words), self._known, self._lengths, self._starts, self._words, count)
 
 
 @compiled
@@ -69,18 +69,24 @@ def _trigrams(words: Spelled) -> Indexes:
 
 @compiled
 def _search(
-    words: Spelled, grams: Indexes, known: Spelled, starts: Pointers, postings: Indexes, count: int
+    words: Spelled,
+    grams: Indexes,
+    known: Spelled,
+    lengths: Integers,
+    starts: Pointers,
+    postings: Indexes,
+    count: int,
 ) -> tuple[Indexes, Floats]:
     stems = np.full((len(words.stem), count), -1, np.int32)
     likeness = np.zeros((len(words.stem), count), np.float32)
-    shared, touched = np.zeros(len(known.stem), np.int16), np.empty(len(known.stem) + 1, np.int32)
+    shared, touched = np.zeros(len(known.stem), np.uint8), np.empty(len(known.stem) + 1, np.uint32)
     shortlist, overlap = np.empty(_SHORTLIST, np.int32), np.empty(_SHORTLIST, np.float32)
     table = np.empty((_LONGEST + 1, _LONGEST + 2), np.int32)
     for word in range(len(words.stem)):
         start, end = words.starts[word], words.starts[word + 1]
         if end - start < 4:
             continue
-        seen = skipped = 0
+        seen, skipped, least = 0, 0, 1 if end - start <= 5 else 2
         for gram in grams[start:end]:
             # The commonest trigrams cost most and say least, so a long word does without a few.
             if starts[gram + 1] - starts[gram] > _COMMON and end - start - skipped > 6:
@@ -88,23 +94,15 @@ def _search(
                 continue
             for item in range(np.uint64(starts[gram]), np.uint64(starts[gram + 1])):
                 met = np.uint32(postings[item])
-                touched[np.uint64(seen)] = met
-                seen += shared[met] == 0
-                shared[met] += 1
-        shortlist[:], overlap[:] = -1, 0.24
-        least, rivals = 1 if end - start <= 5 else 2, 0
-        for place in range(seen):
-            met = np.uint32(touched[place])
-            touched[np.uint64(rivals)], is_rival = met, shared[met] >= least
-            shared[met] *= is_rival
-            rivals += is_rival
-        for other in touched[:rivals]:
-            if known.stem[other] != words.stem[word]:
-                length = known.starts[other + 1] - known.starts[other]
-                dice = (2 * shared[other] + skipped) / (length + end - start)
-                if dice > overlap[-1]:
-                    _shortlist(shortlist, overlap, known.stem[other], other, dice, known.stem)
-            shared[other] = 0
+                touched[np.uint64(seen)], times = met, shared[met] + 1
+                shared[met] = min(times, _LONGEST)
+                seen += times == least
+        shortlist[:], overlap[:] = -1, _LEAST_OVERLAP
+        for other in touched[:seen]:
+            dice = np.float32(2 * shared[other] + skipped) / np.float32(lengths[other] + end - start)
+            if dice > overlap[-1] and known.stem[other] != words.stem[word]:
+                _shortlist(shortlist, overlap, known.stem[other], other, dice, known.stem)
+        shared[:] = 0
         for other in shortlist:
             if other >= 0:
                 theirs = known.characters[known.starts[other] : known.starts[other + 1]]

@@ -4,7 +4,6 @@
 ['neumonia', '38', '5', 'oc']
 """
 
-import re
 from collections.abc import Sequence
 from enum import IntEnum, auto
 from functools import cache
@@ -13,10 +12,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from icd_model.arrays import Flags, Hashes, Indexes, Integers, Offsets, Pointers, mix
+from icd_model.arrays import Flags, Hashes, Indexes, Integers, Offsets, Pointers
 from icd_model.compiled import compiled, inlined
 from icd_model.documents import Span
-from icd_model.text.folding import fold
+from icd_model.text.spellings import Spellings
 
 type _Characters = NDArray[np.uint32]
 
@@ -69,8 +68,7 @@ _PUNCTUATION = {
 WORD = Symbol.LOWER.value
 """The least symbol of a word."""
 CLAUSE, SENTENCE = 1, 2
-_HYPHENATION = re.compile(r"-\r?\n")
-_FEED, _RETURN, _HYPHEN, _STAR, _TAB = map(ord, "\n\r-*\t")
+_FEED, _RETURN, _HYPHEN, _STAR, _TAB, _DOT = map(ord, "\n\r-*\t.")
 
 
 class Tokens(NamedTuple):
@@ -85,10 +83,11 @@ class Tokens(NamedTuple):
     """A word's place in `forms`."""
     silent: Flags
     """Whether it is a word that names no finding: a heading, a dose or a date. The analysis marks these."""
-    forms: list[str]
-    """The folded word for each distinct spelling."""
-    typed: list[str]
-    """Those spellings."""
+    spellings: Spellings
+
+    @property
+    def forms(self) -> list[str]:
+        return self.spellings.forms
 
     def words(self, text: int) -> list[str]:
         """The folded words of one text."""
@@ -104,21 +103,17 @@ class Tokens(NamedTuple):
         return np.flatnonzero(self.symbol[first:last] >= WORD) + int(first)
 
 
-def tokenise(texts: Sequence[str]) -> Tokens:
-    joined = "".join(texts)
+def tokenise(texts: Sequence[str], spellings: Spellings | None = None) -> Tokens:
+    """Batches that share their `spellings` share the work on each word."""
+    joined, spellings = "".join(texts), spellings or Spellings()
     offsets = np.cumsum([0, *map(len, texts)])
     characters = np.frombuffer(joined.encode("utf-32-le", "surrogatepass"), dtype=np.uint32)
-    starts, start, end, symbol, spelling = _split(characters, offsets, _symbols())
-    form, examples = _distinct(spelling, symbol)
-    bounds = zip(start[examples].tolist(), end[examples].tolist(), strict=True)
-    typed = [joined[first:last] for first, last in bounds]
-    forms = fold(_HYPHENATION.sub("", "\0".join(typed))).split("\0")[: len(examples)]
-    pause, shift = (
-        _pauses(starts, start, end, symbol, characters, _symbols()),
-        np.repeat(offsets[:-1], np.diff(starts)),
-    )
+    starts, start, end, symbol, hashes = _split(characters, offsets, _symbols())
+    form = spellings.number(joined, start, end, hashes, symbol >= WORD)
+    pause = _pauses(starts, start, end, symbol, characters, _symbols())
+    shift = np.repeat(offsets[:-1], np.diff(starts))
     return Tokens(
-        starts, start - shift, end - shift, symbol, pause, form, np.zeros(len(form), bool), forms, typed
+        starts, start - shift, end - shift, symbol, pause, form, np.zeros(len(form), bool), spellings
     )
 
 
@@ -148,7 +143,7 @@ def _split(
     """Also gives a hash of each word as it was typed."""
     most = len(characters)
     starts, start, end = np.zeros(len(offsets), np.int64), np.empty(most, np.int64), np.empty(most, np.int64)
-    symbol, spelling = np.empty(most, np.int8), np.zeros(most, np.int64)
+    symbol, spelling = np.empty(most, np.int8), np.empty(most, np.int64)
     count = 0
     for text in range(len(offsets) - 1):
         at, stop = offsets[text], offsets[text + 1]
@@ -184,10 +179,14 @@ def _split(
 @inlined
 def _word(characters: _Characters, at: int, stop: int, symbols: Integers) -> tuple[int, np.int64]:
     """Where the word ends, and its hash."""
-    digest = np.int64(0)
+    digest, first = np.int64(0), at
     while at < stop:
         if symbols[min(characters[at], 0xFFFF)] >= Symbol.ACCENT.value:
             digest = (digest ^ np.int64(characters[at])) * 0x100000001B3 + 0x632BE59BD9B4E019
+            at += 1
+            continue
+        is_initial = characters[at] == _DOT and (at == first + 1 or characters[at - 2] == _DOT)
+        if is_initial and _is_another_initial(characters, at, stop, symbols):
             at += 1
             continue
         rest = _past_hyphenation(characters, at, stop)
@@ -195,6 +194,14 @@ def _word(characters: _Characters, at: int, stop: int, symbols: Integers) -> tup
             break
         at = rest
     return at, digest
+
+
+@inlined
+def _is_another_initial(characters: _Characters, at: int, stop: int, symbols: Integers) -> bool:
+    """Whether a stop stands between two capitals of a word such as `C.O.P.D`."""
+    if at + 1 >= stop or not (65 <= characters[at - 1] <= 90 and 65 <= characters[at + 1] <= 90):
+        return False
+    return bool(at + 2 >= stop or symbols[min(characters[at + 2], 0xFFFF)] < Symbol.ACCENT.value)
 
 
 @inlined
@@ -208,24 +215,6 @@ def _past_hyphenation(characters: _Characters, at: int, stop: int) -> int:
         if 65 <= following <= 90 or 97 <= following <= 122 or 0xC0 <= following < 0x500:
             return rest + 1
     return at
-
-
-@compiled
-def _distinct(spelling: Hashes, symbol: Integers) -> tuple[Indexes, Indexes]:
-    """Numbers the distinct spellings, and gives the first token that has each."""
-    form, examples = np.full(len(symbol), -1, np.int64), np.empty(len(symbol), np.int64)
-    shift = 62 - int(np.log2(len(symbol) + 1))
-    slots, count = np.zeros(1 << 64 - shift, np.int32), 0
-    for token in range(len(symbol)):
-        if symbol[token] >= WORD:
-            at = np.int64(np.uint64(mix(spelling[token], 0)) >> np.uint64(shift))
-            while slots[at] and spelling[examples[slots[at] - 1]] != spelling[token]:
-                at = (at + 1) & (len(slots) - 1)
-            if not slots[at]:
-                examples[count], slots[at] = token, count + 1
-                count += 1
-            form[token] = slots[at] - 1
-    return form, examples[:count]
 
 
 @compiled
@@ -247,7 +236,7 @@ def _pauses(
                 pause[token], waiting, breaks = waiting, 0, 0
                 length = end[token] - start[token]
                 accented = length == 2 and symbols[min(characters[end[token] - 1], 0xFFFF)] < WORD
-                after_initial = length == 1 or accented
+                after_initial = length == 1 or accented or characters[end[token] - 2] == _DOT
             elif kind == Symbol.LINE_BREAK.value:
                 breaks += 1
                 waiting = SENTENCE if breaks > 1 else waiting

@@ -50,7 +50,7 @@ def read_text(path: Path, options: ReadOptions) -> str:
 
 
 def read_whole(path: Path) -> bytes:
-    with path.open("rb", buffering=0) as file:
+    with io.FileIO(path) as file:
         if os.fstat(file.fileno()).st_size > limits.FILE_BYTES:
             raise limits.too_large(path.name)
         return file.readall()

@@ -58,7 +58,10 @@ def read_lines(path: Path, options: ReadOptions) -> Iterator[str]:
 
 def repaired(text: str) -> str:
     """Undoes the garbling of accents by a program that once read the text in the wrong encoding."""
-    if text.isascii() or not (odd := [match.span() for match in _WAS_MULTIBYTE.finditer(text)]):
+    # Looking for the pattern takes several times as long as ruling it out.
+    if text.isascii() or not ("Â" in text or "Ã" in text or b"??" in text.encode("ascii", "replace")):
+        return text
+    if not (odd := [match.span() for match in _WAS_MULTIBYTE.finditer(text)]):
         return text
     import ftfy
 
@@ -79,7 +82,9 @@ def _encoding(blocks: Iterable[bytes], options: ReadOptions) -> str:
         return marked
     text = block.decode("utf-8", "replace")
     # A few stray bytes in UTF-8 are refused with their line, and are no reason to garble all the rest.
-    if text.count("\ufffd") - block.count("\ufffd".encode()) <= (len(block) - len(text)):
+    if "\ufffd" not in text or text.count("\ufffd") - block.count("\ufffd".encode()) <= (
+        len(block) - len(text)
+    ):
         return "utf-8"
     import chardet
 

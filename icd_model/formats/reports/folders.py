@@ -88,7 +88,7 @@ def codiesp_label_files(texts: Path) -> list[Path]:
 
 def read_codiesp(texts: Path, options: ReadOptions, account: Account) -> Iterator[Document]:
     names = list_files(texts)
-    if others := [name for name in names if Path(name).suffix.lower() not in {".ann", *DOCUMENT_SUFFIXES}]:
+    if others := [name for name in names if not name.lower().endswith((".ann", *DOCUMENT_SUFFIXES))]:
         raise unreadable(others[0])
     label_files = codiesp_label_files(texts)
     is_plain = all(name.lower().endswith((".txt", ".ann")) for name in names)

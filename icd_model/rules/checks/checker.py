@@ -2,14 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 from icd_model.codes.code_set import CodeSet
 from icd_model.documents import Document
 from icd_model.results import CodeWarning, RankedCode
 from icd_model.rules.checks.edition import edition_warning
-from icd_model.rules.checks.patient import PatientRule, rules_for
+from icd_model.rules.checks.patient import rules_for
 from icd_model.rules.checks.ranges import covers, letters_of
 
 
@@ -17,7 +17,6 @@ class _Facts(NamedTuple):
     """What holds for a code in any document."""
 
     warnings: tuple[CodeWarning, ...]
-    rules: tuple[PatientRule, ...]
     excluded: str
 
 
@@ -25,13 +24,14 @@ class Checker:
     def __init__(self, code_set: CodeSet) -> None:
         self._code_set = code_set
         self._children = code_set.children()
-        self._facts = cache(self._find_facts)
+        self._facts, self._rules = cache(self._find_facts), cache(partial(rules_for, system=code_set.system))
 
     def check(self, document: Document, assigned: Sequence[RankedCode]) -> None:
         clashes = self._excludes1_clashes(assigned) if self._code_set.excludes1 else {}
+        is_described = document.sex is not None or document.age is not None
         for code in assigned:
-            warnings, rules, _ = self._facts(code.code)
-            if rules:
+            warnings = self._facts(code.code).warnings
+            if is_described and (rules := self._rules(code.code)):
                 warnings += tuple(filter(None, (rule.clash(code.code, document) for rule in rules)))
             if code.code in clashes:
                 others = tuple(sorted(clashes[code.code]))
@@ -60,4 +60,4 @@ class Checker:
         ranges = (listed for length in range(3, len(code) + 1) for listed in notes.get(code[:length], ()))
         # A range that holds the code itself sets apart conditions, not codes.
         excluded = " ".join(listed for listed in ranges if not covers(listed, code))
-        return _Facts((warning,) if warning else (), rules_for(code, self._code_set.system), excluded)
+        return _Facts((warning,) if warning else (), excluded)

@@ -38,7 +38,7 @@ def instructions(case: Case, words: Words) -> None:
 def body_mass(case: Case, words: Words) -> None:
     if not (diagnoses := case.assigned(tables().weight)) or (case.passage.age or _ADULT) < _ADULT:
         return
-    for start, end, word in case.words_beginning(tuple(phrases(words.body_mass))):
+    for start, end, word in case.words_beginning(words.body_mass):
         if word in phrases(words.body_mass) and (figure := _FIGURE.match(case.passage.text, end)):
             index = int(figure[1])
             band = (
@@ -95,7 +95,7 @@ def gestation(case: Case, words: Words) -> None:
 
 def _drugs(case: Case, listed: str) -> Iterator[tuple[str, Mention]]:
     """Each one that is the patient's, with its code."""
-    for start, end, word in case.words_beginning(_beginnings(listed)):
+    for start, end, word in case.words_beginning(_names(listed)):
         span = Span(start, end)
         mention = case.contexts.mention(span, _source(span))
         if mention.context in {"affirmed", "historical"}:
@@ -108,8 +108,8 @@ def _follows(case: Case, mention: Mention, listed: str) -> bool:
 
 
 @cache
-def _beginnings(listed: str) -> tuple[str, ...]:
-    return tuple(_by_beginning(listed))
+def _names(listed: str) -> str:
+    return ", ".join(_by_beginning(listed))
 
 
 @cache

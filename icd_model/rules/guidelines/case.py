@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import product
 
 from icd_model.codes.hierarchy import Hierarchy
@@ -10,9 +10,10 @@ from icd_model.documents import Span
 from icd_model.results import RankedCode, Setting
 from icd_model.rules.checks.ranges import covers, letters_of
 from icd_model.rules.context import Contexts, Mention
+from icd_model.rules.guidelines.tables import phrases
 from icd_model.text.analysis import Analysis
 from icd_model.text.context.cues import FAMILY, HYPOTHETICAL, NEGATED
-from icd_model.text.problems import Outline, outline_of
+from icd_model.text.problems import DIAGNOSES, Outline, outline_of
 from icd_model.text.tokeniser import SENTENCE, WORD
 
 BEST_MENTIONS = 20
@@ -27,12 +28,14 @@ class Case:
         """`codes` are the model's. Their contexts are applied here."""
         self._analysis, self._number = analysis, number
         self.passage, self.hierarchy, self.setting = analysis.passages[number], hierarchy, setting
-        self.contexts = Contexts(self.passage.text, analysis.scopes_of(number), analysis.sections_of(number))
         self.sections = analysis.sections_of(number)
+        self.contexts = Contexts(self.passage.text, analysis.scopes_of(number), self.sections)
+        self.lists_diagnoses = any(part.section in DIAGNOSES for part in self.sections)
         self.found = [code for code in codes if code.assigned]
         """What the model found, in any context."""
         self.codes = self.contexts.apply(codes)
         self._assigned: list[RankedCode] | None = None
+        self._letters: set[str] = set()
         self.most = 1.0
         """The most that a code which the present rule adds may score."""
         self.passed_over: list[RankedCode] = []
@@ -60,9 +63,9 @@ class Case:
         own = slice(*tokens.starts[self._number : self._number + 2])
         return set(tokens.start[own][self._analysis.scopes.tokens.contexts[own] & _DENYING > 0].tolist())
 
-    def words_beginning(self, beginnings: tuple[str, ...]) -> list[tuple[int, int, str]]:
-        """Each with its start and end."""
-        return self._analysis.words_beginning(self._number, beginnings)
+    def words_beginning(self, listed: str) -> list[tuple[int, int, str]]:
+        """Each with its start and end. `listed` is as in `Words`."""
+        return self._analysis.words_beginning(self._number, _beginnings(listed)) if listed else []
 
     def around(self, span: Span, pause: int, reach: int, own: RankedCode | None = None) -> list[str]:
         """The words of a span and those beside it, up to a pause that strong, less the denied ones.
@@ -98,9 +101,11 @@ class Case:
     def assigned(self, ranges: str = "") -> list[RankedCode]:
         if self._assigned is None:
             self._assigned = [x for x in self.codes if x.assigned]
+            self._letters = {x.code[0] for x in self._assigned}
         if not ranges:
             return self._assigned.copy()
-        letters = letters_of(ranges)
+        if self._letters.isdisjoint(letters := letters_of(ranges)):
+            return []
         return [x for x in self._assigned if x.code[0] in letters and covers(ranges, x.code)]
 
     def mentions(
@@ -130,6 +135,11 @@ class Case:
         if (new := self.give(wanted, old, reason)) and new is not old:
             self.drop(old, f"{fate} {new.code}")
         return new
+
+
+@cache
+def _beginnings(listed: str) -> str:
+    return " ".join(phrases(listed))
 
 
 def share_words(first: RankedCode, second: RankedCode) -> bool:

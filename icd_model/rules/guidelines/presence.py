@@ -27,11 +27,9 @@ def special_chapters(case: Case, words: Words) -> None:
         ("O00-O9A", words.pregnancy, False, sex == "male"),
         ("P00-P96", words.newborn, age is not None and age < 1, False),
     ):
-        if listed and not given and (codes := case.assigned(ranges)):
-            beginnings = tuple(phrases(listed))
-            if barred or not case.words_beginning(beginnings):
-                for code in codes:
-                    case.drop(code, f"nothing shows a {'pregnancy' if ranges[0] == 'O' else 'newborn'}")
+        for code in case.assigned(ranges) if listed and not given else ():
+            if barred or not case.words_beginning(listed):
+                case.drop(code, f"nothing shows a {'pregnancy' if ranges[0] == 'O' else 'newborn'}")
 
 
 def history(case: Case, words: Words) -> None:

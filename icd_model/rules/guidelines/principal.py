@@ -3,15 +3,18 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from functools import cache
 from math import log
+from operator import itemgetter
 
 from icd_model.codes.spelling import System, parse_code
 from icd_model.documents import Document
 from icd_model.labels import codes_of
 from icd_model.results import RankedCode
 from icd_model.rules.checks.ranges import covers
+from icd_model.rules.context import Mention
 from icd_model.rules.guidelines.case import BEST_MENTIONS, Case
-from icd_model.rules.guidelines.tables import Words, is_symptom, looked_up, phrases, tables
+from icd_model.rules.guidelines.tables import Words, is_symptom, looked_up, tables
 from icd_model.text.context.cues import Section
 from icd_model.text.problems import DIAGNOSES
 
@@ -21,19 +24,21 @@ _LONGEST_REASON = 200
 
 def propose_principal(case: Case, words: Words, odds: Mapping[str, float]) -> None:
     """The first diagnosis that the report lists or admits for, unless the site's labels favour another."""
-    codes = [code for code in case.assigned() if not covers(tables().never_principal, code.code)]
-    if codes and case.hierarchy.code_set.system is not System.PCS:
-        reasons = _reasons_for_admission(case, words)
-        placed = sorted((_place(case, code, reasons), at) for at, code in enumerate(codes))
-        rivals = [codes[at] for place, at in placed if place[:2] == placed[0][0][:2]] if odds else []
-        best = (
-            max(enumerate(rivals), key=lambda x: odds.get(x[1].code[:3], 0) - log(1 + x[0]))[1]
-            if rivals
-            else codes[placed[0][1]]
-        )
-        ranges = looked_up(tables().sequenced_first, best.code)
-        before = [x for x in case.assigned(ranges) if x.context != "historical"] if ranges else []
-        (before or [best])[0].principal = True
+    if case.hierarchy.code_set.system is System.PCS:
+        return
+    ranked = [(_rank(case, code), code) for code in case.assigned() if _may_be_principal(code.code)]
+    if not ranked:
+        return
+    depth, best, reasons = 2 if odds else None, min(rank for rank, _ in ranked), _reasons(case, words)
+    rivals = [
+        (rank, _place(case, code, reasons), code) for rank, code in ranked if rank[:depth] == best[:depth]
+    ]
+    rivals.sort(key=itemgetter(0, 1))
+    weighed = [odds.get(code.code[:3], 0) - log(n) for n, (*_, code) in enumerate(rivals, 1)] if odds else [0]
+    chosen = rivals[weighed.index(max(weighed))][2]
+    ranges = looked_up(tables().sequenced_first, chosen.code)
+    before = [x for x in case.assigned(ranges) if x.context != "historical"] if ranges else []
+    (before or [chosen])[0].principal = True
 
 
 def principal_odds(documents: Iterable[Document], system: System) -> dict[str, float]:
@@ -52,12 +57,14 @@ def principal_odds(documents: Iterable[Document], system: System) -> dict[str, f
     }
 
 
-def _reasons_for_admission(case: Case, words: Words) -> list[tuple[int, int]]:
+@cache
+def _may_be_principal(code: str) -> bool:
+    return not covers(tables().never_principal, code)
+
+
+def _reasons(case: Case, words: Words) -> list[tuple[int, int]]:
     """What follows each word for an admission, to the end of its sentence."""
-    text, cues = (
-        case.passage.text,
-        case.words_beginning(tuple(phrases(words.admitted))) if words.admitted else (),
-    )
+    text, cues = case.passage.text, case.words_beginning(words.admitted)
     return [
         (end, found.start())
         for _, end, _ in cues[:BEST_MENTIONS]
@@ -65,11 +72,21 @@ def _reasons_for_admission(case: Case, words: Words) -> list[tuple[int, int]]:
     ]
 
 
-def _place(case: Case, code: RankedCode, reasons: list[tuple[int, int]]) -> tuple[int, ...]:
+def _listed(case: Case, code: RankedCode) -> list[Mention]:
+    return [x for x in case.mentions(code) if x.section in DIAGNOSES]
+
+
+def _rank(case: Case, code: RankedCode) -> tuple[bool, ...]:
+    places = [x.section for x in _listed(case, code)] if case.lists_diagnoses else ()
+    return Section.PRINCIPAL not in places, is_symptom(code.code), not places, code.context == "historical"
+
+
+def _place(case: Case, code: RankedCode, reasons: list[tuple[int, int]]) -> tuple[bool, int, int]:
     """Of two names that start alike, the longer says more."""
-    listed = [x for x in case.mentions(code) if x.section in DIAGNOSES] if case.sections else []
-    is_named = any(x.section is Section.PRINCIPAL for x in listed)
-    spans = [x.span for x in listed] or code.evidence
-    given = [] if listed else [x for start, end in reasons for x in spans if start <= x.start < end]
-    place = min([(span.start, -span.end) for span in given or spans], default=(0, 0))
-    return not is_named, is_symptom(code.code), not listed, code.context == "historical", not given, *place
+    if case.lists_diagnoses and (listed := _listed(case, code)):
+        return min([(False, x.span.start, -x.span.end) for x in listed])
+    best = True, len(case.passage.text), 0
+    for span in code.evidence:
+        is_given = bool(reasons) and any(start <= span.start < end for start, end in reasons)
+        best = min(best, (not is_given, span.start, -span.end))
+    return best

@@ -1,6 +1,6 @@
 """The rules' data: `tables.toml` for codes, and a file a language for words."""
 
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 
 import msgspec
@@ -89,10 +89,12 @@ def phrases(listed: str) -> list[str]:
     return list(map(fold_phrase, listed_phrases(listed)))
 
 
+@lru_cache(maxsize=100_000)
 def looked_up(listed: str, code: str) -> str | None:
     """The value of the first entry whose ranges hold the code."""
     return next((value for ranges, value in pairs(listed) if covers(ranges, code)), None)
 
 
+@cache
 def is_symptom(code: str) -> bool:
     return covers(tables().symptoms, code)

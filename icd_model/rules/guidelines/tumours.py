@@ -5,6 +5,7 @@ from itertools import product
 from icd_model.documents import Span
 from icd_model.rules.guidelines.case import Case, share_words
 from icd_model.rules.guidelines.tables import Words, looked_up, phrases, tables
+from icd_model.text.folding import fold_phrase
 from icd_model.text.tokeniser import SENTENCE
 
 _REACH = 8
@@ -12,7 +13,7 @@ _REACH = 8
 
 def metastases(case: Case, words: Words) -> None:
     """`Cancer metastatic to the liver` holds the words of liver cancer, and is none."""
-    if not case.words_beginning(tuple(phrases(words.spread))):
+    if not case.words_beginning(words.spread):
         return
     for code in case.assigned("C00-C76"):
         mentions, wanted = case.mentions(code), looked_up(tables().secondary, code.code)
@@ -25,6 +26,6 @@ def metastases(case: Case, words: Words) -> None:
 
 
 def _is_destination(case: Case, span: Span, words: Words) -> bool:
-    own, sentence = case.around(span, SENTENCE, 0), case.around(span, SENTENCE, _REACH)
-    spread = tuple(phrases(words.spread))
-    return any(word in phrases(words.toward) for word in own) and any(x.startswith(spread) for x in sentence)
+    if {*phrases(words.toward)}.isdisjoint(fold_phrase(case.passage.text[span.start : span.end]).split()):
+        return False
+    return any(x.startswith(tuple(phrases(words.spread))) for x in case.around(span, SENTENCE, _REACH))

@@ -143,14 +143,14 @@ class Cues(NamedTuple):
     """The single words that negate another."""
 
     def number(self, forms: Sequence[str]) -> Indexes:
-        """Each folded word's number in the trie, and a last 0 for punctuation.
+        """Each folded word's number in the trie.
 
         In a phrase, 0000 stands for any year and 0 for any other number.
         """
         find = self.words.get
         year, number = find("0000", 0), find("0", 0)
         found = [(year if _YEAR.fullmatch(x) else number) if x.isdecimal() else find(x, 0) for x in forms]
-        return np.array([*found, 0], np.int32)
+        return np.array(found, np.int32)
 
 
 def missing_cues_notice(language: str) -> str | None:

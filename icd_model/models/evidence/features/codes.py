@@ -64,12 +64,12 @@ def describe_code(
         code = index.code[entry]
         category = catalogue.category[code]
         f[row, Feature.SEEN.value] = counts.code[code] > 0
-        f[row, Feature.FREQUENCY.value] = np.log1p(counts.code[code])
-        f[row, Feature.CATEGORY_FREQUENCY.value] = np.log1p(counts.category[category])
+        f[row, Feature.FREQUENCY.value] = np.log(np.float32(1 + counts.code[code]))
+        f[row, Feature.CATEGORY_FREQUENCY.value] = np.log(np.float32(1 + counts.category[category]))
         f[row, Feature.SHARE_OF_CATEGORY.value] = counts.code[code] / (counts.category[category] + 1)
         f[row, Feature.LEAF.value] = catalogue.past_descendants[code] == code + 1
         f[row, Feature.LENGTH.value] = catalogue.length[code] - 3
-        f[row, Feature.DESCENDANTS.value] = np.log(catalogue.past_descendants[code] - code)
+        f[row, Feature.DESCENDANTS.value] = np.log(np.float32(catalogue.past_descendants[code] - code))
         f[row, Feature.LACKS_SEVENTH.value] = catalogue.length[code] == 6 and catalogue.full_length[code] == 7
         f[row, Feature.SEVEN_CHARACTERS.value] = catalogue.length[code] == 7
         f[row, Feature.UNSPECIFIED.value] = min(catalogue.unspecified[code], 2)

@@ -156,6 +156,11 @@ class Competition(IntEnum):
 FEATURES, KEYS, COMPETITORS = len(Feature), len(Key), len(Competition)
 CATEGORY_KEYS = (Key.WORDS_AND_CATEGORY, Key.RAREST_WORD_AND_CATEGORY)
 """These count a match as right if any code of its category was."""
+LINE_KEYS = (
+    Key.MISSING_STEM, Key.WEAKEST_LINK, Key.BLOCK, Key.SHAPE, Key.DEPTH,
+    Key.LINE, Key.LINE_BEFORE, Key.LINE_AFTER
+)  # fmt: skip
+"""Reports gain nothing from these."""
 
 MATCH_COLUMNS = tuple(f"match.{feature.name.lower()}" for feature in Feature)
 KEY_NAMES = tuple(key.name.lower() for key in Key)

@@ -72,7 +72,7 @@ def describe_layout(
         f[row, Feature.SHARE_OF_CLAUSE.value] = own / (mass[closing[last] + 1] - mass[opening[first]])
         f[row, Feature.SHARE_OF_PASSAGE.value] = own / (mass[end] - mass[begin])
         f[row, Feature.POSITION.value] = (first - begin) / (end - begin)
-        f[row, Feature.PASSAGE_LENGTH.value] = np.log(end - begin)
+        f[row, Feature.PASSAGE_LENGTH.value] = np.log(np.float32(end - begin))
         f[row, Feature.RAREST_WORD.value], f[row, Feature.COMMONEST_WORD.value] = rarest, commonest
         f[row, Feature.MOST_CODED_WORD.value], f[row, Feature.LEAST_CODED_WORD.value] = most, least
         f[row, Feature.CODED_BEFORE.value] = -4 if opens else coded[first - 1]

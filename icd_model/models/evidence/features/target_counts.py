@@ -1,6 +1,6 @@
 """Target encoding: how often matches like a given one were right in training."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -32,7 +32,7 @@ class TargetCounts(NamedTuple):
     slots: _Slots
     """A hash table of SLOT."""
     salts: Integers
-    """For each `Key`, what its values were hashed with; -1 for a key that is newer than the table."""
+    """For each `Key`, what its values were hashed with; -1 for a key that was not counted."""
 
 
 def salts_of(saved: Mapping[str, int]) -> Integers:
@@ -42,11 +42,12 @@ def salts_of(saved: Mapping[str, int]) -> Integers:
 class Tally:
     """Counts, for each key, the passages in which it was found and those in which it was right."""
 
-    def __init__(self) -> None:
+    def __init__(self, left_out: Sequence[int] = ()) -> None:
         self._parts: list[_Counted] = []
+        self._is_counted = ~np.isin(np.arange(KEYS), left_out)
 
     def add(self, keys: Hashes, passage: Indexes, right: Flags) -> None:
-        self._parts.append(_count(keys, passage, right))
+        self._parts.append(_count(keys * self._is_counted, passage, right))
         if len(self._parts) > 8 and sum(len(part[0]) for part in self._parts[1:]) > len(self._parts[0][0]):
             self._parts = [self._merged()]
 
@@ -57,7 +58,7 @@ class Tally:
         scale = np.minimum(1, _FULL / found[kept])
         table = np.zeros(1 << int(np.log2(kept.sum() + 1) + 2.2), SLOT)
         _fill(table, keys[kept], found[kept] * scale, right[kept] * scale)
-        return TargetCounts(table, np.arange(KEYS))
+        return TargetCounts(table, np.where(self._is_counted, np.arange(KEYS), -1))
 
     def _merged(self) -> _Counted:
         nothing = (np.zeros(0, np.int64),) * 3
@@ -78,13 +79,15 @@ def encode_targets(counts: TargetCounts, keys: Hashes, out: Matrix) -> None:
     for start in range(0, len(keys), _BLOCK):
         own, rows = keys[start : start + _BLOCK], out[start : start + _BLOCK]
         for column in range(KEYS):
+            if salts[column] < 0:
+                continue
             at, used = np.uint64(first + 2 * column), 0
             # Fetching a block's slots before using any lets the waits for memory overlap.
             for row in range(len(own)):
                 hashed[row] = mix(own[row, column], salts[column])
                 held[row] = whole[np.uint64(hashed[row]) & mask] * np.uint64(own[row, column] != 0)
                 used += own[row, column] != 0
-            for row in range(len(own) if used and salts[column] >= 0 else 0):
+            for row in range(len(own) if used else 0):
                 slot = held[row]
                 if (slot != 0) & (np.int32(slot) != np.int32(hashed[row] >> 32)):
                     slot = whole[_slot(slots, hashed[row])]

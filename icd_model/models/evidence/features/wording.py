@@ -83,13 +83,13 @@ def describe_wording(
         f[row, Feature.LITERAL_COVERAGE.value] = literal / total
         f[row, Feature.COMPLETE.value] = absent == 0 and matched > 0
         f[row, Feature.EXACT.value] = literal > 0.999 * total and gap == 0 and count == worded
-        f[row, Feature.MATCHED_WEIGHT.value] = np.log1p(matched)
-        f[row, Feature.MISSING_WEIGHT.value] = np.log1p(missing)
+        f[row, Feature.MATCHED_WEIGHT.value] = np.log(np.float32(1 + matched))
+        f[row, Feature.MISSING_WEIGHT.value] = np.log(np.float32(1 + missing))
         f[row, Feature.HEAVIEST_MISSING.value] = heaviest
         f[row, Feature.MISSING_STEMS.value] = min(absent, 4)
         f[row, Feature.WEAKEST_LINK.value] = weakest
-        f[row, Feature.TOKENS.value] = np.log(count)
-        f[row, Feature.GAP.value] = np.log1p(gap)
+        f[row, Feature.TOKENS.value] = np.log(np.float32(count))
+        f[row, Feature.GAP.value] = np.log(np.float32(1 + gap))
         f[row, Feature.TIGHT.value] = gap == 0
         f[row, Feature.IN_ORDER.value] = ordered
 

@@ -1,8 +1,8 @@
 """From scored candidates to ranked codes with their evidence."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise, repeat
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -27,18 +27,27 @@ _SIBLINGS = 0.75
 """How much the other codes of its category count for a line's code."""
 
 
-class Names(NamedTuple):
-    codes: Sequence[str]
-    describe: Callable[[str], str]
-    entries: Sequence[str]
+class Names:
+    """The words for the numbers of codes and of entries."""
+
+    def __init__(self, codes: Sequence[str], describe: Callable[[str], str], entries: Sequence[str]) -> None:
+        self._codes, self._describe, self.entries = codes, describe, entries
+        self._named, self._is_named = np.empty((len(codes), 2), object), np.zeros(len(codes), bool)
+
+    def of(self, numbers: Indexes) -> list[list[str]]:
+        """Their codes, and their descriptions."""
+        for number in np.unique(numbers[~self._is_named[numbers]]).tolist():
+            self._named[number] = self._codes[number], self._describe(self._codes[number])
+        self._is_named[numbers] = True
+        return self._named[numbers].T.tolist()  # type: ignore[no-any-return]
 
 
 def decode(query: Query, scored: Scored, names: Names, threshold: float, top: int) -> list[list[RankedCode]]:
-    """The ranked codes of each passage."""
+    """The ranked codes of each passage. They are all reports, or all lines."""
     found, score, tokens = scored.matches, probability(scored.logit), query.batch.tokens
     lines = [passage.line for passage in query.passages]
     passage, code = found.passage[scored.leader], found.code[scored.leader]
-    order = np.lexsort((code, -score, passage))
+    order = np.argsort(passage << 40 | (10_000 * (1 - score)).round().astype(np.int64) << 24 | code)
     starts = pointers(passage, len(lines))[passage[order]]
     listed = (
         (np.arange(len(order)) - starts < top)
@@ -59,16 +68,15 @@ def decode(query: Query, scored: Scored, names: Names, threshold: float, top: in
     spans = tuple(map(Span, tokens.start[found.first[rows]].tolist(), tokens.end[found.last[rows]].tolist()))
     bounds = pointers(place[scored.group[rows]], len(order))
 
-    codes, passage, score = [names.codes[x] for x in code[order].tolist()], passage[order], score[order]
-    line = [lines[own] for own in passage.tolist()]
-    entries = zip(line, found.entry[rows[bounds[:-1]]].tolist(), strict=True)
-    ranked = list(
-        map(
-            RankedCode, codes, map(names.describe, codes), score.tolist(), (score >= threshold).tolist(),
-            repeat("affirmed"), [spans[low:high] for low, high in pairwise(bounds.tolist())], line,
-            repeat(None), [None if own is None else names.entries[entry] for own, entry in entries],
-        )
-    )  # fmt: skip
+    (codes, descriptions), passage, score = names.of(code[order]), passage[order], score[order]
+    columns: list[Iterable[Any]] = [
+        score.tolist(), (score >= threshold).tolist(), repeat("affirmed"),
+        [spans[low:high] for low, high in pairwise(bounds.tolist())],
+    ]  # fmt: skip
+    if lines[0] is not None:
+        entries = found.entry[rows[bounds[:-1]]].tolist()
+        columns += [np.array(lines)[passage].tolist(), repeat(None), map(names.entries.__getitem__, entries)]
+    ranked = list(map(RankedCode, codes, descriptions, *columns))
     return [ranked[low:high] for low, high in pairwise(pointers(passage, len(lines)).tolist())]
 
 

@@ -33,7 +33,7 @@ class Network(NamedTuple):
     """A trained network, which gives log odds to add to a prior's.
 
     A row's result must not depend on its batch, but the order of a matrix product's sums does. So the
-    wide first layer has whole weights, whose sums are exact, and the others run in double precision.
+    wide first layer has whole weights, whose sums are exact, and the others add in a fixed order.
     """
 
     ramps: Ramps
@@ -66,19 +66,26 @@ def forward(network: Network, features: Matrix) -> Matrix:
     out = np.empty((len(features), len(network.third_bias)), np.float32)
     for start in range(0, len(features), _CACHED_ROWS):
         rows = slice(start, start + _CACHED_ROWS)
-        sums = ramp_heights(features[rows], network.ramps) @ network.first
-        inner = _rectified(sums, network.unit, network.first_bias) @ network.second + network.second_bias
-        out[rows] = np.maximum(inner, 0, out=inner) @ network.third + network.third_bias
+        sums = network.first.T @ ramp_heights(features[rows], network.ramps).T
+        inner = _layer(sums, network.unit, network.first_bias, network.second)
+        out[rows] = (
+            _layer(inner, np.ones(len(inner)), network.second_bias, network.third).T + network.third_bias
+        )
     return out
 
 
 @compiled
-def _rectified(sums: Matrix, unit: Floats, bias: Floats) -> Matrix:
-    out = np.empty(sums.shape)
-    for row in range(len(sums)):
-        for at in range(len(unit)):
-            value = sums[row, at] * unit[at] + bias[at]
-            out[row, at] = (value + abs(value)) / 2
+def _layer(sums: Matrix, unit: Floats, bias: Floats, weights: Matrix) -> Matrix:
+    """(inputs, rows) -> (outputs, rows). Each row's terms are added in the same order."""
+    out, values = np.zeros((weights.shape[1], sums.shape[1]), np.float32), np.empty(sums.shape[1], np.float32)
+    for at in range(len(sums)):
+        own, scale, shift = sums[at], np.float32(unit[at]), np.float32(bias[at])
+        for row in range(len(values)):
+            values[row] = max(own[row] * scale + shift, np.float32(0))
+        for output in range(len(out)):
+            total, weight = out[output], np.float32(weights[at, output])
+            for row in range(len(values)):
+                total[row] += weight * values[row]
     return out
 
 

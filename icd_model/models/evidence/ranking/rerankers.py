@@ -63,10 +63,12 @@ class CompetitionReranker:
     scorer: Network | Trees
 
     def rerank(self, query: Query, scored: Scored) -> Floats:
-        inputs = competition_inputs(scored, self.catalogue)
         if isinstance(self.scorer, Trees):
-            return self.scorer.start * scored.logit + leaf_sums(self.scorer, inputs)
-        return scored.logit + forward(self.scorer, inputs)[:, 0]
+            sums = leaf_sums(
+                self.scorer, scored.matches.features, _rivals(scored, self.catalogue), scored.leader
+            )
+            return self.scorer.start * scored.logit + sums
+        return scored.logit + forward(self.scorer, competition_inputs(scored, self.catalogue))[:, 0]
 
 
 class DictionaryReranker:
@@ -93,8 +95,11 @@ class DictionaryReranker:
 
 
 def competition_inputs(scored: Scored, catalogue: Catalogue) -> Matrix:
-    leader, rivals = scored.leader, competition(scored.matches, scored.match_logit, catalogue)
-    return np.hstack((scored.matches.features[leader], rivals[leader], scored.match_logit[leader, None]))
+    return np.hstack((scored.matches.features[scored.leader], _rivals(scored, catalogue)[scored.leader]))
+
+
+def _rivals(scored: Scored, catalogue: Catalogue) -> Matrix:
+    return np.column_stack((competition(scored.matches, scored.match_logit, catalogue), scored.match_logit))
 
 
 def competition_columns(match_columns: Sequence[str]) -> list[str]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from icd_model.arrays import Floats, Matrix
+from icd_model.arrays import Floats, Indexes, Matrix
 from icd_model.compiled import compiled
 from icd_model.models.evidence.ranking.network import places_of
 
@@ -28,15 +28,17 @@ class Trees(NamedTuple):
 
 
 @compiled
-def leaf_sums(trees: Trees, features: Matrix) -> Floats:
-    """Log odds for each row."""
-    total = np.zeros(len(features) + _BLOCK, np.float32)
-    block, place = np.zeros((features.shape[1], _BLOCK), np.float32), np.zeros(_BLOCK, np.int32)
-    for start in range(0, len(features), _BLOCK):
-        own, sums = features[start : start + _BLOCK], total[start : start + _BLOCK]
-        for row in range(len(own)):
-            for column in range(own.shape[1]):
-                block[column, row] = own[row, column]
+def leaf_sums(trees: Trees, left: Matrix, right: Matrix, rows: Indexes) -> Floats:
+    """For some rows of two matrices that stand side by side."""
+    total, width = np.zeros(len(rows) + _BLOCK, np.float32), left.shape[1]
+    block, place = np.zeros((width + right.shape[1], _BLOCK), np.float32), np.zeros(_BLOCK, np.int32)
+    for start in range(0, len(rows), _BLOCK):
+        sums = total[start : start + _BLOCK]
+        for at, row in enumerate(rows[start : start + _BLOCK]):
+            for column in range(width):
+                block[column, at] = left[row, column]
+            for column in range(right.shape[1]):
+                block[width + column, at] = right[row, column]
         for tree in range(len(trees.value)):
             for row in range(len(place)):
                 place[row] = 0
@@ -49,7 +51,7 @@ def leaf_sums(trees: Trees, features: Matrix) -> Floats:
                     place[row] = max(place[row], np.int32(new * moves))
             for row in range(len(place)):
                 sums[row] += trees.value[tree, np.uint32(place[row])]
-    return total[: len(features)]
+    return total[: len(rows)]
 
 
 def trees_reading_from(trees: Trees, saved: Sequence[str], columns: Sequence[str]) -> Trees:

@@ -97,7 +97,7 @@ def is_new(found: Matches, passage: Indexes, code: Indexes, index: Index) -> Fla
 
 
 def keep(candidates: Candidates, rows: Indexes) -> Candidates:
-    return Candidates._make(column[rows] for column in candidates)
+    return Candidates._make(column.take(rows, axis=0) for column in candidates)
 
 
 def _merged(first: Matches, second: Matches) -> Matches:

@@ -1,9 +1,10 @@
 """Finds the entries whose stems stand near each other in a text, in any order and with gaps."""
 
-from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from icd_model.arrays import (
     Flags,
@@ -17,6 +18,7 @@ from icd_model.models.evidence.batches import repetitions
 from icd_model.models.evidence.retrieval.candidates import Matches, Query, Retrieval
 from icd_model.models.evidence.retrieval.senses import SUBSTITUTE, Senses
 from icd_model.models.evidence.terminology.counts import FULL_COVERAGE, Counts, Needs
+from icd_model.models.evidence.terminology.gates import Gates, gates_of
 from icd_model.models.evidence.terminology.index import (
     BEST_OTHERS,
     BONUS,
@@ -63,15 +65,14 @@ class Search(NamedTuple):
 SEARCHES = {"fast": Search(0.9, 0.54, 3, 0.33, 5), "wide": Search(0.65, 0.36, 7, 0.2, 12)}
 
 
-@dataclass(frozen=True)
 class Matcher:
     """The main candidate source."""
 
-    index: Index
-    counts: Counts
-    needed: Needs
-    effort: Search
     columns: tuple[str, ...] = ()
+
+    def __init__(self, index: Index, counts: Counts, needed: Needs, effort: Search) -> None:
+        self.index, self.counts, self.needed, self.effort = index, counts, needed, effort
+        self._gates = cache(self._find_gates)
 
     def search(self, query: Query, found: Matches) -> Retrieval:
         tokens, effort = query.batch.tokens, self.effort
@@ -81,16 +82,30 @@ class Matcher:
         least[np.repeat(lengths <= _SHORT, lengths)] = effort.least_if_short
         least[repetitions(query.batch)] = np.inf
         widths, is_short = (effort.width, effort.width_if_short), lengths <= _SHORT
-        is_line = np.array([passage.line is not None for passage in query.passages], np.int64)
-        is_line *= lengths > _FEW
+        # A short report is not screened, since training sees few of them.
+        is_line = query.passages[0].line is not None
+        is_screened = lengths > _FEW if is_line else ~is_short
+        gates = self._gates(is_line, bool(is_screened.any())), self._gates(is_line, bool(is_screened.all()))
+        needed = self.needed[int(is_line)]
         return Retrieval(
-            _find_matches(tokens, query.senses, self.index, self.needed, least, is_short, is_line, widths)
+            _find_matches(
+                tokens, query.senses, self.index, needed, gates, least, is_short, is_screened, widths
+            )
         )
+
+    def _find_gates(self, is_line: bool, is_screened: bool) -> Gates:
+        least = (
+            self.effort.least_if_short if is_line or not is_screened else self.effort.least_at_telling_word
+        )
+        needed = self.needed[int(is_line)] / np.float32(FULL_COVERAGE)
+        return gates_of(self.index, np.maximum(needed, least) if is_screened else least)
 
 
 class _Window(NamedTuple):
     """The stems around the anchor. Row 0 has what descriptions may use, and row 1 what terms may."""
 
+    within: Integers
+    """`present`, as `Gates` read it."""
     present: Integers
     """Whether the stem is within reach; the last stem never is."""
     earliest: Indexes
@@ -101,6 +116,8 @@ class _Window(NamedTuple):
     """The anchor for which `value` and `supplier` hold."""
     value: Floats
     supplier: Indexes
+    passed: NDArray[np.uint32]
+    """Room for the postings that pass their gates."""
 
 
 @inlined
@@ -112,18 +129,22 @@ def closeness(distance: int, same_sentence: bool, same_clause: bool) -> float:
 
 @compiled
 def _find_matches(
-    tokens: StemmedTokens, senses: Senses, index: Index, needed: Needs, least: Floats, short: Flags,
-    is_line: Integers, widths: tuple[int, int],
+    tokens: StemmedTokens, senses: Senses, index: Index, needed: Needs, gates: tuple[Gates, Gates],
+    least: Floats, short: Flags, screened: Flags, widths: tuple[int, int],
 ) -> Matches:  # fmt: skip
     """The best few terms and descriptions at each token, of those with its `least` coverage."""
     shape = (2, len(index.tiers) + 1)
+    within = np.zeros(2 * shape[1] + 1, np.int16)
+    within[-1] = 1
     window = _Window(
-        np.zeros(shape, np.int16),
+        within,
+        within[:-1].reshape(shape),
         np.zeros(shape[1], np.int32),
         np.full(len(senses.stem), len(senses.stem), np.int32),
         np.full(shape, -1, np.int32),
         np.zeros(shape, np.float32),
         np.zeros(shape, np.int32),
+        np.empty(len(index.postings) + 1, np.uint32),
     )
     window.earliest[:] = len(senses.stem)
     for sense in range(len(senses.stem) - 1, -1, -1):
@@ -136,6 +157,10 @@ def _find_matches(
     found[0, _START] = 0
     for passage in range(len(short)):
         first, last = tokens.starts[passage], tokens.starts[passage + 1]
+        own, scale = (
+            gates[0] if screened[passage] else gates[1],
+            np.float32(screened[passage] / FULL_COVERAGE),
+        )
         for anchor in range(first - _TERM_REACH, last + _TERM_REACH + 1):
             for kind, reach in enumerate((_DESCRIPTION_REACH, _TERM_REACH)):
                 for token, step in ((anchor + reach, 1), (anchor - reach - 1, -1)):
@@ -151,13 +176,8 @@ def _find_matches(
                     supplied = np.concatenate((supplied, np.empty_like(supplied)))
                 width = widths[1] if short[passage] else 2 if least[anchor] > _PICKY else widths[0]
                 place = (passage, anchor, min(last, anchor + _TERM_REACH + 1))
-                # A short report is not screened, since training sees few of them.
-                own, scale = (
-                    needed[is_line[passage]],
-                    (is_line[passage] or not short[passage]) / FULL_COVERAGE,
-                )
                 _shortlist(
-                    tokens, senses, index, own, np.float32(scale), window, place, least[anchor],
+                    tokens, senses, index, own, needed, scale, window, place, least[anchor],
                     short[passage], width, best, merit,
                 )  # fmt: skip
                 count = _record(tokens, senses, index, window, place, best, latest, found, supplied, count)
@@ -175,8 +195,9 @@ def _find_matches(
 
 @inlined
 def _shortlist(
-    tokens: StemmedTokens, senses: Senses, index: Index, needed: Needs, scale: np.float32, window: _Window,
-    place: tuple[int, int, int], least: float, short: bool, width: int, best: Indexes, merit: Floats,
+    tokens: StemmedTokens, senses: Senses, index: Index, gates: Gates, needed: Needs, scale: np.float32,
+    window: _Window, place: tuple[int, int, int], least: float, short: bool, width: int, best: Indexes,
+    merit: Floats,
 ) -> None:  # fmt: skip
     _, anchor, stop = place
     for row in range(2):
@@ -189,10 +210,14 @@ def _shortlist(
         end = index.lists[stem + 1] if short else index.tiers[stem, REMOTE]
         if not short and (least > _PICKY or senses.strength[sense] < _WEAK):
             end = index.tiers[stem, HEAVIEST] if senses.strength[sense] > least else 0
-        remote = np.uint64(end if short else index.tiers[stem, BEST_OTHERS])
+        remote, passed = np.uint64(end if short else index.tiers[stem, BEST_OTHERS]), np.uint64(0)
         # Unsigned places spare a test for a negative one at each look-up.
         for posting in range(np.uint64(index.lists[stem]), np.uint64(end)):
-            if posting == remote and merit[0, 0] < _PROMISING:
+            window.passed[passed] = posting
+            passed += np.uint64(window.within[gates[posting, 0]] | window.within[gates[posting, 1]] != 0)
+        for at in range(passed):
+            posting = window.passed[at]
+            if posting >= remote and merit[0, 0] < _PROMISING:
                 break
             # Most entries are ruled out by the posting alone, which spares a cache miss for each.
             kind = np.uint32(index.postings[posting, IS_TERM])

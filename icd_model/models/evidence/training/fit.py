@@ -46,7 +46,11 @@ def fit_model(data: TrainingData, settings: EvidenceSettings) -> tuple[Learned, 
 
 def _fit(data: TrainingData, settings: EvidenceSettings, pool: Executor) -> tuple[Learned, Report]:
     data.progress("Reading terms and descriptions", 0, 1)
-    is_worthwhile = not 0 < len(data.train) < _MANY or any(document.lines for document in data.train)
+    is_worthwhile = (
+        len(data.train) >= _MANY
+        or any(document.lines for document in data.train)
+        or (not data.train and bool(data.dictionary))
+    )
     unset = [name for name in ("classifier", "neighbours") if getattr(settings, name) is None]
     settings = replace(settings, **dict.fromkeys(unset, is_worthwhile))
     plan = plan_folds(data, settings)

@@ -15,7 +15,7 @@ from icd_model.arrays import (
     pointers,
 )
 from icd_model.models.evidence.batches import select
-from icd_model.models.evidence.features.columns import CATEGORY_KEYS
+from icd_model.models.evidence.features.columns import CATEGORY_KEYS, LINE_KEYS
 from icd_model.models.evidence.features.target_counts import Tally, TargetCounts
 from icd_model.models.evidence.propose import Proposer, Tables
 from icd_model.models.evidence.retrieval.matching import SEARCHES
@@ -192,7 +192,8 @@ def _mined_terms(corpus: Corpus, evidence: Indexes, labels: Indexes) -> Wordings
 def _count_targets(corpus: Corpus, proposer: Proposer, taught: Flags) -> TargetCounts:
     chosen = np.random.default_rng(0).permutation(np.flatnonzero(taught))
     chosen = chosen[np.cumsum(np.diff(corpus.batch.tokens.starts)[chosen]) <= _COUNTED_TOKENS]
-    tally, category = Tally(), corpus.catalogue.category
+    has_lines = any(passage.line is not None for passage in corpus.passages)
+    tally, category = Tally(() if has_lines else LINE_KEYS), corpus.catalogue.category
     by_category = corpus.gold._replace(code=category[corpus.gold.code])
     for part, _, found, keys in proposer.propose(
         corpus.passages, corpus.batch, np.sort(chosen), corpus.lexicon.words

@@ -15,13 +15,13 @@ from icd_model.models.evidence.features.target_counts import encode_targets
 from icd_model.models.evidence.propose import Tables
 from icd_model.models.evidence.ranking.network import Network, forward
 from icd_model.models.evidence.terminology.counts import FULL_COVERAGE, Needs
-from icd_model.models.evidence.terminology.index import ENTRY, REMOTE
+from icd_model.models.evidence.terminology.index import ENTRY, OTHER_SHARES, REMOTE, SHARE
 from icd_model.models.evidence.terminology.wordings import Source
 from icd_model.models.evidence.training.optimise import Schedule, TrainingRows, fit_networks
 from icd_model.passages import PASSAGE_KINDS, PassageKind
 
 _SCHEDULE = Schedule(ramps=3, hidden=24, epochs=3, batch=512, dropout=0, decay=0.1, rate=0.01, penalty=1.0)
-_LISTED = -4.5
+_LISTED = -4.0
 """The log odds from which a match may put its code on the list. One likely to have less is left out."""
 _COVERAGES = np.arange(20, FULL_COVERAGE + 1, 5)
 _AT_ONCE = 20_000
@@ -60,6 +60,10 @@ def screened(tables: Tables, screens: Mapping[PassageKind, Network]) -> Tables:
         needed[PASSAGE_KINDS.index(kind)] = _needs(screen, tables)[entry]
     if "reports" not in screens:
         return tables._replace(needed=needed)
+    # An entry that cannot do without a heavier stem is found at that one.
+    heavier = index.payloads[:, OTHER_SHARES]
+    is_needed = FULL_COVERAGE * (1 - heavier) < np.maximum(needed[0], FULL_COVERAGE / 2)
+    needed[0, is_needed & (heavier > index.payloads[:, SHARE])] = FULL_COVERAGE + 1
     # The postings that a long text has no use for move to the end of their lists, where it never looks.
     stem, place = owners_of(index.lists), np.arange(len(entry))
     tier = (place[:, None] >= index.tiers[stem]).sum(axis=1)

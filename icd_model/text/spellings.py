@@ -1,0 +1,82 @@
+"""Numbers each distinct spelling of a word, so that what depends on it alone is worked out once."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from icd_model.arrays import Flags, Hashes, Indexes, Offsets, mix
+from icd_model.compiled import compiled
+from icd_model.text.folding import fold
+
+_WITHIN_A_WORD = re.compile(r"-\r?\n|\.")
+_HEAD = 3
+"""The length of the shortest beginning."""
+
+
+class Spellings:
+    """It only grows. To bound its memory, start another."""
+
+    def __init__(self) -> None:
+        self.typed: list[str] = []
+        self.forms: list[str] = []
+        """Those spellings, folded."""
+        self._hashes, self._slots = np.zeros(0, np.int64), np.zeros(0, np.int32)
+        self._worked_out: dict[Hashable, NDArray[Any]] = {}
+        self._by_head, self._headed = defaultdict[str, list[int]](list), 0
+
+    def number(self, text: str, start: Offsets, end: Offsets, hashes: Hashes, is_word: Flags) -> Indexes:
+        """For each token of a text, its place in `forms`, or -1 for punctuation."""
+        count = len(self.forms)
+        if count + len(hashes) >= len(self._slots):
+            known, size = self._hashes[:count], 2 << (count + len(hashes)).bit_length()
+            self._hashes, self._slots = np.empty(size, np.int64), np.zeros(size, np.int32)
+            _number(known, np.ones(count, bool), self._slots, self._hashes, 0)
+        form, new = _number(hashes, is_word, self._slots, self._hashes, count)
+        typed = "\0".join([text[x:y] for x, y in zip(start[new].tolist(), end[new].tolist(), strict=True)])
+        if len(new):
+            typed = _WITHIN_A_WORD.sub("", typed)
+            self.typed += typed.split("\0")
+            self.forms += fold(typed).split("\0")
+        return form
+
+    def each(self, work: Callable[..., ArrayLike], *arguments: Hashable) -> NDArray[Any]:
+        """What `work(forms, *arguments)` gives each form, and a last 0 for punctuation."""
+        known = self._worked_out.get((work, arguments), np.zeros(1, bool))
+        if (forms := self.forms[len(known) - 1 :]) or not self.forms:
+            known = np.concatenate((known[:-1], work(forms, *arguments), known[-1:]))
+            self._worked_out[work, arguments] = known
+        return known
+
+    def beginning(self, beginnings: Iterable[str]) -> Flags:
+        """As `each`: whether a form starts with any of them."""
+        for form in range(self._headed, len(self.forms)):
+            self._by_head[self.forms[form][:_HEAD]].append(form)
+        self._headed, found = len(self.forms), np.zeros(len(self.forms) + 1, bool)
+        found[[y for x in beginnings for y in self._by_head[x[:_HEAD]] if self.forms[y].startswith(x)]] = True
+        return found
+
+
+def are_among(forms: Sequence[str], words: frozenset[str]) -> Flags:
+    return np.fromiter(map(words.__contains__, forms), bool, len(forms))
+
+
+@compiled
+def _number(
+    hashes: Hashes, is_word: Flags, slots: Indexes, known: Hashes, count: int
+) -> tuple[Indexes, Indexes]:
+    """Also gives the first token of each new spelling."""
+    form, new, added = np.full(len(hashes), -1, np.int64), np.empty(len(hashes), np.int64), 0
+    for token in range(len(hashes)):
+        if is_word[token]:
+            at = mix(hashes[token], 0) & (len(slots) - 1)
+            while slots[at] and known[slots[at] - 1] != hashes[token]:
+                at = (at + 1) & (len(slots) - 1)
+            if not slots[at]:
+                known[count + added], new[added], slots[at] = hashes[token], token, count + added + 1
+                added += 1
+            form[token] = slots[at] - 1
+    return form, new[:added]
