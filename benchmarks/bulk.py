@@ -26,6 +26,7 @@ import msgspec
 from benchmarks.bulk_usage import Usage, run_measured
 from icd_model.formats.detect import read_documents
 from icd_model.formats.terminology.dictionaries import read_dictionary
+from icd_model.models.devices import allowed_cores
 from icd_service.jobs.status import follow
 from infra.database import run_sql, transaction
 
@@ -85,7 +86,7 @@ def write_lines(dictionary: Path, path: Path, numbers: range) -> None:
 
 def predict_seconds(load: Load, size: int, model: Path, folder: Path) -> float:
     """One `predict` on each core at once, each with its share of the input."""
-    cores = len(os.sched_getaffinity(0))
+    cores = allowed_cores()
     commands = []
     for core in range(cores):
         share = folder / f"share-{core}{load.suffix}"

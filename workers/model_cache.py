@@ -4,7 +4,7 @@ import gc
 import logging
 import os
 from collections.abc import Callable, Sequence
-from functools import cache, lru_cache, partial
+from functools import _lru_cache_wrapper, cache, lru_cache, partial
 from pathlib import Path
 from uuid import uuid4
 
@@ -82,7 +82,7 @@ def _with_rules(version_id: int, number: int) -> LoadedModel:
 
 
 @cache
-def _cache() -> Callable[[int], LoadedModel]:
+def _cache() -> "_lru_cache_wrapper[LoadedModel]":
     return lru_cache(maxsize=settings().worker_models)(_load)
 
 
@@ -109,7 +109,9 @@ def _load(version_id: int) -> LoadedModel:
         # No document is to blame, so the batch must fail whole instead of being split.
         raise UserError(f"The model {version.manifest.name} cannot be loaded: {describe(error)}.") from None
     # Without this, every full collection would walk through the model's tables.
-    gc.unfreeze()
+    # Thawing is only to free an evicted model: it makes a child copy all that it shares with its parent.
+    if _cache().cache_info().currsize == settings().worker_models:
+        gc.unfreeze()
     gc.collect()
     gc.freeze()
     return model

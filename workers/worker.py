@@ -16,6 +16,7 @@ from celery import bootsteps, signals
 from icd_model.errors import UserError
 from icd_model.models.devices import limit_threads
 from icd_model.models.kinds import DEFAULT_KIND, KINDS
+from icd_model.text.tokeniser import tokenise
 from icd_service.jobs import workforce
 from infra.database import transaction
 from infra.faults import ServerDown
@@ -56,6 +57,8 @@ def run_worker(processes: int | None, interactive: bool) -> None:
     signals.worker_process_init.connect(prepare_child, weak=False)
     for shared in ("workers.tasks", KINDS[DEFAULT_KIND].partition(":")[0]):
         import_module(shared)
+    # The first compiled loop loads much of numba, which the children then share.
+    tokenise(["Warming up."])
     app = celery_app()
     app.steps["consumer"].add(_heartbeat(name, queue, layout, SharedFiles(shared_folder())))
     log.info("%s starts with %d processes, on %s.", name, layout.processes, layout.device)

@@ -153,7 +153,7 @@ def _stage(session: Session, documents: Iterable[Document], copy: BinaryIO, coun
                 )
             row = row_of(count, document)
             whole.update(row.digest.bytes + (row.labels or b""))
-            copy.write(record_of(document))
+            copy.write(row.content + b"\n" if document.labels is None else record_of(document))
             yield row
             count += 1
             if counter and count % 200 == 0:

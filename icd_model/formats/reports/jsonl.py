@@ -149,6 +149,8 @@ def _note(record: dict[str, Any], where: str, options: ReadOptions, account: Acc
     fields = _fields(tuple(record), options)
 
     def cell(use: str) -> str:
+        if not fields[use]:
+            return ""
         value = next((record[name] for name in fields[use] if record[name] is not None), "")
         value = value.get("code", "") if isinstance(value, dict) else value
         return str(value).strip()[:500] if isinstance(value, str | int | float) else ""

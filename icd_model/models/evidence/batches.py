@@ -13,7 +13,7 @@ from icd_model.text.analysis import Analysis
 from icd_model.text.lexicon import Lexicon, StemmedTokens
 
 _AGE_BANDS = (1, 15, 45, 65, 80)
-_CHUNK_TOKENS, _VERY_LONG = 24_000, 12_000
+_CHUNK_TOKENS = 12_000
 _REPEATS, _AROUND = 50, 4
 _ODD = np.int64(0x2545F4914F6CDD1D)
 
@@ -69,7 +69,7 @@ def chunks(batch: Batch, passages: Indexes) -> list[Indexes]:
 def repetitions(batch: Batch) -> Indexes:
     """In a very long passage, the tokens whose surroundings and context recur often before and after."""
     found, starts = [np.zeros(0, np.int64)], batch.tokens.starts
-    for passage in np.flatnonzero(np.diff(starts) > _VERY_LONG).tolist():
+    for passage in np.flatnonzero(np.diff(starts) > _CHUNK_TOKENS).tolist():
         own = slice(starts[passage], starts[passage + 1])
         marks = batch.tokens.key[own] << 16 | batch.contexts[own].astype(np.int64) << 8 | batch.section[own]
         surroundings = np.convolve(marks, _ODD ** np.arange(1, 2 * _AROUND + 2), "same")

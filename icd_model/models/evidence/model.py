@@ -75,4 +75,6 @@ class EvidenceModel:
     @classmethod
     def load(cls, source: Loading, settings: EvidenceSettings) -> Self:
         learned = load_learned(source.folder, source.format_version, settings, source.device)
+        if learned.codes == (listed := list(source.code_set.descriptions)):
+            learned = learned._replace(codes=listed)  # One copy of each string is enough.
         return cls(learned, source.code_set, source.report)

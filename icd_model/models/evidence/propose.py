@@ -17,7 +17,7 @@ from icd_model.models.evidence.retrieval.matching import Matcher, Search
 from icd_model.models.evidence.retrieval.neighbours import Neighbours
 from icd_model.models.evidence.retrieval.profiles import Profiles
 from icd_model.models.evidence.retrieval.senses import senses_of
-from icd_model.models.evidence.settings import EvidenceSettings
+from icd_model.models.evidence.settings import EvidenceSettings, floor_of
 from icd_model.models.evidence.terminology.catalogue import Catalogue
 from icd_model.models.evidence.terminology.counts import Counts, Needs
 from icd_model.models.evidence.terminology.index import Index
@@ -56,7 +56,7 @@ class Proposer:
     def __init__(
         self, tables: Tables, search: Search, settings: EvidenceSettings, dense: "DenseSearch | None" = None
     ) -> None:
-        self.tables, self.search, self.dense, self.floor = tables, search, dense, settings.floor
+        self.tables, self.search, self.dense, self.floor = tables, search, dense, floor_of(settings)
         catalogue, index, _, counts, profiles, _, needed, _ = tables
         self._sources: list[CandidateSource] = [Matcher(index, counts, needed, search)]
         if settings.classifier:

@@ -41,8 +41,16 @@ class EvidenceSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """`none`, `ngrams`, or the name or the folder of a Hugging Face encoder."""
     pooling: Literal["mean", "first"] = "mean"
     """How a Hugging Face encoder's tokens make one vector. SapBERT was trained with `first`."""
+    floor: Annotated[float, msgspec.Meta(gt=0, le=0.02)] | None = None
+    """The least score that is listed. Screening follows it."""
 
     @property
-    def floor(self) -> float:
-        """The least score that is listed. An encoder is for those who would sooner wait than miss a code."""
-        return FLOOR if self.encoder == "none" else FLOOR / 5
+    def is_screened(self) -> bool:
+        return self.screening and self.encoder == "none"
+
+
+def floor_of(settings: EvidenceSettings, for_procedures: bool = False) -> float:
+    """An encoder is for those who would sooner wait than miss a code. A list of procedures has room."""
+    return settings.floor or (
+        FLOOR / 5 if settings.encoder != "none" else FLOOR / 3 if for_procedures else FLOOR
+    )

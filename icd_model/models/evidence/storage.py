@@ -58,6 +58,7 @@ class _Words(msgspec.Struct, frozen=True):
     """The salt with which each key was hashed into the target counts."""
     columns: dict[PassageKind, dict[str, list[str]]]
     """For each network of each ranker, the names of its inputs."""
+    floor: float | None = None
 
 
 class _Entries(Sequence[str]):
@@ -94,7 +95,7 @@ def save_learned(folder: Path, learned: Learned) -> None:
         proposer.dense.encoder.save(folder)
         arrays.update(_flattened("dense", proposer.dense.vectors))
     entries = msgspec.Raw(msgspec.json.encode(list(learned.entries)))
-    words = _Words(learned.vocabulary, learned.codes, entries, proposer.search, keys, columns)
+    words = _Words(learned.vocabulary, learned.codes, entries, proposer.search, keys, columns, proposer.floor)
     if learned.line_context:
         learned.line_context.save(folder)
     (folder / _WORDS).write_bytes(msgspec.json.encode(words))
@@ -112,6 +113,7 @@ def load_learned(folder: Path, format_version: int, settings: EvidenceSettings, 
     read = {name for own in words.columns.values() for saved in own.values() for name in saved}
     settings = replace(
         settings,
+        floor=words.floor,
         classifier=not read.isdisjoint(Classifier.columns),
         neighbours=not read.isdisjoint(Neighbours.columns),
     )

@@ -38,7 +38,8 @@ class Naming:
         self._either = re.compile(rf"(\w+) (?:{'|'.join(own.conjunctions.split()) or '(?!)'}) (\w+)")
         self._complication = re.compile(rf" (?:{'|'.join(own.connectives.split()) or '(?!)'}) .*")
         self.named, self.alternatives = cache(self._named), cache(self._alternatives)
-        self.plainness = cache(self._plainness)
+        self.plainness, self._wording = cache(self._plainness), cache(self._find_wording)
+        self.regions = cache(self._find_regions)
 
     def said(self, words: Iterable[str]) -> Stems:
         return frozenset().union(*map(self.meanings, words))
@@ -50,7 +51,7 @@ class Naming:
     def written_out(self, word: str) -> list[str]:
         return self._abbreviations.get(word, word).split()
 
-    def regions(self, code: str) -> Stems:
+    def _find_regions(self, code: str) -> Stems:
         return frozenset(map(self.stem, " ".join(self._regions.findall(self._wording(code))).split()))
 
     def sided_regions(self, code: str) -> Stems:
@@ -95,7 +96,7 @@ class Naming:
         found = self._either.findall(self._complication.sub("", self._wording(code)))
         return [frozenset(map(self.stem, pair)) for pair in found]
 
-    def _wording(self, code: str) -> str:
+    def _find_wording(self, code: str) -> str:
         description = self._hierarchy.code_set.describe(self._hierarchy.without_encounter(code))
         return self._implied.sub(" ", fold(description))
 

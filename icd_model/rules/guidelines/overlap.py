@@ -1,10 +1,11 @@
 """One code for each condition: the most specific, the combined one, and none for its routine symptoms."""
 
+from functools import cache
 from itertools import permutations
 
 from icd_model.codes.spelling import System
 from icd_model.results import RankedCode
-from icd_model.rules.checks.ranges import covers
+from icd_model.rules.checks.ranges import covers, letters_of
 from icd_model.rules.guidelines.case import Case, share_words
 from icd_model.rules.guidelines.naming import Naming
 from icd_model.rules.guidelines.tables import Words, is_symptom, pairs, tables
@@ -63,15 +64,14 @@ def organisms(case: Case, words: Words) -> None:
 
 
 def _combine(case: Case, table: str) -> None:
-    for listed, wanted in pairs(table) if case.hierarchy.code_set.system is System.CM else ():
-        parts, found = listed.split(" + "), []
-        for part in parts:
-            found.append(case.assigned(part.rstrip("!")))
-            if not found[-1]:
-                break
-        else:
+    if case.hierarchy.code_set.system is not System.CM:
+        return
+    held = {x for code in case.assigned() for x in _parts_of(table, code.code)}
+    for parts, wanted in _combinations(table):
+        if held.issuperset(parts) and all(found := [case.assigned(part.rstrip("!")) for part in parts]):
             sources = " with ".join(own[0].code for own in found)
             if combined := case.give(wanted, found[0][0], f"combines {sources}"):
+                held.update(_parts_of(table, combined.code))
                 for part, own in zip(parts, found, strict=True):
                     for code in own:
                         is_plain = code.code == f"{combined.code[:3]}.9"
@@ -79,14 +79,33 @@ def _combine(case: Case, table: str) -> None:
                             case.drop(code, f"combined into {combined.code}")
 
 
+@cache
+def _combinations(table: str) -> list[tuple[list[str], str]]:
+    return [(listed.split(" + "), wanted) for listed, wanted in pairs(table)]
+
+
+@cache
+def _parts_of(table: str, code: str) -> set[str]:
+    """Those that a code can be."""
+    return {part for part in _parts_by_letter(table, code[0]) if covers(part.rstrip("!"), code)}
+
+
+@cache
+def _parts_by_letter(table: str, letter: str) -> set[str]:
+    return {x for parts, _ in _combinations(table) for x in parts if letter in letters_of(x.rstrip("!"))}
+
+
 def integral_symptoms(case: Case, words: Words) -> None:
-    codes = case.assigned()
-    diseases = [code for code in codes if not is_symptom(code.code)]
+    diseases = [code for code in case.assigned() if not is_symptom(code.code)]
     for disease in diseases:
-        routine = " ".join(own for ranges, own in pairs(tables().integral) if covers(ranges, disease.code))
-        for code in codes:
-            if code.assigned and disease.assigned and code is not disease and covers(routine, code.code):
+        for code in case.assigned(routine) if (routine := _routine(disease.code)) else ():
+            if disease.assigned and code is not disease:
                 case.drop(code, f"part of {disease.code}")
+
+
+@cache
+def _routine(disease: str) -> str:
+    return " ".join(own for ranges, own in pairs(tables().integral) if covers(ranges, disease))
 
 
 def excludes1(case: Case, words: Words) -> None:

@@ -1,5 +1,7 @@
 """Takes the code with the site, side, stage or complication that the words around a mention give."""
 
+from collections import defaultdict
+from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
@@ -28,18 +30,10 @@ class _Said(NamedTuple):
     literal: Stems
 
 
-class _Siblings(NamedTuple):
-    by_stem: dict[str, list[_Choice]]
-    """Under each stem that it adds."""
-
-    def adding(self, stems: Stems) -> set[_Choice]:
-        return {choice for stem in stems for choice in self.by_stem.get(stem, ())}
-
-
 class Specifier:
     def __init__(self, hierarchy: Hierarchy, naming: Naming) -> None:
         self._hierarchy, self._naming = hierarchy, naming
-        self._siblings = cache(self._find_siblings)
+        self._by_stem, self._choice = cache(self._relatives_by_stem), cache(self._find_choice)
 
     def __call__(self, case: Case, words: Words) -> None:
         for code in case.assigned():
@@ -62,7 +56,7 @@ class Specifier:
         return None
 
     def _specify(self, case: Case, code: RankedCode) -> None:
-        if not self._siblings(code.code).by_stem:
+        if not self._siblings(code.code):
             return
         naming, spans = self._naming, [mention.span for mention in case.mentions(code)[:BEST_MENTIONS]]
         said = [self._said(case, code, span) for span in spans]
@@ -90,7 +84,7 @@ class Specifier:
         naming, supported = self._naming, set()
         for around, own, literal in set(said) or [_Said(side, side, side)]:
             stems, known = around | side, around | side | naming.named(code.code)
-            for choice, added, lost in self._siblings(code.code).adding(stems):
+            for choice, added, lost in self._choices(code.code, stems):
                 if lost.isdisjoint(own) and lost.isdisjoint(side):
                     either = (pair for pair in naming.alternatives(choice) if pair & added & stems)
                     if added <= known.union(*either):
@@ -137,7 +131,7 @@ class Specifier:
     def _sides_of(self, case: Case, code: RankedCode, spans: list[Span]) -> list[Stems]:
         """The side nearest to the best mention, or else the only one that the report gives its site."""
         naming, sides, own = self._naming, self._naming.sides, self._naming.named(code.code)
-        if self._siblings(code.code).by_stem.keys().isdisjoint(sides):
+        if self._siblings(code.code).keys().isdisjoint(sides):
             return [own.intersection(sides)]
         for pause, reach in ((CLAUSE, 1), (CLAUSE, NEAR), (SENTENCE, NEAR)) if spans else ():
             given = naming.said(case.around(spans[0], pause, reach)).intersection(sides)
@@ -156,33 +150,44 @@ class Specifier:
         }
         return [frozenset(beside if len(beside) == 1 else ())]
 
-    def _find_siblings(self, code: str) -> _Siblings:
-        naming = self._naming
-        own, (other, unspecified, _) = naming.named(code), naming.plainness(code)
-        is_residual, kept, found = code[3:5] == ".9", own - naming.regions(code), _Siblings({})
-        for sibling in self._relatives(code):
-            added, lost = (
-                naming.named(sibling) - own - naming.sided_regions(sibling),
-                kept - naming.suggested(naming.named(sibling)),
-            )
-            # An everyday name may stand for a word that the text lacks, so only a close sibling may lose it.
-            is_close = is_residual or sibling[:5] == code[:5] or len(added.difference(naming.sides)) > 1
-            may_lose = (len(own) - (not unspecified)) // 2 * is_close
-            is_vaguer = naming.plainness(sibling)[0] > other or (
-                sibling[:5] == f"{code[:3]}.9" and not is_residual
-            )
-            if added and len(lost) <= may_lose and not is_vaguer:
-                for stem in added:
-                    found.by_stem.setdefault(stem, []).append((sibling, added, lost))
-        return found
-
-    def _relatives(self, code: str) -> list[str]:
-        """The codes of its category, or those of every site if it is the code for none."""
-        hierarchy = self._hierarchy
-        if hierarchy.code_set.system is System.PCS:
-            return hierarchy.ends(code[:4])
-        sites = looked_up(tables().sited, code)
-        categories = (
-            [x for x in hierarchy.code_set.descriptions if len(x) == 3 and covers(sites, x)] if sites else []
+    def _choices(self, code: str, stems: Stems) -> Iterator[_Choice]:
+        """The siblings that add any of the stems."""
+        by_stem = self._siblings(code)
+        siblings = {x for stem in stems - self._naming.named(code) for x in by_stem.get(stem, ())}
+        return (
+            x for sibling in siblings if (x := self._choice(code, sibling)) and not x[1].isdisjoint(stems)
         )
-        return [end for category in categories or [code[:3]] for end in hierarchy.ends(category)]
+
+    def _find_choice(self, code: str, sibling: str) -> _Choice | None:
+        naming = self._naming
+        own, (other, unspecified, _), is_residual = (
+            naming.named(code),
+            naming.plainness(code),
+            code[3:5] == ".9",
+        )
+        added = naming.named(sibling) - own - naming.sided_regions(sibling)
+        lost = own - naming.regions(code) - naming.suggested(naming.named(sibling))
+        # An everyday name may stand for a word that the text lacks, so only a close sibling may lose it.
+        is_close = is_residual or sibling[:5] == code[:5] or len(added.difference(naming.sides)) > 1
+        if len(lost) > (len(own) - (not unspecified)) // 2 * is_close:
+            return None
+        is_vaguer = naming.plainness(sibling)[0] > other or (
+            sibling[:5] == f"{code[:3]}.9" and not is_residual
+        )
+        return None if is_vaguer else (sibling, added, lost)
+
+    def _siblings(self, code: str) -> dict[str, list[str]]:
+        """The codes of its category, or those of every site if it is the code for none."""
+        if self._hierarchy.code_set.system is System.PCS:
+            return self._by_stem(code[:4])
+        return self._by_stem(looked_up(tables().sited, code) or code[:3])
+
+    def _relatives_by_stem(self, group: str) -> dict[str, list[str]]:
+        """For a category, or a range of them. A code that stands alone has none."""
+        hierarchy, found = self._hierarchy, defaultdict(list)
+        listed = hierarchy.code_set.descriptions
+        categories = [x for x in listed if len(x) == 3 and covers(group, x)] if "-" in group else []
+        for code in (end for category in categories or [group] for end in hierarchy.ends(category)):
+            for stem in self._naming.named(code) if code != group else ():
+                found[stem].append(code)
+        return found

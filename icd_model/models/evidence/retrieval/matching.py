@@ -62,7 +62,7 @@ class Search(NamedTuple):
     width_if_short: int
 
 
-SEARCHES = {"fast": Search(0.9, 0.54, 3, 0.33, 5), "wide": Search(0.65, 0.36, 7, 0.2, 12)}
+SEARCHES = {"fast": Search(0.9, 0.54, 3, 0.33, 5), "wide": Search(0.8, 0.36, 7, 0.2, 12)}
 
 
 class Matcher:

@@ -2,10 +2,12 @@
 
 from concurrent.futures import Executor, ThreadPoolExecutor
 from functools import partial
+from math import log
 
 import numpy as np
 from msgspec.structs import replace
 
+from icd_model.codes.spelling import System
 from icd_model.models.devices import cores, one_thread
 from icd_model.models.evidence.features.columns import Feature
 from icd_model.models.evidence.propose import Proposer
@@ -15,7 +17,7 @@ from icd_model.models.evidence.ranking.network import Network, forward
 from icd_model.models.evidence.ranking.prior import match_prior
 from icd_model.models.evidence.ranking.ranker import Networks
 from icd_model.models.evidence.ranking.scored import RIGHT
-from icd_model.models.evidence.settings import EvidenceSettings
+from icd_model.models.evidence.settings import EvidenceSettings, floor_of
 from icd_model.models.evidence.storage import Learned
 from icd_model.models.evidence.training.calibration import UNCALIBRATED, calibrate
 from icd_model.models.evidence.training.fit_encoder import EncoderFitter
@@ -52,7 +54,11 @@ def _fit(data: TrainingData, settings: EvidenceSettings, pool: Executor) -> tupl
         or (not data.train and bool(data.dictionary))
     )
     unset = [name for name in ("classifier", "neighbours") if getattr(settings, name) is None]
-    settings = replace(settings, **dict.fromkeys(unset, is_worthwhile))
+    settings = replace(
+        settings,
+        floor=floor_of(settings, data.code_set.system is System.PCS),
+        **dict.fromkeys(unset, is_worthwhile),
+    )
     plan = plan_folds(data, settings)
     data.progress("Reading terms and descriptions", 1, 1)
     mainly: PassageKind = "lines" if 2 * plan.is_line[plan.tried].sum() > plan.tried.sum() else "reports"
@@ -70,7 +76,7 @@ def _fit(data: TrainingData, settings: EvidenceSettings, pool: Executor) -> tupl
             thresholds[kind], figures[kind] = calibrate(plan, trials, outcome)
             if kind == "reports":
                 _hand_over(data, plan, ranked, thresholds[kind].assigned)
-            if settings.screening and not encoder and (screen := _screen(data, plan, trials, networks[kind])):
+            if screen := _screen(data, plan, trials, networks[kind]):
                 screens[kind] = screen
             data.progress(f"Training the ranker for {kind}", 1, 1)
     data.progress("Learning from every document", 0, 1)
@@ -100,13 +106,15 @@ def _screen(data: TrainingData, plan: Plan, trials: list[Trial], networks: Netwo
     """None if the user's own coded passages were too few to say which entries are hopeless."""
     parts = []
     for trial in trials:
+        if trial.entries is None:
+            return None
         features = trial.found.features
         rows = (features[:, Feature.IS_PROPOSAL] == 0) & plan.coded[trial.passages[trial.found.passage]]
         logit = match_prior(features[rows]) + forward(networks.matches, features[rows])[:, RIGHT]
         parts.append((trial.entries[rows], features[rows, Feature.NEAR_COVERAGE], logit))
     entries, coverage, logit = map(np.concatenate, zip(*parts, strict=True))
     return (
-        fit_screen(entries, coverage, logit, data.seed, data.device)
+        fit_screen(entries, coverage, logit - log(floor_of(plan.corpus.settings)), data.seed, data.device)
         if len(logit) >= _FEWEST_SCREENED
         else None
     )

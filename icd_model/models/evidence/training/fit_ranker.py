@@ -11,6 +11,7 @@ from icd_model.models.evidence.ranking.ranker import Networks, make_ranker
 from icd_model.models.evidence.ranking.rerankers import competition_inputs
 from icd_model.models.evidence.ranking.scored import Scored, probability
 from icd_model.models.evidence.retrieval.candidates import keep
+from icd_model.models.evidence.settings import floor_of
 from icd_model.models.evidence.training.boosting import fit_trees
 from icd_model.models.evidence.training.corpus import Corpus
 from icd_model.models.evidence.training.gold import labels_of
@@ -63,7 +64,8 @@ def _out_of_fold(
 ) -> Iterator[tuple[Indexes, Indexes, Scored, Trial]]:
     """Ranks each passage as prediction does, with the networks that did not see it."""
     rankers = [
-        make_ranker(networks, corpus.catalogue, floor=corpus.settings.floor) for networks in members[:PARTS]
+        make_ranker(networks, corpus.catalogue, floor=floor_of(corpus.settings))
+        for networks in members[:PARTS]
     ]
     for trial in trials:
         own = part[trial.passages[trial.found.passage]]

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from icd_model.arrays import Floats, Indexes, Matrix, owners_of, pointers
+from icd_model.arrays import Floats, Indexes, Matrix, owners_of, pointers, runs
 from icd_model.models.evidence.features.codes import GRADES, entry_keys
 from icd_model.models.evidence.features.columns import KEYS, Key
 from icd_model.models.evidence.features.target_counts import encode_targets
@@ -21,8 +21,8 @@ from icd_model.models.evidence.training.optimise import Schedule, TrainingRows, 
 from icd_model.passages import PASSAGE_KINDS, PassageKind
 
 _SCHEDULE = Schedule(ramps=3, hidden=24, epochs=3, batch=512, dropout=0, decay=0.1, rate=0.01, penalty=1.0)
-_LISTED = -4.0
-"""The log odds from which a match may put its code on the list. One likely to have less is left out."""
+_LISTED = 0.8
+"""How far its log odds must be above the floor's. A match that is likely to have less is left out."""
 _COVERAGES = np.arange(20, FULL_COVERAGE + 1, 5)
 _AT_ONCE = 20_000
 
@@ -42,12 +42,26 @@ def entry_columns(tables: Tables, entry: Indexes) -> Matrix:
         counts.category[catalogue.category[code]], catalogue.past_descendants[code] - code,
     )  # fmt: skip
     plain = (index.share[entry], catalogue.length[code], catalogue.unspecified[code], catalogue.other[code])
+    groups = (tables.sides.group, catalogue.block, catalogue.letter)
+    kin = (np.log1p(np.bincount(group, counts.code)[group[code]]) for group in groups)
+    is_everyday = np.isin(code, index.code[index.source == Source.EVERYDAY])
     sources = index.source[entry, None] == np.array(Source)
+    columns += [*_of_words(tables, entry), *kin, is_everyday, tables.sides.of_code[code] > 0]
     return np.column_stack((*map(np.log1p, sizes), *plain, sources, *columns)).astype(np.float32)
 
 
+def _of_words(tables: Tables, entry: Indexes) -> list[Floats]:
+    """How many stems each requires, and their means by weight."""
+    index, counts = tables.entries, tables.counts
+    items, starts = runs(index.starts, entry)
+    owner, stem, weight = owners_of(starts), index.stem[items], index.weight[items]
+    share = weight / np.maximum(index.total[entry], 1e-6)[owner]
+    means = (share * x for x in (counts.coded[stem], counts.rarity[stem], share, 1 / (weight + 1)))
+    return [np.bincount(owner, x, len(entry)) for x in (weight > 0, *means)]
+
+
 def fit_screen(entries: Matrix, coverage: Floats, logit: Floats, seed: int, device: str) -> Network:
-    """From matches that were found and ranked out of fold."""
+    """From matches that were found and ranked out of fold. `logit` is counted from the floor."""
     target, rows = 1 / (1 + np.exp(2 * (_LISTED - logit[:, None]))), len(logit)
     data = TrainingRows(_inputs(entries, coverage), np.zeros((rows, 1)), target, np.ones((rows, 1)), None)
     return fit_networks(data, _SCHEDULE, seed, device)[-1]

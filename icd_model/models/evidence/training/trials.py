@@ -39,8 +39,8 @@ class Trial(NamedTuple):
     found: Candidates
     right: Flags
     placement: Integers
-    entries: Matrix
-    """The `entry_columns` of each candidate."""
+    entries: Matrix | None
+    """The `entry_columns` of each candidate, if screening needs them."""
 
 
 def run_trials(plan: Plan, fit: Fit, pool: Executor, progress: Progress) -> dict[PassageKind, list[Trial]]:
@@ -83,7 +83,11 @@ def _fold_trials(
         ):
             label = labels_of(corpus.gold, part[found.passage], found.code)
             placed = placement(corpus.gold, label, found, query.batch.tokens)
-            entries = entry_columns(proposer.tables, found.entry).astype(np.float16)
+            entries = (
+                entry_columns(proposer.tables, found.entry).astype(np.float16)
+                if corpus.settings.is_screened
+                else None
+            )
             own.append(Trial(part, query, found, label >= 0, placed, entries))
             if _size(own) >= _MOST_CANDIDATES:
                 break
