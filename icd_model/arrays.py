@@ -20,6 +20,9 @@ type Matrix = NDArray[np.floating]
 """A row an item, and a column a feature."""
 type Strings = NDArray[np.object_]
 
+ODD = np.int64(0x2545F4914F6CDD1D)
+"""A multiplier for hashing whole arrays. Saved models depend on it."""
+
 
 def pointers(owners: Indexes, count: int) -> Pointers:
     """The pointers into an array that is sorted by owner.

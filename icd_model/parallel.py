@@ -5,7 +5,7 @@ import signal
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Future
 from functools import cache
 from itertools import chain, islice
@@ -16,17 +16,16 @@ import numpy as np
 from icd_model.documents import Document
 from icd_model.errors import Option, UserError
 from icd_model.models.devices import limit_threads
+from icd_model.resilient import Code
 from icd_model.results import Result
 
-type Coder = Callable[[Sequence[Document]], list[Result]]
-
 _LARGE_BLOCK = 30 << 20
-_inherited: list[Coder] = []
+_inherited: list[Code] = []
 _decode = msgspec.msgpack.Decoder(list[Result]).decode
 
 
 def code_batches(
-    code: Coder, batches: Iterable[list[Document]], processes: int
+    code: Code, batches: Iterable[list[Document]], processes: int
 ) -> Iterator[tuple[Document, Result]]:
     """In order, holding a batch or two for each process. Only Linux can share the model safely."""
     _keep_freed_memory()
@@ -49,7 +48,7 @@ def _keep_freed_memory() -> None:
 
 
 def _in_children(
-    code: Coder, first: list[list[Document]], rest: Iterator[list[Document]]
+    code: Code, first: list[list[Document]], rest: Iterator[list[Document]]
 ) -> Iterator[tuple[Document, Result]]:
     from concurrent.futures import ProcessPoolExecutor
     from multiprocessing import get_context
@@ -76,7 +75,7 @@ def _finished(batch: list[Document], encoded: Future[bytes]) -> Iterator[tuple[D
     return zip(batch, _decode(encoded.result()), strict=True)
 
 
-def _start_child(code: Coder) -> None:
+def _start_child(code: Code) -> None:
     from multiprocessing import parent_process
 
     def follow_parent() -> None:

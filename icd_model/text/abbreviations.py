@@ -94,4 +94,6 @@ def _replaced(tokens: Tokens, meaning: Indexes, meanings: Tokens) -> tuple[Token
     start, end, symbol, pause, form, silent = (column.take(origin) for column in tokens[1:7])
     form[places] = meanings.form[words]
     pause[np.setdiff1d(places, ends[short], assume_unique=True)] = 0
-    return Tokens(ends[tokens.starts], start, end, symbol, pause, form, silent, tokens.spellings), origin
+    return Tokens._make(
+        (ends[tokens.starts], start, end, symbol, pause, form, silent, tokens.spellings)
+    ), origin

@@ -119,13 +119,15 @@ def _search(
 
 
 @inlined
-def _shortlist(items: Indexes, values: Floats, stem: int, item: int, value: float, stem_of: Indexes) -> None:
+def _shortlist(
+    items: Indexes, values: Floats, stem: int, item: int, value: np.float32, stem_of: Indexes
+) -> None:
     """Inserts a word by value, keeping two forms of a stem at most so that they crowd out no other."""
     better = 0
     for at in range(len(items)):
         better += items[at] >= 0 and values[at] >= value and stem_of[items[at]] == stem
     if better < 2:
-        keep_best(items, values, item, value, len(items) - 1)
+        keep_best(items, values, item, float(value), len(items) - 1)
 
 
 @inlined

@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import lightgbm
 import numpy as np
 import pytest
 
@@ -7,6 +8,8 @@ from icd_model.errors import UserError
 from icd_model.models.evidence.ranking.decode import Names, decode
 from icd_model.models.evidence.ranking.network import forward, reading_from
 from icd_model.models.evidence.ranking.ranker import make_ranker
+from icd_model.models.evidence.ranking.trees import leaf_sums
+from icd_model.models.evidence.training.boosting import fit_trees
 from tests.evidence.corpus import learn, propose, reports
 
 
@@ -57,3 +60,22 @@ def test_a_network_finds_its_columns_by_name_when_others_are_added_or_moved(lear
     assert (forward(rebound, moved) == forward(network, rows)).all()
     with pytest.raises(UserError, match=r"match\.coverage"):
         reading_from(network, saved, [name for name in saved if name != "match.coverage"])
+
+
+@pytest.mark.parametrize("rows", [3, 100, 700])
+def test_trees_score_as_the_library_that_grew_them(rows, monkeypatch):
+    rng, grown, train = np.random.default_rng(rows), [], lightgbm.train
+    features = rng.integers(0, 9, (rows, 6)).astype(np.float32)
+    right = features[:, 0] * features[:, 5] + rng.normal(0, 4, rows) > 16
+    monkeypatch.setattr(lightgbm, "train", lambda *given: grown.append(train(*given)) or grown[-1])
+    trees = fit_trees(features, np.zeros(rows), right, np.arange(rows) % 4, 0)[-1]
+    sums = leaf_sums(trees, features[:, :4].copy(), features[:, 4:].copy(), np.arange(rows)[::-1].copy())
+    assert np.ptp(sums[::-1] - grown[-1].predict(features, raw_score=True)) < 1e-4
+    assert rows < 700 or ((sums[::-1] > 0) == right).mean() > 0.85
+
+
+def test_trees_that_saw_no_wrong_code_leave_a_poor_match_poor():
+    logit = np.full(200, 3, np.float32)
+    trees = fit_trees(logit[:, None], logit, np.ones(200, bool), np.arange(200) % 4, 0)[-1]
+    poor = np.full((1, 1), -4, np.float32)
+    assert trees.start * -4 + leaf_sums(trees, poor, poor, np.arange(1)) < -3

@@ -8,10 +8,14 @@ from scipy import sparse
 
 from icd_model.arrays import keep_best, owners_of
 from icd_model.documents import Document, Label
+from icd_model.models.evidence.propose import Proposer
+from icd_model.models.evidence.retrieval import matching
 from icd_model.models.evidence.retrieval.candidates import Retrieval, retrieve, unworded
 from icd_model.models.evidence.retrieval.matching import SEARCHES, Matcher
 from icd_model.models.evidence.retrieval.sparse_rows import SparseRows, largest, look_up, multiply
-from tests.evidence.corpus import learn, propose
+from icd_model.models.evidence.settings import EvidenceSettings
+from icd_model.models.evidence.terminology.gates import gates_of
+from tests.evidence.corpus import learn, propose, reports
 
 quick = settings(derandomize=True, deadline=None, max_examples=60)
 MATCHER_ALONE = {"classifier": False, "neighbours": False}
@@ -101,3 +105,14 @@ def test_sparse_rows_agree_with_dense_arithmetic(seed):
     assert look_up(product, 6, np.arange(4), np.tile(np.arange(6), (4, 1))) == pytest.approx(wanted, abs=1e-6)
     best = largest(product, 1, 6)
     assert best.column.tolist() == wanted.argmax(axis=1)[owners_of(best.starts)].tolist()
+
+
+@pytest.mark.parametrize("search", SEARCHES)
+def test_gates_shut_out_no_match(search, monkeypatch):
+    learned, texts = learn(reports(30), search=search), [document.text for document in reports(40, seed=5)]
+    texts += [" ".join(texts[at : at + 8]) for at in range(0, 40, 8)]
+    gated = propose(learned, *texts).candidates
+    monkeypatch.setattr(matching, "gates_of", lambda index, _: gates_of(index, -1))
+    tables, settings = learned.proposer.tables, EvidenceSettings(classifier=False, neighbours=False)
+    free = propose(learned, *texts, proposer=Proposer(tables, learned.proposer.search, settings)).candidates
+    assert len(gated.entry) > 200 and gated.entry.tolist() == free.entry.tolist()

@@ -105,6 +105,39 @@ def test_the_words_around_a_mention_decide_its_code(text, codes):
     assert assigned(text) == set(codes.split())
 
 
+@pytest.mark.parametrize(
+    ("text", "codes"),
+    [
+        ("Sepsis due to E. coli UTI", "A41.51 N39.0"),
+        ("Septic shock from MRSA pneumonia", "A41.02 R65.21 J15.212"),
+        ("Infected right knee prosthesis, MSSA", "T84.53XA B95.61"),
+        ("Ischemic stroke of the left MCA with right hemiparesis", "I63.512 G81.91"),
+        ("Glioblastoma of the temporal lobe with cerebral edema", "C71.2 G93.6"),
+        ("Type 2 diabetes with neuropathy and nephropathy", "E11.40 E11.21"),
+        ("Sickle cell crisis with acute chest syndrome", "D57.01"),
+        ("Diabetic retinopathy, mild nonproliferative, both eyes", "E11.3293"),
+        ("Left foot abscess", "L02.612"),
+        ("Admitted for elective hip arthroplasty for osteoarthritis of the right hip", "M16.11"),
+        ("Newborn with jaundice and hypoglycemia", "P59.9 P70.4"),
+        ("C.O.P.D. exacerbation", "J44.1"),
+    ],
+)
+def test_findings_that_stand_together(text, codes):
+    assert assigned(text) == set(codes.split())
+
+
+@pytest.mark.parametrize(
+    ("text", "principal"),
+    [
+        ("Known hypertension and gout, admitted with pneumonia.", "J18.9"),
+        ("Urinary tract infection with sepsis.", "A41.9"),
+        ("Admitted for asthma.\nDischarge diagnoses:\n1. Gout\n2. Asthma", "M10.9"),
+    ],
+)
+def test_the_principal_diagnosis_is_what_brought_the_patient_in(text, principal):
+    assert [name for name, code in coded(text).items() if code.principal] == [principal]
+
+
 def test_each_change_has_its_reason():
     codes = coded("Cough and fever. Pneumonia. Hypertension. Heart failure.")
     assert codes["R05.9"].reason == "part of J18.9" and codes["I10"].reason == "combined into I11.0"
@@ -145,7 +178,7 @@ def test_the_rules_give_only_codes_of_the_table():
     data, code_set = tables(), english().trained.code_set
     given = [
         value
-        for listed in (data.history, data.family, data.secondary, data.combinations)
+        for listed in (data.history, data.family, data.secondary, data.combinations, data.organisms)
         for _, value in pairs(listed)
     ]
     given += [key for listed in (data.long_term, data.allergens, data.adverse) for key, _ in pairs(listed)]

@@ -1,5 +1,6 @@
 import re
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -10,6 +11,7 @@ from icd_model.documents import Span
 from icd_model.text.folding import fold
 from icd_model.text.language import load_language
 from icd_model.text.lexicon import Lexicon, build_vocabulary
+from icd_model.text.spellings import Spellings
 from icd_model.text.tokeniser import CLAUSE, SENTENCE, WORD, Symbol, tokenise
 
 quick = settings(derandomize=True, deadline=None, max_examples=150)
@@ -89,3 +91,32 @@ def test_parents_take_the_words_that_their_children_share():
         "0VT04ZZ": "Resección de próstata, abordaje cerrado",
     }
     assert build_code_set(System.PCS, "test", rows).describe("0VT0") == "Resección de próstata"
+
+
+def lengths(forms):
+    return np.array(list(map(len, forms)), int)
+
+
+@quick
+@given(st.lists(st.lists(st.text("abAñ9 .-\n"), max_size=3), max_size=5))
+def test_batches_that_share_their_spellings_read_as_they_do_alone(batches):
+    shared = Spellings()
+    for texts in batches:
+        tokens, alone = tokenise(texts, shared), tokenise(texts)
+        assert list(map(tokens.words, range(len(texts)))) == list(map(alone.words, range(len(texts))))
+        assert shared.each(lengths).tolist() == [*map(len, shared.forms), 0]
+        assert shared.beginning(["aba"]).tolist() == [*(x.startswith("aba") for x in shared.forms), False]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("E.P.O.C. grave", "epoc grave"),
+        ("H.T.A", "hta"),
+        ("hepatitis B.Fiebre", "hepatitis b fiebre"),
+        ("a.b", "a b"),
+    ],
+)
+def test_initials_with_stops_are_one_word(text, words):
+    tokens = tokenise([text])
+    assert " ".join(tokens.words(0)) == words and SENTENCE not in tokens.pause[1:]

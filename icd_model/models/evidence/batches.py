@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from icd_model.arrays import Flags, Hashes, Indexes, Integers, runs
+from icd_model.arrays import ODD, Flags, Hashes, Indexes, Integers, runs
 from icd_model.passages import Passage
 from icd_model.text.analysis import Analysis
 from icd_model.text.lexicon import Lexicon, StemmedTokens
@@ -15,7 +15,8 @@ from icd_model.text.lexicon import Lexicon, StemmedTokens
 _AGE_BANDS = (1, 15, 45, 65, 80)
 _CHUNK_TOKENS = 12_000
 _REPEATS, _AROUND = 50, 4
-_ODD = np.int64(0x2545F4914F6CDD1D)
+SHORT = 24
+"""The most tokens in a passage that is searched as widely as a certificate's line."""
 
 
 class Circumstance(IntEnum):
@@ -72,7 +73,7 @@ def repetitions(batch: Batch) -> Indexes:
     for passage in np.flatnonzero(np.diff(starts) > _CHUNK_TOKENS).tolist():
         own = slice(starts[passage], starts[passage + 1])
         marks = batch.tokens.key[own] << 16 | batch.contexts[own].astype(np.int64) << 8 | batch.section[own]
-        surroundings = np.convolve(marks, _ODD ** np.arange(1, 2 * _AROUND + 2), "same")
+        surroundings = np.convolve(marks, ODD ** np.arange(1, 2 * _AROUND + 2), "same")
         order = np.argsort(surroundings, kind="stable")
         is_inner = surroundings[order[: -2 * _REPEATS]] == surroundings[order[2 * _REPEATS :]]
         found.append(own.start + order[_REPEATS:-_REPEATS][is_inner])

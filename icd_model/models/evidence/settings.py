@@ -4,6 +4,8 @@ from typing import Annotated, Literal
 
 import msgspec
 
+from icd_model.codes.spelling import System
+
 FLOOR = 0.008
 PARTS = (
     "everyday",
@@ -49,8 +51,10 @@ class EvidenceSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         return self.screening and self.encoder == "none"
 
 
-def floor_of(settings: EvidenceSettings, for_procedures: bool = False) -> float:
-    """An encoder is for those who would sooner wait than miss a code. A list of procedures has room."""
-    return settings.floor or (
-        FLOOR / 5 if settings.encoder != "none" else FLOOR / 3 if for_procedures else FLOOR
-    )
+def is_thorough(settings: EvidenceSettings, system: System | None = None) -> bool:
+    """An encoder is for those who would sooner wait than miss a code, and procedures leave time to spare."""
+    return settings.encoder != "none" or system is System.PCS
+
+
+def floor_of(settings: EvidenceSettings, system: System | None = None) -> float:
+    return settings.floor or (FLOOR / 5 if is_thorough(settings, system) else FLOOR)

@@ -50,6 +50,9 @@ def _is_default(code: str) -> bool:
 
 def diabetes_type(case: Case, words: Words) -> None:
     """A complication is type 2's by default, but not in a patient who has type 1."""
+    for code in case.assigned("E13.0-E13.8"):
+        if all(other.code != "E13.9" for other in case.found):
+            case.exchange(code, f"E11{code.code[3:]}", "no other type of diabetes is named")
     for code in case.assigned("E11.0-E11.8") if case.assigned("E10") and not case.assigned("E11.9") else ():
         if not case.is_beside(code, ("2", "ii"), 1):
             case.exchange(code, f"E10{code.code[3:]}", "the diabetes is of type 1")
@@ -99,7 +102,11 @@ def integral_symptoms(case: Case, words: Words) -> None:
     diseases = [code for code in case.assigned() if not is_symptom(code.code)]
     for disease in diseases:
         for code in case.assigned(routine) if (routine := _routine(disease.code)) else ():
-            if disease.assigned and code is not disease:
+            if (
+                disease.assigned
+                and code is not disease
+                and not covers(case.called_for(disease.code), code.code)
+            ):
                 case.drop(code, f"part of {disease.code}")
 
 

@@ -34,7 +34,9 @@ def propose_principal(case: Case, words: Words, odds: Mapping[str, float]) -> No
         (rank, _place(case, code, reasons), code) for rank, code in ranked if rank[:depth] == best[:depth]
     ]
     rivals.sort(key=itemgetter(0, 1))
-    weighed = [odds.get(code.code[:3], 0) - log(n) for n, (*_, code) in enumerate(rivals, 1)] if odds else [0]
+    weighed = (
+        [odds.get(code.code[:3], 0) - log(n) for n, (*_, code) in enumerate(rivals, 1)] if odds else [0.0]
+    )
     chosen = rivals[weighed.index(max(weighed))][2]
     ranges = looked_up(tables().sequenced_first, chosen.code)
     before = [x for x in case.assigned(ranges) if x.context != "historical"] if ranges else []

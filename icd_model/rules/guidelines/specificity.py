@@ -19,8 +19,9 @@ type _Choice = tuple[str, Stems, Stems]
 """A code, with the stems that it adds and those that it lacks."""
 
 NEAR = 10
+_REACHES = ((CLAUSE, 1), (CLAUSE, NEAR), (SENTENCE, NEAR))
 _NEARLY = 0.4
-_PRIMARY_CANCERS = "C00-C76"
+_PRIMARY_CANCERS, _SECONDARY_CANCERS = "C00-C76", "C77-C79"
 
 
 class _Said(NamedTuple):
@@ -133,7 +134,8 @@ class Specifier:
         naming, sides, own = self._naming, self._naming.sides, self._naming.named(code.code)
         if self._siblings(code.code).keys().isdisjoint(sides):
             return [own.intersection(sides)]
-        for pause, reach in ((CLAUSE, 1), (CLAUSE, NEAR), (SENTENCE, NEAR)) if spans else ():
+        # A cancer's side says nothing of where it has spread.
+        for pause, reach in _REACHES[: 1 if covers(_SECONDARY_CANCERS, code.code) else None] if spans else ():
             given = naming.said(case.around(spans[0], pause, reach)).intersection(sides)
             if len(given) > 1:
                 given = given & naming.said(case.around(spans[0], pause, reach, code)) or given

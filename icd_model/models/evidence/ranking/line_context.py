@@ -14,7 +14,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from icd_model.arrays import Floats, Hashes, Indexes, owners_of, runs
+from icd_model.arrays import ODD, Floats, Hashes, Indexes, owners_of, runs
 from icd_model.passages import Passage
 from icd_model.results import RankedCode
 from icd_model.text.folding import fold_phrase
@@ -27,7 +27,6 @@ _FEWEST, _MOST = 1000, 100_000
 _WORDS = 40
 _PENALTY = 25.0
 _NEGLIGIBLE = 0.02
-_ODD = np.int64(0x2545F4914F6CDD1D)
 
 
 class LineContext(NamedTuple):
@@ -120,8 +119,8 @@ def _keys(passages: Sequence[Passage], pairs: Sequence[tuple[int, str]]) -> tupl
     row = owners_of(starts)
     around = np.array([each for own in circumstances for each in own], np.int64)[items]
     wording = np.array([_hash(_folded(passage.text)) for passage in passages], np.int64)[line]
-    plain = np.array([_hash(code) for _, code in pairs], np.int64)[row] * _ODD + around
-    return np.concatenate((plain, plain * _ODD + wording[row])), np.concatenate((row, row))
+    plain = np.array([_hash(code) for _, code in pairs], np.int64)[row] * ODD + around
+    return np.concatenate((plain, plain * ODD + wording[row])), np.concatenate((row, row))
 
 
 def _circumstances(passages: Sequence[Passage]) -> list[list[int]]:

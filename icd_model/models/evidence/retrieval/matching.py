@@ -14,7 +14,7 @@ from icd_model.arrays import (
     keep_best,
 )
 from icd_model.compiled import compiled, inlined
-from icd_model.models.evidence.batches import repetitions
+from icd_model.models.evidence.batches import SHORT, repetitions
 from icd_model.models.evidence.retrieval.candidates import Matches, Query, Retrieval
 from icd_model.models.evidence.retrieval.senses import SUBSTITUTE, Senses
 from icd_model.models.evidence.terminology.counts import FULL_COVERAGE, Counts, Needs
@@ -38,8 +38,6 @@ from icd_model.text.lexicon import StemmedTokens
 
 _TERM_REACH, _DESCRIPTION_REACH, _OPTIONAL_REACH = 50, 12, 3
 _WIDEST = 12
-_SHORT = 24
-"""The most tokens in a passage that is searched as widely as a certificate's line."""
 _FEW = 5
 """A line of no more tokens is not screened: it has few matches, and a weak one may be its best."""
 _PASSAGE, _ENTRY, _ANCHOR, _START = range(4)
@@ -79,9 +77,9 @@ class Matcher:
         lengths = np.diff(tokens.starts)
         bounds = effort.least_at_dull_word, effort.least_at_telling_word
         least = np.interp(self.counts.coded[tokens.stem], (-3.5, -0.5), bounds)
-        least[np.repeat(lengths <= _SHORT, lengths)] = effort.least_if_short
+        least[np.repeat(lengths <= SHORT, lengths)] = effort.least_if_short
         least[repetitions(query.batch)] = np.inf
-        widths, is_short = (effort.width, effort.width_if_short), lengths <= _SHORT
+        widths, is_short = (effort.width, effort.width_if_short), lengths <= SHORT
         # A short report is not screened, since training sees few of them.
         is_line = query.passages[0].line is not None
         is_screened = lengths > _FEW if is_line else ~is_short

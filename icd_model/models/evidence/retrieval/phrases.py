@@ -5,13 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from icd_model.arrays import Indexes, owners_of
-from icd_model.models.evidence.batches import repetitions
+from icd_model.models.evidence.batches import SHORT, repetitions
 from icd_model.models.evidence.retrieval.candidates import Query
 from icd_model.models.evidence.terminology.counts import Counts
 
 LONGEST_PHRASE = 8
 _LONGEST_IN_PROSE = 4
-_SHORT = 24
 _TELLING, _DULL = -1.2, -2.8
 """In prose, a phrase has a word with more than the first of these log odds, and no edge under the second."""
 
@@ -29,7 +28,7 @@ def phrases_of(query: Query, counts: Counts) -> Phrases:
     tokens = query.batch.tokens
     passage, odds = owners_of(tokens.starts), counts.coded[tokens.stem]
     odds[repetitions(query.batch)] = -np.inf
-    is_short, best = (np.diff(tokens.starts) <= _SHORT)[passage], odds.copy()
+    is_short, best = (np.diff(tokens.starts) <= SHORT)[passage], odds.copy()
     wanted = np.zeros((len(odds), LONGEST_PHRASE), bool)
     for extra in range(min(LONGEST_PHRASE, len(odds))):
         head, tail = slice(len(odds) - extra), slice(extra, None)

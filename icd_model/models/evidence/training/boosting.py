@@ -1,5 +1,6 @@
 """Fits the trees that score each code among its rivals."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import lightgbm
@@ -28,6 +29,11 @@ def fit_trees(features: Matrix, logit: Floats, right: Flags, part: Indexes, seed
     whole = lightgbm.Dataset(features, right.astype(float), init_score=base + start * logit, params=settings)
     subsets = (whole.subset(np.flatnonzero(part != number).tolist()) for number in range(PARTS + 1))
     return [_flattened(lightgbm.train(settings, x, _TREES).dump_model(), base, start) for x in subsets]
+
+
+def averaged_trees(members: Sequence[Trees]) -> Trees:
+    leaf, column, above, value, start = map(np.concatenate, zip(*members, strict=True))
+    return Trees(leaf, column, above, value / len(members), start[:1])
 
 
 def _flattened(model: dict[str, Any], base: float, start: float) -> Trees:

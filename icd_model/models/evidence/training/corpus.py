@@ -98,8 +98,8 @@ def build_corpus(
     side, group = find_sides(data.codes, [fold(data.code_set.describe(x)) for x in data.codes], language)
 
     if any(passage.labels for passage in passages):
-        for source, term in list(mirrored(terms, side, group, language)):
-            terms.append(term)
+        for source, wording in list(mirrored(terms, side, group, language)):
+            terms.append(wording)
             origin.append(origin[source])
 
     worded = [f"{wording.required} {wording.optional}" for wording in (*table, *terms)]

@@ -7,7 +7,6 @@ from math import log
 import numpy as np
 from msgspec.structs import replace
 
-from icd_model.codes.spelling import System
 from icd_model.models.devices import cores, one_thread
 from icd_model.models.evidence.features.columns import Feature
 from icd_model.models.evidence.propose import Proposer
@@ -17,7 +16,7 @@ from icd_model.models.evidence.ranking.network import Network, forward
 from icd_model.models.evidence.ranking.prior import match_prior
 from icd_model.models.evidence.ranking.ranker import Networks
 from icd_model.models.evidence.ranking.scored import RIGHT
-from icd_model.models.evidence.settings import EvidenceSettings, floor_of
+from icd_model.models.evidence.settings import EvidenceSettings, floor_of, is_thorough
 from icd_model.models.evidence.storage import Learned
 from icd_model.models.evidence.training.calibration import UNCALIBRATED, calibrate
 from icd_model.models.evidence.training.fit_encoder import EncoderFitter
@@ -56,7 +55,7 @@ def _fit(data: TrainingData, settings: EvidenceSettings, pool: Executor) -> tupl
     unset = [name for name in ("classifier", "neighbours") if getattr(settings, name) is None]
     settings = replace(
         settings,
-        floor=floor_of(settings, data.code_set.system is System.PCS),
+        floor=floor_of(settings, data.code_set.system),
         **dict.fromkeys(unset, is_worthwhile),
     )
     plan = plan_folds(data, settings)
@@ -72,7 +71,9 @@ def _fit(data: TrainingData, settings: EvidenceSettings, pool: Executor) -> tupl
     for kind, trials in by_kind.items():
         if found_right(plan, trials) >= _FEWEST_RIGHT:
             data.progress(f"Training the ranker for {kind}", 0, 1)
-            networks[kind], outcome, ranked = fit_ranker(plan.corpus, trials, data.seed, data.device)
+            networks[kind], outcome, ranked = fit_ranker(
+                plan.corpus, trials, data.seed, data.device, is_thorough(settings, data.code_set.system)
+            )
             thresholds[kind], figures[kind] = calibrate(plan, trials, outcome)
             if kind == "reports":
                 _hand_over(data, plan, ranked, thresholds[kind].assigned)

@@ -10,9 +10,10 @@ from icd_model.models.evidence.ranking.prior import match_prior
 from icd_model.models.evidence.ranking.ranker import Networks, make_ranker
 from icd_model.models.evidence.ranking.rerankers import competition_inputs
 from icd_model.models.evidence.ranking.scored import Scored, probability
+from icd_model.models.evidence.ranking.trees import Trees
 from icd_model.models.evidence.retrieval.candidates import keep
 from icd_model.models.evidence.settings import floor_of
-from icd_model.models.evidence.training.boosting import fit_trees
+from icd_model.models.evidence.training.boosting import averaged_trees, fit_trees
 from icd_model.models.evidence.training.corpus import Corpus
 from icd_model.models.evidence.training.gold import labels_of
 from icd_model.models.evidence.training.optimise import PARTS, Schedule, TrainingRows, averaged, fit_networks
@@ -35,11 +36,11 @@ type Ranked = list[tuple[Trial, Scored]]
 
 
 def fit_ranker(
-    corpus: Corpus, trials: list[Trial], seed: int, device: str
+    corpus: Corpus, trials: list[Trial], seed: int, device: str, averages: bool
 ) -> tuple[Networks, Outcome, Ranked]:
+    """The ranker is the one that learned from every passage, or if it `averages` the mean of them all."""
     part = np.array([passage.document for passage in corpus.passages]) % PARTS
-    has_encoder = corpus.settings.encoder != "none"
-    schedule = _WITH_ENCODER if has_encoder else _MATCHES
+    schedule = _MATCHES if corpus.settings.encoder == "none" else _WITH_ENCODER
     members = [Networks(each) for each in fit_networks(_match_rows(trials, part), schedule, seed, device)]
     if corpus.settings.competition:
         columns = [
@@ -54,9 +55,12 @@ def fit_ranker(
     finished = [(passage, code, scored.logit) for passage, code, scored, _ in ranked]
     passage, code, logit = map(np.concatenate, zip(*finished, strict=True))
     outcome = Outcome(passage, code, probability(logit), labels_of(corpus.gold, passage, code) >= 0)
-    # Beside an encoder's cost, that of asking every member is small.
-    matches = averaged([own.matches for own in members]) if has_encoder else members[-1].matches
-    return Networks(matches, members[-1].codes), outcome, [(trial, scored) for _, _, scored, trial in ranked]
+    networks, trees = members[-1], [own.codes for own in members if isinstance(own.codes, Trees)]
+    if averages:
+        networks = Networks(
+            averaged([own.matches for own in members]), averaged_trees(trees) if trees else None
+        )
+    return networks, outcome, [(trial, scored) for _, _, scored, trial in ranked]
 
 
 def _out_of_fold(

@@ -57,7 +57,7 @@ def _of_words(tables: Tables, entry: Indexes) -> list[Floats]:
     owner, stem, weight = owners_of(starts), index.stem[items], index.weight[items]
     share = weight / np.maximum(index.total[entry], 1e-6)[owner]
     means = (share * x for x in (counts.coded[stem], counts.rarity[stem], share, 1 / (weight + 1)))
-    return [np.bincount(owner, x, len(entry)) for x in (weight > 0, *means)]
+    return [np.bincount(owner, x, len(entry)) for x in (np.sign(weight), *means)]
 
 
 def fit_screen(entries: Matrix, coverage: Floats, logit: Floats, seed: int, device: str) -> Network:
