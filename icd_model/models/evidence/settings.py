@@ -4,9 +4,10 @@ from typing import Annotated, Literal
 
 import msgspec
 
+from icd_model.codes.code_set import CodeSet
 from icd_model.codes.spelling import System
 
-FLOOR = 0.008
+FLOOR, _INDEXED_FLOOR, _THOROUGH_FLOOR = 0.008, 0.005, 0.0016
 PARTS = (
     "everyday",
     "borrowing",
@@ -51,10 +52,12 @@ class EvidenceSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         return self.screening and self.encoder == "none"
 
 
-def is_thorough(settings: EvidenceSettings, system: System | None = None) -> bool:
+def is_thorough(settings: EvidenceSettings, code_set: CodeSet | None = None) -> bool:
     """An encoder is for those who would sooner wait than miss a code, and procedures leave time to spare."""
-    return settings.encoder != "none" or system is System.PCS
+    return settings.encoder != "none" or (code_set is not None and code_set.system is System.PCS)
 
 
-def floor_of(settings: EvidenceSettings, system: System | None = None) -> float:
-    return settings.floor or (FLOOR / 5 if is_thorough(settings, system) else FLOOR)
+def floor_of(settings: EvidenceSettings, code_set: CodeSet | None = None) -> float:
+    """Much of what an index adds scores low."""
+    usual = _INDEXED_FLOOR if code_set and code_set.index and code_set.index.entries else FLOOR
+    return settings.floor or (_THOROUGH_FLOOR if is_thorough(settings, code_set) else usual)

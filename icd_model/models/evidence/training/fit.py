@@ -55,7 +55,7 @@ def _fit(data: TrainingData, settings: EvidenceSettings, pool: Executor) -> tupl
     unset = [name for name in ("classifier", "neighbours") if getattr(settings, name) is None]
     settings = replace(
         settings,
-        floor=floor_of(settings, data.code_set.system),
+        floor=floor_of(settings, data.code_set),
         **dict.fromkeys(unset, is_worthwhile),
     )
     plan = plan_folds(data, settings)
@@ -72,7 +72,7 @@ def _fit(data: TrainingData, settings: EvidenceSettings, pool: Executor) -> tupl
         if found_right(plan, trials) >= _FEWEST_RIGHT:
             data.progress(f"Training the ranker for {kind}", 0, 1)
             networks[kind], outcome, ranked = fit_ranker(
-                plan.corpus, trials, data.seed, data.device, is_thorough(settings, data.code_set.system)
+                plan.corpus, trials, data.seed, data.device, is_thorough(settings, data.code_set)
             )
             thresholds[kind], figures[kind] = calibrate(plan, trials, outcome)
             if kind == "reports":
