@@ -17,9 +17,9 @@ from icd_model.compiled import compiled, inlined
 
 _BUCKETS = 1 << 17
 _LONGEST = 40
-_SHORTLIST = 7
+_SHORTLIST = 10
 _COMMON = 250
-_LEAST, _LEAST_OVERLAP = 0.6, 0.3
+_LEAST, _LEAST_OVERLAP = 0.6, 0.24
 _EDITS = 2
 
 

@@ -54,12 +54,6 @@ class Naming:
     def _find_regions(self, code: str) -> Stems:
         return frozenset(map(self.stem, " ".join(self._regions.findall(self._wording(code))).split()))
 
-    def sided_regions(self, code: str) -> Stems:
-        """Those that only carry a side, as in `carpal tunnel syndrome, left upper limb`."""
-        last = self._wording(code).rpartition(",")[2]
-        is_sided = "," in self._wording(code) and not self.side_words.keys().isdisjoint(last.split())
-        return self.regions(code) if is_sided and self._regions.search(last) else frozenset()
-
     def refines(self, specific: str, general: str) -> bool:
         return specific[:3] == general[:3] and (
             self.named(general) < self.named(specific)

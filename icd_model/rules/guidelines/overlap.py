@@ -102,11 +102,7 @@ def integral_symptoms(case: Case, words: Words) -> None:
     diseases = [code for code in case.assigned() if not is_symptom(code.code)]
     for disease in diseases:
         for code in case.assigned(routine) if (routine := _routine(disease.code)) else ():
-            if (
-                disease.assigned
-                and code is not disease
-                and not covers(case.called_for(disease.code), code.code)
-            ):
+            if disease.assigned and code is not disease:
                 case.drop(code, f"part of {disease.code}")
 
 

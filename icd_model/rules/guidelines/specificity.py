@@ -18,7 +18,7 @@ from icd_model.text.tokeniser import CLAUSE, SENTENCE
 type _Choice = tuple[str, Stems, Stems]
 """A code, with the stems that it adds and those that it lacks."""
 
-NEAR = 10
+NEAR = 8
 _REACHES = ((CLAUSE, 1), (CLAUSE, NEAR), (SENTENCE, NEAR))
 _NEARLY = 0.4
 _PRIMARY_CANCERS, _SECONDARY_CANCERS = "C00-C76", "C77-C79"
@@ -167,7 +167,9 @@ class Specifier:
             naming.plainness(code),
             code[3:5] == ".9",
         )
-        added = naming.named(sibling) - own - naming.sided_regions(sibling)
+        added = naming.named(sibling) - own
+        if sibling[:-1] == code and not added.isdisjoint(naming.sides):
+            added -= naming.regions(sibling)  # `Left upper limb` only gives a carpal tunnel its side.
         lost = own - naming.regions(code) - naming.suggested(naming.named(sibling))
         # An everyday name may stand for a word that the text lacks, so only a close sibling may lose it.
         is_close = is_residual or sibling[:5] == code[:5] or len(added.difference(naming.sides)) > 1
@@ -176,7 +178,7 @@ class Specifier:
         is_vaguer = naming.plainness(sibling)[0] > other or (
             sibling[:5] == f"{code[:3]}.9" and not is_residual
         )
-        return None if is_vaguer else (sibling, added, lost)
+        return None if is_vaguer or covers(tables().vague, sibling) else (sibling, added, lost)
 
     def _siblings(self, code: str) -> dict[str, list[str]]:
         """The codes of its category, or those of every site if it is the code for none."""
