@@ -10,11 +10,11 @@ from icd_model.arrays import Flags, Floats, Indexes, Matrix
 from icd_model.models.evidence.ranking.trees import Trees
 from icd_model.models.evidence.training.optimise import PARTS
 
-_TREES, _LEAVES = 100, 16
-_FEW = 100
+_FEW, _MANY_ROWS = 100, 80_000
+_SMALL = {"num_iterations": 100, "num_leaves": 16, "learning_rate": 0.1, "min_data_in_leaf": 30}
+_LARGE = {"num_iterations": 200, "num_leaves": 32, "learning_rate": 0.07, "min_data_in_leaf": 60}
 _SETTINGS = {
-    "objective": "binary", "num_leaves": _LEAVES, "learning_rate": 0.1, "feature_fraction": 0.25,
-    "min_data_in_leaf": 30, "lambda_l2": 10, "max_bin": 31,
+    "objective": "binary", "feature_fraction": 0.25, "lambda_l2": 10, "max_bin": 31,
     "num_threads": 1, "deterministic": True, "force_col_wise": True, "verbosity": -1,
 }  # fmt: skip
 
@@ -24,11 +24,15 @@ def fit_trees(features: Matrix, logit: Floats, right: Flags, part: Indexes, seed
 
     They do best from nothing, but with few right or few wrong codes they must start from `logit`.
     """
-    settings, start = _SETTINGS | {"seed": seed}, _FEW / (_FEW + min(right.sum(), (~right).sum()))
+    settings: dict[str, Any] = {**_SETTINGS, **(_LARGE if len(right) >= _MANY_ROWS else _SMALL), "seed": seed}
+    start = _FEW / (_FEW + min(right.sum(), (~right).sum()))
     base = (1 - start) * np.log((right.sum() + 1) / ((~right).sum() + 1))
     whole = lightgbm.Dataset(features, right.astype(float), init_score=base + start * logit, params=settings)
     subsets = (whole.subset(np.flatnonzero(part != number).tolist()) for number in range(PARTS + 1))
-    return [_flattened(lightgbm.train(settings, x, _TREES).dump_model(), base, start) for x in subsets]
+    return [
+        _flattened(lightgbm.train(settings, x).dump_model(), settings["num_leaves"], base, start)
+        for x in subsets
+    ]
 
 
 def averaged_trees(members: Sequence[Trees]) -> Trees:
@@ -36,12 +40,12 @@ def averaged_trees(members: Sequence[Trees]) -> Trees:
     return Trees(leaf, column, above, value / len(members), start[:1])
 
 
-def _flattened(model: dict[str, Any], base: float, start: float) -> Trees:
+def _flattened(model: dict[str, Any], leaves: int, base: float, start: float) -> Trees:
     """A split keeps its leaf's number on the left. The splits that a tree did not need move no row."""
-    shape = (len(model["tree_info"]), _LEAVES - 1)
+    shape = (len(model["tree_info"]), leaves - 1)
     trees = Trees(
         np.full(shape, -1, np.int32), np.zeros(shape, np.uint32), np.zeros(shape, np.float32),
-        np.zeros((shape[0], _LEAVES), np.float32), np.array([start], np.float32),
+        np.zeros((shape[0], leaves), np.float32), np.array([start], np.float32),
     )  # fmt: skip
     waiting = [(tree, 0, own["tree_structure"]) for tree, own in enumerate(model["tree_info"])]
     while waiting:
