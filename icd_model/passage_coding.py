@@ -81,9 +81,12 @@ class PassageCoder:
         return found
 
     def _analyse(self, passages: Sequence[Passage]) -> Analysis:
-        if len(self._spellings.forms) > _MOST_SPELLINGS:
-            self._spellings = Spellings()
-        return analyse(passages, self._cues, self._spellings)
+        """Spellings that a failure may have left half numbered are not kept."""
+        spellings, self._spellings = self._spellings, Spellings()
+        analysis = analyse(passages, self._cues, spellings)
+        if len(spellings.forms) < _MOST_SPELLINGS:
+            self._spellings = spellings
+        return analysis
 
     def _decided(
         self,

@@ -9,7 +9,7 @@ from icd_model.models.evidence.ranking.decode import Names, decode
 from icd_model.models.evidence.ranking.network import forward, reading_from
 from icd_model.models.evidence.ranking.ranker import make_ranker
 from icd_model.models.evidence.ranking.trees import leaf_sums
-from icd_model.models.evidence.training.boosting import fit_trees
+from icd_model.models.evidence.training.boosting import averaged_trees, fit_trees
 from tests.evidence.corpus import learn, propose, reports
 
 
@@ -72,6 +72,15 @@ def test_trees_score_as_the_library_that_grew_them(rows, monkeypatch):
     sums = leaf_sums(trees, features[:, :4].copy(), features[:, 4:].copy(), np.arange(rows)[::-1].copy())
     assert np.ptp(sums[::-1] - grown[-1].predict(features, raw_score=True)) < 1e-4
     assert rows < 700 or ((sums[::-1] > 0) == right).mean() > 0.85
+
+
+def test_trees_grow_from_the_codes_of_a_single_document():
+    logit = np.linspace(-3, 3, 200, dtype=np.float32)
+    members = fit_trees(logit[:, None], logit, logit > 0, np.zeros(200, int), 0)
+    scores = leaf_sums(
+        averaged_trees(members), logit[:, None].copy(), logit[:, None].copy(), np.array([0, 199])
+    )
+    assert scores[0] < 0 < scores[1]
 
 
 def test_trees_that_saw_no_wrong_code_leave_a_poor_match_poor():

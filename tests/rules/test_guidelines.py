@@ -110,6 +110,10 @@ def test_the_words_around_a_mention_decide_its_code(text, codes):
     [
         ("Sepsis due to E. coli UTI", "A41.51 N39.0"),
         ("Septic shock from MRSA pneumonia", "A41.02 R65.21 J15.212"),
+        ("Pneumonia. Sputum grew Klebsiella.", "J15.0"),
+        ("Pneumonia. UTI due to Klebsiella.", "J18.9 N39.0 B96.1"),
+        ("Left breast cancer with lung metastases", "C50.912 C78.00"),
+        ("Ventral hernia with obstruction", "K43.6"),
         ("Infected right knee prosthesis, MSSA", "T84.53XA B95.61"),
         ("Ischemic stroke of the left MCA with right hemiparesis", "I63.512 G81.91"),
         ("Glioblastoma of the temporal lobe with cerebral edema", "C71.2 G93.6"),
@@ -178,7 +182,14 @@ def test_the_rules_give_only_codes_of_the_table():
     data, code_set = tables(), english().trained.code_set
     given = [
         value
-        for listed in (data.history, data.family, data.secondary, data.combinations, data.organisms)
+        for listed in (
+            data.history,
+            data.family,
+            data.secondary,
+            data.combinations,
+            data.organisms,
+            data.pneumonias,
+        )
         for _, value in pairs(listed)
     ]
     given += [key for listed in (data.long_term, data.allergens, data.adverse) for key, _ in pairs(listed)]

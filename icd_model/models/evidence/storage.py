@@ -59,6 +59,8 @@ class _Words(msgspec.Struct, frozen=True):
     columns: dict[PassageKind, dict[str, list[str]]]
     """For each network of each ranker, the names of its inputs."""
     floor: float | None = None
+    features: list[str] | None = None
+    """Those of the candidates, which show their sources."""
 
 
 class _Entries(Sequence[str]):
@@ -95,7 +97,16 @@ def save_learned(folder: Path, learned: Learned) -> None:
         proposer.dense.encoder.save(folder)
         arrays.update(_flattened("dense", proposer.dense.vectors))
     entries = msgspec.Raw(msgspec.json.encode(list(learned.entries)))
-    words = _Words(learned.vocabulary, learned.codes, entries, proposer.search, keys, columns, proposer.floor)
+    words = _Words(
+        learned.vocabulary,
+        learned.codes,
+        entries,
+        proposer.search,
+        keys,
+        columns,
+        proposer.floor,
+        list(proposer.columns),
+    )
     if learned.line_context:
         learned.line_context.save(folder)
     (folder / _WORDS).write_bytes(msgspec.json.encode(words))
@@ -111,6 +122,7 @@ def load_learned(folder: Path, format_version: int, settings: EvidenceSettings, 
         arrays.update(_flattened("tables.sides", no_sides(len(words.codes), len(words.vocabulary.stems))))
     tables = _rebuilt("tables", Tables, {**arrays, "tables.targets": targets})
     read = {name for own in words.columns.values() for saved in own.values() for name in saved}
+    read.update(words.features or (() if settings.classifier is False else Classifier.columns))
     settings = replace(
         settings,
         floor=words.floor,

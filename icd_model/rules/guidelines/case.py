@@ -75,17 +75,25 @@ class Case:
         words, starts, _, pauses = self.words
         first, last = bisect_left(starts, span.start), bisect_left(starts, span.end)
         floor, ceiling = max(first - reach, 0), min(last + reach, len(words))
-        for other in self.assigned() if own else ():
-            for theirs in other.evidence[:BEST_MENTIONS] if own and other.code[:3] != own.code[:3] else ():
-                if span.end <= theirs.start < span.end + _FAR_CHARACTERS:
-                    ceiling = min(ceiling, bisect_left(starts, theirs.start) - 1)
-                elif span.start - _FAR_CHARACTERS < theirs.end <= span.start:
-                    floor = max(floor, bisect_left(starts, theirs.end))
+        for start, end, category in self._findings_near(span) if own else ():
+            if own and category != own.code[:3]:
+                if start >= span.end:
+                    ceiling = min(ceiling, bisect_left(starts, start) - 1)
+                elif end <= span.start:
+                    floor = max(floor, bisect_left(starts, end))
         while floor < first < len(words) and pauses[first] < pause:
             first -= 1
         while last < ceiling and pauses[last] < pause:
             last += 1
         return [words[at] for at in range(first, last) if starts[at] not in self._denied]
+
+    @cached_property
+    def _findings(self) -> list[tuple[int, int, str]]:
+        return sorted((x.start, x.end, code.code[:3]) for code in self.assigned() for x in code.evidence)
+
+    def _findings_near(self, span: Span) -> list[tuple[int, int, str]]:
+        bounds = (span.start - _FAR_CHARACTERS,), (span.end + _FAR_CHARACTERS,)
+        return self._findings[slice(*(bisect_left(self._findings, bound) for bound in bounds))]
 
     def called_for(self, code: str) -> str:
         """The ranges in a code's notes "code first" and "use additional code"."""

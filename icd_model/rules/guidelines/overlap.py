@@ -63,6 +63,8 @@ def combinations(case: Case, words: Words) -> None:
 
 
 def organisms(case: Case, words: Words) -> None:
+    if not case.assigned(tables().other_sites):
+        _combine(case, tables().pneumonias)
     _combine(case, tables().organisms)
 
 

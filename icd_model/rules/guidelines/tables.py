@@ -27,6 +27,8 @@ class Tables(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     integral: str
     combinations: str
     organisms: str
+    pneumonias: str
+    other_sites: str
     code_first: str
     sequenced_first: str
     weight: str

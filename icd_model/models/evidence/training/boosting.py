@@ -28,7 +28,8 @@ def fit_trees(features: Matrix, logit: Floats, right: Flags, part: Indexes, seed
     start = _FEW / (_FEW + min(right.sum(), (~right).sum()))
     base = (1 - start) * np.log((right.sum() + 1) / ((~right).sum() + 1))
     whole = lightgbm.Dataset(features, right.astype(float), init_score=base + start * logit, params=settings)
-    subsets = (whole.subset(np.flatnonzero(part != number).tolist()) for number in range(PARTS + 1))
+    others = (np.flatnonzero(part != number).tolist() for number in range(PARTS + 1))
+    subsets = (whole.subset(rows) if rows else whole for rows in others)
     return [
         _flattened(lightgbm.train(settings, x).dump_model(), settings["num_leaves"], base, start)
         for x in subsets
