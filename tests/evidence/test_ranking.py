@@ -4,12 +4,14 @@ import lightgbm
 import numpy as np
 import pytest
 
+from icd_model.documents import Span
 from icd_model.errors import UserError
-from icd_model.models.evidence.ranking.decode import Names, decode
+from icd_model.models.evidence.ranking.decode import Names, assign_line, decode
 from icd_model.models.evidence.ranking.network import forward, reading_from
 from icd_model.models.evidence.ranking.ranker import make_ranker
 from icd_model.models.evidence.ranking.trees import leaf_sums
 from icd_model.models.evidence.training.boosting import averaged_trees, fit_trees
+from icd_model.results import RankedCode
 from tests.evidence.corpus import learn, propose, reports
 
 
@@ -88,3 +90,10 @@ def test_trees_that_saw_no_wrong_code_leave_a_poor_match_poor():
     trees = fit_trees(logit[:, None], logit, np.ones(200, bool), np.arange(200) % 4, 0)[-1]
     poor = np.full((1, 1), -4, np.float32)
     assert trees.start * -4 + leaf_sums(trees, poor, poor, np.arange(1)) < -3
+
+
+def test_a_line_never_gives_the_same_words_a_code_and_its_parent():
+    places = {"J80.0": Span(0, 9), "J80": Span(0, 9), "J80.1": Span(4, 9), "J81": Span(0, 9)}
+    codes = [RankedCode(code, "", 0.6, False, evidence=(span,)) for code, span in places.items()]
+    assign_line(codes, 0.4)
+    assert [code.code for code in codes if code.assigned] == ["J80.0", "J80.1", "J81"]
