@@ -9,6 +9,8 @@ from functools import partial
 from math import prod
 from typing import Self
 
+import msgspec
+
 from icd_model.artifact import TrainedModel
 from icd_model.causes.selection import Selection
 from icd_model.codes.spelling import System
@@ -111,10 +113,27 @@ class Predictor:
     ) -> Iterator[tuple[Document, Result]]:
         """Each document with its result, in order, holding one batch at a time in each process."""
         code = partial(self.code, top=top, context=context, guidelines=guidelines)
-        # The models that gain from a GPU use torch's own threads.
-        return code_batches(
-            code, _batches(documents), 1 if self.trained.manifest.gains_from_gpu else processes
-        )
+        return code_batches(code, _batches(documents), self._usable(processes), Result)
+
+    def stream_json(
+        self,
+        documents: Iterable[Document],
+        top: int,
+        context: ContextMode,
+        guidelines: Setting | None,
+        processes: int,
+    ) -> Iterator[tuple[Document, bytes]]:
+        """As `stream`, with each result encoded where it was made, so that no process builds it again."""
+
+        @_no_collections()
+        def code(batch: Sequence[Document]) -> list[bytes]:
+            return list(map(msgspec.json.encode, self.code(batch, top, context, guidelines)))
+
+        return code_batches(code, _batches(documents), self._usable(processes), bytes)
+
+    def _usable(self, processes: int) -> int:
+        """The models that gain from a GPU use torch's own threads."""
+        return 1 if self.trained.manifest.gains_from_gpu else processes
 
     def _keeps(self, line: Line) -> bool:
         return bool(line.codes) and self.trained.manifest.system is not System.PCS

@@ -5,10 +5,11 @@ import signal
 import sys
 import threading
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future
 from functools import cache
 from itertools import chain, islice
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -16,17 +17,16 @@ import numpy as np
 from icd_model.documents import Document
 from icd_model.errors import Option, UserError
 from icd_model.models.devices import limit_threads
-from icd_model.resilient import Code
-from icd_model.results import Result
 
 _LARGE_BLOCK = 30 << 20
-_inherited: list[Code] = []
-_decode = msgspec.msgpack.Decoder(list[Result]).decode
+type _Code[T] = Callable[[Sequence[Document]], list[T]]
+
+_inherited: list[_Code[Any]] = []
 
 
-def code_batches(
-    code: Code, batches: Iterable[list[Document]], processes: int
-) -> Iterator[tuple[Document, Result]]:
+def code_batches[T](
+    code: _Code[T], batches: Iterable[list[Document]], processes: int, kind: type[T]
+) -> Iterator[tuple[Document, T]]:
     """In order, holding a batch or two for each process. Only Linux can share the model safely."""
     _keep_freed_memory()
     batches = iter(batches)
@@ -35,7 +35,7 @@ def code_batches(
         from multiprocessing import current_process
 
         if not current_process().daemon:
-            yield from _in_children(code, first, batches)
+            yield from _in_children(code, first, batches, kind)
             return
     for batch in chain(first, batches):
         yield from zip(batch, code(batch), strict=True)
@@ -47,9 +47,9 @@ def _keep_freed_memory() -> None:
     np.empty(_LARGE_BLOCK, np.uint8)
 
 
-def _in_children(
-    code: Code, first: list[list[Document]], rest: Iterator[list[Document]]
-) -> Iterator[tuple[Document, Result]]:
+def _in_children[T](
+    code: _Code[T], first: list[list[Document]], rest: Iterator[list[Document]], kind: type[T]
+) -> Iterator[tuple[Document, T]]:
     from concurrent.futures import ProcessPoolExecutor
     from multiprocessing import get_context
 
@@ -60,9 +60,9 @@ def _in_children(
         for batch in chain(first, rest):
             waiting.append((batch, pool.submit(_code, batch)))
             if len(waiting) > len(first) + 1:
-                yield from _finished(*waiting.popleft())
+                yield from _finished(*waiting.popleft(), kind)
         while waiting:
-            yield from _finished(*waiting.popleft())
+            yield from _finished(*waiting.popleft(), kind)
     except BrokenExecutor:
         raise UserError(
             "A process that was coding died, perhaps for want of memory. Lower ", Option("threads"), "."
@@ -71,11 +71,13 @@ def _in_children(
         pool.shutdown(cancel_futures=True)
 
 
-def _finished(batch: list[Document], encoded: Future[bytes]) -> Iterator[tuple[Document, Result]]:
-    return zip(batch, _decode(encoded.result()), strict=True)
+def _finished[T](
+    batch: list[Document], encoded: Future[bytes], kind: type[T]
+) -> Iterator[tuple[Document, T]]:
+    return zip(batch, msgspec.msgpack.decode(encoded.result(), type=list[kind]), strict=True)  # type: ignore[valid-type]
 
 
-def _start_child(code: Code) -> None:
+def _start_child(code: _Code[Any]) -> None:
     from multiprocessing import parent_process
 
     def follow_parent() -> None:

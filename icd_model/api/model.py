@@ -25,7 +25,7 @@ from icd_model.errors import Option, UserError
 from icd_model.formats.account import Account
 from icd_model.formats.detect import read_documents
 from icd_model.formats.export.options import ExportOptions, Format, format_for
-from icd_model.formats.export.writers import write_results
+from icd_model.formats.export.writers import write_records, write_results
 from icd_model.metrics.scores import Estimate
 from icd_model.models.devices import cores
 from icd_model.models.protocol import Progress, counted, no_progress
@@ -89,6 +89,19 @@ class Model:
         threads: int = 1,
     ) -> Iterator[tuple[Document, Result]]:
         """Each document with its result, holding a batch or two for each core that it may use."""
+        predictor, documents = self._prepared(texts, context, guidelines, rules, threads)
+        return predictor.stream(
+            map(without_line_codes, documents) if recode else documents, top, context, guidelines, threads
+        )
+
+    def _prepared(
+        self,
+        texts: Texts,
+        context: ContextMode,
+        guidelines: Setting | None,
+        rules: Location | None,
+        threads: int,
+    ) -> tuple[Predictor, Iterable[Document]]:
         if threads < 1:
             raise UserError(Option("threads"), " must be 1 or more.")
         if context not in {"apply", "ignore"}:
@@ -96,10 +109,9 @@ class Model:
         if guidelines not in {None, "inpatient", "outpatient"}:
             raise UserError(Option("guidelines"), " must be inpatient or outpatient.")
         documents = documents_of(texts, self.manifest.language)
-        local = rules_of(rules, self.trained.code_set, self.manifest.language)
-        return self._predictor.with_rules(local).stream(
-            map(without_line_codes, documents) if recode else documents, top, context, guidelines, threads
-        )
+        return self._predictor.with_rules(
+            rules_of(rules, self.trained.code_set, self.manifest.language)
+        ), documents
 
     def save(self, folder: Location) -> None:
         """Writes a folder for `load` and `icdflow predict`. From then on, results carry the model's name."""
@@ -143,19 +155,16 @@ def predict(
     )
     first = next(documents)  # Most mistakes in the input show here, before the wait for the model.
     loaded = model if isinstance(model, Model) else load(model, device=device)
-    results = counted(
-        loaded.stream(
-            chain([first], documents),
-            top=top,
-            context=context,
-            guidelines=guidelines,
-            rules=rules,
-            threads=cores() if threads is None else threads,
-        ),
-        "Coding",
-        progress,
-    )
-    write_results(((document, [result]) for document, result in results), out, writing)
+    threads = cores() if threads is None else threads
+    predictor, checked = loaded._prepared(chain([first], documents), context, guidelines, rules, threads)
+    if format_for(out, writing.format) is Format.JSONL and not writing.assigned_only:
+        records = counted(
+            predictor.stream_json(checked, top, context, guidelines, threads), "Coding", progress
+        )
+        write_records((record for _, record in records), out, writing)
+    else:
+        results = counted(predictor.stream(checked, top, context, guidelines, threads), "Coding", progress)
+        write_results(((document, [result]) for document, result in results), out, writing)
     return account
 
 

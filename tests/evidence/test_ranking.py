@@ -92,7 +92,7 @@ def test_trees_that_saw_no_wrong_code_leave_a_poor_match_poor():
     assert trees.start * -4 + leaf_sums(trees, poor, poor, np.arange(1)) < -3
 
 
-def test_a_line_never_gives_the_same_words_a_code_and_its_parent():
+def test_a_lines_code_displaces_its_parent_from_the_same_words():
     places = {"J80.0": Span(0, 9), "J80": Span(0, 9), "J80.1": Span(4, 9), "J81": Span(0, 9)}
     codes = [RankedCode(code, "", 0.6, False, evidence=(span,)) for code, span in places.items()]
     assign_line(codes, 0.4)

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 
+import msgspec
 import pytest
 
 import icd_model
@@ -35,6 +36,16 @@ def test_several_processes_give_what_one_does_in_the_same_order(model, monkeypat
     assert list(model.stream(documents, threads=3)) == list(model.stream(documents))
 
 
+@pytest.mark.parametrize("threads", [1, 2])
+def test_predict_writes_what_write_does(model, monkeypatch, tmp_path, threads):
+    monkeypatch.setattr(coding, "_BATCH_CHARACTERS", 1000)
+    documents, source = [Document(x.id, x.text) for x in reports(40, seed=6)], tmp_path / "in.jsonl"
+    source.write_bytes(msgspec.json.Encoder().encode_lines(documents))
+    icd_model.predict(model, source, tmp_path / "run.jsonl", threads=threads)
+    icd_model.write(tmp_path / "written.jsonl", documents, model.code(documents))
+    assert (tmp_path / "run.jsonl").read_bytes() == (tmp_path / "written.jsonl").read_bytes()
+
+
 def test_a_mistake_or_a_death_in_a_process_is_one_clear_error():
     def refuse(batch):
         if len(batch) > 1:
@@ -46,7 +57,7 @@ def test_a_mistake_or_a_death_in_a_process_is_one_clear_error():
 
     for code, message in ((refuse, "Mend it"), (die, "--threads")):
         with pytest.raises(UserError, match=message):
-            list(code_batches(code, [reports(2)] * 4, 2))
+            list(code_batches(code, [reports(2)] * 4, 2, bytes))
 
 
 def test_training_gives_one_model_on_any_number_of_cores(monkeypatch, tmp_path):

@@ -28,8 +28,7 @@ def write_results(coded: Coded, out: Path, options: ExportOptions) -> int:
     write, is_trimmed = _WRITERS[written_as], options.assigned_only
     if is_trimmed is None:
         is_trimmed = written_as in {Format.CSV, Format.XLSX}
-    if options.delimiter is not None and options.delimiter not in {",", ";", "\t", "|"}:
-        raise UserError("The delimiter must be a comma, a semicolon, a tab or a bar.")
+    _check(options)
     count = 0
 
     def counted() -> Coded:
@@ -40,6 +39,12 @@ def write_results(coded: Coded, out: Path, options: ExportOptions) -> int:
 
     write_whole(out, lambda path: write(counted(), path, options))
     return count
+
+
+def write_records(records: Iterable[bytes], out: Path, options: ExportOptions) -> None:
+    """JSONL, from results that are encoded already."""
+    _check(options)
+    write_whole(out, partial(_write_lines, records))
 
 
 def write_whole(out: Path, write: Callable[[Path], None]) -> None:
@@ -57,11 +62,22 @@ def write_whole(out: Path, write: Callable[[Path], None]) -> None:
         draft.replace(out)
 
 
+def _check(options: ExportOptions) -> None:
+    if options.delimiter is not None and options.delimiter not in {",", ";", "\t", "|"}:
+        raise UserError("The delimiter must be a comma, a semicolon, a tab or a bar.")
+
+
 def _write_jsonl(coded: Coded, path: Path, options: ExportOptions) -> None:
-    encode = msgspec.json.Encoder().encode
+    records = (
+        results[0] if len(results) == 1 else _joint_record(document, results) for document, results in coded
+    )
+    _write_lines(map(msgspec.json.Encoder().encode, records), path)
+
+
+def _write_lines(lines: Iterable[bytes], path: Path) -> None:
     with path.open("wb", buffering=2**18) as file:
-        for document, results in coded:
-            file.write(encode(results[0] if len(results) == 1 else _joint_record(document, results)))
+        for line in lines:
+            file.write(line)
             file.write(b"\n")
 
 

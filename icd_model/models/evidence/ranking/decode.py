@@ -84,19 +84,15 @@ def assign_line(codes: Sequence[RankedCode], threshold: float) -> None:
     """People are often sure of a category and split on its last digit. That must not leave a line uncoded."""
     taken: list[RankedCode] = []
     for code in codes:
-        code.assigned = code.score >= threshold and not any(_is_same_cause(code, other) for other in taken)
+        # A parent adds nothing to a better reading of the same words.
+        code.assigned = code.score >= threshold and not any(
+            other.code.startswith(code.code) and other.overlaps(code) for other in taken
+        )
         if code.assigned:
             taken.append(code)
     if codes and not (best := codes[0]).assigned:
         support = sum(x.score for x in codes[1:] if x.code[:3] == best.code[:3] and x.overlaps(best))
         best.assigned = best.score + _SIBLINGS * support >= threshold
-
-
-def _is_same_cause(first: RankedCode, second: RankedCode) -> bool:
-    """A code and one under it, for the same words."""
-    return (first.code.startswith(second.code) or second.code.startswith(first.code)) and first.overlaps(
-        second
-    )
 
 
 @compiled
