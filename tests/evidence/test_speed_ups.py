@@ -12,6 +12,8 @@ from benchmarks import invented
 from icd_model import coding
 from icd_model.documents import Document, Line
 from icd_model.errors import UserError
+from icd_model.models.evidence.terminology.index import ENTRY
+from icd_model.models.evidence.terminology.wordings import Source
 from icd_model.models.evidence.training import fit
 from icd_model.parallel import code_batches
 from icd_model.training import TrainOptions, train_model
@@ -105,3 +107,6 @@ def test_screening_drops_matches_and_keeps_the_codes_and_a_users_terms(monkeypat
     assert after > before - 0.01 > 0.8
     [result] = screened.code([f"{notes[0].text} Family plan."])
     assert any(x.code == known[0].cm for x in result.codes)
+    index = screened.trained.model._learned.proposer.tables.entries
+    is_users = index.source[index.postings[:, ENTRY]] == Source.DICTIONARY
+    assert needed[0, is_users].tolist() == [0, 0]

@@ -74,9 +74,10 @@ def screened(tables: Tables, screens: Mapping[PassageKind, Network]) -> Tables:
         needed[PASSAGE_KINDS.index(kind)] = _needs(screen, tables)[entry]
     if "reports" not in screens:
         return tables._replace(needed=needed)
-    # An entry that cannot do without a heavier stem is found at that one.
+    # An entry that cannot do without a heavier stem is found at that one. A user's term keeps every way in.
     heavier = index.payloads[:, OTHER_SHARES]
     is_needed = FULL_COVERAGE * (1 - heavier) < np.maximum(needed[0], FULL_COVERAGE / 2)
+    is_needed &= index.source[entry] != Source.DICTIONARY
     needed[0, is_needed & (heavier > index.payloads[:, SHARE])] = FULL_COVERAGE + 1
     # The postings that a long text has no use for move to the end of their lists, where it never looks.
     stem, place = owners_of(index.lists), np.arange(len(entry))
