@@ -91,7 +91,9 @@ def test_one_affirmed_mention_is_found_among_thousands_of_denials(model, place):
 def test_screening_drops_matches_and_keeps_the_codes_and_a_users_terms(monkeypatch, tmp_path):
     monkeypatch.setattr(fit, "_FEWEST_SCREENED", 1000)
     known = invented.names(300)
-    (tmp_path / "terms.csv").write_text(f"term;code\nfamily plan;{known[0].cm}\n")
+    (tmp_path / "terms.csv").write_text(
+        f"term;code\nfamily plan;{known[0].cm}\nacute quilmor;{known[1].cm}\n"
+    )
     options = {"codes": invented.write_table(known, tmp_path / "codes.tsv"), "system": "cm", "language": "en"}
     whole, screened = (
         icd_model.train(
@@ -109,4 +111,4 @@ def test_screening_drops_matches_and_keeps_the_codes_and_a_users_terms(monkeypat
     assert any(x.code == known[0].cm for x in result.codes)
     index = screened.trained.model._learned.proposer.tables.entries
     is_users = index.source[index.postings[:, ENTRY]] == Source.DICTIONARY
-    assert needed[0, is_users].tolist() == [0, 0]
+    assert needed[0, is_users].tolist() == [0] * 4
