@@ -146,9 +146,8 @@ def predict(
     given = {name: reading.pop(name) for name in options if name in Writing.__optional_keys__}
     writing = converted({**given, "dotted": manifest.dotted, "language": manifest.language}, ExportOptions)
     source, out = Path(source), Path(out)
-    _check_apart(
-        out, format_for(out, writing.format), source, [] if isinstance(model, Model) else [Path(model)]
-    )
+    written_as = format_for(out, writing.format)
+    _check_apart(out, written_as, source, [] if isinstance(model, Model) else [Path(model)])
     account = Account()
     documents = read_documents(
         source, replace(read_options(reading, manifest.language), ignore_labels=True), account
@@ -157,7 +156,7 @@ def predict(
     loaded = model if isinstance(model, Model) else load(model, device=device)
     threads = cores() if threads is None else threads
     predictor, checked = loaded._prepared(chain([first], documents), context, guidelines, rules, threads)
-    if format_for(out, writing.format) is Format.JSONL and not writing.assigned_only:
+    if written_as is Format.JSONL and not writing.assigned_only:
         records = counted(
             predictor.stream_json(checked, top, context, guidelines, threads), "Coding", progress
         )

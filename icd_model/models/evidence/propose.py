@@ -20,7 +20,7 @@ from icd_model.models.evidence.retrieval.senses import senses_of
 from icd_model.models.evidence.settings import EvidenceSettings, floor_of
 from icd_model.models.evidence.terminology.catalogue import Catalogue
 from icd_model.models.evidence.terminology.counts import Counts, Needs
-from icd_model.models.evidence.terminology.index import Index
+from icd_model.models.evidence.terminology.index import Index, has_everyday_name
 from icd_model.models.evidence.terminology.sides import Sides
 from icd_model.models.evidence.terminology.substitutions import Substitutions
 from icd_model.models.evidence.terminology.wordings import Source
@@ -65,7 +65,7 @@ class Proposer:
             self._sources.append(Neighbours(profiles, index, catalogue, counts))
         if dense:
             self._sources.append(dense)
-        self.is_everyday = np.isin(np.arange(len(counts.code)), index.code[index.source == Source.EVERYDAY])
+        self.is_everyday = has_everyday_name(index, np.arange(len(counts.code)))
         group = tables.sides.group
         self._either = np.log1p(np.bincount(group, counts.code)[group]).astype(np.float32)
         own = (column for source in self._sources for column in source.columns)
@@ -83,15 +83,16 @@ class Proposer:
             query = Query([passages[number] for number in part.tolist()], own, senses, words)
             matches, opinions = retrieve(self._sources, query, index)
             described = describe(own, senses, matches, index, catalogue, counts, len(self.columns))
-            described.features[:, Feature.HAS_EVERYDAY_NAME] = self.is_everyday[index.code[matches.entry]]
-            describe_side(query, matches.passage, index.code[matches.entry], sides, self._either, described)
+            code = index.code[matches.entry]
+            described.features[:, Feature.HAS_EVERYDAY_NAME] = self.is_everyday[code]
+            describe_side(query, matches.passage, code, sides, self._either, described)
             described.features[:, Feature.IS_MIRRORED] = index.source[matches.entry] == Source.MIRRORED
             if opinions:
                 described.features[:, len(MATCH_COLUMNS) : -len(TARGET_COLUMNS)] = np.hstack(opinions)
             encode_targets(targets, described.keys, described.features)
             candidates = Candidates(
                 passage=matches.passage,
-                code=index.code[matches.entry],
+                code=code,
                 entry=matches.entry,
                 is_term=index.is_term[matches.entry],
                 tokens=described.tokens,

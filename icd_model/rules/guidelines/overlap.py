@@ -23,12 +23,13 @@ def one_a_condition(naming: Naming, case: Case, words: Words) -> None:
 def _gives_way(naming: Naming, case: Case, general: RankedCode, specific: RankedCode) -> bool:
     first, second, vague = general.code, specific.code, tables().vague
     if first[:3] != second[:3]:
-        is_vague = covers(vague, first) and not covers(vague, second)
-        is_same = (
-            is_vague or frozenset() < naming.named(first) < naming.named(second)
-            if share_words(general, specific)
-            else first[:2] == second[:2] and _is_default(first) and naming.named(first) < naming.named(second)
-        )
+        if share_words(general, specific):
+            is_vague = covers(vague, first) and not covers(vague, second)
+            is_same = is_vague or frozenset() < naming.named(first) < naming.named(second)
+        else:
+            is_same = (
+                first[:2] == second[:2] and _is_default(first) and naming.named(first) < naming.named(second)
+            )
         return is_same and not covers(case.called_for(second), first)
     if (_is_default(first) and second[4:5] != "9") or naming.refines(second, first):
         return True

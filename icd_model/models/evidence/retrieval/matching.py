@@ -77,12 +77,14 @@ class Matcher:
         lengths = np.diff(tokens.starts)
         bounds = effort.least_at_dull_word, effort.least_at_telling_word
         least = np.interp(self.counts.coded[tokens.stem], (-3.5, -0.5), bounds)
-        least[np.repeat(lengths <= SHORT, lengths)] = effort.least_if_short
+        is_short = lengths <= SHORT
+        least[np.repeat(is_short, lengths)] = effort.least_if_short
         least[repetitions(query.batch)] = np.inf
-        widths, is_short = (effort.width, effort.width_if_short), lengths <= SHORT
+        widths = effort.width, effort.width_if_short
         # A short report is not screened, since training sees few of them.
         is_line = query.passages[0].line is not None
         is_screened = lengths > _FEW if is_line else ~is_short
+        # For the screened passages and for the others. Gates that no passage needs are not made.
         gates = self._gates(is_line, bool(is_screened.any())), self._gates(is_line, bool(is_screened.all()))
         needed = self.needed[int(is_line)]
         return Retrieval(

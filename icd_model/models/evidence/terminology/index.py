@@ -59,6 +59,10 @@ class Index(NamedTuple):
     payloads: Floats
 
 
+def has_everyday_name(index: Index, code: Indexes) -> Flags:
+    return np.isin(code, index.code[index.source == Source.EVERYDAY])
+
+
 class Distinct(NamedTuple):
     wordings: Wordings
     uses: Floats

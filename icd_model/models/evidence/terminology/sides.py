@@ -44,16 +44,15 @@ def find_sides(codes: Sequence[str], folded: Sequence[str], language: Language) 
     for number, text in enumerate(folded):
         if len(found := {named[word] for word in pattern.findall(text)}) == 1:
             side[number] = found.pop()
-    # A seventh character is an encounter, which the first six have already set apart.
     sided = {codes[number][:3] for number in np.flatnonzero(side).tolist()}
     descriptions, stemmer, groups = Descriptions(language), WordStemmer(language), defaultdict(list)
     for number, code in enumerate(codes):
         if code[:3] in sided:
             stems = stemmer(descriptions.naming_words(pattern.sub("", folded[number])))[1]
             is_other = bool(descriptions.other.search(descriptions.unspecified.sub("", folded[number])))
-            groups[code[:3], len(code), code[7:], code[4:] * ("." not in code), is_other, *stems].append(
-                number
-            )
+            # A diagnosis's encounter, or a procedure's last three axes.
+            rest = code[7:] if "." in code else code[4:]
+            groups[code[:3], len(code), rest, is_other, *stems].append(number)
     for members in groups.values():
         if Side.RIGHT in side[members] and len(members) == len(set(side[members])):
             group[members] = members[0]

@@ -15,7 +15,7 @@ from icd_model.models.evidence.features.target_counts import encode_targets
 from icd_model.models.evidence.propose import Tables
 from icd_model.models.evidence.ranking.network import Network, forward
 from icd_model.models.evidence.terminology.counts import FULL_COVERAGE, Needs
-from icd_model.models.evidence.terminology.index import ENTRY, OTHER_SHARES, REMOTE, SHARE
+from icd_model.models.evidence.terminology.index import ENTRY, OTHER_SHARES, REMOTE, SHARE, has_everyday_name
 from icd_model.models.evidence.terminology.wordings import Source
 from icd_model.models.evidence.training.optimise import Schedule, TrainingRows, fit_networks
 from icd_model.passages import PASSAGE_KINDS, PassageKind
@@ -44,9 +44,13 @@ def entry_columns(tables: Tables, entry: Indexes) -> Matrix:
     plain = (index.share[entry], catalogue.length[code], catalogue.unspecified[code], catalogue.other[code])
     groups = (tables.sides.group, catalogue.block, catalogue.letter)
     kin = (np.log1p(np.bincount(group, counts.code)[group[code]]) for group in groups)
-    is_everyday = np.isin(code, index.code[index.source == Source.EVERYDAY])
     sources = index.source[entry, None] == np.array(Source)
-    columns += [*_of_words(tables, entry), *kin, is_everyday, tables.sides.of_code[code] > 0]
+    columns += [
+        *_of_words(tables, entry),
+        *kin,
+        has_everyday_name(index, code),
+        tables.sides.of_code[code] > 0,
+    ]
     return np.column_stack((*map(np.log1p, sizes), *plain, sources, *columns)).astype(np.float32)
 
 
