@@ -45,6 +45,21 @@ def runs(starts: Pointers, chosen: Indexes) -> tuple[Indexes, Pointers]:
     return np.repeat(starts[chosen] - packed[:-1], lengths) + np.arange(packed[-1]), packed
 
 
+def stable_order(keys: Integers) -> Indexes:
+    """A stable `argsort` of keys that fit in 32 bits, several times as fast.
+
+    >>> stable_order(np.array([2, -1, 2, 0])).tolist()
+    [1, 3, 0, 2]
+    """
+    return np.sort(keys.astype(np.int64) << 32 | np.arange(len(keys))) & 0xFFFFFFFF
+
+
+def descending(values: Floats) -> Indexes:
+    """The stable order of some numbers from the highest, compared in single precision."""
+    bits = (np.float32(0) - values.astype(np.float32)).view(np.int32)
+    return stable_order(bits ^ bits >> 31 & 0x7FFFFFFF)
+
+
 @inlined
 def mix(first: int, second: int) -> int:
     """A 64-bit hash of two integers, in order."""

@@ -1,6 +1,6 @@
 """Gives ranked codes their context, from the scopes and the sections that their mentions lie in."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import accumulate
@@ -28,9 +28,9 @@ _folded = lru_cache(maxsize=20_000)(fold_phrase)
 
 class Mention(msgspec.Struct, frozen=True, gc=False):
     span: Span
-    context: Context
-    cue: Span | None
-    section: Section
+    context: Context = "affirmed"
+    cue: Span | None = None
+    section: Section = Section.NARRATIVE
 
 
 class Contexts:
@@ -68,10 +68,11 @@ class Contexts:
         return [self.mention(span, code) for span in code.evidence]
 
     def mention(self, span: Span, code: RankedCode) -> Mention:
-        at = bisect_right(self._headings, span.start) - 1
-        is_in = at >= 0 and span.start < self._sections[at].end
-        section = self._sections[at].section if is_in else Section.NARRATIVE
-        scope, context = self._scope_of(span, code), _BY_SECTION.get(section, "affirmed")
+        at, scope = bisect_right(self._headings, span.start) - 1, self._scope_of(span, code)
+        if at < 0 or span.start >= self._sections[at].end:
+            return Mention(span, scope.context, scope.cue) if scope else Mention(span)
+        section = self._sections[at].section
+        context = _BY_SECTION.get(section, "affirmed")
         if context == "family" and code.code.startswith(_ABOUT_RELATIVES):
             context = "affirmed"
         if scope and _STRENGTH[scope.context] >= _STRENGTH[context]:
@@ -86,10 +87,9 @@ class Contexts:
 
     def _scope_of(self, span: Span, code: RankedCode) -> Scope | None:
         """The strongest scope over a mention, and of equals the nearest."""
-        best = None
-        for at in range(bisect_right(self._starts, span.end - 1) - 1, -1, -1):
-            scope = self._scopes[at]
-            if self._reaches[at] <= span.start or scope.start < span.start - 2 * LONGEST_SCOPE:
+        best, at = None, bisect_left(self._starts, span.end)
+        while at and self._reaches[at := at - 1] > span.start:
+            if (scope := self._scopes[at]).start < span.start - 2 * LONGEST_SCOPE:
                 break
             anchor = span.start if scope.forward else span.end - 1
             if (
@@ -103,15 +103,17 @@ class Contexts:
 
 def judge(code: RankedCode, mentions: Sequence[Mention]) -> None:
     """The code takes the context of its most affirmative mention, which then comes first."""
+    first = mentions[0]
     if len(mentions) > 1:
-        denied = max((x.span.start for x in mentions if x.context == "negated"), default=-1)
-        # A doubt that the text later answers with a no is over.
-        mentions = sorted(
-            mentions,
-            key=lambda x: 4 if x.context == "uncertain" and x.span.start < denied else _PRESENCE[x.context],
-        )
-        code.evidence = tuple(mention.span for mention in mentions)
-    code.context, code.cue = mentions[0].context, mentions[0].cue
+        ranks = [_PRESENCE[x.context] for x in mentions]
+        if _PRESENCE["uncertain"] in ranks:
+            # A doubt that the text later answers with a no is over.
+            denied = max((x.span.start for x in mentions if x.context == "negated"), default=-1)
+            is_over = (x.context == "uncertain" and x.span.start < denied for x in mentions)
+            ranks = [len(_PRESENCE) if over else rank for over, rank in zip(is_over, ranks, strict=True)]
+        order = sorted(range(len(ranks)), key=ranks.__getitem__)
+        first, code.evidence = mentions[order[0]], tuple([mentions[at].span for at in order])
+    code.context, code.cue = first.context, first.cue
 
 
 def _is_in_name(scope: Scope, span: Span, code: RankedCode, text: str) -> bool:

@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 _ACCENTS = re.compile("[\u0300-\u036f\u00ad]")
-_SEPARATORS = re.compile(r"[\W_]+")
+_WORD = re.compile(r"[^\W_]+")
 
 
 def fold(text: str) -> str:
@@ -22,4 +22,4 @@ def fold_phrase(phrase: str) -> str:
     >>> fold_phrase("Linfoma no-Hodgkin (células B)")
     'linfoma no hodgkin celulas b'
     """
-    return _SEPARATORS.sub(" ", fold(phrase)).strip()
+    return " ".join(_WORD.findall(fold(phrase)))

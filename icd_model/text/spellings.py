@@ -1,8 +1,7 @@
 """Numbers each distinct spelling of a word, so that what depends on it alone is worked out once."""
 
 import re
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 import numpy as np
@@ -26,7 +25,7 @@ class Spellings:
         """Those spellings, folded."""
         self._hashes, self._slots = np.zeros(0, np.int64), np.zeros(0, np.int32)
         self._worked_out: dict[Hashable, NDArray[Any]] = {}
-        self._by_head, self._headed = defaultdict[str, list[int]](list), 0
+        self._heads: list[str] = []
 
     def number(self, text: str, start: Offsets, end: Offsets, hashes: Hashes, is_word: Flags) -> Indexes:
         """For each token of a text, its place in `forms`, or -1 for punctuation."""
@@ -51,12 +50,16 @@ class Spellings:
             self._worked_out[work, arguments] = known
         return known
 
-    def beginning(self, beginnings: Iterable[str]) -> Flags:
+    def beginning(self, beginnings: tuple[str, ...]) -> Flags:
         """As `each`: whether a form starts with any of them."""
-        for form in range(self._headed, len(self.forms)):
-            self._by_head[self.forms[form][:_HEAD]].append(form)
-        self._headed, found = len(self.forms), np.zeros(len(self.forms) + 1, bool)
-        found[[y for x in beginnings for y in self._by_head[x[:_HEAD]] if self.forms[y].startswith(x)]] = True
+        self._heads += [form[:_HEAD] for form in self.forms[len(self._heads) :]]
+        return self.each(self._begin_with, beginnings)
+
+    def _begin_with(self, forms: Sequence[str], beginnings: tuple[str, ...]) -> Flags:
+        found = are_among(
+            self._heads[len(self._heads) - len(forms) :], frozenset(x[:_HEAD] for x in beginnings)
+        )
+        found[found] = [forms[at].startswith(beginnings) for at in np.flatnonzero(found).tolist()]
         return found
 
 

@@ -71,7 +71,7 @@ def test_trees_score_as_the_library_that_grew_them(rows, monkeypatch):
     right = features[:, 0] * features[:, 5] + rng.normal(0, 4, rows) > 16
     monkeypatch.setattr(lightgbm, "train", lambda *given: grown.append(train(*given)) or grown[-1])
     trees = fit_trees(features, np.zeros(rows), right, np.arange(rows) % 4, 0)[-1]
-    sums = leaf_sums(trees, features[:, :4].copy(), features[:, 4:].copy(), np.arange(rows)[::-1].copy())
+    sums = leaf_sums(trees, features[:, :4].copy(), np.arange(rows)[::-1].copy(), features[::-1, 4:].copy())
     assert np.ptp(sums[::-1] - grown[-1].predict(features, raw_score=True)) < 1e-4
     assert rows < 700 or ((sums[::-1] > 0) == right).mean() > 0.85
 
@@ -80,7 +80,7 @@ def test_trees_grow_from_the_codes_of_a_single_document():
     logit = np.linspace(-3, 3, 200, dtype=np.float32)
     members = fit_trees(logit[:, None], logit, logit > 0, np.zeros(200, int), 0)
     scores = leaf_sums(
-        averaged_trees(members), logit[:, None].copy(), logit[:, None].copy(), np.array([0, 199])
+        averaged_trees(members), logit[:, None].copy(), np.array([0, 199]), logit[[0, 199], None]
     )
     assert scores[0] < 0 < scores[1]
 
@@ -89,7 +89,7 @@ def test_trees_that_saw_no_wrong_code_leave_a_poor_match_poor():
     logit = np.full(200, 3, np.float32)
     trees = fit_trees(logit[:, None], logit, np.ones(200, bool), np.arange(200) % 4, 0)[-1]
     poor = np.full((1, 1), -4, np.float32)
-    assert trees.start * -4 + leaf_sums(trees, poor, poor, np.arange(1)) < -3
+    assert trees.start * -4 + leaf_sums(trees, poor, np.arange(1), poor) < -3
 
 
 def test_a_lines_code_displaces_its_parent_from_the_same_words():

@@ -55,15 +55,12 @@ def test_the_whole_passage_proposes_a_code_that_no_wording_matches(source):
 class EveryPassage:
     """Proposes one code for every passage, and describes every candidate by its passage's length."""
 
-    index: object
     code: int
     columns = ("length",)
 
     def search(self, query, found):
         lengths, passage = np.array([len(x.text) for x in query.passages]), np.arange(len(query.passages))
-        matches = unworded(
-            passage, np.full(len(passage), self.code), query.batch.tokens.starts[:-1], self.index
-        )
+        matches = unworded(passage, np.full(len(passage), self.code), query.batch.tokens.starts[:-1])
         return Retrieval(matches, lambda every: lengths[every.passage, None])
 
 
@@ -71,10 +68,10 @@ def test_a_source_adds_candidates_and_describes_those_of_the_others():
     learned = learn()
     tables, query = learned.proposer.tables, propose(learned, "Cefalea.", "Con migraña.").query
     sources = [
-        Matcher(tables.entries, tables.counts, tables.needed, SEARCHES["fast"]),
-        EveryPassage(tables.entries, 0),
+        Matcher(tables.entries, tables.counts, tables.needed, tables.strong, SEARCHES["fast"]),
+        EveryPassage(0),
     ]
-    matches, [lengths] = retrieve(sources, query, tables.entries)
+    matches, [lengths] = retrieve(sources, query)
     codes = [learned.codes[code][:3] for code in tables.entries.code[matches.entry]]
     assert list(dict.fromkeys(zip(codes, lengths[:, 0], strict=True))) == [
         ("R51", 8),
@@ -82,7 +79,7 @@ def test_a_source_adds_candidates_and_describes_those_of_the_others():
         ("G43", 12),
         ("A37", 12),
     ]
-    assert np.diff(matches.starts).tolist() == np.diff(tables.entries.starts)[matches.entry].tolist()
+    assert (matches.start + np.diff(tables.entries.starts)[matches.entry] <= len(matches.sense)).all()
 
 
 @quick

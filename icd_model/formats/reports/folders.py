@@ -54,9 +54,9 @@ def read_files(
         if own_id == previous_id:
             raise UserError(f"{previous} and {name} would have the same id. Rename one.")
         previous, previous_id, path, key = name, own_id, folder / name, options.id_prefix + own_id
-        stem, suffix = os.path.splitext(path)  # noqa: PTH122
+        stem, dot, suffix = os.fspath(path).rpartition(".")
         # pathlib would take as long as reading the file does.
-        is_annotated = suffix.lower() in PLAIN_SUFFIXES and os.path.isfile(f"{stem}.ann")  # noqa: PTH113
+        is_annotated = dot + suffix.lower() in PLAIN_SUFFIXES and os.access(f"{stem}.ann", os.F_OK)
         if untouched or is_annotated:
             text = read_text(path, options)
             is_labelled = is_annotated and not options.ignore_labels

@@ -19,7 +19,7 @@ from icd_model.models.evidence.retrieval.profiles import Profiles
 from icd_model.models.evidence.retrieval.senses import senses_of
 from icd_model.models.evidence.settings import EvidenceSettings, floor_of
 from icd_model.models.evidence.terminology.catalogue import Catalogue
-from icd_model.models.evidence.terminology.counts import Counts, Needs
+from icd_model.models.evidence.terminology.counts import Counts, Needs, Strong
 from icd_model.models.evidence.terminology.index import Index, has_everyday_name
 from icd_model.models.evidence.terminology.sides import Sides
 from icd_model.models.evidence.terminology.substitutions import Substitutions
@@ -40,6 +40,7 @@ class Tables(NamedTuple):
     profiles: Profiles
     targets: TargetCounts
     needed: Needs
+    strong: Strong
     sides: Sides
 
 
@@ -57,8 +58,8 @@ class Proposer:
         self, tables: Tables, search: Search, settings: EvidenceSettings, dense: "DenseSearch | None" = None
     ) -> None:
         self.tables, self.search, self.dense, self.floor = tables, search, dense, floor_of(settings)
-        catalogue, index, _, counts, profiles, _, needed, _ = tables
-        self._sources: list[CandidateSource] = [Matcher(index, counts, needed, search)]
+        catalogue, index, _, counts, profiles, _, needed, strong, _ = tables
+        self._sources: list[CandidateSource] = [Matcher(index, counts, needed, strong, search)]
         if settings.classifier:
             self._sources.append(Classifier(profiles, index, catalogue, counts))
         if settings.neighbours:
@@ -76,12 +77,12 @@ class Proposer:
         self, passages: Sequence[Passage], batch: Batch, chosen: Indexes, words: Sequence[str]
     ) -> Iterator[Proposal]:
         """For the chosen passages of a batch, a few at a time."""
-        catalogue, index, substitutions, counts, _, targets, _, sides = self.tables
+        catalogue, index, substitutions, counts, _, targets, *_, sides = self.tables
         for part in chunks(batch, chosen):
             own = select(batch, part)
             senses = senses_of(own.tokens, substitutions, counts.used)
             query = Query([passages[number] for number in part.tolist()], own, senses, words)
-            matches, opinions = retrieve(self._sources, query, index)
+            matches, opinions = retrieve(self._sources, query)
             described = describe(own, senses, matches, index, catalogue, counts, len(self.columns))
             code = index.code[matches.entry]
             described.features[:, Feature.HAS_EVERYDAY_NAME] = self.is_everyday[code]

@@ -118,6 +118,7 @@ def load_learned(folder: Path, format_version: int, settings: EvidenceSettings, 
     words, arrays = _read(folder, format_version)
     targets = TargetCounts(arrays["tables.targets.slots"].view(SLOT), salts_of(words.keys))
     arrays.setdefault("tables.needed", np.zeros((2, len(arrays["tables.entries.postings"])), np.uint8))
+    arrays.setdefault("tables.strong", np.zeros(len(arrays["tables.entries.code"]), np.uint8))
     if "tables.sides.group" not in arrays:
         arrays.update(_flattened("tables.sides", no_sides(len(words.codes), len(words.vocabulary.stems))))
     tables = _rebuilt("tables", Tables, {**arrays, "tables.targets": targets})

@@ -10,7 +10,7 @@ from icd_model.documents import Document
 from icd_model.results import CodeWarning, RankedCode
 from icd_model.rules.checks.edition import edition_warning
 from icd_model.rules.checks.patient import rules_for
-from icd_model.rules.checks.ranges import covers, letters_of
+from icd_model.rules.checks.ranges import covers, heads_of
 
 
 class _Facts(NamedTuple):
@@ -18,6 +18,13 @@ class _Facts(NamedTuple):
 
     warnings: tuple[CodeWarning, ...]
     excluded: str
+    heads: frozenset[str]
+
+
+def excluded_by(code: str, code_set: CodeSet) -> str:
+    """The ranges in its Excludes1 notes. One that holds the code itself sets apart conditions, not codes."""
+    ranges = (x for length in range(3, len(code) + 1) for x in code_set.excludes1.get(code[:length], ()))
+    return " ".join(x for x in ranges if not covers(x, code))
 
 
 class Checker:
@@ -43,21 +50,20 @@ class Checker:
             code.warnings = warnings
 
     def _excludes1_clashes(self, assigned: Sequence[RankedCode]) -> Mapping[str, set[str]]:
-        codes = sorted({code.code for code in assigned})
-        clashes = defaultdict(set)
-        for code in codes:
-            if excluded := self._facts(code).excluded:
-                letters = letters_of(excluded)
-                for other in codes:
-                    if other[0] in letters and covers(excluded, other):
-                        clashes[code].add(other)
-                        clashes[other].add(code)
+        by_head, clashes = defaultdict(set), defaultdict(set)
+        for code in assigned:
+            by_head[code.code[:2]].add(code.code)
+        held = set(by_head)
+        for code in assigned:
+            _, excluded, heads = self._facts(code.code)
+            for head in heads & held:
+                for other in by_head[head]:
+                    if other != code.code and covers(excluded, other):
+                        clashes[code.code].add(other)
+                        clashes[other].add(code.code)
         return clashes
 
     def _find_facts(self, code: str) -> _Facts:
         warning = edition_warning(code, self._code_set, self._children)
-        notes = self._code_set.excludes1
-        ranges = (listed for length in range(3, len(code) + 1) for listed in notes.get(code[:length], ()))
-        # A range that holds the code itself sets apart conditions, not codes.
-        excluded = " ".join(listed for listed in ranges if not covers(listed, code))
-        return _Facts((warning,) if warning else (), excluded)
+        excluded = excluded_by(code, self._code_set)
+        return _Facts((warning,) if warning else (), excluded, heads_of(excluded))

@@ -1,12 +1,15 @@
 """Ranges of codes, as the tabular list writes them."""
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from functools import lru_cache
-from itertools import accumulate
+from itertools import accumulate, product
+from string import ascii_uppercase, digits
 
 from icd_model.codes.spelling import System, parse_code
 from icd_model.errors import UserError
+
+_HEADS = list(map("".join, product(digits + ascii_uppercase, repeat=2)))
 
 
 def bounds(listed: str) -> tuple[str, str]:
@@ -27,6 +30,16 @@ def letters_of(ranges: str) -> str:
     """The characters that their codes may start with."""
     spans = ((ord(low[0]), ord(high[0])) for low, high in map(bounds, ranges.split()))
     return "".join({chr(x) for first, last in spans for x in range(first, last + 1)})
+
+
+@lru_cache(maxsize=10_000)
+def heads_of(ranges: str) -> frozenset[str]:
+    """The two characters that their codes may start with."""
+    spans = (
+        (bisect_left(_HEADS, low[:2]), bisect_right(_HEADS, high))
+        for low, high in map(bounds, ranges.split())
+    )
+    return frozenset().union(*(_HEADS[first:last] for first, last in spans))
 
 
 @lru_cache(maxsize=10_000)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from itertools import pairwise
 
 from icd_model.documents import Span
@@ -99,12 +99,22 @@ def _drugs(case: Case, listed: str) -> Iterator[tuple[str, Mention]]:
         span = Span(start, end)
         mention = case.contexts.mention(span, _source(span))
         if mention.context in {"affirmed", "historical"}:
-            yield next(code for x, code in _by_beginning(listed).items() if word.startswith(x)), mention
+            yield _code_of(listed, word), mention
 
 
 def _follows(case: Case, mention: Mention, listed: str) -> bool:
     before = fold_phrase(case.passage.text[max(mention.span.start - _BESIDE, 0) : mention.span.start])
-    return f" {before}".endswith(tuple(f" {phrase}" for phrase in phrases(listed)))
+    return f" {before}".endswith(_endings(listed))
+
+
+@cache
+def _endings(listed: str) -> tuple[str, ...]:
+    return tuple(f" {phrase}" for phrase in phrases(listed))
+
+
+@lru_cache(maxsize=10_000)
+def _code_of(listed: str, drug: str) -> str:
+    return next(code for beginning, code in _by_beginning(listed).items() if drug.startswith(beginning))
 
 
 @cache

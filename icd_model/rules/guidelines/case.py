@@ -8,7 +8,7 @@ from itertools import product
 from icd_model.codes.hierarchy import Hierarchy
 from icd_model.documents import Span
 from icd_model.results import RankedCode, Setting
-from icd_model.rules.checks.ranges import covers, letters_of
+from icd_model.rules.checks.ranges import covers, heads_of
 from icd_model.rules.context import Contexts, Mention
 from icd_model.rules.guidelines.tables import phrases
 from icd_model.text.analysis import Analysis
@@ -35,7 +35,7 @@ class Case:
         """What the model found, in any context."""
         self.codes = self.contexts.apply(codes)
         self._assigned: list[RankedCode] | None = None
-        self._letters: set[str] = set()
+        self._heads: set[str] = set()
         self.most = 1.0
         """The most that a code which the present rule adds may score."""
         self.passed_over: list[RankedCode] = []
@@ -109,12 +109,12 @@ class Case:
     def assigned(self, ranges: str = "") -> list[RankedCode]:
         if self._assigned is None:
             self._assigned = [x for x in self.codes if x.assigned]
-            self._letters = {x.code[0] for x in self._assigned}
+            self._heads = {x.code[:2] for x in self._assigned}
         if not ranges:
             return self._assigned.copy()
-        if self._letters.isdisjoint(letters := letters_of(ranges)):
+        if self._heads.isdisjoint(heads := heads_of(ranges)):
             return []
-        return [x for x in self._assigned if x.code[0] in letters and covers(ranges, x.code)]
+        return [x for x in self._assigned if x.code[:2] in heads and covers(ranges, x.code)]
 
     def mentions(
         self, code: RankedCode, contexts: Iterable[str] = ("affirmed", "uncertain", "historical")

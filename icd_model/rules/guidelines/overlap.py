@@ -5,6 +5,7 @@ from itertools import permutations
 
 from icd_model.codes.spelling import System
 from icd_model.results import RankedCode
+from icd_model.rules.checks.checker import excluded_by
 from icd_model.rules.checks.ranges import covers, letters_of
 from icd_model.rules.guidelines.case import Case, share_words
 from icd_model.rules.guidelines.naming import Naming
@@ -116,12 +117,8 @@ def _routine(disease: str) -> str:
 
 def excludes1(case: Case, words: Words) -> None:
     """Of two codes that may not stand together, the better supported stays."""
-    notes = case.hierarchy.code_set.excludes1
     codes = sorted(case.assigned(), key=_support, reverse=True)
-    barred = {
-        x.code: " ".join(y for n in range(3, 9) for y in notes.get(x.code[:n], ()) if not covers(y, x.code))
-        for x in codes
-    }
+    barred = {x.code: excluded_by(x.code, case.hierarchy.code_set) for x in codes}
     for at, better in enumerate(codes):
         for worse in codes[at + 1 :] if better.assigned else ():
             clash = covers(barred[better.code], worse.code) or covers(barred[worse.code], better.code)

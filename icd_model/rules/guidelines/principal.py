@@ -87,8 +87,7 @@ def _place(case: Case, code: RankedCode, reasons: list[tuple[int, int]]) -> tupl
     """Of two names that start alike, the longer says more."""
     if case.lists_diagnoses and (listed := _listed(case, code)):
         return min([(False, x.span.start, -x.span.end) for x in listed])
-    best = True, len(case.passage.text), 0
-    for span in code.evidence:
-        is_given = bool(reasons) and any(start <= span.start < end for start, end in reasons)
-        best = min(best, (not is_given, span.start, -span.end))
-    return best
+    places = [(True, span.start, -span.end) for span in code.evidence]
+    for start, end in reasons:
+        places += [(False, x.start, -x.end) for x in code.evidence if start <= x.start < end]
+    return min(places) if places else (True, len(case.passage.text), 0)

@@ -2,12 +2,8 @@
 
 import numpy as np
 
-from icd_model.arrays import (
-    Hashes,
-    Indexes,
-    mix,
-)
-from icd_model.compiled import compiled
+from icd_model.arrays import Floats, Hashes, Indexes, Matrix, mix
+from icd_model.compiled import compiled, inlined
 from icd_model.models.evidence.batches import Batch, Circumstance
 from icd_model.models.evidence.features.columns import Feature, Key
 from icd_model.models.evidence.features.rows import Described
@@ -28,31 +24,36 @@ def describe_description(
 ) -> None:
     """How much of the code's own description is around, whichever entry matched: it tells siblings apart."""
     tokens = batch.tokens
-    strength, stamp = np.zeros((2, len(index.tiers)), np.float32), np.full((2, len(index.tiers)), -1)
-    filled = np.full(2, -1)
-    for row, anchor in enumerate(matches.anchor):
-        passage = matches.passage[row]
-        code = index.code[matches.entry[row]]
-        for level in range(2):
-            scope = passage if level else tokens.sentence[anchor]
-            if filled[level] != scope:
-                filled[level] = scope
-                low, high = tokens.starts[passage], tokens.starts[passage + 1]
-                if level == 0:
-                    low, high = (
-                        np.searchsorted(tokens.sentence, scope),
-                        np.searchsorted(tokens.sentence, scope + 1),
-                    )
-                for sense in range(senses.starts[low], senses.starts[high]):
-                    stem = senses.stem[sense]
-                    if stamp[level, stem] != scope or strength[level, stem] < senses.strength[sense]:
-                        stamp[level, stem], strength[level, stem] = scope, senses.strength[sense]
-            present = 0.0
-            for item in range(index.starts[code], index.starts[code + 1]):
-                if stamp[level, index.stem[item]] == scope:
-                    present += index.weight[item] * strength[level, index.stem[item]]
-            column = Feature.DESCRIPTION_IN_PASSAGE.value if level else Feature.DESCRIPTION_IN_SENTENCE.value
-            out.features[row, column] = present / (index.total[code] + 1e-6)
+    # A stem's strength in the sentence and in the passage, on top of a base that rises with each new one.
+    held, bases = np.zeros((len(index.tiers), 2)), np.zeros(2)
+    passage, sentence = -1, -1
+    for row in range(len(matches.entry)):
+        if matches.passage[row] != passage:
+            passage = matches.passage[row]
+            _hold(senses, tokens.starts[passage], tokens.starts[passage + 1], held, bases, 1)
+        if tokens.sentence[matches.anchor[row]] != sentence:
+            sentence = tokens.sentence[matches.anchor[row]]
+            first, last = matches.anchor[row], matches.anchor[row]
+            while first > 0 and tokens.sentence[first - 1] == sentence:
+                first -= 1
+            while last < len(tokens.sentence) and tokens.sentence[last] == sentence:
+                last += 1
+            _hold(senses, first, last, held, bases, 0)
+        code, near, anywhere = index.code[matches.entry[row]], 0.0, 0.0
+        for item in range(np.uint64(index.starts[code]), np.uint64(index.starts[code + 1])):
+            stem, weight = np.uint32(index.stem[item]), index.weight[item]
+            near += weight * np.float32(max(held[stem, 0] - bases[0], 0.0))
+            anywhere += weight * np.float32(max(held[stem, 1] - bases[1], 0.0))
+        out.features[row, Feature.DESCRIPTION_IN_SENTENCE.value] = near / (index.total[code] + 1e-6)
+        out.features[row, Feature.DESCRIPTION_IN_PASSAGE.value] = anywhere / (index.total[code] + 1e-6)
+
+
+@inlined
+def _hold(senses: Senses, first: int, last: int, held: Matrix, bases: Floats, column: int) -> None:
+    base = bases[column] = bases[column] + 2
+    for sense in range(np.uint64(senses.starts[first]), np.uint64(senses.starts[last])):
+        stem = np.uint32(senses.stem[sense])
+        held[stem, column] = max(held[stem, column], base + senses.strength[sense])
 
 
 @compiled

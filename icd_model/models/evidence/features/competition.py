@@ -1,97 +1,126 @@
 """How a match stands among the others: those that claim its words, its relatives, and its own code's."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from icd_model.arrays import (
-    Floats,
-    Indexes,
-    Matrix,
-    Pointers,
-)
+from icd_model.arrays import Flags, Floats, Indexes, Integers, Matrix, Pointers, owners_of, stable_order
 from icd_model.compiled import compiled
 from icd_model.models.evidence.features.columns import COMPETITORS, Competition
 from icd_model.models.evidence.retrieval.candidates import Candidates
 from icd_model.models.evidence.terminology.catalogue import Catalogue
 
+_NO_RIVAL = -7.0
 
-def competition(found: Candidates, logit: Floats, catalogue: Catalogue) -> Matrix:
-    """A row a match, and a column a `Competition`."""
-    out = np.zeros((len(logit), COMPETITORS), np.float32)
-    if len(logit):
-        out[:, Competition.OWN] = chance = 1 / (1 + np.exp(-logit.clip(-80)))
-        _on_the_same_words(found, logit, chance, catalogue.category[found.code], len(catalogue.category), out)
-        pairs = found.passage * len(catalogue.category) + found.code
-        order = np.sort(pairs * len(pairs) + np.arange(len(pairs))) % len(pairs)
-        heads = np.flatnonzero(np.diff(pairs[order], prepend=-1, append=-1))
-        _across_the_passage(found, chance, catalogue, order, heads, out)
+
+class _Claims(NamedTuple):
+    starts: Pointers
+    """By token, into `match`."""
+    match: Indexes
+    size: Integers
+    """For each match, how many tokens it has."""
+    rival: Floats
+    """For each match, the best log odds of another code on any of them."""
+
+
+def competition(
+    found: Candidates, logit: Floats, catalogue: Catalogue, rows: Indexes | None = None
+) -> Matrix:
+    """A row for each of some matches, or else of all, and a column a `Competition`."""
+    rows = np.arange(len(logit)) if rows is None else rows
+    if not len(rows):
+        return np.zeros((0, COMPETITORS), np.float32)
+    chance, codes = 1 / (1 + np.exp(-logit.clip(-80))), len(catalogue.category)
+    claims = _claims(found, logit, int(found.last.max()) + 1)
+    order = stable_order(found.code)
+    order = order[stable_order(found.passage[order])]
+    heads = np.flatnonzero(np.diff((found.passage * codes + found.code)[order], prepend=-1, append=-1))
+    group = np.empty_like(order)
+    group[order] = owners_of(heads)
+    out = _across_the_passage(found, chance, logit >= claims.rival, catalogue, order, heads).take(
+        group[rows], 0
+    )
+    _on_the_same_words(found, logit, chance, claims, catalogue.category[found.code], codes, rows, out)
     return out
 
 
 @compiled
-def _on_the_same_words(
-    found: Candidates, logit: Floats, chance: Floats, category: Indexes, codes: int, out: Matrix
-) -> None:
-    tokens, rows, furthest = found.tokens, len(logit), 0
-    for last in found.last:
-        furthest = max(furthest, last)
-    size, starts = np.zeros(rows, np.int32), np.zeros(furthest + 3, np.int32)
+def _claims(found: Candidates, logit: Floats, size: int) -> _Claims:
+    tokens, rows = found.tokens, len(logit)
+    sizes, starts = np.zeros(rows, np.int32), np.zeros(size + 2, np.int32)
+    # For each token, the best log odds, their code, and the best of any other code.
+    top, second = np.full(size, _NO_RIVAL, np.float32), np.full(size, _NO_RIVAL, np.float32)
+    owner = np.zeros(size, np.int32)
     for row in range(rows):
-        while size[row] < tokens.shape[1] and tokens[row, size[row]] >= 0:
-            starts[tokens[row, size[row]] + 2] += 1
-            size[row] += 1
+        for token in tokens[row]:
+            if token < 0:
+                break
+            starts[token + 2] += 1
+            sizes[row] += 1
+            other = min(top[token], logit[row]) if owner[token] != found.code[row] else second[token]
+            second[token] = max(second[token], other)
+            owner[token] = found.code[row] if logit[row] > top[token] else owner[token]
+            top[token] = max(top[token], logit[row])
     for token in range(1, len(starts)):
         starts[token] += starts[token - 1]
-    claimants = np.zeros(int(starts[-1]), np.int32)
+    claimants, rival = np.zeros(int(starts[-1]), np.int32), np.full(rows, _NO_RIVAL, np.float32)
     for row in range(rows):
-        for place in range(size[row]):
-            claimants[starts[tokens[row, place] + 1]] = row
-            starts[tokens[row, place] + 1] += 1
-    shared, met = np.zeros(rows, np.int32), np.zeros(rows + 1, np.int32)
-    counted = np.zeros(codes, np.int32)
-    for row in range(rows):
-        count, least = 0, 1.0
-        for place in range(size[row]):
-            claim = 0.0
-            for item in range(starts[tokens[row, place]], starts[tokens[row, place] + 1]):
-                other = claimants[item]
-                if found.code[other] != found.code[row]:
-                    met[count] = other
-                    count += shared[other] == 0
-                    shared[other] += 1
-                    claim = max(claim, chance[other])
+        for place in range(sizes[row]):
+            token = tokens[row, place]
+            claimants[starts[token + 1]] = row
+            starts[token + 1] += 1
+            rival[row] = max(rival[row], second[token] if owner[token] == found.code[row] else top[token])
+    return _Claims(starts, claimants, sizes, rival)
+
+
+@compiled
+def _on_the_same_words(
+    found: Candidates, logit: Floats, chance: Floats, claims: _Claims, category: Indexes, codes: int,
+    rows: Indexes, out: Matrix,
+) -> None:  # fmt: skip
+    shared, met = np.zeros(len(logit), np.int32), np.zeros(len(logit) + 1, np.uint32)
+    counted, nothing = np.zeros(codes, np.int32), np.float32(0)
+    for at, row in enumerate(rows):
+        count, least, code, size = np.uint64(0), np.float32(1), found.code[row], claims.size[row]
+        for place in range(size):
+            claim, token = nothing, found.tokens[row, place]
+            for item in range(np.uint64(claims.starts[token]), np.uint64(claims.starts[token + 1])):
+                other = met[count] = np.uint32(claims.match[item])
+                is_rival = found.code[other] != code
+                count += np.uint64(is_rival & (shared[other] == 0))
+                shared[other] += is_rival
+                claim = max(claim, chance[other] * np.float32(is_rival))
             least = min(least, claim)
-        best = sibling = -7.0
-        for place in range(count):
-            other = met[place]
-            covers, inside = shared[other] == size[row], shared[other] == size[other]
-            shared[other] = 0
-            if covers:
-                column = Competition.SAME_WORDS.value if inside else Competition.LONGER.value
-            else:
-                column = Competition.SHORTER.value if inside else Competition.OVERLAPPING.value
-            out[row, column] = max(out[row, column], chance[other])
-            best = max(best, logit[other])
-            if counted[found.code[other]] != row + 1:
-                counted[found.code[other]] = row + 1
-                out[row, Competition.CLAIMS.value] += chance[other]
-            if category[other] == category[row]:
-                sibling = max(sibling, logit[other])
-                column = (
-                    Competition.LONGER_SIBLING.value
-                    if covers and not inside
-                    else Competition.SIBLING_HERE.value
-                )
-                out[row, column] = max(out[row, column], chance[other])
-        out[row, Competition.LEAST_CLAIMED_WORD.value] = least
-        out[row, Competition.MARGIN.value] = min(max(logit[row] - best, -5), 3)
-        out[row, Competition.SIBLING_MARGIN.value] = min(max(logit[row] - sibling, -5), 3)
+        same = longer = shorter = overlapping = here = longer_sibling = total = nothing
+        sibling = np.float32(_NO_RIVAL)
+        for item in range(count):
+            other = met[item]
+            covers, inside = shared[other] == size, shared[other] == claims.size[other]
+            is_sibling, theirs, value = category[other] == category[row], found.code[other], chance[other]
+            same = max(same, value * np.float32(covers & inside))
+            longer = max(longer, value * np.float32(covers & ~inside))
+            shorter = max(shorter, value * np.float32(inside & ~covers))
+            overlapping = max(overlapping, value * np.float32(~(inside | covers)))
+            longer_sibling = max(longer_sibling, value * np.float32(is_sibling & covers & ~inside))
+            here = max(here, value * np.float32(is_sibling & (inside | ~covers)))
+            sibling = max(sibling, logit[other] if is_sibling else sibling)
+            total += value * np.float32(counted[theirs] != at + 1)
+            shared[other], counted[theirs] = 0, at + 1
+        own = out[at]
+        own[Competition.OWN.value], own[Competition.CLAIMS.value] = chance[row], total
+        own[Competition.SAME_WORDS.value], own[Competition.OVERLAPPING.value] = same, overlapping
+        own[Competition.LONGER.value], own[Competition.SHORTER.value] = longer, shorter
+        own[Competition.SIBLING_HERE.value], own[Competition.LONGER_SIBLING.value] = here, longer_sibling
+        own[Competition.LEAST_CLAIMED_WORD.value] = least
+        own[Competition.MARGIN.value] = min(max(logit[row] - claims.rival[row], -5), 3)
+        own[Competition.SIBLING_MARGIN.value] = min(max(logit[row] - sibling, -5), 3)
 
 
 @compiled
 def _across_the_passage(
-    found: Candidates, chance: Floats, catalogue: Catalogue, order: Indexes, heads: Pointers, out: Matrix
-) -> None:
-    """`order` has the matches by passage and code, and `heads` where each code's start in it."""
+    found: Candidates, chance: Floats, unbeaten: Flags, catalogue: Catalogue, order: Indexes, heads: Pointers
+) -> Matrix:
+    """A row for each code of a passage. `order` has the matches by those, and `heads` where each's start."""
     groups, passages = len(heads) - 1, found.passage[-1] + 1
     code, passage = np.zeros(groups, np.int32), np.zeros(groups, np.int32)
     best, top, mass = np.zeros(groups, np.float32), np.zeros(passages, np.float32), np.zeros(passages)
@@ -103,10 +132,8 @@ def _across_the_passage(
             best[group] = max(best[group], chance[row])
             column = Competition.OWN_TERM.value if found.is_term[row] else Competition.OWN_DESCRIPTION.value
             summary[group, column] = max(summary[group, column], chance[row])
-            if out[row, Competition.MARGIN.value] >= 0:
-                summary[group, Competition.OWN_UNBEATEN.value] = max(
-                    summary[group, Competition.OWN_UNBEATEN.value], chance[row]
-                )
+            column = Competition.OWN_UNBEATEN.value
+            summary[group, column] = max(summary[group, column], chance[row] * unbeaten[row])
             if found.first[row] > reach:
                 summary[group, Competition.OWN_MENTIONS.value] += mention
                 mention = 0.0
@@ -137,6 +164,4 @@ def _across_the_passage(
                 summary[group, column] = max(summary[group, column], best[other])
         summary[group, Competition.PASSAGE_MASS.value] = np.log1p(mass[passage[group]])
         summary[group, Competition.BEST_OF_PASSAGE.value] = top[passage[group]]
-        for row in order[heads[group] : heads[group + 1]]:
-            for column in range(COMPETITORS):
-                out[row, column] += summary[group, column]
+    return summary

@@ -30,7 +30,7 @@ def describe_wording(
         matched = near = literal = missing = heaviest = 0.0
         weakest, count, previous, ordered, absent = 1.0, 0, -1, True, 0
         for offset in range(index.starts[entry + 1] - index.starts[entry]):
-            item, sense = index.starts[entry] + offset, matches.sense[matches.starts[row] + offset]
+            item, sense = index.starts[entry] + offset, matches.sense[matches.start[row] + offset]
             weight = index.weight[item]
             if sense < 0:
                 missing, absent = missing + weight, absent + (weight > 0)

@@ -11,7 +11,9 @@ from icd_model.arrays import (
     Floats,
     Indexes,
     Matrix,
+    descending,
     pointers,
+    stable_order,
 )
 from icd_model.compiled import compiled
 from icd_model.documents import Span
@@ -59,8 +61,9 @@ def decode(query: Query, scored: Scored, names: Names, threshold: float, top: in
     place = np.full(len(score), -1)
     place[order] = np.arange(len(order))
     rows = np.flatnonzero(place[scored.group] >= 0)
-    merit = scored.match_logit[rows] - np.logaddexp(0, -scored.placement[rows])
-    rows = rows[np.lexsort((-merit, place[scored.group[rows]]))]
+    merit = scored.match_logit[rows] - np.log1p(np.exp(-scored.placement[rows].clip(-80)))
+    rows = rows[descending(merit)]
+    rows = rows[stable_order(place[scored.group[rows]])]
     size = len(tokens.start)
     rows = rows[
         _mentions(rows, scored.group, scored.match_logit, found.features, found.first, found.last, size)

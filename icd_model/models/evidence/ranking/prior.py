@@ -7,8 +7,10 @@ import numpy as np
 from icd_model.arrays import (
     Flags,
     Floats,
+    Indexes,
     Matrix,
 )
+from icd_model.compiled import compiled
 from icd_model.models.evidence.features.columns import Competition, Feature
 
 _BASE = -8.5
@@ -161,7 +163,15 @@ def _is_pair(features: Matrix) -> Flags:
 
 
 def _weighed(features: Matrix, base: float, weights: dict[Feature, float]) -> Floats:
-    total = np.full(len(features), base, np.float32)
-    for column, weight in weights.items():
-        total += weight * features[:, column]
-    return total
+    return _weighted_sums(features, base, np.array(list(weights)), np.array([*weights.values()], np.float32))
+
+
+@compiled
+def _weighted_sums(features: Matrix, base: float, columns: Indexes, weights: Floats) -> Floats:
+    totals = np.empty(len(features), np.float32)
+    for row in range(len(features)):
+        total = np.float32(base)
+        for at in range(len(columns)):
+            total += weights[at] * features[row, np.uint64(columns[at])]
+        totals[row] = total
+    return totals

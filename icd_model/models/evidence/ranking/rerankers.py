@@ -65,7 +65,7 @@ class CompetitionReranker:
     def rerank(self, query: Query, scored: Scored) -> Floats:
         if isinstance(self.scorer, Trees):
             sums = leaf_sums(
-                self.scorer, scored.matches.features, _rivals(scored, self.catalogue), scored.leader
+                self.scorer, scored.matches.features, scored.leader, _rivals(scored, self.catalogue)
             )
             return self.scorer.start * scored.logit + sums
         return scored.logit + forward(self.scorer, competition_inputs(scored, self.catalogue))[:, 0]
@@ -77,9 +77,8 @@ class DictionaryReranker:
     def rerank(self, query: Query, scored: Scored) -> Floats:
         matches, features = scored.matches, scored.matches.features
         is_own = features[:, Feature.IS_DICTIONARY] > 0
-        exact = np.flatnonzero(
-            is_own & (features[:, Feature.EXACT] > 0) & (features[:, Feature.IN_ORDER] > 0)
-        )
+        exact = np.flatnonzero(is_own)
+        exact = exact[(features[exact, Feature.EXACT] > 0) & (features[exact, Feature.IN_ORDER] > 0)]
         if not len(exact):
             return scored.logit
         place, logit = matches.first << 32 | matches.last, scored.logit.copy()
@@ -95,11 +94,12 @@ class DictionaryReranker:
 
 
 def competition_inputs(scored: Scored, catalogue: Catalogue) -> Matrix:
-    return np.hstack((scored.matches.features[scored.leader], _rivals(scored, catalogue)[scored.leader]))
+    return np.hstack((scored.matches.features[scored.leader], _rivals(scored, catalogue)))
 
 
 def _rivals(scored: Scored, catalogue: Catalogue) -> Matrix:
-    return np.column_stack((competition(scored.matches, scored.match_logit, catalogue), scored.match_logit))
+    field = competition(scored.matches, scored.match_logit, catalogue, scored.leader)
+    return np.column_stack((field, scored.match_logit[scored.leader]))
 
 
 def competition_columns(match_columns: Sequence[str]) -> list[str]:

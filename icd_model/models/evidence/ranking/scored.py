@@ -6,10 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from icd_model.arrays import Floats, Indexes, Matrix
-from icd_model.compiled import compiled
 from icd_model.models.evidence.features.columns import Feature
 from icd_model.models.evidence.ranking.prior import match_prior
-from icd_model.models.evidence.retrieval.candidates import Candidates, keep
+from icd_model.models.evidence.retrieval.candidates import Candidates, keep, leaders
 
 RIGHT, PLACED = range(2)
 """The match network's outputs: whether the code is right, and whether these are the words to mark."""
@@ -36,27 +35,13 @@ class Scored(NamedTuple):
 def score_matches(found: Candidates, added: Matrix, codes: int, floor: float) -> Scored:
     """`added` has what the match network adds to the prior's log odds."""
     logit = match_prior(found.features) + added[:, RIGHT]
-    is_users = (found.features[:, Feature.IS_DICTIONARY] > 0) & (found.features[:, Feature.EXACT] > 0)
-    rows = np.flatnonzero((logit > log(floor) + _HOPELESS) | is_users)
+    is_kept = logit > log(floor) + _HOPELESS
+    is_kept[~is_kept] = found.features[np.ix_(~is_kept, (Feature.IS_DICTIONARY, Feature.EXACT))].all(axis=1)
+    rows = np.flatnonzero(is_kept)
     found, logit = keep(found, rows), logit[rows]
-    leader, group = _leaders(found, logit, codes)
+    leader, group = leaders(found.passage, found.code, logit, codes)
     return Scored(found, logit, added[rows, PLACED], group, leader, logit[leader], floor)
 
 
 def probability(logit: Floats) -> Floats:
     return np.asarray(1 / (1 + np.exp(-np.clip(logit.astype(np.float64), -30, 30)))).round(4)
-
-
-@compiled
-def _leaders(found: Candidates, logit: Floats, codes: int) -> tuple[Indexes, Indexes]:
-    """The best match of each code in each passage, and for each match its code's place among those."""
-    best, group = np.empty(len(logit), np.int64), np.empty(len(logit), np.int64)
-    place, count = np.full(codes, -1, np.int32), 0
-    for row, code in enumerate(found.code):
-        if place[code] < 0 or found.passage[best[place[code]]] != found.passage[row]:
-            place[code], best[count] = count, row
-            count += 1
-        elif logit[row] > logit[best[place[code]]]:
-            best[place[code]] = row
-        group[row] = place[code]
-    return best[:count], group

@@ -28,17 +28,22 @@ class Trees(NamedTuple):
 
 
 @compiled
-def leaf_sums(trees: Trees, left: Matrix, right: Matrix, rows: Indexes) -> Floats:
-    """For some rows of two matrices that stand side by side."""
+def leaf_sums(trees: Trees, left: Matrix, rows: Indexes, right: Matrix) -> Floats:
+    """For some rows of one matrix, with all those of another beside them."""
     total, width = np.zeros(len(rows) + _BLOCK, np.float32), left.shape[1]
-    block, place = np.zeros((width + right.shape[1], _BLOCK), np.float32), np.zeros(_BLOCK, np.int32)
+    is_read = np.zeros(width + right.shape[1], np.bool_)
+    for column in trees.column.flat:
+        is_read[column] = True
+    # The padding keeps the columns from crowding into a few of the cache's sets.
+    block, place = np.zeros((len(is_read), _BLOCK + 16), np.float32), np.zeros(_BLOCK, np.int32)
     for start in range(0, len(rows), _BLOCK):
         sums = total[start : start + _BLOCK]
         for at, row in enumerate(rows[start : start + _BLOCK]):
             for column in range(width):
-                block[column, at] = left[row, column]
+                if is_read[column]:
+                    block[column, at] = left[row, column]
             for column in range(right.shape[1]):
-                block[width + column, at] = right[row, column]
+                block[width + column, at] = right[start + at, column]
         for tree in range(len(trees.value)):
             for row in range(len(place)):
                 place[row] = 0

@@ -5,10 +5,11 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from icd_model.arrays import Flags, Indexes, Integers, Matrix, Pointers, runs
+from icd_model.arrays import Flags, Floats, Indexes, Integers, Matrix, stable_order
+from icd_model.compiled import compiled
 from icd_model.models.evidence.batches import Batch
 from icd_model.models.evidence.retrieval.senses import Senses
-from icd_model.models.evidence.terminology.index import Index
+from icd_model.models.evidence.terminology.index import LONGEST, Index
 from icd_model.passages import Passage
 
 
@@ -31,10 +32,13 @@ class Matches(NamedTuple):
     """The token at which the entry was found."""
     reach: Integers
     """How many tokens from the anchor on are the match's, whether the entry has their words or not."""
-    starts: Pointers
-    """By match, into `sense`."""
+    start: Indexes
+    """Where its items of `sense` start."""
     sense: Indexes
     """For each stem of the entry, the sense that supplies it, or -1."""
+
+    def only(self, rows: Indexes) -> "Matches":
+        return Matches._make((*(column.take(rows) for column in self[:-1]), self.sense))
 
 
 class Retrieval(NamedTuple):
@@ -66,10 +70,10 @@ class Candidates(NamedTuple):
     features: Matrix
 
 
-def retrieve(sources: Sequence[CandidateSource], query: Query, index: Index) -> tuple[Matches, list[Matrix]]:
+def retrieve(sources: Sequence[CandidateSource], query: Query) -> tuple[Matches, list[Matrix]]:
     """Every source's matches, and every source's features of them all."""
     nothing = np.zeros(0, np.int64)
-    found, describers = unworded(nothing, nothing, nothing, index), []
+    found, describers = unworded(nothing, nothing, nothing), []
     for source in sources:
         matches, describe = source.search(query, found)
         found = _merged(found, matches)
@@ -77,17 +81,10 @@ def retrieve(sources: Sequence[CandidateSource], query: Query, index: Index) -> 
     return found, [describe(found) for describe in describers]
 
 
-def unworded(passage: Indexes, code: Indexes, anchor: Indexes, index: Index) -> Matches:
+def unworded(passage: Indexes, code: Indexes, anchor: Indexes) -> Matches:
     """For codes that are proposed though none of their words was found. The anchor is the evidence."""
-    items, starts = runs(index.starts, code)
-    return Matches(
-        passage,
-        code.astype(np.int64),
-        anchor,
-        np.zeros_like(anchor),
-        starts,
-        np.full(len(items), -1, np.int32),
-    )
+    none = np.zeros_like(anchor)
+    return Matches(passage, code.astype(np.int64), anchor, none, none, np.full(LONGEST, -1, np.int32))
 
 
 def is_new(found: Matches, passage: Indexes, code: Indexes, index: Index) -> Flags:
@@ -103,8 +100,21 @@ def keep(candidates: Candidates, rows: Indexes) -> Candidates:
 def _merged(first: Matches, second: Matches) -> Matches:
     if not len(first.entry) or not len(second.entry):
         return first if len(first.entry) else second
-    passage, entry, anchor, reach = (np.concatenate(pair) for pair in zip(first[:4], second[:4], strict=True))
-    order = np.argsort(passage, kind="stable")
-    items, starts = runs(np.concatenate((first.starts, first.starts[-1] + second.starts[1:])), order)
-    sense = np.concatenate((first.sense, second.sense))[items]
-    return Matches(passage[order], entry[order], anchor[order], reach[order], starts, sense)
+    second = second._replace(start=second.start + len(first.sense))
+    both = Matches._make(np.concatenate(pair) for pair in zip(first, second, strict=True))
+    return both.only(stable_order(both.passage))
+
+
+@compiled
+def leaders(passage: Indexes, code: Indexes, score: Floats, codes: int) -> tuple[Indexes, Indexes]:
+    """The best match of each code in each passage, and for each match its code's place among those."""
+    best, group = np.empty(len(score), np.int64), np.empty(len(score), np.int64)
+    place, count = np.full(codes, -1, np.int32), 0
+    for row, own in enumerate(code):
+        if place[own] < 0 or passage[best[place[own]]] != passage[row]:
+            place[own], best[count] = count, row
+            count += 1
+        elif score[row] > score[best[place[own]]]:
+            best[place[own]] = row
+        group[row] = place[own]
+    return best[:count], group

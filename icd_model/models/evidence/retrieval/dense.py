@@ -100,7 +100,7 @@ class DenseSearch:
             around = self._around(query, phrases, asked, matches)
             return np.column_stack((*around, here, *anywhere, matches.reach > 0)).astype(np.float32)
 
-        return Retrieval(Matches(passage[chosen], entry, anchor, size, starts, sense), describe)
+        return Retrieval(Matches(passage[chosen], entry, anchor, size, starts[:-1], sense), describe)
 
     def _around(self, query: Query, phrases: Phrases, asked: Bytes, matches: Matches) -> list[Floats]:
         """The columns _AROUND. All sums are of whole numbers, and so exact."""

@@ -14,10 +14,10 @@ from icd_model.arrays import (
     keep_best,
 )
 from icd_model.compiled import compiled, inlined
-from icd_model.models.evidence.batches import SHORT, repetitions
-from icd_model.models.evidence.retrieval.candidates import Matches, Query, Retrieval
+from icd_model.models.evidence.batches import SHORT, Batch, repetitions
+from icd_model.models.evidence.retrieval.candidates import Matches, Query, Retrieval, leaders
 from icd_model.models.evidence.retrieval.senses import SUBSTITUTE, Senses
-from icd_model.models.evidence.terminology.counts import FULL_COVERAGE, Counts, Needs
+from icd_model.models.evidence.terminology.counts import FULL_COVERAGE, Counts, Needs, Strong
 from icd_model.models.evidence.terminology.gates import Gates, gates_of
 from icd_model.models.evidence.terminology.index import (
     BEST_OTHERS,
@@ -40,8 +40,10 @@ _TERM_REACH, _DESCRIPTION_REACH, _OPTIONAL_REACH = 50, 12, 3
 _WIDEST = 12
 _FEW = 5
 """A line of no more tokens is not screened: it has few matches, and a weak one may be its best."""
-_PASSAGE, _ENTRY, _ANCHOR, _START = range(4)
+_PASSAGE, _ENTRY, _ANCHOR, _START, _COVERAGE = range(5)
 """The columns of the matches while they are being found."""
+_PARTS = 10_000
+"""What that column counts coverage in."""
 _PICKY, _WEAK = 0.68, 0.65
 """In a long text, a token that needs this coverage, or a sense this weak, tries its first tier alone."""
 _PROMISING = 0.85
@@ -68,8 +70,8 @@ class Matcher:
 
     columns: tuple[str, ...] = ()
 
-    def __init__(self, index: Index, counts: Counts, needed: Needs, effort: Search) -> None:
-        self.index, self.counts, self.needed, self.effort = index, counts, needed, effort
+    def __init__(self, index: Index, counts: Counts, needed: Needs, strong: Strong, effort: Search) -> None:
+        self.index, self.counts, self.needed, self.strong, self.effort = index, counts, needed, strong, effort
         self._gates = cache(self._find_gates)
 
     def search(self, query: Query, found: Matches) -> Retrieval:
@@ -87,11 +89,24 @@ class Matcher:
         # For the screened passages and for the others. Gates that no passage needs are not made.
         gates = self._gates(is_line, bool(is_screened.any())), self._gates(is_line, bool(is_screened.all()))
         needed = self.needed[int(is_line)]
-        return Retrieval(
-            _find_matches(
-                tokens, query.senses, self.index, needed, gates, least, is_short, is_screened, widths
-            )
+        matches, coverage = _find_matches(
+            tokens, query.senses, self.index, needed, gates, least, is_short, is_screened, widths
         )
+        if is_line:
+            return Retrieval(matches)
+        share = coverage.astype(np.float32) / _PARTS
+        is_kept = ~is_screened[matches.passage] | ~self._are_redundant(query.batch, matches, share)
+        return Retrieval(matches.only(np.flatnonzero(is_kept)))
+
+    def _are_redundant(self, batch: Batch, matches: Matches, coverage: Floats) -> Flags:
+        """Whether each is weak, and its code has one as good in the same context and kind of section."""
+        best, group = leaders(
+            matches.passage, self.index.code[matches.entry], coverage, len(self.counts.code)
+        )
+        setting = batch.contexts[matches.anchor].astype(np.int16) << 8 | batch.section[matches.anchor]
+        found = (coverage * FULL_COVERAGE < self.strong[matches.entry]) & (setting == setting[best][group])
+        found[best] = False
+        return np.asarray(found)
 
     def _find_gates(self, is_line: bool, is_screened: bool) -> Gates:
         least = (
@@ -131,8 +146,8 @@ def closeness(distance: int, same_sentence: bool, same_clause: bool) -> float:
 def _find_matches(
     tokens: StemmedTokens, senses: Senses, index: Index, needed: Needs, gates: tuple[Gates, Gates],
     least: Floats, short: Flags, screened: Flags, widths: tuple[int, int],
-) -> Matches:  # fmt: skip
-    """The best few terms and descriptions at each token, of those with its `least` coverage."""
+) -> tuple[Matches, Integers]:  # fmt: skip
+    """The best few terms and descriptions at each token that have its `least` coverage, and their own."""
     shape = (2, len(index.tiers) + 1)
     within = np.zeros(2 * shape[1] + 1, np.int16)
     within[-1] = 1
@@ -152,7 +167,7 @@ def _find_matches(
         window.earliest[senses.stem[sense]] = sense
     best, merit = np.empty((2, _WIDEST + 1), np.int32), np.empty((2, _WIDEST), np.float32)
     latest = np.zeros(len(index.code), np.int32)
-    found, supplied = np.empty((4 * len(tokens.word) + 24, 4), np.int64), np.empty(1024, np.int32)
+    found, supplied = np.empty((2 * len(tokens.word) + 24, 5), np.int64), np.empty(1024, np.int32)
     count = 0
     found[0, _START] = 0
     for passage in range(len(short)):
@@ -181,16 +196,11 @@ def _find_matches(
                     short[passage], width, best, merit,
                 )  # fmt: skip
                 count = _record(tokens, senses, index, window, place, best, latest, found, supplied, count)
-    columns = found[: count + 1].T.copy()
-    passages, entries, anchors = columns[_PASSAGE, :count], columns[_ENTRY, :count], columns[_ANCHOR, :count]
+    columns = found[:count].T.copy()
     return Matches(
-        passages,
-        entries,
-        anchors,
-        np.zeros(count, np.int64),
-        columns[_START],
+        columns[_PASSAGE], columns[_ENTRY], columns[_ANCHOR], np.zeros(count, np.int64), columns[_START],
         supplied[: found[count, _START]],
-    )
+    ), columns[_COVERAGE]  # fmt: skip
 
 
 @inlined
@@ -292,11 +302,13 @@ def _record(
             if entry < 0:
                 break
             size, start = index.starts[entry + 1] - index.starts[entry], found[count, _START]
+            weight = np.float32(0)
             for offset in range(size):
                 item = index.starts[entry] + offset
                 sense = (
                     window.supplier[kind, index.stem[item]] if window.present[kind, index.stem[item]] else -1
                 )
+                weight += index.weight[item] * window.value[kind, index.stem[item]] * np.float32(sense >= 0)
                 if sense >= 0 and index.weight[item] == 0:
                     close = abs(senses.token[sense] - anchor) <= _OPTIONAL_REACH + offset
                     same = tokens.sentence[senses.token[sense]] == tokens.sentence[anchor]
@@ -308,6 +320,7 @@ def _record(
                 new = new or supplied[found[earlier, _START] + offset] != supplied[start + offset]
             if new:
                 found[count, _PASSAGE], found[count, _ENTRY], found[count, _ANCHOR] = passage, entry, anchor
+                found[count, _COVERAGE] = _PARTS * weight / index.total[entry]
                 count += 1
                 found[count, _START], latest[entry] = start + size, count
     return count

@@ -46,7 +46,7 @@ def proposals(
     passage, code = passage[new], best.column[new]
     starts, telling = query.batch.tokens.starts, _telling(query, counts)
     anchor = _most_telling(starts, telling, query.senses, profiles.centroids, passage, code)
-    return unworded(passage, code, anchor, index)
+    return unworded(passage, code, anchor)
 
 
 def _telling(query: Query, counts: Counts) -> Flags:

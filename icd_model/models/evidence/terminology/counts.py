@@ -23,3 +23,5 @@ class Counts(NamedTuple):
 type Needs = NDArray[np.uint8]
 """(2, postings): the least coverage worth ranking, out of FULL_COVERAGE, in a report and then in a line."""
 FULL_COVERAGE = 100
+type Strong = NDArray[np.uint8]
+"""By entry, the coverage from which a match in a report is ranked even if its code has a better one."""

@@ -103,6 +103,7 @@ def fit_proposer(
         profiles,
         Tally().counts(),
         any_coverage,
+        np.zeros(len(lookup.index.code), np.uint8),
         corpus.sides,
     )
     is_indexed = (lookup.index.source == Source.INDEX).any()

@@ -24,6 +24,9 @@ _SCHEDULE = Schedule(ramps=3, hidden=24, epochs=3, batch=512, dropout=0, decay=0
 _LISTED = 0.8
 """How far its log odds must be above the floor's. A match that is likely to have less is left out."""
 _COVERAGES = np.arange(20, FULL_COVERAGE + 1, 5)
+_STRONG = 2.0
+"""The estimate from which a match counts beside a better one of its code. At 0 it is just listed."""
+_WHOLE = FULL_COVERAGE - 3
 _AT_ONCE = 20_000
 
 
@@ -74,8 +77,9 @@ def fit_screen(entries: Matrix, coverage: Floats, logit: Floats, seed: int, devi
 def screened(tables: Tables, screens: Mapping[PassageKind, Network]) -> Tables:
     index = tables.entries
     entry, needed = index.postings[:, ENTRY], tables.needed.copy()
-    for kind, screen in screens.items():
-        needed[PASSAGE_KINDS.index(kind)] = _needs(screen, tables)[entry]
+    levels = {kind: _levels(screen, tables) for kind, screen in screens.items()}
+    for kind, (least, _) in levels.items():
+        needed[PASSAGE_KINDS.index(kind)] = least[entry]
     if "reports" not in screens:
         return tables._replace(needed=needed)
     # An entry that cannot do without a heavier stem is found at that one. A user's term keeps every way in.
@@ -90,25 +94,29 @@ def screened(tables: Tables, screens: Mapping[PassageKind, Network]) -> Tables:
     order = np.argsort(4 * stem + tier, kind="stable")
     tiers = pointers(4 * stem + tier, 4 * len(index.tiers))[1:].reshape(-1, 4)[:, :3].copy()
     index = index._replace(tiers=tiers, postings=index.postings[order], payloads=index.payloads[order])
-    return tables._replace(entries=index, needed=np.ascontiguousarray(needed[:, order]))
+    strong = np.minimum(levels["reports"][1], _WHOLE)
+    return tables._replace(entries=index, needed=np.ascontiguousarray(needed[:, order]), strong=strong)
 
 
-def _needs(screen: Network, tables: Tables) -> Needs:
-    """By entry. A user's own term, and any term that is there whole, is always ranked."""
+def _levels(screen: Network, tables: Tables) -> Needs:
+    """By entry, the coverage at which it is ranked, and that at which it is strong.
+
+    A user's own term, and any term that is there whole, is always ranked.
+    """
     index = tables.entries
-    needed = np.full(len(index.code), FULL_COVERAGE + 1, np.uint8)
-    for start in range(0, len(needed), _AT_ONCE):
-        entry = np.arange(start, min(start + _AT_ONCE, len(needed)))
+    levels = np.full((2, len(index.code)), FULL_COVERAGE + 1, np.uint8)
+    for start in range(0, len(index.code), _AT_ONCE):
+        entry = np.arange(start, min(start + _AT_ONCE, len(index.code)))
         columns = entry_columns(tables, entry)
         for coverage in _COVERAGES:
-            passes = (
-                forward(screen, _inputs(columns, np.full(len(entry), coverage / FULL_COVERAGE)))[:, 0] > 0
-            )
-            needed[entry[passes]] = coverage - 3
-            entry, columns = entry[~passes], columns[~passes]
-    needed[index.is_term] = np.minimum(needed[index.is_term], FULL_COVERAGE - 3)
-    needed[index.source == Source.DICTIONARY] = 0
-    return needed
+            estimate = forward(screen, _inputs(columns, np.full(len(entry), coverage / FULL_COVERAGE)))[:, 0]
+            for level, least in zip(levels, (0, _STRONG), strict=True):
+                passed = entry[estimate > least]
+                level[passed] = np.minimum(level[passed], coverage - 3)
+            entry, columns = entry[estimate <= _STRONG], columns[estimate <= _STRONG]
+    levels[:, index.is_term] = np.minimum(levels[:, index.is_term], _WHOLE)
+    levels[:, index.source == Source.DICTIONARY] = 0
+    return levels
 
 
 def _inputs(entries: Matrix, coverage: Floats) -> Matrix:
