@@ -46,12 +46,15 @@ def runs(starts: Pointers, chosen: Indexes) -> tuple[Indexes, Pointers]:
 
 
 def stable_order(keys: Integers) -> Indexes:
-    """A stable `argsort` of keys that fit in 32 bits, several times as fast.
+    """A stable `argsort` that is several times as fast. A key and a place must fit in 63 bits together.
 
     >>> stable_order(np.array([2, -1, 2, 0])).tolist()
     [1, 3, 0, 2]
     """
-    return np.sort(keys.astype(np.int64) << 32 | np.arange(len(keys))) & 0xFFFFFFFF
+    packed = np.left_shift(keys, bits := len(keys).bit_length(), dtype=np.int64)
+    packed |= np.arange(len(keys))
+    packed.sort()
+    return packed & (1 << bits) - 1
 
 
 def descending(values: Floats) -> Indexes:

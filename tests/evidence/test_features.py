@@ -3,7 +3,7 @@ import pytest
 
 from icd_model.models.evidence.features.columns import COMPETITION_COLUMNS, KEY_NAMES, KEYS, Competition, Key
 from icd_model.models.evidence.features.competition import competition
-from icd_model.models.evidence.features.target_counts import Tally, encode_targets, salts_of
+from icd_model.models.evidence.features.target_counts import Tally, encode_targets, salts_of, sieve_of
 from tests.evidence.corpus import features, learn, propose, reports
 
 
@@ -37,7 +37,7 @@ def test_features_of_a_match(learned, text, wanted):
 
 def encoded(counts, keys):
     columns = np.zeros((len(keys), 2 * KEYS), np.float32)
-    encode_targets(counts, keys, columns)
+    encode_targets(counts, sieve_of(counts), keys, columns)
     return columns
 
 

@@ -10,7 +10,7 @@ from icd_model.models.evidence.batches import Batch, chunks, select
 from icd_model.models.evidence.features.columns import MATCH_COLUMNS, TARGET_COLUMNS, Feature
 from icd_model.models.evidence.features.match import describe
 from icd_model.models.evidence.features.side import describe_side
-from icd_model.models.evidence.features.target_counts import TargetCounts, encode_targets
+from icd_model.models.evidence.features.target_counts import TargetCounts, encode_targets, sieve_of
 from icd_model.models.evidence.retrieval.candidates import Candidates, CandidateSource, Query, retrieve
 from icd_model.models.evidence.retrieval.classifier import Classifier
 from icd_model.models.evidence.retrieval.matching import Matcher, Search
@@ -67,7 +67,7 @@ class Proposer:
         if dense:
             self._sources.append(dense)
         self.is_everyday = has_everyday_name(index, np.arange(len(counts.code)))
-        group = tables.sides.group
+        self._sieve, group = sieve_of(tables.targets), tables.sides.group
         self._either = np.log1p(np.bincount(group, counts.code)[group]).astype(np.float32)
         own = (column for source in self._sources for column in source.columns)
         self.columns = (*MATCH_COLUMNS, *own, *TARGET_COLUMNS)
@@ -90,7 +90,7 @@ class Proposer:
             described.features[:, Feature.IS_MIRRORED] = index.source[matches.entry] == Source.MIRRORED
             if opinions:
                 described.features[:, len(MATCH_COLUMNS) : -len(TARGET_COLUMNS)] = np.hstack(opinions)
-            encode_targets(targets, described.keys, described.features)
+            encode_targets(targets, self._sieve, described.keys, described.features)
             candidates = Candidates(
                 passage=matches.passage,
                 code=code,

@@ -32,9 +32,8 @@ def competition(
         return np.zeros((0, COMPETITORS), np.float32)
     chance, codes = 1 / (1 + np.exp(-logit.clip(-80))), len(catalogue.category)
     claims = _claims(found, logit, int(found.last.max()) + 1)
-    order = stable_order(found.code)
-    order = order[stable_order(found.passage[order])]
-    heads = np.flatnonzero(np.diff((found.passage * codes + found.code)[order], prepend=-1, append=-1))
+    order = stable_order(pairs := found.passage * codes + found.code)
+    heads = np.flatnonzero(np.diff(pairs[order], prepend=-1, append=-1))
     group = np.empty_like(order)
     group[order] = owners_of(heads)
     out = _across_the_passage(found, chance, logit >= claims.rival, catalogue, order, heads).take(

@@ -21,10 +21,12 @@ from icd_model.models.evidence.features.columns import KEY_NAMES, KEYS
 SLOT = np.dtype([("check", np.int32), ("found", np.uint16), ("right", np.uint16)])
 _FULL = 60_000
 _LOGS = np.log(np.arange(_FULL + 2) + 0.3).astype(np.float32)
-_BLOCK = 32
+_BLOCK = 64
 _ONE = np.uint64(1)
 
 type _Slots = NDArray[np.void]
+type Sieve = NDArray[np.uint8]
+"""A bit that is clear for most keys that were never seen. It fits in a cache, as the table does not."""
 type _Counted = tuple[Hashes, Floats, Floats]
 
 
@@ -67,8 +69,14 @@ class Tally:
         return distinct, np.bincount(same, found), np.bincount(same, right)
 
 
+def sieve_of(counts: TargetCounts) -> Sieve:
+    held = np.zeros(2 * max(len(counts.slots), 4), bool)
+    held[counts.slots["check"] & len(held) - 1] = True
+    return np.packbits(held, bitorder="little")
+
+
 @compiled
-def encode_targets(counts: TargetCounts, keys: Hashes, out: Matrix) -> None:
+def encode_targets(counts: TargetCounts, sieve: Sieve, keys: Hashes, out: Matrix) -> None:
     """Fills the last columns, two a key: the log odds of being right, and the log of the times found.
 
     They must hold zeros, which is what a key that was never seen gives.
@@ -76,24 +84,30 @@ def encode_targets(counts: TargetCounts, keys: Hashes, out: Matrix) -> None:
     slots, salts = counts
     whole, mask, first = slots.view(np.uint64), np.uint64(len(slots) - 1), out.shape[1] - 2 * KEYS
     hashed, held = np.empty(_BLOCK, np.int64), np.empty(_BLOCK, np.uint64)
+    passed, bits = np.empty(_BLOCK + 1, np.uint64), np.uint64(8 * len(sieve) - 1)
     for start in range(0, len(keys), _BLOCK):
         own, rows = keys[start : start + _BLOCK], out[start : start + _BLOCK]
         for column in range(KEYS):
             if salts[column] < 0:
                 continue
-            at, used = np.uint64(first + 2 * column), 0
-            # Fetching a block's slots before using any lets the waits for memory overlap.
+            at, count = np.uint64(first + 2 * column), np.uint64(0)
             for row in range(len(own)):
-                hashed[row] = mix(own[row, column], salts[column])
-                held[row] = whole[np.uint64(hashed[row]) & mask] * np.uint64(own[row, column] != 0)
-                used += own[row, column] != 0
-            for row in range(len(own) if used else 0):
-                slot = held[row]
-                if (slot != 0) & (np.int32(slot) != np.int32(hashed[row] >> 32)):
-                    slot = whole[_slot(slots, hashed[row])]
+                key = mix(own[row, column], salts[column])
+                bit = np.uint64(key >> 32) & bits
+                hashed[count], passed[count] = key, row
+                count += np.uint64(sieve[bit >> np.uint64(3)] >> (bit & np.uint64(7))) & np.uint64(
+                    own[row, column] != 0
+                )
+            # Fetching a block's slots before using any lets the waits for memory overlap.
+            for item in range(count):
+                held[item] = whole[np.uint64(hashed[item]) & mask]
+            for item in range(count):
+                slot = held[item]
+                if (slot != 0) & (np.int32(slot) != np.int32(hashed[item] >> 32)):
+                    slot = whole[_slot(slots, hashed[item])]
                 found, right = slot >> np.uint64(32) & np.uint64(0xFFFF), slot >> np.uint64(48)
-                rows[row, at] = _LOGS[right] - _LOGS[found - right + _ONE] + (_LOGS[1] - _LOGS[0])
-                rows[row, at + _ONE] = _LOGS[found + _ONE] - _LOGS[1]
+                rows[passed[item], at] = _LOGS[right] - _LOGS[found - right + _ONE] + (_LOGS[1] - _LOGS[0])
+                rows[passed[item], at + _ONE] = _LOGS[found + _ONE] - _LOGS[1]
 
 
 @inlined

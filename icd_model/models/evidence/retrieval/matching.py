@@ -48,6 +48,12 @@ _PICKY, _WEAK = 0.68, 0.65
 """In a long text, a token that needs this coverage, or a sense this weak, tries its first tier alone."""
 _PROMISING = 0.85
 """The merit that a description must reach before the third tier is tried."""
+_ALL = np.float32(0.9999)
+"""If a posting's shares add up to more, it holds every stem that its entry requires."""
+
+type _Place = tuple[int, int, int]
+"""The passage, the anchor, and the token past a term's reach."""
+type _Number = np.integer
 
 
 class Search(NamedTuple):
@@ -165,7 +171,7 @@ def _find_matches(
     for sense in range(len(senses.stem) - 1, -1, -1):
         window.following[sense] = window.earliest[senses.stem[sense]]
         window.earliest[senses.stem[sense]] = sense
-    best, merit = np.empty((2, _WIDEST + 1), np.int32), np.empty((2, _WIDEST), np.float32)
+    best, merit = np.empty((2, _WIDEST + 1), np.int64), np.empty((2, _WIDEST), np.float32)
     latest = np.zeros(len(index.code), np.int32)
     found, supplied = np.empty((2 * len(tokens.word) + 24, 5), np.int64), np.empty(1024, np.int32)
     count = 0
@@ -206,10 +212,10 @@ def _find_matches(
 @inlined
 def _shortlist(
     tokens: StemmedTokens, senses: Senses, index: Index, gates: Gates, needed: Needs, scale: np.float32,
-    window: _Window, place: tuple[int, int, int], least: float, short: bool, width: int, best: Indexes,
+    window: _Window, place: _Place, least: float, short: bool, width: int, best: Indexes,
     merit: Floats,
 ) -> None:  # fmt: skip
-    _, anchor, stop = place
+    anchor = place[1]
     for row in range(2):
         for rank in range(width):
             best[row, rank], merit[row, rank] = -1, 0
@@ -220,6 +226,8 @@ def _shortlist(
         end = index.lists[stem + 1] if short else index.tiers[stem, REMOTE]
         if not short and (least > _PICKY or senses.strength[sense] < _WEAK):
             end = index.tiers[stem, HEAVIEST] if senses.strength[sense] > least else 0
+        if end <= index.lists[stem]:
+            continue
         remote, passed = np.uint64(end if short else index.tiers[stem, BEST_OTHERS]), np.uint64(0)
         # Unsigned places spare a test for a negative one at each look-up.
         for posting in range(np.uint64(index.lists[stem]), np.uint64(end)):
@@ -240,75 +248,91 @@ def _shortlist(
             if (most <= enough) | (most * bonus + standing <= merit[kind, last]):
                 continue
             entry = np.uint32(index.postings[posting, ENTRY])
-            weight = np.float32(0)
-            for item in range(np.uint64(index.starts[entry]), np.uint64(index.starts[entry + 1])):
-                own = np.uint32(index.stem[item])
-                if window.present[kind, own]:
-                    if window.worked_out[kind, own] != anchor:
-                        _work_out(tokens, senses, window, anchor, stop, int(kind), int(own))
-                    weight += index.weight[item] * window.value[kind, own]
-            coverage = weight / index.total[entry]
+            known = index.payloads[posting, SHARE]
+            weight = known * _value(tokens, senses, window, place, kind, stem)
+            for other in range(OTHERS):
+                own, share = (
+                    index.postings[posting, OTHER_STEMS + other],
+                    index.payloads[posting, OTHER_SHARES + other],
+                )
+                weight, known = (
+                    weight + share * _value(tokens, senses, window, place, kind, own),
+                    known + share,
+                )
+            coverage = weight / known if known > _ALL else weight + np.float32(1) - known
+            if known <= _ALL and coverage > enough and coverage * bonus + standing > merit[kind, last]:
+                coverage = _coverage(tokens, senses, index, window, place, kind, entry)
             value = coverage * bonus + standing
             if coverage > enough and value > merit[kind, last]:
-                _keep_entry(best[kind], merit[kind], width, int(entry), value, index.code)
+                _keep_entry(best[kind], merit[kind], width, np.int64(index.code[entry]) << 32 | entry, value)
 
 
 @inlined
-def _work_out(
-    tokens: StemmedTokens, senses: Senses, window: _Window, anchor: int, stop: int, kind: int, stem: int
-) -> None:
-    best, supplier, sense = 0.0, -1, window.earliest[stem]
-    while sense < senses.starts[stop]:
-        token = senses.token[sense]
-        distance = abs(token - anchor)
-        if distance <= _DESCRIPTION_REACH or (kind == 1 and senses.strength[sense] > 0.8):
-            value = senses.strength[sense] * closeness(
-                distance,
-                tokens.sentence[token] == tokens.sentence[anchor],
-                tokens.clause[token] == tokens.clause[anchor],
-            )
-            if value > best:
-                best, supplier = value, sense
-        sense = window.following[sense]
-    window.worked_out[kind, stem], window.value[kind, stem], window.supplier[kind, stem] = (
-        anchor,
-        best,
-        supplier,
-    )
+def _coverage(
+    tokens: StemmedTokens, senses: Senses, index: Index, window: _Window, place: _Place, kind: _Number,
+    entry: _Number,
+) -> np.float32:  # fmt: skip
+    weight = np.float32(0)
+    for item in range(np.uint64(index.starts[entry]), np.uint64(index.starts[entry + 1])):
+        weight += index.weight[item] * _value(tokens, senses, window, place, kind, index.stem[item])
+    return np.float32(weight / index.total[entry])
 
 
 @inlined
-def _keep_entry(
-    entries: Indexes, merits: Floats, width: int, entry: int, merit: np.float32, codes: Indexes
-) -> None:
-    """Inserts by merit, keeping one entry a code."""
+def _value(
+    tokens: StemmedTokens, senses: Senses, window: _Window, place: _Place, kind: _Number, stem: _Number
+) -> np.float32:
+    """How much a stem counts at the anchor. If it is within reach, its `supplier` then holds too."""
+    (_, anchor, stop), own = place, np.uint32(stem)
+    is_present = window.present[kind, own] != 0
+    if is_present & (window.worked_out[kind, own] != anchor):
+        best, supplier, sense = 0.0, -1, window.earliest[own]
+        while sense < senses.starts[stop]:
+            token = senses.token[sense]
+            distance = abs(token - anchor)
+            if distance <= _DESCRIPTION_REACH or (kind == 1 and senses.strength[sense] > 0.8):
+                value = senses.strength[sense] * closeness(
+                    distance,
+                    tokens.sentence[token] == tokens.sentence[anchor],
+                    tokens.clause[token] == tokens.clause[anchor],
+                )
+                if value > best:
+                    best, supplier = value, sense
+            sense = window.following[sense]
+        window.worked_out[kind, own], window.value[kind, own] = anchor, best
+        window.supplier[kind, own] = supplier
+    return np.float32(window.value[kind, own] * np.float32(is_present))
+
+
+@inlined
+def _keep_entry(entries: Indexes, merits: Floats, width: int, entry: int, merit: np.float32) -> None:
+    """Inserts by merit, keeping one entry a code. Each has its code in its upper half."""
     replacing = width - 1
     for place in range(width):
-        if entries[place] >= 0 and codes[entries[place]] == codes[entry]:
+        if entries[place] >> 32 == entry >> 32:
             replacing = place
     keep_best(entries, merits, entry, merit, replacing)  # type: ignore[arg-type]
 
 
 @inlined
 def _record(
-    tokens: StemmedTokens, senses: Senses, index: Index, window: _Window, place: tuple[int, int, int],
+    tokens: StemmedTokens, senses: Senses, index: Index, window: _Window, place: _Place,
     best: Indexes, latest: Indexes, found: Indexes, supplied: Indexes, count: int,
 ) -> int:  # fmt: skip
     """Adds the shortlist to the matches, less those found already from another of their tokens."""
     passage, anchor, _ = place
     for kind in range(2):
         for rank in range(_WIDEST):
-            entry = best[kind, rank]
-            if entry < 0:
+            if best[kind, rank] < 0:
                 break
+            entry = np.uint32(best[kind, rank])
+            coverage = _coverage(tokens, senses, index, window, place, np.uint32(kind), entry)
             size, start = index.starts[entry + 1] - index.starts[entry], found[count, _START]
-            weight = np.float32(0)
             for offset in range(size):
                 item = index.starts[entry] + offset
                 sense = (
                     window.supplier[kind, index.stem[item]] if window.present[kind, index.stem[item]] else -1
                 )
-                weight += index.weight[item] * window.value[kind, index.stem[item]] * np.float32(sense >= 0)
                 if sense >= 0 and index.weight[item] == 0:
                     close = abs(senses.token[sense] - anchor) <= _OPTIONAL_REACH + offset
                     same = tokens.sentence[senses.token[sense]] == tokens.sentence[anchor]
@@ -320,7 +344,7 @@ def _record(
                 new = new or supplied[found[earlier, _START] + offset] != supplied[start + offset]
             if new:
                 found[count, _PASSAGE], found[count, _ENTRY], found[count, _ANCHOR] = passage, entry, anchor
-                found[count, _COVERAGE] = _PARTS * weight / index.total[entry]
+                found[count, _COVERAGE] = _PARTS * coverage
                 count += 1
                 found[count, _START], latest[entry] = start + size, count
     return count

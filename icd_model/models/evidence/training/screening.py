@@ -11,7 +11,7 @@ import numpy as np
 from icd_model.arrays import Floats, Indexes, Matrix, owners_of, pointers, runs
 from icd_model.models.evidence.features.codes import GRADES, entry_keys
 from icd_model.models.evidence.features.columns import KEYS, Key
-from icd_model.models.evidence.features.target_counts import encode_targets
+from icd_model.models.evidence.features.target_counts import encode_targets, sieve_of
 from icd_model.models.evidence.propose import Tables
 from icd_model.models.evidence.ranking.network import Network, forward
 from icd_model.models.evidence.terminology.counts import FULL_COVERAGE, Needs
@@ -35,10 +35,10 @@ def entry_columns(tables: Tables, entry: Indexes) -> Matrix:
     index, catalogue, counts = tables.entries, tables.catalogue, tables.counts
     code, key = index.code[entry], slice(2 * Key.ENTRY, 2 * Key.ENTRY + 2)
     keys, targets = np.zeros((len(entry), KEYS), np.int64), np.zeros((len(entry), 2 * KEYS), np.float32)
-    columns = []
+    columns, sieve = [], sieve_of(tables.targets)
     for grade in range(GRADES):
         keys[:, Key.ENTRY] = entry_keys(entry, grade)
-        encode_targets(tables.targets, keys, targets)
+        encode_targets(tables.targets, sieve, keys, targets)
         columns.append(targets[:, key].copy())
     sizes = (
         index.total[entry], index.uses[entry], np.diff(index.starts)[entry], counts.code[code],
