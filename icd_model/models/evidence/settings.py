@@ -7,7 +7,7 @@ import msgspec
 from icd_model.codes.code_set import CodeSet
 from icd_model.codes.spelling import System
 
-FLOOR, _INDEXED_FLOOR, _THOROUGH_FLOOR = 0.008, 0.005, 0.0016
+FLOOR, _INDEXED_FLOOR, _THOROUGH_FLOOR = 0.008, 0.006, 0.0016
 PARTS = (
     "everyday",
     "borrowing",

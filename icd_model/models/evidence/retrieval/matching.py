@@ -48,8 +48,7 @@ _PICKY, _WEAK = 0.68, 0.65
 """In a long text, a token that needs this coverage, or a sense this weak, tries its first tier alone."""
 _PROMISING = 0.85
 """The merit that a description must reach before the third tier is tried."""
-_ALL = np.float32(0.9999)
-"""If a posting's shares add up to more, it holds every stem that its entry requires."""
+_ROUNDED_UP = np.float32(1.00001)
 
 type _Place = tuple[int, int, int]
 """The passage, the anchor, and the token past a term's reach."""
@@ -69,6 +68,8 @@ class Search(NamedTuple):
 
 
 SEARCHES = {"fast": Search(0.9, 0.54, 3, 0.33, 5), "wide": Search(0.8, 0.36, 7, 0.2, 12)}
+SCREENED_INDEX = SEARCHES["wide"]._replace(least_at_telling_word=0.45, width=5)
+"""A ranker learns best from the wide search, and then needs less of it."""
 
 
 class Matcher:
@@ -247,21 +248,18 @@ def _shortlist(
             enough = max(floor, np.float32(needed[posting]) * scale)
             if (most <= enough) | (most * bonus + standing <= merit[kind, last]):
                 continue
-            entry = np.uint32(index.postings[posting, ENTRY])
-            known = index.payloads[posting, SHARE]
-            weight = known * _value(tokens, senses, window, place, kind, stem)
+            # Many more are, once it is known how near their stems are.
+            own = _value(tokens, senses, window, place, kind, stem)
+            most = _ROUNDED_UP - index.payloads[posting, SHARE] * (np.float32(1) - own)
             for other in range(OTHERS):
-                own, share = (
-                    index.postings[posting, OTHER_STEMS + other],
-                    index.payloads[posting, OTHER_SHARES + other],
+                own = _value(
+                    tokens, senses, window, place, kind, index.postings[posting, OTHER_STEMS + other]
                 )
-                weight, known = (
-                    weight + share * _value(tokens, senses, window, place, kind, own),
-                    known + share,
-                )
-            coverage = weight / known if known > _ALL else weight + np.float32(1) - known
-            if known <= _ALL and coverage > enough and coverage * bonus + standing > merit[kind, last]:
-                coverage = _coverage(tokens, senses, index, window, place, kind, entry)
+                most -= index.payloads[posting, OTHER_SHARES + other] * (np.float32(1) - own)
+            if (most <= enough) | (most * bonus + standing <= merit[kind, last]):
+                continue
+            entry = np.uint32(index.postings[posting, ENTRY])
+            coverage = _coverage(tokens, senses, index, window, place, kind, entry)
             value = coverage * bonus + standing
             if coverage > enough and value > merit[kind, last]:
                 _keep_entry(best[kind], merit[kind], width, np.int64(index.code[entry]) << 32 | entry, value)

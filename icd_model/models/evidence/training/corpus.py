@@ -15,7 +15,7 @@ from icd_model.arrays import (
 from icd_model.codes.hierarchy import Hierarchy
 from icd_model.codes.spelling import System
 from icd_model.models.evidence.batches import Batch, make_batch
-from icd_model.models.evidence.settings import EvidenceSettings
+from icd_model.models.evidence.settings import EvidenceSettings, is_thorough
 from icd_model.models.evidence.terminology.catalogue import Catalogue, build_catalogue
 from icd_model.models.evidence.terminology.everyday import everyday_terms, free_abbreviations
 from icd_model.models.evidence.terminology.index import Distinct, distinct
@@ -42,6 +42,7 @@ ALWAYS = -1
 @dataclass(frozen=True)
 class Corpus:
     settings: EvidenceSettings
+    is_thorough: bool
     lexicon: Lexicon
     catalogue: Catalogue
     sides: Sides
@@ -113,6 +114,7 @@ def build_corpus(
     )
     return Corpus(
         settings=settings,
+        is_thorough=is_thorough(settings, data.code_set),
         lexicon=lexicon,
         catalogue=build_catalogue(data.code_set, data.codes, descriptions),
         sides=Sides(side, group, stem_sides(lexicon)),

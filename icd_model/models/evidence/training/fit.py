@@ -1,5 +1,6 @@
 """Training, from first to last."""
 
+from collections.abc import Mapping
 from concurrent.futures import Executor, ThreadPoolExecutor
 from functools import partial
 from math import log
@@ -16,9 +17,11 @@ from icd_model.models.evidence.ranking.network import Network, forward
 from icd_model.models.evidence.ranking.prior import match_prior
 from icd_model.models.evidence.ranking.ranker import Networks
 from icd_model.models.evidence.ranking.scored import RIGHT
-from icd_model.models.evidence.settings import EvidenceSettings, floor_of, is_thorough
+from icd_model.models.evidence.retrieval.matching import SCREENED_INDEX, SEARCHES
+from icd_model.models.evidence.settings import EvidenceSettings, floor_of
 from icd_model.models.evidence.storage import Learned
 from icd_model.models.evidence.training.calibration import UNCALIBRATED, calibrate
+from icd_model.models.evidence.training.corpus import Corpus
 from icd_model.models.evidence.training.fit_encoder import EncoderFitter
 from icd_model.models.evidence.training.fit_index import fit_proposer
 from icd_model.models.evidence.training.fit_ranker import Ranked, fit_ranker
@@ -71,9 +74,7 @@ def _fit(data: TrainingData, settings: EvidenceSettings, pool: Executor) -> tupl
     for kind, trials in by_kind.items():
         if found_right(plan, trials) >= _FEWEST_RIGHT:
             data.progress(f"Training the ranker for {kind}", 0, 1)
-            networks[kind], outcome, ranked = fit_ranker(
-                plan.corpus, trials, data.seed, data.device, is_thorough(settings, data.code_set)
-            )
+            networks[kind], outcome, ranked = fit_ranker(plan.corpus, trials, data.seed, data.device)
             thresholds[kind], figures[kind] = calibrate(plan, trials, outcome)
             if kind == "reports":
                 _hand_over(data, plan, ranked, thresholds[kind].assigned)
@@ -83,7 +84,7 @@ def _fit(data: TrainingData, settings: EvidenceSettings, pool: Executor) -> tupl
     data.progress("Learning from every document", 0, 1)
     proposer, entries = finished()
     if screens:
-        proposer = Proposer(screened(proposer.tables, screens), proposer.search, settings)
+        proposer = _screened(proposer, screens, plan.corpus)
     data.progress("Learning from every document", 1, 1)
     context = LineContext.fit(passages_of(data.train, labelled=True)) if settings.line_context else None
     lexicon = plan.corpus.lexicon
@@ -91,6 +92,12 @@ def _fit(data: TrainingData, settings: EvidenceSettings, pool: Executor) -> tupl
         lexicon.vocabulary, list(data.codes), entries.tolist(), proposer, networks, context, lexicon.known()
     )
     return learned, Report(thresholds["reports"], thresholds["lines"], mainly, figures.get(mainly, {}))
+
+
+def _screened(proposer: Proposer, screens: Mapping[PassageKind, Network], corpus: Corpus) -> Proposer:
+    narrows = "reports" in screens and corpus.settings.search == "auto" and not corpus.is_thorough
+    search = SCREENED_INDEX if narrows and proposer.search == SEARCHES["wide"] else proposer.search
+    return Proposer(screened(proposer.tables, screens, corpus.is_thorough), search, corpus.settings)
 
 
 def _hand_over(data: TrainingData, plan: Plan, ranked: Ranked, threshold: float) -> None:

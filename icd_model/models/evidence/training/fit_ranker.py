@@ -36,9 +36,9 @@ type Ranked = list[tuple[Trial, Scored]]
 
 
 def fit_ranker(
-    corpus: Corpus, trials: list[Trial], seed: int, device: str, averages: bool
+    corpus: Corpus, trials: list[Trial], seed: int, device: str
 ) -> tuple[Networks, Outcome, Ranked]:
-    """The ranker is the one that learned from every passage, or if it `averages` the mean of them all."""
+    """The ranker is the one that learned from every passage, or in a thorough model the mean of them all."""
     part = np.array([passage.document for passage in corpus.passages]) % PARTS
     schedule = _MATCHES if corpus.settings.encoder == "none" else _WITH_ENCODER
     members = [Networks(each) for each in fit_networks(_match_rows(trials, part), schedule, seed, device)]
@@ -56,7 +56,7 @@ def fit_ranker(
     passage, code, logit = map(np.concatenate, zip(*finished, strict=True))
     outcome = Outcome(passage, code, probability(logit), labels_of(corpus.gold, passage, code) >= 0)
     networks, trees = members[-1], [own.codes for own in members if isinstance(own.codes, Trees)]
-    if averages:
+    if corpus.is_thorough:
         networks = Networks(
             averaged([own.matches for own in members]), averaged_trees(trees) if trees else None
         )

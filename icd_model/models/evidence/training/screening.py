@@ -40,6 +40,7 @@ def entry_columns(tables: Tables, entry: Indexes) -> Matrix:
         keys[:, Key.ENTRY] = entry_keys(entry, grade)
         encode_targets(tables.targets, sieve, keys, targets)
         columns.append(targets[:, key].copy())
+        targets[:, key] = 0
     sizes = (
         index.total[entry], index.uses[entry], np.diff(index.starts)[entry], counts.code[code],
         counts.category[catalogue.category[code]], catalogue.past_descendants[code] - code,
@@ -74,7 +75,7 @@ def fit_screen(entries: Matrix, coverage: Floats, logit: Floats, seed: int, devi
     return fit_networks(data, _SCHEDULE, seed, device)[-1]
 
 
-def screened(tables: Tables, screens: Mapping[PassageKind, Network]) -> Tables:
+def screened(tables: Tables, screens: Mapping[PassageKind, Network], is_thorough: bool) -> Tables:
     index = tables.entries
     entry, needed = index.postings[:, ENTRY], tables.needed.copy()
     levels = {kind: _levels(screen, tables) for kind, screen in screens.items()}
@@ -94,7 +95,7 @@ def screened(tables: Tables, screens: Mapping[PassageKind, Network]) -> Tables:
     order = np.argsort(4 * stem + tier, kind="stable")
     tiers = pointers(4 * stem + tier, 4 * len(index.tiers))[1:].reshape(-1, 4)[:, :3].copy()
     index = index._replace(tiers=tiers, postings=index.postings[order], payloads=index.payloads[order])
-    strong = np.minimum(levels["reports"][1], _WHOLE)
+    strong = tables.strong if is_thorough else np.minimum(levels["reports"][1], _WHOLE)
     return tables._replace(entries=index, needed=np.ascontiguousarray(needed[:, order]), strong=strong)
 
 
