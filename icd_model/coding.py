@@ -29,7 +29,7 @@ from icd_model.results import (
     number_within_lines,
     with_text,
 )
-from icd_model.rules.acceptance import AcceptancePolicy, weigh
+from icd_model.rules.acceptance import AcceptancePolicy, needs_person
 from icd_model.rules.checks.checker import Checker
 from icd_model.rules.checks.edition import edition_notes
 from icd_model.rules.line_codes import codes_of_line, in_own_words
@@ -100,7 +100,7 @@ class Predictor:
         if self._selection:
             self._selection.select(documents, results, self._rules.allowed if self._rules else None)
         for document, result in zip(documents, results, strict=True):
-            result.status = "needs-review" if weigh(document, [result], [self._policy])[0] else "accepted"
+            result.status = "needs-review" if needs_person(document, [result], [self._policy]) else "accepted"
         return results
 
     def stream(

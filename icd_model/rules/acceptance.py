@@ -48,21 +48,28 @@ def weigh(
     With no doubtful code, the chance that one is missing can still be a doubt.
     """
     doubts, certainty = 0, 1.0
-    coded_lines = set()
+    coded_lines: set[int | None] = set()
     for result, policy in zip(results, policies, strict=True):
-        for code in result.codes:
-            if code.assigned:
-                coded_lines.add(code.line)
-                doubts += bool(code.warnings) or not policy.preaccepts(code)
-                # A finding that the text itself leaves open is at best as likely as not.
-                certainty = min(certainty, code.score, 0.5 if code.context == "uncertain" else 1)
+        assigned = [code for code in result.codes if code.assigned]
+        coded_lines |= {code.line for code in assigned}
+        doubts += len([code for code in assigned if code.warnings or not policy.preaccepts(code)])
+        # A finding that the text itself leaves open is at best as likely as not.
+        scores = [min(x.score, 0.5) if x.context == "uncertain" else x.score for x in assigned]
+        certainty = min([certainty, *scores])
         if cause := result.underlying_cause:
             doubts += not policy.preaccepts_cause(cause, result.codes)
             certainty = min(certainty, cause.score)
-        doubts += result.underlying_cause is None and any(code.assigned for code in result.codes)
+        doubts += result.underlying_cause is None and bool(assigned)
     written: set[int | None] = {line.number for line in document.lines if line.text.strip()}
     is_given = not written and bool(coded_lines) and bool(document.lines)
     lost = {span.line for result in results for span in result.uncoded or ()}
     uncoded = 0 if is_given else len(((written or {None}) - coded_lines) | lost)
-    is_sure = prod(x.chance or 0 for x in results) >= max(policy.target_precision for policy in policies)
-    return max(doubts + uncoded, int(not is_sure)), 0.0 if uncoded else certainty
+    return max(doubts + uncoded, int(not _is_sure(results, policies))), 0.0 if uncoded else certainty
+
+
+def needs_person(document: Document, results: Sequence[Result], policies: Sequence[AcceptancePolicy]) -> bool:
+    return not _is_sure(results, policies) or weigh(document, results, policies)[0] > 0
+
+
+def _is_sure(results: Sequence[Result], policies: Sequence[AcceptancePolicy]) -> bool:
+    return prod(x.chance or 0 for x in results) >= max(policy.target_precision for policy in policies)

@@ -12,7 +12,7 @@ import numpy as np
 
 from icd_model.arrays import Indexes, runs
 from icd_model.text.spellings import are_among
-from icd_model.text.tokeniser import WORD, Symbol, Tokens, tokenise
+from icd_model.text.tokeniser import Symbol, Tokens, tokenise
 
 _LONGEST = 6
 _SHORT_WORD = 3
@@ -65,13 +65,14 @@ def _definitions(tokens: Tokens) -> Iterator[tuple[int, int, str]]:
     """Capitals in brackets that are initials of the words before: the token, its text, and the words."""
     symbol = tokens.symbol
     opened = np.flatnonzero(symbol[:-2] == Symbol.OPENING.value) + 1
-    for token in opened[(symbol[opened] == Symbol.UPPER) & (symbol[opened + 1] == Symbol.CLOSING)].tolist():
-        typed = tokens.spellings.typed[tokens.form[token]]
+    opened = opened[(symbol[opened] == Symbol.UPPER.value) & (symbol[opened + 1] == Symbol.CLOSING.value)]
+    texts = tokens.starts.searchsorted(opened, "right") - 1
+    firsts = np.maximum(opened - 2 * _LONGEST, tokens.starts[texts])
+    for token, text, first, form in np.column_stack((opened, texts, firsts, tokens.form[opened])).tolist():
+        typed = tokens.spellings.typed[form]
         if 2 <= len(typed) <= _LONGEST and typed.isupper() and typed.isalpha():
-            text = int(np.searchsorted(tokens.starts, token, side="right")) - 1
-            before = slice(max(token - 2 * _LONGEST, tokens.starts[text]), token - 1)
-            words = [tokens.forms[form] for form in tokens.form[before][symbol[before] >= WORD].tolist()]
-            if named := _spelled_by(tokens.forms[tokens.form[token]], words):
+            words = [tokens.forms[x] for x in tokens.form[first : token - 1].tolist() if x >= 0]
+            if named := _spelled_by(tokens.forms[form], words):
                 yield token, text, named
 
 

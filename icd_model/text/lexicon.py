@@ -25,7 +25,8 @@ READINGS = 6
 _FUNCTION, _LETTERED, _SINGLE, _CUT_SHORT, _CONJUNCTION, _CONNECTIVE = 1, 2, 4, 8, 16, 32
 _MOST_REMEMBERED = 300_000
 _BEGINNING = 10
-_HALF = 1 << 32
+_BITS = 32
+_HALF = 1 << _BITS
 _JOINS = np.array([bool(role & _CONJUNCTION) * _HALF + bool(role & _CONNECTIVE) for role in range(64)])
 
 
@@ -146,13 +147,13 @@ class Lexicon:
             token=origin.take(token),
             start=tokens.start.take(token),
             end=tokens.end.take(token),
-            sentence=pauses // _HALF,
+            sentence=pauses >> _BITS,
             clause=pauses & _HALF - 1,
-            conjunctions=joins // _HALF,
+            conjunctions=joins >> _BITS,
             connectives=joins & _HALF - 1,
-            stem=self._readings[word, 0],
-            key=self._key[word, 0],
-            form=self._key[word, 1],
+            stem=self._readings.take(word * READINGS),
+            key=self._key.take(2 * word),
+            form=self._key.take(2 * word + 1),
             word=word,
             readings=self._readings,
             likeness=self._likeness,
@@ -223,8 +224,9 @@ class Lexicon:
         row, place = np.nonzero(alike >= 0)
         ours, theirs, barred = stems[row], self._beginnings[alike[row, place]], np.zeros(alike.shape, bool)
         differ = np.flatnonzero(ours.astype("U6") != theirs.astype("U6"))
+        row, place, ours, theirs = row[differ], place[differ], ours[differ], theirs[differ]
         for own, other in self._opposites:
-            pairs = differ[np.strings.startswith(*((ours[differ], own) if own else (theirs[differ], other)))]
+            pairs = np.flatnonzero(np.strings.startswith(*((ours, own) if own else (theirs, other))))
             if len(pairs):
                 rest = "" if own and other else np.strings.slice(ours[pairs], len(own), len(own) + 3)
                 pairs = pairs[np.strings.startswith(theirs[pairs], other + rest) & (ours[pairs] != own)]

@@ -25,7 +25,7 @@ class Spellings:
         """Those spellings, folded."""
         self._hashes, self._slots = np.zeros(0, np.int64), np.zeros(0, np.int32)
         self._worked_out: dict[Hashable, NDArray[Any]] = {}
-        self._heads: list[str] = []
+        self._heads: dict[str, int] = {}
 
     def number(self, text: str, start: Offsets, end: Offsets, hashes: Hashes, is_word: Flags) -> Indexes:
         """For each token of a text, its place in `forms`, or -1 for punctuation."""
@@ -35,11 +35,10 @@ class Spellings:
             self._hashes, self._slots = np.empty(size, np.int64), np.zeros(size, np.int32)
             _number(known, np.ones(count, bool), self._slots, self._hashes, 0)
         form, new = _number(hashes, is_word, self._slots, self._hashes, count)
-        typed = "\0".join([text[x:y] for x, y in zip(start[new].tolist(), end[new].tolist(), strict=True)])
-        if len(new):
-            typed = _WITHIN_A_WORD.sub("", typed)
-            self.typed += typed.split("\0")
-            self.forms += fold(typed).split("\0")
+        typed = [text[x:y] for x, y in zip(start[new].tolist(), end[new].tolist(), strict=True)]
+        typed = [x if x.isalnum() else _WITHIN_A_WORD.sub("", x) for x in typed]
+        self.typed += typed
+        self.forms += map(fold, typed)
         return form
 
     def each(self, work: Callable[..., ArrayLike], *arguments: Hashable) -> NDArray[Any]:
@@ -52,13 +51,16 @@ class Spellings:
 
     def beginning(self, beginnings: tuple[str, ...]) -> Flags:
         """As `each`: whether a form starts with any of them."""
-        self._heads += [form[:_HEAD] for form in self.forms[len(self._heads) :]]
         return self.each(self._begin_with, beginnings)
 
+    def _number_heads(self, forms: Sequence[str]) -> Indexes:
+        return np.array([self._heads.setdefault(form[:_HEAD], len(self._heads)) for form in forms], np.int64)
+
     def _begin_with(self, forms: Sequence[str], beginnings: tuple[str, ...]) -> Flags:
-        found = are_among(
-            self._heads[len(self._heads) - len(forms) :], frozenset(x[:_HEAD] for x in beginnings)
-        )
+        heads = self.each(self._number_heads)[-1 - len(forms) : -1]
+        is_wanted = np.zeros(len(self._heads) + 1, bool)
+        is_wanted[[self._heads.get(x[:_HEAD], -1) for x in beginnings]] = True
+        found = is_wanted[heads]
         found[found] = [forms[at].startswith(beginnings) for at in np.flatnonzero(found).tolist()]
         return found
 

@@ -40,19 +40,15 @@ class Converted(NamedTuple):
     """Whether the text is other than the file's own characters."""
 
 
-def read_document(path: Path, options: ReadOptions, name: str | None = None) -> Converted:
-    return convert(read_whole(path), name or path.name, path.suffix.lower(), options)
-
-
 def read_text(path: Path, options: ReadOptions) -> str:
     """A plain text untouched, for offsets that were counted in it."""
     return limits.checked_text(decode(read_whole(path), path.name, options), path.name)
 
 
-def read_whole(path: Path) -> bytes:
+def read_whole(path: Path | str) -> bytes:
     with io.FileIO(path) as file:
         if os.fstat(file.fileno()).st_size > limits.FILE_BYTES:
-            raise limits.too_large(path.name)
+            raise limits.too_large(Path(path).name)
         return file.readall()
 
 

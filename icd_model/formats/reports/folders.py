@@ -10,7 +10,7 @@ from icd_model.documents import Document
 from icd_model.errors import UserError
 from icd_model.formats.account import Account
 from icd_model.formats.io.archives import is_clutter
-from icd_model.formats.io.conversion import DOCUMENT_SUFFIXES, PLAIN_SUFFIXES, read_document, read_text
+from icd_model.formats.io.conversion import DOCUMENT_SUFFIXES, PLAIN_SUFFIXES, convert, read_text, read_whole
 from icd_model.formats.io.tables import open_tables
 from icd_model.formats.options import ReadOptions
 from icd_model.formats.problems import storable
@@ -53,17 +53,17 @@ def read_files(
     for own_id, name in sorted(((_id_of(name), name) for name in names), key=itemgetter(0)):
         if own_id == previous_id:
             raise UserError(f"{previous} and {name} would have the same id. Rename one.")
-        previous, previous_id, path, key = name, own_id, folder / name, options.id_prefix + own_id
-        stem, dot, suffix = os.fspath(path).rpartition(".")
         # pathlib would take as long as reading the file does.
+        previous, previous_id, path, key = name, own_id, f"{folder}/{name}", options.id_prefix + own_id
+        stem, dot, suffix = path.rpartition(".")
         is_annotated = dot + suffix.lower() in PLAIN_SUFFIXES and os.access(f"{stem}.ann", os.F_OK)
         if untouched or is_annotated:
-            text = read_text(path, options)
+            text = read_text(Path(path), options)
             is_labelled = is_annotated and not options.ignore_labels
             labels = read_annotations(Path(f"{stem}.ann"), text, options) if is_labelled else None
             yield Document(key, text, labels=labels)
         else:
-            text, changed = read_document(path, options, name)
+            text, changed = convert(read_whole(path), name, dot + suffix.lower(), options)
             yield Document(key, text, converted=changed)
 
 

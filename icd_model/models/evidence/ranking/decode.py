@@ -1,6 +1,7 @@
 """From scored candidates to ranked codes with their evidence."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from itertools import pairwise, repeat
 from typing import Any
 
@@ -33,15 +34,13 @@ class Names:
     """The words for the numbers of codes and of entries."""
 
     def __init__(self, codes: Sequence[str], describe: Callable[[str], str], entries: Sequence[str]) -> None:
-        self._codes, self._describe, self.entries = codes, describe, entries
-        self._named, self._is_named = np.empty((len(codes), 2), object), np.zeros(len(codes), bool)
+        self._codes, self.entries = codes, entries
+        self._descriptions = cache(lambda number: describe(codes[number]))
 
-    def of(self, numbers: Indexes) -> list[list[str]]:
+    def of(self, numbers: Indexes) -> tuple[Iterable[str], Iterable[str]]:
         """Their codes, and their descriptions."""
-        for number in np.unique(numbers[~self._is_named[numbers]]).tolist():
-            self._named[number] = self._codes[number], self._describe(self._codes[number])
-        self._is_named[numbers] = True
-        return self._named[numbers].T.tolist()  # type: ignore[no-any-return]
+        listed = numbers.tolist()
+        return map(self._codes.__getitem__, listed), map(self._descriptions, listed)
 
 
 def decode(query: Query, scored: Scored, names: Names, threshold: float, top: int) -> list[list[RankedCode]]:

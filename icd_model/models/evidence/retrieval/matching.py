@@ -222,22 +222,25 @@ def _shortlist(
             best[row, rank], merit[row, rank] = -1, 0
         best[row, width] = -1
     floor, last = np.float32(least), np.uint64(width - 1)
-    for sense in range(senses.starts[anchor], senses.starts[anchor + 1]):
+    # Each sense has a turn for its first two tiers, and then one for the third.
+    for turn in range(2 * senses.starts[anchor], 2 * senses.starts[anchor + 1]):
+        sense, is_remote = turn >> 1, turn & 1
+        if is_remote and (short or merit[0, 0] < _PROMISING):
+            continue
         stem, weakness = senses.stem[sense], np.float32(1) - senses.strength[sense]
-        end = index.lists[stem + 1] if short else index.tiers[stem, REMOTE]
+        start = index.tiers[stem, BEST_OTHERS] if is_remote else index.lists[stem]
+        end = index.lists[stem + 1] if short else index.tiers[stem, REMOTE if is_remote else BEST_OTHERS]
         if not short and (least > _PICKY or senses.strength[sense] < _WEAK):
             end = index.tiers[stem, HEAVIEST] if senses.strength[sense] > least else 0
-        if end <= index.lists[stem]:
+        if end <= start:
             continue
-        remote, passed = np.uint64(end if short else index.tiers[stem, BEST_OTHERS]), np.uint64(0)
+        passed = np.uint64(0)
         # Unsigned places spare a test for a negative one at each look-up.
-        for posting in range(np.uint64(index.lists[stem]), np.uint64(end)):
+        for posting in range(np.uint64(start), np.uint64(end)):
             window.passed[passed] = posting
             passed += np.uint64(window.within[gates[posting, 0]] | window.within[gates[posting, 1]] != 0)
         for at in range(passed):
             posting = window.passed[at]
-            if posting >= remote and merit[0, 0] < _PROMISING:
-                break
             # Most entries are ruled out by the posting alone, which spares a cache miss for each.
             kind = np.uint32(index.postings[posting, IS_TERM])
             most = np.float32(1) - weakness * index.payloads[posting, SHARE]
