@@ -44,8 +44,6 @@ _PASSAGE, _ENTRY, _ANCHOR, _START, _COVERAGE = range(5)
 """The columns of the matches while they are being found."""
 _PARTS = 10_000
 """What that column counts coverage in."""
-_PICKY, _WEAK = 0.68, 0.65
-"""In a long text, a token that needs this coverage, or a sense this weak, tries its first tier alone."""
 _PROMISING = 0.85
 """The merit that a description must reach before the third tier is tried."""
 _ROUNDED_UP = np.float32(1.00001)
@@ -65,11 +63,18 @@ class Search(NamedTuple):
     """The terms, and the descriptions, kept at a word."""
     least_if_short: float
     width_if_short: int
+    picky: float = 0.68
+    """In a long text, a token that needs more coverage than this tries its first tier alone."""
+    weak: float = 0.65
+    """So does a sense that is weaker than this."""
 
 
 SEARCHES = {"fast": Search(0.9, 0.54, 3, 0.33, 5), "wide": Search(0.8, 0.36, 7, 0.2, 12)}
-SCREENED_INDEX = SEARCHES["wide"]._replace(least_at_telling_word=0.45, width=5)
-"""A ranker learns best from the wide search, and then needs less of it."""
+NARROWED = {
+    SEARCHES["fast"]: SEARCHES["fast"]._replace(least_at_dull_word=0.97, picky=0.6, weak=0.85),
+    SEARCHES["wide"]: SEARCHES["wide"]._replace(least_at_telling_word=0.45, width=5),
+}
+"""A ranker learns best from all that a search finds, and then needs less of it."""
 
 
 class Matcher:
@@ -89,7 +94,6 @@ class Matcher:
         is_short = lengths <= SHORT
         least[np.repeat(is_short, lengths)] = effort.least_if_short
         least[repetitions(query.batch)] = np.inf
-        widths = effort.width, effort.width_if_short
         # A short report is not screened, since training sees few of them.
         is_line = query.passages[0].line is not None
         is_screened = lengths > _FEW if is_line else ~is_short
@@ -97,7 +101,7 @@ class Matcher:
         gates = self._gates(is_line, bool(is_screened.any())), self._gates(is_line, bool(is_screened.all()))
         needed = self.needed[int(is_line)]
         matches, coverage = _find_matches(
-            tokens, query.senses, self.index, needed, gates, least, is_short, is_screened, widths
+            tokens, query.senses, self.index, needed, gates, least, is_short, is_screened, effort
         )
         if is_line:
             return Retrieval(matches)
@@ -151,8 +155,8 @@ def closeness(distance: int, same_sentence: bool, same_clause: bool) -> float:
 
 @compiled
 def _find_matches(
-    tokens: StemmedTokens, senses: Senses, index: Index, needed: Needs, gates: tuple[Gates, Gates],
-    least: Floats, short: Flags, screened: Flags, widths: tuple[int, int],
+    tokens: StemmedTokens, senses: Senses, index: Index, needed: Needs,
+    gates: tuple[Gates, Gates], least: Floats, short: Flags, screened: Flags, effort: Search,
 ) -> tuple[Matches, Integers]:  # fmt: skip
     """The best few terms and descriptions at each token that have its `least` coverage, and their own."""
     shape = (2, len(index.tiers) + 1)
@@ -179,10 +183,8 @@ def _find_matches(
     found[0, _START] = 0
     for passage in range(len(short)):
         first, last = tokens.starts[passage], tokens.starts[passage + 1]
-        own, scale = (
-            gates[0] if screened[passage] else gates[1],
-            np.float32(screened[passage] / FULL_COVERAGE),
-        )
+        own = gates[0] if screened[passage] else gates[1]
+        scale = np.float32(screened[passage] / FULL_COVERAGE)
         for anchor in range(first - _TERM_REACH, last + _TERM_REACH + 1):
             for kind, reach in enumerate((_DESCRIPTION_REACH, _TERM_REACH)):
                 for token, step in ((anchor + reach, 1), (anchor - reach - 1, -1)):
@@ -196,11 +198,10 @@ def _find_matches(
                     found = np.concatenate((found, np.empty_like(found)))
                 if found[count, _START] + best.size * LONGEST > len(supplied):
                     supplied = np.concatenate((supplied, np.empty_like(supplied)))
-                width = widths[1] if short[passage] else 2 if least[anchor] > _PICKY else widths[0]
                 place = (passage, anchor, min(last, anchor + _TERM_REACH + 1))
                 _shortlist(
                     tokens, senses, index, own, needed, scale, window, place, least[anchor],
-                    short[passage], width, best, merit,
+                    short[passage], effort, best, merit,
                 )  # fmt: skip
                 count = _record(tokens, senses, index, window, place, best, latest, found, supplied, count)
     columns = found[:count].T.copy()
@@ -213,10 +214,11 @@ def _find_matches(
 @inlined
 def _shortlist(
     tokens: StemmedTokens, senses: Senses, index: Index, gates: Gates, needed: Needs, scale: np.float32,
-    window: _Window, place: _Place, least: float, short: bool, width: int, best: Indexes,
+    window: _Window, place: _Place, least: float, short: bool, effort: Search, best: Indexes,
     merit: Floats,
 ) -> None:  # fmt: skip
-    anchor = place[1]
+    anchor, is_picky = place[1], least > effort.picky
+    width = effort.width_if_short if short else 2 if is_picky else effort.width
     for row in range(2):
         for rank in range(width):
             best[row, rank], merit[row, rank] = -1, 0
@@ -230,7 +232,7 @@ def _shortlist(
         stem, weakness = senses.stem[sense], np.float32(1) - senses.strength[sense]
         start = index.tiers[stem, BEST_OTHERS] if is_remote else index.lists[stem]
         end = index.lists[stem + 1] if short else index.tiers[stem, REMOTE if is_remote else BEST_OTHERS]
-        if not short and (least > _PICKY or senses.strength[sense] < _WEAK):
+        if not short and (is_picky or senses.strength[sense] < effort.weak):
             end = index.tiers[stem, HEAVIEST] if senses.strength[sense] > least else 0
         if end <= start:
             continue

@@ -17,7 +17,7 @@ from icd_model.models.evidence.ranking.network import Network, forward
 from icd_model.models.evidence.ranking.prior import match_prior
 from icd_model.models.evidence.ranking.ranker import Networks
 from icd_model.models.evidence.ranking.scored import RIGHT
-from icd_model.models.evidence.retrieval.matching import SCREENED_INDEX, SEARCHES
+from icd_model.models.evidence.retrieval.matching import NARROWED
 from icd_model.models.evidence.settings import EvidenceSettings, floor_of
 from icd_model.models.evidence.storage import Learned
 from icd_model.models.evidence.training.calibration import UNCALIBRATED, calibrate
@@ -96,7 +96,7 @@ def _fit(data: TrainingData, settings: EvidenceSettings, pool: Executor) -> tupl
 
 def _screened(proposer: Proposer, screens: Mapping[PassageKind, Network], corpus: Corpus) -> Proposer:
     narrows = "reports" in screens and corpus.settings.search == "auto" and not corpus.is_thorough
-    search = SCREENED_INDEX if narrows and proposer.search == SEARCHES["wide"] else proposer.search
+    search = NARROWED[proposer.search] if narrows else proposer.search
     return Proposer(screened(proposer.tables, screens, corpus.is_thorough), search, corpus.settings)
 
 
