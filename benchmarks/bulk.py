@@ -109,6 +109,7 @@ def measure(load: Load, size: int, model: Path) -> dict[str, str]:
         assert status.finished_at and status.done == status.total
         seconds = (status.finished_at - status.created_at).total_seconds()
         export_time, export_memory = run_measured(icdflow("export", job, "--out", Path(scratch, "job.jsonl")))
+        whole, _ = run_measured(icdflow("predict", model, source, "--out", Path(scratch, "whole.jsonl")))
         alone = predict_seconds(load, size, model, Path(scratch))
     with transaction() as session:
         batches = run_sql(session, "SELECT count(*) FROM batch WHERE job_id = :job", job=job).scalar_one()
@@ -120,6 +121,7 @@ def measure(load: Load, size: int, model: Path) -> dict[str, str]:
         "predict, a second": f"{size / alone:,.0f}",
         "Job as a share of predict": f"{alone / seconds:.0%}",
         "The same, counting ingest": f"{alone / (seconds + ingest_time):.0%}",
+        "The same, beside one predict on every core": f"{whole / (seconds + ingest_time):.0%}",
         "Ingest, s and MB": f"{ingest_time:.1f}, {ingest_memory}",
         "Export, s and MB": f"{export_time:.1f}, {export_memory}",
         "Batches": f"{batches:,}",

@@ -2,7 +2,9 @@
 
 import hashlib
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
@@ -105,26 +107,36 @@ def _ingest(
     if into is not None:
         check_name("dataset", into)
     bucket().check()
-    with scratch() as folder:
-        with (folder / KEPT_AS).open("wb") as copy:
+    with scratch() as folder, ThreadPoolExecutor(1) as background:
+        with (folder / KEPT_AS).open("wb", buffering=2**18) as copy:
             digest = _stage(session, documents, copy, counter)
         dataset = open_dataset(session, into or upload_name(digest))
-        merged = merge(session, dataset, account.documents, storable(name), corrections)
         known = session.exec(
             select(Source).where(Source.dataset_id == dataset.id, Source.digest == digest)
         ).first()
         prefix = f"sources/{dataset.id}/{digest}/"
         source = known or Source(dataset_id=dataset.id, name="", digest=digest, prefix=prefix)
+        upload: Callable[[], None] = partial(bucket().upload, prefix + KEPT_AS, folder / KEPT_AS)
         if known:
             known.arrived_at = session.exec(select(func.now())).one()
         else:
             undo_on_failure(session, lambda: bucket().delete_folder(prefix))
+            upload = background.submit(upload).result
+        merged = merge(session, dataset, account.documents, storable(name), corrections)
         # A known source lacks any document that was forgotten, and has now come back.
-        if not known or merged.added:
+        if is_kept := not known or merged.added:
             source.name, source.account = storable(name), account
             session.add(source)
-            session.flush()
-            bucket().upload(prefix + KEPT_AS, folder / KEPT_AS)
+        session.flush()
+        _list_documents(session, source)
+        if is_kept:
+            upload()
+    run_sql(session, "DROP TABLE incoming, placed")
+    run_sql(session, "RESET enable_nestloop")
+    return Ingested(dataset, source, storable(name), not known, account, *merged)
+
+
+def _list_documents(session: Session, source: Source) -> None:
     run_sql(
         session,
         """
@@ -135,9 +147,6 @@ def _ingest(
         """,
         source=source.id,
     )
-    run_sql(session, "DROP TABLE incoming, placed")
-    run_sql(session, "RESET enable_nestloop")
-    return Ingested(dataset, source, storable(name), not known, account, *merged)
 
 
 def _stage(session: Session, documents: Iterable[Document], copy: BinaryIO, counter: Counter | None) -> str:

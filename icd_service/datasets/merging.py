@@ -62,7 +62,9 @@ def row_of(position: int, document: Document) -> Row:
 
 def likeness(document: Document) -> UUID:
     """A report is known by its words. Many certificates share theirs, so they are known by id as well."""
-    words = " ".join(document.text.split())
+    words = " ".join(filter(None, map(str.strip, document.text.split("\n"))))
+    if "  " in words or not words.isprintable():  # Parting every word takes twice as long as this.
+        words = " ".join(words.split())
     return _digest(f"{document.id}\n{words}".encode() if document.lines else words.encode())
 
 

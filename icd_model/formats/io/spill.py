@@ -19,7 +19,7 @@ class Spill[Row]:
         # A web server may resume a reader on another thread.
         self._database = sqlite3.connect("", check_same_thread=False)
         self._database.executescript(
-            "PRAGMA journal_mode = OFF; CREATE TABLE rows (id TEXT, row BLOB);"
+            "PRAGMA page_size = 65536; PRAGMA journal_mode = OFF; CREATE TABLE rows (id TEXT, row BLOB);"
             "CREATE INDEX by_id ON rows (id); CREATE TABLE ids (id TEXT UNIQUE);"
         )
         self._count = 0

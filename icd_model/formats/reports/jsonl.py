@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -40,6 +40,16 @@ class _Code(msgspec.Struct):
     line: int | None = None
     standard_text: str | None = None
     assigned: bool = True
+
+
+class _Layout(NamedTuple):
+    """What holds for every record with the same fields."""
+
+    fields: dict[str, list[str]]
+    used: dict[str, str]
+    """What each field is for."""
+    filled: list[str]
+    """The uses that have a field, and take one short value."""
 
 
 def json_objects(
@@ -108,6 +118,13 @@ def _is_one_document(path: Path) -> bool:
 
 
 @lru_cache(maxsize=64)
+def _layout(names: tuple[str, ...], options: ReadOptions) -> _Layout:
+    fields = _fields(names, options)
+    used = {name: use for use, own in fields.items() for name in own if use not in {"patient", "kind"}}
+    filled = [use for use, own in fields.items() if own and use not in {"text", "codes", "lines"}]
+    return _Layout(fields, used, filled)
+
+
 def _fields(names: tuple[str, ...], options: ReadOptions) -> dict[str, list[str]]:
     """The names of a record's fields, by what they are for."""
 
@@ -146,18 +163,14 @@ def _fields(names: tuple[str, ...], options: ReadOptions) -> dict[str, list[str]
 
 
 def _note(record: dict[str, Any], where: str, options: ReadOptions, account: Account) -> Note:
-    fields = _fields(tuple(record), options)
+    fields = (layout := _layout(tuple(record), options)).fields
 
-    def cell(use: str) -> str:
-        if not fields[use]:
-            return ""
-        value = next((record[name] for name in fields[use] if record[name] is not None), "")
-        value = value.get("code", "") if isinstance(value, dict) else value
-        return str(value).strip()[:500] if isinstance(value, str | int | float) else ""
-
+    cell = {use: _cell(record, fields[use]) for use in layout.filled}.get
     written = {name: record[name] for name in fields["text"] if isinstance(record[name], str)}
     labels, worded = _labels(record, fields["codes"], options)
-    if lines := checked_lines(msgspec.convert(record.get("lines") or (), tuple[Line, ...]), where):
+    lines: tuple[Line, ...] = ()
+    if record.get("lines"):
+        lines = checked_lines(msgspec.convert(record["lines"], tuple[Line, ...]), where)
         written = {"text": "\n".join(line.text for line in lines)}
         lines, labels = _matched(lines, labels)
     elif not options.text_column:
@@ -165,38 +178,43 @@ def _note(record: dict[str, Any], where: str, options: ReadOptions, account: Acc
     if (
         len(fields["id"]) != 1
         or type(record[fields["id"][0]]) not in {str, int}
-        or not cell("id")
+        or not cell("id", "")
         or not written
     ):
         remedy = "Fill them in, or give ", Option("id_column"), " and ", Option("text_column")
         raise BadRowError("an id and a text are needed. ", *remedy, ".")
-    if any("\0" in text for text in (cell("id"), *written.values())):
+    if "\0" in cell("id", "") or "\0" in "".join(written.values()):
         raise BadRowError("the document holds a NUL character, so it is not text. Remove it.")
     # Offsets that came with the text count its own characters.
     is_fixed = bool(lines) or record.get("converted") is True or any(x.mentions for x in labels or ())
     texts = written if is_fixed else {name: plain_text(text, where) for name, text in written.items()}
-    used = {name: use for use, names in fields.items() for name in names if use not in {"patient", "kind"}}
     return Note(
         where,
         str(record[fields["id"][0]]).strip(),
         [
-            (cell("kind")[:60] if len(texts) == 1 and cell("kind") else name, text)
+            (cell("kind", "")[:60] if len(texts) == 1 and cell("kind", "") else name, text)
             for name, text in texts.items()
         ],
         texts != written or record.get("converted") is True,
         None if options.ignore_labels else labels,
-        Written(*(cell(use)[:40] for use in ("sex", "age", "date", "birth date, for the age only"))),
+        Written(*[cell(use, "")[:40] for use in ("sex", "age", "date", "birth date, for the age only")]),
         _other_fields(
             record,
-            used | dict.fromkeys(written, "text") | dict.fromkeys(fields["id"], "id"),
+            layout.used | dict.fromkeys(written, "text") | dict.fromkeys(fields["id"], "id"),
             options,
             account,
         ),
-        cell("stay") if len(fields["stay"]) == 1 else "",
-        cell("patient"),
+        cell("stay", "") if len(fields["stay"]) == 1 else "",
+        cell("patient", ""),
         lines=lines,
-        primary_cause=cell("primary cause") or None,
+        primary_cause=cell("primary cause", "") or None,
     )
+
+
+def _cell(record: dict[str, Any], names: list[str]) -> str:
+    value = next((record[name] for name in names if record[name] is not None), "")
+    value = value.get("code", "") if isinstance(value, dict) else value
+    return str(value).strip()[:500] if isinstance(value, str | int | float) else ""
 
 
 def _matched(
@@ -213,7 +231,7 @@ def _other_fields(
     record: dict[str, Any], used: dict[str, str], options: ReadOptions, account: Account
 ) -> dict[str, str]:
     """Those that are kept for export. Also enters every field in the account."""
-    cells = msgspec.convert(record.get("cells") or {}, dict[str, str])
+    cells = msgspec.convert(record["cells"], dict[str, str]) if record.get("cells") else {}
     for name, value in record.items():
         use, shown = used.get(name), name if len(name) <= 40 else "a field with a long name"
         if name in {"cells", "converted"}:

@@ -14,6 +14,8 @@ from icd_model.formats.limits import checked_text
 from icd_model.formats.options import ReadOptions
 from icd_model.formats.problems import BadRowError, Problems
 
+_UNWRITTEN = Written()
+
 
 class Note(msgspec.Struct, array_like=True):
     where: str
@@ -126,10 +128,12 @@ def _document(
         else:
             text = next(iter(filled.values()), "")
     # A stay's last note is the nearest to the discharge.
-    details = [conventions[note.source].read(note.written, note.where) for note in reversed(group)]
-    sex, age, date, year = (
-        next((x for x in own if x is not None), None) for own in zip(*details, strict=True)
-    )
+    sex = age = date = year = None
+    for note in reversed(group):
+        if note.written != _UNWRITTEN:
+            own = conventions[note.source].read(note.written, note.where)
+            sex, date, year = sex or own.sex, date or own.date, year or own.year
+            age = own.age if age is None else age
     return first.where, Document(
         first.stay if by_stay and first.stay else first.id,
         checked_text(text, first.where),

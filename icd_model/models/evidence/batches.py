@@ -13,7 +13,7 @@ from icd_model.text.analysis import Analysis
 from icd_model.text.lexicon import Lexicon, StemmedTokens
 
 _AGE_BANDS = (1, 15, 45, 65, 80)
-_CHUNK_TOKENS = 12_000
+_VERY_LONG = 12_000
 _REPEATS, _AROUND = 50, 4
 SHORT = 24
 """The most tokens in a passage that is searched as widely as a certificate's line."""
@@ -61,16 +61,16 @@ def select(batch: Batch, passages: Indexes) -> Batch:
     )
 
 
-def chunks(batch: Batch, passages: Indexes) -> list[Indexes]:
+def chunks(batch: Batch, passages: Indexes, tokens: int) -> list[Indexes]:
     """The passages in runs of bounded length, so that memory does not grow with the batch."""
-    run = np.cumsum(np.diff(batch.tokens.starts)[passages] + 1) // _CHUNK_TOKENS
+    run = np.cumsum(np.diff(batch.tokens.starts)[passages] + 1) // tokens
     return np.split(passages, np.flatnonzero(np.diff(run)) + 1) if len(passages) else []
 
 
 def repetitions(batch: Batch) -> Indexes:
     """In a very long passage, the tokens whose surroundings and context recur often before and after."""
     found, starts = [np.zeros(0, np.int64)], batch.tokens.starts
-    for passage in np.flatnonzero(np.diff(starts) > _CHUNK_TOKENS).tolist():
+    for passage in np.flatnonzero(np.diff(starts) > _VERY_LONG).tolist():
         own = slice(starts[passage], starts[passage + 1])
         marks = batch.tokens.key[own] << 16 | batch.contexts[own].astype(np.int64) << 8 | batch.section[own]
         surroundings = np.convolve(marks, ODD ** np.arange(1, 2 * _AROUND + 2), "same")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from icd_model.arrays import Hashes, Indexes
-from icd_model.models.evidence.batches import Batch, chunks, select
+from icd_model.models.evidence.batches import SHORT, Batch, chunks, select
 from icd_model.models.evidence.features.columns import MATCH_COLUMNS, TARGET_COLUMNS, Feature
 from icd_model.models.evidence.features.match import describe
 from icd_model.models.evidence.features.side import describe_side
@@ -28,6 +28,10 @@ from icd_model.passages import Passage
 
 if TYPE_CHECKING:
     from icd_model.models.evidence.retrieval.dense import DenseSearch
+
+_TOKENS, _SCREENED_TOKENS = 12_000, 24_000
+"""How many are proposed for at a time. Screened reports have far fewer matches to hold."""
+_LONG = 4 * SHORT
 
 
 class Tables(NamedTuple):
@@ -77,8 +81,9 @@ class Proposer:
         self, passages: Sequence[Passage], batch: Batch, chosen: Indexes, words: Sequence[str]
     ) -> Iterator[Proposal]:
         """For the chosen passages of a batch, a few at a time."""
-        catalogue, index, substitutions, counts, _, targets, *_, sides = self.tables
-        for part in chunks(batch, chosen):
+        catalogue, index, substitutions, counts, _, targets, _, strong, sides = self.tables
+        is_screened = strong.any() and np.diff(batch.tokens.starts)[chosen].sum() > _LONG * len(chosen)
+        for part in chunks(batch, chosen, _SCREENED_TOKENS if is_screened else _TOKENS):
             own = select(batch, part)
             senses = senses_of(own.tokens, substitutions, counts.used)
             query = Query([passages[number] for number in part.tolist()], own, senses, words)

@@ -48,8 +48,9 @@ def find_sections(text: Tagged, phrases: Phrases, section: Integers, silent: Fla
                     if not inline:
                         outer = current if in_item or current == Section.PROBLEMS.value else 0
                     current, inline = kind, not alone and kind > Section.PROBLEMS.value
-        section[token:last] = current
-        token = last
+        while token < last:
+            section[token] = current
+            token += 1
 
 
 @inlined

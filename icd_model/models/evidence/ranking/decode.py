@@ -1,7 +1,6 @@
 """From scored candidates to ranked codes with their evidence."""
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache
 from itertools import pairwise, repeat
 from typing import Any
 
@@ -35,12 +34,16 @@ class Names:
 
     def __init__(self, codes: Sequence[str], describe: Callable[[str], str], entries: Sequence[str]) -> None:
         self._codes, self.entries = codes, entries
-        self._descriptions = cache(lambda number: describe(codes[number]))
+        self._describe, self._is_named = describe, np.zeros(len(codes), bool)
+        self._named = np.empty(len(codes), object), np.empty(len(codes), object)
 
-    def of(self, numbers: Indexes) -> tuple[Iterable[str], Iterable[str]]:
+    def of(self, numbers: Indexes) -> list[list[str]]:
         """Their codes, and their descriptions."""
-        listed = numbers.tolist()
-        return map(self._codes.__getitem__, listed), map(self._descriptions, listed)
+        codes, descriptions = self._named
+        for number in np.unique(numbers[~self._is_named[numbers]]).tolist():
+            codes[number], descriptions[number] = self._codes[number], self._describe(self._codes[number])
+        self._is_named[numbers] = True
+        return [codes.take(numbers).tolist(), descriptions.take(numbers).tolist()]
 
 
 def decode(query: Query, scored: Scored, names: Names, threshold: float, top: int) -> list[list[RankedCode]]:
