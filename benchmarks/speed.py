@@ -25,7 +25,7 @@ from icd_model.documents import Document
 from icd_model.labels import for_system
 from icd_model.models.devices import limit_threads
 
-_ROUNDS = 3
+_ROUNDS = 5
 
 
 def alone[T](function: Callable[..., T], *arguments: Any) -> T:
@@ -104,7 +104,8 @@ def show_scaling(corpus: Path, train: list[Document], background: list[Document]
     many = model.with_name("many.jsonl")
     records = ({"id": f"{x.id}-{copy}", "text": x.text} for copy in range(10) for x in background)
     many.write_bytes(msgspec.json.Encoder().encode_lines(records))
-    one, two = (alone(file_rate, model, many, threads)[0] for threads in (1, 2))
+    rounds = [[alone(file_rate, model, many, threads)[0] for threads in (1, 2)] for _ in range(_ROUNDS)]
+    one, two = map(median, zip(*rounds, strict=True))
     print(f"the cases ten times over: {one:.0f} a second on one core, {two / one:.2f} times that on two")
     texts = [document.text for document in background]
     short, long = (

@@ -10,14 +10,14 @@ from icd_model.documents import Document
 from icd_model.results import CodeWarning, RankedCode
 from icd_model.rules.checks.edition import edition_warning
 from icd_model.rules.checks.patient import rules_for
-from icd_model.rules.checks.ranges import covers, heads_of
+from icd_model.rules.checks.ranges import Ranges, covers, heads_of
 
 
 class _Facts(NamedTuple):
     """What holds for a code in any document."""
 
     warnings: tuple[CodeWarning, ...]
-    excluded: str
+    excluded: Ranges
     heads: frozenset[str]
 
 
@@ -58,7 +58,7 @@ class Checker:
             _, excluded, heads = self._facts(code.code)
             for head in heads & held:
                 for other in by_head[head]:
-                    if other != code.code and covers(excluded, other):
+                    if other != code.code and other in excluded:
                         clashes[code.code].add(other)
                         clashes[other].add(code.code)
         return clashes
@@ -66,4 +66,4 @@ class Checker:
     def _find_facts(self, code: str) -> _Facts:
         warning = edition_warning(code, self._code_set, self._children)
         excluded = excluded_by(code, self._code_set)
-        return _Facts((warning,) if warning else (), excluded, heads_of(excluded))
+        return _Facts((warning,) if warning else (), Ranges(excluded), heads_of(excluded))

@@ -18,11 +18,23 @@ def bounds(listed: str) -> tuple[str, str]:
     return first, f"{last or first}~"
 
 
+class Ranges:
+    """Some codes or ranges, with spaces between them. It contains every code that is under any."""
+
+    def __init__(self, ranges: str) -> None:
+        pairs = sorted(map(bounds, ranges.split()))
+        self._lows = [low for low, _ in pairs]
+        self._highs = list(accumulate((high for _, high in pairs), max, initial=" "))
+        """For each number of the starts, the furthest that those reach."""
+
+    def __contains__(self, code: str) -> bool:
+        return "" < code <= self._highs[bisect_right(self._lows, code)]
+
+
 @lru_cache(maxsize=100_000)
 def covers(ranges: str, code: str) -> bool:
     """Whether a code is under any of some codes or ranges, with spaces between them."""
-    lows, highs = _sorted_bounds(ranges)
-    return "" < code <= highs[bisect_right(lows, code)]
+    return code in _prepared(ranges)
 
 
 @lru_cache(maxsize=10_000)
@@ -42,11 +54,7 @@ def heads_of(ranges: str) -> frozenset[str]:
     return frozenset().union(*(_HEADS[first:last] for first, last in spans))
 
 
-@lru_cache(maxsize=10_000)
-def _sorted_bounds(ranges: str) -> tuple[list[str], list[str]]:
-    """The starts, and for each number of them the furthest that those reach."""
-    pairs = sorted(map(bounds, ranges.split()))
-    return [low for low, _ in pairs], list(accumulate((high for _, high in pairs), max, initial=" "))
+_prepared = lru_cache(maxsize=10_000)(Ranges)
 
 
 def read_ranges(written: str, where: str) -> str:

@@ -6,7 +6,7 @@ from itertools import permutations
 from icd_model.codes.spelling import System
 from icd_model.results import RankedCode
 from icd_model.rules.checks.checker import excluded_by
-from icd_model.rules.checks.ranges import covers, letters_of
+from icd_model.rules.checks.ranges import covers, heads_of, letters_of
 from icd_model.rules.guidelines.case import Case, share_words
 from icd_model.rules.guidelines.naming import Naming
 from icd_model.rules.guidelines.tables import Words, is_symptom, pairs, tables
@@ -112,15 +112,21 @@ def integral_symptoms(case: Case, words: Words) -> None:
 
 @cache
 def _routine(disease: str) -> str:
-    return " ".join(own for ranges, own in pairs(tables().integral) if covers(ranges, disease))
+    rows = pairs(tables().integral)
+    return " ".join(
+        own for ranges, own in rows if disease[:2] in heads_of(ranges) and covers(ranges, disease)
+    )
 
 
 def excludes1(case: Case, words: Words) -> None:
     """Of two codes that may not stand together, the better supported stays."""
     codes = sorted(case.assigned(), key=_support, reverse=True)
     barred = {x.code: excluded_by(x.code, case.hierarchy.code_set) for x in codes}
+    heads = {code: heads_of(ranges) for code, ranges in barred.items()}
     for at, better in enumerate(codes):
         for worse in codes[at + 1 :] if better.assigned else ():
+            if worse.code[:2] not in heads[better.code] and better.code[:2] not in heads[worse.code]:
+                continue
             clash = covers(barred[better.code], worse.code) or covers(barred[worse.code], better.code)
             # Two diseases that the text names apart may be unrelated, which a reviewer is asked.
             if (

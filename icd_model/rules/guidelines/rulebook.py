@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
+from operator import attrgetter
 
 from msgspec.structs import replace
 
@@ -65,7 +66,7 @@ class Rulebook:
         for rule, case.most in self._followed:
             rule(case, self._words)
         propose_principal(case, self._words, self._practice.principal_odds)
-        assigned = sorted(case.assigned(), key=lambda code: (not code.principal, -code.score))
+        assigned = sorted(case.assigned(), key=attrgetter("principal", "score"), reverse=True)
         return assigned + [code for code in case.codes if not code.assigned]
 
     def measure(

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from icd_model.codes.hierarchy import Hierarchy
@@ -186,11 +186,14 @@ class Specifier:
             return self._by_stem(code[:4])
         return self._by_stem(looked_up(tables().sited, code) or code[:3])
 
+    @cached_property
+    def _categories(self) -> list[str]:
+        return [code for code in self._hierarchy.code_set.descriptions if len(code) == 3]
+
     def _relatives_by_stem(self, group: str) -> dict[str, list[str]]:
         """For a category, or a range of them. A code that stands alone has none."""
         hierarchy, found = self._hierarchy, defaultdict(list)
-        listed = hierarchy.code_set.descriptions
-        categories = [x for x in listed if len(x) == 3 and covers(group, x)] if "-" in group else []
+        categories = [x for x in self._categories if covers(group, x)] if "-" in group else []
         for code in (end for category in categories or [group] for end in hierarchy.ends(category)):
             for stem in self._naming.named(code) if code != group else ():
                 found[stem].append(code)

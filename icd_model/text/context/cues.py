@@ -125,6 +125,8 @@ class Section(IntEnum):
 class Phrases(NamedTuple):
     """A trie over words. Node 0 is its root, and word 0 any word that no phrase has."""
 
+    opens: Integers
+    """For each word, the roles of the phrases that start with it."""
     following: Indexes
     """(nodes, words): the next node, or 0. The rest have an item a node."""
     roles: Integers
@@ -202,7 +204,9 @@ def _build(
     following = np.zeros((len(edges) + 1, len(words) + 1), np.int16)
     following[tuple(np.array(list(edges)).T)] = list(edges.values())
     bits, context, reach, side, mark, section = np.zeros((6, len(following)), np.int64)
+    opens = np.zeros(len(words) + 1, np.int16)
     for role, listed in roles.items():
+        opens[[words[phrase.partition(" ")[0]] for phrase in listed]] |= role.value
         bits[[nodes[phrase] for phrase in listed]] |= role.value
     cues = [nodes[phrase] for phrase in meanings]
     context[cues], reach[cues], side[cues] = np.array(list(meanings.values())).T
@@ -213,7 +217,7 @@ def _build(
         for phrase, (meaning, extent, _) in meanings.items()
         if meaning == NEGATED and extent != Reach.ITSELF and " " not in phrase
     )
-    return Cues(words, Phrases(following, bits, context, reach, side, mark, section), negators)
+    return Cues(words, Phrases(opens, following, bits, context, reach, side, mark, section), negators)
 
 
 def _phrases(listed: str) -> list[str]:

@@ -104,7 +104,7 @@ def find_cues(text: Tagged, phrases: Phrases) -> list[Cue]:
             )
             side = Side.BEFORE.value if apart and _touches_letter(text, token - 1) else Side.AFTER.value
             cues.append(Cue(first, token, UNCERTAIN, Reach.PHRASE.value, side))
-        elif text.word[first] == 0 or text.in_cue[first]:
+        elif not phrases.opens[text.word[first]] & (Role.CUE.value | Role.ANSWER.value) or text.in_cue[first]:
             continue
         elif has_role(text, first, phrases, Role.ANSWER.value) and _answers_a_question(text, first):
             text.in_cue[first] = CUE
@@ -125,7 +125,7 @@ def find_marks(text: Tagged, phrases: Phrases) -> None:
     token = 0
     while token < len(text.word):
         mark, last = _MARKS[text.symbol[token]], token + 1
-        if text.word[token]:
+        if phrases.opens[text.word[token]] & Role.MARK.value:
             node, last = longest_phrase(text, token, len(text.word), phrases, Role.MARK.value)
             mark = phrases.mark[node]
         # "Nor" is a cue, and also joins the items of a list. "Personal history of" also ends a scope.
