@@ -42,7 +42,7 @@ class RankedCode(msgspec.Struct, gc=False):
     assigned: bool
     context: Context = "affirmed"
     evidence: tuple[Span, ...] = ()
-    """Best first. An assigned code lists every mention, but for long runs of the very same words."""
+    """Best first. Every mention is listed, but for long runs of the very same words and for faint repeats."""
     line: int | None = None
     position: int | None = None
     """Among the assigned codes of a certificate's line, from 1, in reading order."""

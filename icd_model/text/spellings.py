@@ -60,7 +60,7 @@ class Spellings:
         heads = self.each(self._number_heads)[-1 - len(forms) : -1]
         is_wanted = np.zeros(len(self._heads) + 1, bool)
         is_wanted[[self._heads.get(x[:_HEAD], -1) for x in beginnings]] = True
-        found = is_wanted[heads]
+        found: Flags = is_wanted[heads]
         found[found] = [forms[at].startswith(beginnings) for at in np.flatnonzero(found).tolist()]
         return found
 

@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
 
+from icd_model.models.evidence.features.codes import GRADES, entry_keys
 from icd_model.models.evidence.features.columns import COMPETITION_COLUMNS, KEY_NAMES, KEYS, Competition, Key
 from icd_model.models.evidence.features.competition import competition
 from icd_model.models.evidence.features.target_counts import Tally, encode_targets, salts_of, sieve_of
+from icd_model.models.evidence.training.screening import entry_columns
 from tests.evidence.corpus import features, learn, propose, reports
 
 
@@ -65,3 +67,33 @@ def test_a_match_is_told_of_a_longer_one_on_its_words(learned):
     ]
     assert cough[0, Competition.LONGER] == pytest.approx(1 / (1 + np.exp(-2)))
     assert cough[0, Competition.MARGIN] == -4
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_margin_is_over_the_best_other_code_on_any_word_whichever_rows_are_asked_for(learned, seed):
+    rng, catalogue = np.random.default_rng(seed), learned.proposer.tables.catalogue
+    found = propose(learned, "Tos ferina. Hepatitis A aguda.", "Hepatitis B aguda con tos ferina.").candidates
+    logit = rng.integers(-4, 3, len(found.code)).astype(np.float32)
+    field, words = competition(found, logit, catalogue), [set(row) - {-1} for row in found.tokens.tolist()]
+    for row, own in enumerate(words):
+        rivals = [logit[at] for at, x in enumerate(words) if x & own and found.code[at] != found.code[row]]
+        assert field[row, Competition.MARGIN] == np.clip(logit[row] - max(rivals, default=-7), -5, 3)
+    rows = rng.permutation(len(logit))[: len(logit) // 2]
+    assert len(rows) > 3 and (competition(found, logit, catalogue, rows) == field[rows]).all()
+
+
+def test_the_sieve_hides_no_key_that_was_counted():
+    keys, tally = np.random.default_rng(0).integers(0, 300, (400, KEYS)), Tally()
+    tally.add(keys[:200], np.arange(200), keys[:200] % 3 == 0)
+    counts, unsieved = tally.counts(), np.zeros((len(keys), 2 * KEYS), np.float32)
+    encode_targets(counts, np.full(8, 255, np.uint8), keys, unsieved)
+    assert unsieved.any() and (encoded(counts, keys) == unsieved).all()
+
+
+def test_the_screen_is_told_of_each_grade_apart(learned):
+    tables = learned.proposer.tables
+    entry, keys = np.arange(len(tables.entries.code)), np.zeros((len(tables.entries.code), KEYS), np.int64)
+    columns = entry_columns(tables, entry).T.tolist()
+    for grade in range(GRADES):
+        keys[:, Key.ENTRY] = entry_keys(entry, grade)
+        assert encoded(tables.targets, keys)[:, 2 * Key.ENTRY + 1].tolist() in columns

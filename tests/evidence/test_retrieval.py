@@ -1,3 +1,4 @@
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -6,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
 
-from icd_model.arrays import keep_best, owners_of
+from icd_model.arrays import descending, keep_best, owners_of, stable_order
 from icd_model.documents import Document, Label
 from icd_model.models.evidence.propose import Proposer
 from icd_model.models.evidence.retrieval import matching
@@ -113,3 +114,29 @@ def test_gates_shut_out_no_match(search, monkeypatch):
     tables, settings = learned.proposer.tables, EvidenceSettings(classifier=False, neighbours=False)
     free = propose(learned, *texts, proposer=Proposer(tables, learned.proposer.search, settings)).candidates
     assert len(gated.entry) > 200 and gated.entry.tolist() == free.entry.tolist()
+
+
+@quick
+@given(st.lists(st.integers(-(2**40), 2**40) | st.integers(-2, 2)), st.lists(st.floats(-9, 9, width=32)))
+def test_the_quick_orders_equal_a_stable_sort(keys, values):
+    keys, values = np.array(keys, np.int64), np.array([*values, 0.0, -0.0, *values], np.float32)
+    assert stable_order(keys).tolist() == np.argsort(keys, kind="stable").tolist()
+    assert descending(values).tolist() == np.argsort(-values, kind="stable").tolist()
+
+
+def test_a_weak_match_is_ranked_once_in_each_context_and_a_strong_one_everywhere():
+    learned, filler = learn(), "Vive en el campo con su perro, trabaja de cartero y pasea cada tarde. " * 4
+    text = f"Apendicitis aguda. {filler}Apendicitis aguda. Niega apendicitis aguda. Apendicitis aguda."
+
+    def places(strong, text=text):
+        own = learned.proposer
+        tables = own.tables._replace(strong=np.full_like(own.tables.strong, strong))
+        proposer = Proposer(tables, own.search, EvidenceSettings(**MATCHER_ALONE))
+        _, query, found, _ = propose(learned, text, proposer=proposer)
+        first = found.first[found.code == learned.codes.index("K35.80")]
+        return sorted(set(query.batch.tokens.start[first].tolist()))
+
+    every = [found.start() for found in re.finditer("(?i)apendicitis", text)]
+    assert places(97) == every
+    assert places(101) == [every[0], every[2]]
+    assert len(places(101, "Apendicitis aguda. Apendicitis aguda.")) == 2

@@ -12,6 +12,7 @@ from benchmarks import invented
 from icd_model import coding
 from icd_model.documents import Document, Line
 from icd_model.errors import UserError
+from icd_model.models.evidence.retrieval.matching import NARROWED, SEARCHES
 from icd_model.models.evidence.terminology.index import ENTRY
 from icd_model.models.evidence.terminology.wordings import Source
 from icd_model.models.evidence.training import fit
@@ -103,6 +104,10 @@ def test_screening_drops_matches_and_keeps_the_codes_and_a_users_terms(monkeypat
     )
     needed, notes = screened.trained.model._learned.proposer.tables.needed, invented.notes(known, 40, 12, 1)
     assert needed[0].mean() > 30
+    searches = [x.trained.model._learned.proposer.search for x in (whole, screened)]
+    assert searches == [SEARCHES["fast"], NARROWED[SEARCHES["fast"]]]
+    screened.save(tmp_path / "model")
+    assert icd_model.load(tmp_path / "model").code(notes) == screened.code(notes)
     before, after = (
         icd_model.score(notes, x.code(notes, context="ignore")).metrics["f1"].value for x in (whole, screened)
     )

@@ -135,6 +135,7 @@ def test_findings_that_stand_together(text, codes):
     [
         ("Known hypertension and gout, admitted with pneumonia.", "J18.9"),
         ("Urinary tract infection with sepsis.", "A41.9"),
+        ("Choledocholithiasis with acute cholangitis. Sepsis.", "A41.9"),
         ("Admitted for asthma.\nDischarge diagnoses:\n1. Gout\n2. Asthma", "M10.9"),
     ],
 )

@@ -32,8 +32,8 @@ def leaf_sums(trees: Trees, left: Matrix, rows: Indexes, right: Matrix) -> Float
     """For some rows of one matrix, with all those of another beside them."""
     total, width = np.zeros(len(rows) + _BLOCK, np.float32), left.shape[1]
     is_read = np.zeros(width + right.shape[1], np.bool_)
-    for column in trees.column.flat:
-        is_read[column] = True
+    for read in trees.column.flat:
+        is_read[read] = True
     # The padding keeps the columns from crowding into a few of the cache's sets.
     block, place = np.zeros((len(is_read), _BLOCK + 16), np.float32), np.zeros(_BLOCK, np.int32)
     for start in range(0, len(rows), _BLOCK):

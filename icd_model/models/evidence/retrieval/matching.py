@@ -44,6 +44,8 @@ _PASSAGE, _ENTRY, _ANCHOR, _START, _COVERAGE = range(5)
 """The columns of the matches while they are being found."""
 _PARTS = 10_000
 """What that column counts coverage in."""
+_PICKY = 0.68
+"""In a long text, a token that needs this coverage tries its first tier alone."""
 _PROMISING = 0.85
 """The merit that a description must reach before the third tier is tried."""
 _ROUNDED_UP = np.float32(1.00001)
@@ -63,15 +65,13 @@ class Search(NamedTuple):
     """The terms, and the descriptions, kept at a word."""
     least_if_short: float
     width_if_short: int
-    picky: float = 0.68
-    """In a long text, a token that needs more coverage than this tries its first tier alone."""
     weak: float = 0.65
-    """So does a sense that is weaker than this."""
+    """In a long text, a sense that is weaker than this tries its first tier alone."""
 
 
 SEARCHES = {"fast": Search(0.9, 0.54, 3, 0.33, 5), "wide": Search(0.8, 0.36, 7, 0.2, 12)}
 NARROWED = {
-    SEARCHES["fast"]: SEARCHES["fast"]._replace(least_at_dull_word=0.97, picky=0.6, weak=0.85),
+    SEARCHES["fast"]: SEARCHES["fast"]._replace(weak=0.85),
     SEARCHES["wide"]: SEARCHES["wide"]._replace(least_at_telling_word=0.45, width=5),
 }
 """A ranker learns best from all that a search finds, and then needs less of it."""
@@ -217,7 +217,7 @@ def _shortlist(
     window: _Window, place: _Place, least: float, short: bool, effort: Search, best: Indexes,
     merit: Floats,
 ) -> None:  # fmt: skip
-    anchor, is_picky = place[1], least > effort.picky
+    anchor, is_picky = place[1], least > _PICKY
     width = effort.width_if_short if short else 2 if is_picky else effort.width
     for row in range(2):
         for rank in range(width):
@@ -308,7 +308,7 @@ def _value(
 
 
 @inlined
-def _keep_entry(entries: Indexes, merits: Floats, width: int, entry: int, merit: np.float32) -> None:
+def _keep_entry(entries: Indexes, merits: Floats, width: int, entry: _Number, merit: np.float32) -> None:
     """Inserts by merit, keeping one entry a code. Each has its code in its upper half."""
     replacing = width - 1
     for place in range(width):
