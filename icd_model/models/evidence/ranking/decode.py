@@ -8,9 +8,7 @@ import numpy as np
 
 from icd_model.arrays import (
     Flags,
-    Floats,
     Indexes,
-    Matrix,
     descending,
     pointers,
     stable_order,
@@ -66,10 +64,7 @@ def decode(query: Query, scored: Scored, names: Names, threshold: float, top: in
     merit = scored.match_logit[rows] - np.log1p(np.exp(-scored.placement[rows].clip(-80)))
     rows = rows[descending(merit)]
     rows = rows[stable_order(place[scored.group[rows]])]
-    size = len(tokens.start)
-    rows = rows[
-        _mentions(rows, scored.group, scored.match_logit, found.features, found.first, found.last, size)
-    ]
+    rows = rows[_mentions(rows, scored, len(tokens.start))]
     spans = tuple(map(Span, tokens.start[found.first[rows]].tolist(), tokens.end[found.last[rows]].tolist()))
     bounds = pointers(place[scored.group[rows]], len(order))
 
@@ -101,23 +96,23 @@ def assign_line(codes: Sequence[RankedCode], threshold: float) -> None:
 
 
 @compiled
-def _mentions(
-    rows: Indexes, group: Indexes, logit: Floats, features: Matrix, first: Indexes, last: Indexes, size: int
-) -> Flags:
+def _mentions(rows: Indexes, scored: Scored, size: int) -> Flags:
     """Of each code's matches, best first, those that are mentions in their own right and do not overlap."""
     kept, taken = np.zeros(len(rows), np.bool_), np.full(size, -1, np.int64)
-    best = -1
+    features, group, logit, best = scored.features, scored.group, scored.match_logit, -1
     for at, row in enumerate(rows):
         if best < 0 or group[row] != group[best]:
             best = row
-        whole = features[row, Feature.EXACT.value] > 0 and logit[row] > logit[best] - 3 * _AS_GOOD
+        own, theirs = scored.row[row], scored.row[best]
+        first, last = scored.matches.first[row], scored.matches.last[row]
+        whole = features[own, Feature.EXACT.value] > 0 and logit[row] > logit[best] - 3 * _AS_GOOD
         alike = logit[row] > logit[best] - _AS_GOOD and (
-            features[row, Feature.NEAR_COVERAGE.value] >= features[best, Feature.NEAR_COVERAGE.value] - 0.1
+            features[own, Feature.NEAR_COVERAGE.value] >= features[theirs, Feature.NEAR_COVERAGE.value] - 0.1
         )
-        alike = alike and (row == best or features[row, Feature.CROSSES_SENTENCE.value] == 0)
+        alike = alike and (row == best or features[own, Feature.CROSSES_SENTENCE.value] == 0)
         kept[at] = whole or alike
-        for token in range(first[row], last[row] + 1):
+        for token in range(first, last + 1):
             kept[at] &= taken[token] != group[row]
         if kept[at]:
-            taken[first[row] : last[row] + 1] = group[row]
+            taken[first : last + 1] = group[row]
     return kept

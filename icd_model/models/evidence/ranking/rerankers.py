@@ -42,11 +42,11 @@ class PriorReranker:
 
     def rerank(self, query: Query, scored: Scored) -> Floats:
         """A code whose every match is beaten keeps its order, but is never assigned."""
-        matches, logit = scored.matches, scored.match_logit
+        matches, features, logit = scored.matches, scored.features[scored.row], scored.match_logit
         field = competition(matches, logit, self.catalogue)
-        beaten = is_outscored(field, matches.features)
+        beaten = is_outscored(field, features)
         if self.has_everyday_names:
-            beaten |= is_pieced_together(field, matches.features)
+            beaten |= is_pieced_together(field, features)
         rivals = competition(matches, np.where(beaten, np.float32(-9), logit), self.catalogue)
         beaten |= is_outgrown(rivals)
         if self.has_everyday_names:
@@ -65,7 +65,7 @@ class CompetitionReranker:
     def rerank(self, query: Query, scored: Scored) -> Floats:
         if isinstance(self.scorer, Trees):
             sums = leaf_sums(
-                self.scorer, scored.matches.features, scored.leader, _rivals(scored, self.catalogue)
+                self.scorer, scored.features, scored.row[scored.leader], _rivals(scored, self.catalogue)
             )
             return self.scorer.start * scored.logit + sums
         return scored.logit + forward(self.scorer, competition_inputs(scored, self.catalogue))[:, 0]
@@ -75,10 +75,11 @@ class DictionaryReranker:
     """Where the text has a user's term as written, its code outranks any other on just those words."""
 
     def rerank(self, query: Query, scored: Scored) -> Floats:
-        matches, features = scored.matches, scored.matches.features
-        is_own = features[:, Feature.IS_DICTIONARY] > 0
+        matches, is_own = scored.matches, scored.features[scored.row, Feature.IS_DICTIONARY] > 0
         exact = np.flatnonzero(is_own)
-        exact = exact[(features[exact, Feature.EXACT] > 0) & (features[exact, Feature.IN_ORDER] > 0)]
+        exact = exact[
+            scored.features[np.ix_(scored.row[exact], (Feature.EXACT, Feature.IN_ORDER))].all(axis=1)
+        ]
         if not len(exact):
             return scored.logit
         place, logit = matches.first << 32 | matches.last, scored.logit.copy()
@@ -94,7 +95,7 @@ class DictionaryReranker:
 
 
 def competition_inputs(scored: Scored, catalogue: Catalogue) -> Matrix:
-    return np.hstack((scored.matches.features[scored.leader], _rivals(scored, catalogue)))
+    return np.hstack((scored.features[scored.row[scored.leader]], _rivals(scored, catalogue)))
 
 
 def _rivals(scored: Scored, catalogue: Catalogue) -> Matrix:

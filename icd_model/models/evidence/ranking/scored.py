@@ -20,6 +20,10 @@ class Scored(NamedTuple):
     """The matches worth keeping, and a row for each code that they give a passage."""
 
     matches: Candidates
+    """Less their features, which are too many to copy."""
+    features: Matrix
+    row: Indexes
+    """Each match's, in `features`."""
     match_logit: Floats
     """This and the next two have an item a match."""
     placement: Floats
@@ -38,9 +42,9 @@ def score_matches(found: Candidates, added: Matrix, codes: int, floor: float) ->
     is_kept = logit > log(floor) + _HOPELESS
     is_kept[~is_kept] = found.features[np.ix_(~is_kept, (Feature.IS_DICTIONARY, Feature.EXACT))].all(axis=1)
     rows = np.flatnonzero(is_kept)
-    found, logit = keep(found, rows), logit[rows]
-    leader, group = leaders(found.passage, found.code, logit, codes)
-    return Scored(found, logit, added[rows, PLACED], group, leader, logit[leader], floor)
+    kept, logit = keep(found._replace(features=found.features[:, :0]), rows), logit[rows]
+    leader, group = leaders(kept.passage, kept.code, logit, codes)
+    return Scored(kept, found.features, rows, logit, added[rows, PLACED], group, leader, logit[leader], floor)
 
 
 def probability(logit: Floats) -> Floats:

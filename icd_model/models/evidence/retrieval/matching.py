@@ -85,12 +85,13 @@ class Matcher:
     def __init__(self, index: Index, counts: Counts, needed: Needs, strong: Strong, effort: Search) -> None:
         self.index, self.counts, self.needed, self.strong, self.effort = index, counts, needed, strong, effort
         self._gates = cache(self._find_gates)
+        bounds = effort.least_at_dull_word, effort.least_at_telling_word
+        self._least = np.interp(counts.coded, (-3.5, -0.5), bounds)
 
     def search(self, query: Query, found: Matches) -> Retrieval:
         tokens, effort = query.batch.tokens, self.effort
         lengths = np.diff(tokens.starts)
-        bounds = effort.least_at_dull_word, effort.least_at_telling_word
-        least = np.interp(self.counts.coded[tokens.stem], (-3.5, -0.5), bounds)
+        least = self._least.take(tokens.stem)
         is_short = lengths <= SHORT
         least[np.repeat(is_short, lengths)] = effort.least_if_short
         least[repetitions(query.batch)] = np.inf
