@@ -72,7 +72,7 @@ class Search(NamedTuple):
 SEARCHES = {"fast": Search(0.9, 0.54, 3, 0.33, 5), "wide": Search(0.8, 0.36, 7, 0.2, 12)}
 NARROWED = {
     SEARCHES["fast"]: SEARCHES["fast"]._replace(weak=0.85),
-    SEARCHES["wide"]: SEARCHES["wide"]._replace(least_at_telling_word=0.45, width=5),
+    SEARCHES["wide"]: SEARCHES["wide"]._replace(least_at_telling_word=0.45, width=5, weak=0.85),
 }
 """A ranker learns best from all that a search finds, and then needs less of it."""
 
