@@ -71,7 +71,7 @@ class Analysis:
         return self._parts.get(passage, [])
 
     def _all_beginning(self, beginnings: str) -> dict[int, list[tuple[int, int, str]]]:
-        tokens, wanted = self.tokens, self.tokens.spellings.beginning(tuple(beginnings.split()))
+        tokens, wanted = self.tokens, self.tokens.spellings.beginning(beginnings.split())
         own, found = np.flatnonzero(wanted.take(tokens.form)), defaultdict(list)
         columns = (
             tokens.starts.searchsorted(own, "right") - 1,

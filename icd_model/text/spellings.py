@@ -1,7 +1,7 @@
 """Numbers each distinct spelling of a word, so that what depends on it alone is worked out once."""
 
 import re
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -25,7 +25,6 @@ class Spellings:
         """Those spellings, folded."""
         self._hashes, self._slots = np.zeros(0, np.int64), np.zeros(0, np.int32)
         self._worked_out: dict[Hashable, NDArray[Any]] = {}
-        self._heads: dict[str, int] = {}
 
     def number(self, text: str, start: Offsets, end: Offsets, hashes: Hashes, is_word: Flags) -> Indexes:
         """For each token of a text, its place in `forms`, or -1 for punctuation."""
@@ -43,26 +42,28 @@ class Spellings:
 
     def each(self, work: Callable[..., ArrayLike], *arguments: Hashable) -> NDArray[Any]:
         """What `work(forms, *arguments)` gives each form, and a last 0 for punctuation."""
-        known = self._worked_out.get((work, arguments), np.zeros(1, bool))
+        return self._remembered((work, arguments), lambda forms: work(forms, *arguments))
+
+    def beginning(self, beginnings: Iterable[str]) -> Flags:
+        """As `each`: whether a form starts with any of them."""
+        wanted, heads = tuple(beginnings), self.each(_hashed_heads)
+
+        def begin(forms: Sequence[str]) -> Flags:
+            found = np.isin(heads[-1 - len(forms) : -1], _hashed_heads(wanted))
+            found[found] = [forms[at].startswith(wanted) for at in np.flatnonzero(found).tolist()]
+            return found
+
+        return self._remembered(wanted, begin)
+
+    def _remembered(self, name: Hashable, work: Callable[[Sequence[str]], ArrayLike]) -> NDArray[Any]:
+        known = self._worked_out.get(name, np.zeros(1, bool))
         if (forms := self.forms[len(known) - 1 :]) or not self.forms:
-            known = np.concatenate((known[:-1], work(forms, *arguments), known[-1:]))
-            self._worked_out[work, arguments] = known
+            known = self._worked_out[name] = np.concatenate((known[:-1], work(forms), known[-1:]))
         return known
 
-    def beginning(self, beginnings: tuple[str, ...]) -> Flags:
-        """As `each`: whether a form starts with any of them."""
-        return self.each(self._begin_with, beginnings)
 
-    def _number_heads(self, forms: Sequence[str]) -> Indexes:
-        return np.array([self._heads.setdefault(form[:_HEAD], len(self._heads)) for form in forms], np.int64)
-
-    def _begin_with(self, forms: Sequence[str], beginnings: tuple[str, ...]) -> Flags:
-        heads = self.each(self._number_heads)[-1 - len(forms) : -1]
-        is_wanted = np.zeros(len(self._heads) + 1, bool)
-        is_wanted[[self._heads.get(x[:_HEAD], -1) for x in beginnings]] = True
-        found: Flags = is_wanted[heads]
-        found[found] = [forms[at].startswith(beginnings) for at in np.flatnonzero(found).tolist()]
-        return found
+def _hashed_heads(forms: Sequence[str]) -> Hashes:
+    return np.array([hash(form[:_HEAD]) for form in forms], np.int64)
 
 
 def are_among(forms: Sequence[str], words: frozenset[str]) -> Flags:
