@@ -15,7 +15,7 @@ import msgspec
 from msgspec.structs import replace
 
 from icd_model.causes.chain import PART_II, Choice, Condition
-from icd_model.rules.checks.ranges import covers, letters_of
+from icd_model.rules.checks.ranges import Ranges
 
 
 class _Linkage(msgspec.Struct, frozen=True):
@@ -37,9 +37,9 @@ class _Facts(NamedTuple):
     """What the tables say of one code."""
 
     passed_over: str | None
-    due_only_to: str | None
-    obviously_due_to: tuple[str, ...]
-    linkages: tuple[tuple[str, str], ...]
+    due_only_to: Ranges | None
+    obviously_due_to: tuple[Ranges, ...]
+    linkages: tuple[tuple[Ranges, str], ...]
     stand_in: str | None
 
 
@@ -78,18 +78,18 @@ def _starting_point(conditions: Sequence[Condition]) -> Choice:
 
 def _can_cause(cause: str, effect: str) -> bool:
     allowed = _facts(effect).due_only_to
-    return allowed is None or covers(allowed, cause)
+    return allowed is None or cause in allowed
 
 
 def _next_step(code: str, codes: Sequence[str]) -> Choice | None:
     facts = _facts(code)
     for ranges in facts.obviously_due_to:
         for other in codes:
-            if other != code and covers(ranges, other):
+            if other != code and other in ranges:
                 return Choice(other, f"{code} is a consequence of {other}")
     for ranges, gives in facts.linkages:
         for other in codes:
-            if other != code and covers(ranges, other):
+            if other != code and other in ranges:
                 linked = code[:3] + gives if gives.startswith(".") else gives or other
                 return Choice(linked, f"{code} with {other} gives {linked}")
     return None
@@ -97,40 +97,40 @@ def _next_step(code: str, codes: Sequence[str]) -> Choice | None:
 
 @lru_cache(maxsize=50_000)
 def _facts(code: str) -> _Facts:
-    tables = _tables_for(code[0])
-
-    def fits(listed: str) -> bool:
-        return covers(_ranges(listed), code)
-
+    tables = _tables_for(code[:2])
     return _Facts(
-        next((why for why, listed in tables.passed_over.items() if fits(listed)), None),
-        next((_ranges(causes) for own, causes in tables.due_only_to.items() if fits(own)), None),
-        tuple(_ranges(causes) for own, causes in tables.obviously_due_to.items() if fits(own)),
-        tuple((_ranges(x.other), x.gives) for x in tables.linkages if fits(x.code)),
-        next((other for own, other in tables.stand_ins.items() if fits(own)), None),
+        next((why for why, listed in tables.passed_over.items() if code in _ranges(listed)), None),
+        next((_ranges(causes) for own, causes in tables.due_only_to.items() if code in _ranges(own)), None),
+        tuple([_ranges(causes) for own, causes in tables.obviously_due_to.items() if code in _ranges(own)]),
+        tuple([(_ranges(x.other), x.gives) for x in tables.linkages if code in _ranges(x.code)]),
+        next((other for own, other in tables.stand_ins.items() if code in _ranges(own)), None),
     )
 
 
 @cache
-def _tables_for(letter: str) -> _Tables:
-    """Only the rows that can hold a code with that letter."""
+def _tables_for(head: str) -> _Tables:
+    """Only the rows that can hold a code which starts with those two characters."""
 
     def fitting(rows: dict[str, str]) -> dict[str, str]:
-        return {own: value for own, value in rows.items() if letter in letters_of(_ranges(own))}
+        return {own: value for own, value in rows.items() if head in _ranges(own).heads}
 
     tables = _tables()
     return replace(
         tables,
         due_only_to=fitting(tables.due_only_to),
         obviously_due_to=fitting(tables.obviously_due_to),
-        linkages=[x for x in tables.linkages if letter in letters_of(_ranges(x.code))],
+        linkages=[x for x in tables.linkages if head in _ranges(x.code).heads],
         stand_ins=fitting(tables.stand_ins),
     )
 
 
 @cache
-def _ranges(listed: str) -> str:
-    return " ".join(_ranges(_tables().groups[x[1:]]) if x[0] == "@" else x for x in listed.split())
+def _ranges(listed: str) -> Ranges:
+    return Ranges(_without_groups(listed))
+
+
+def _without_groups(listed: str) -> str:
+    return " ".join(_without_groups(_tables().groups[x[1:]]) if x[0] == "@" else x for x in listed.split())
 
 
 @cache

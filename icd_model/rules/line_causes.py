@@ -1,10 +1,10 @@
 """Sees that no cause on a certificate's line is lost: each gets a code, or its words are reported."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from importlib.resources import files
-from itertools import groupby
+from operator import attrgetter
 
 import msgspec
 
@@ -34,7 +34,9 @@ class LineCauses:
         self._function_words = set(load_language(language).function_words.split())
         self._qualifier = re.compile("|".join(fold(listed.get(language, "(?!)")).split()))
         self._abbreviations = {fold(x): words for x, words in load_everyday(language).abbreviations.items()}
-        self._is_idle = lru_cache(maxsize=50_000)(self._names_nothing)
+        self._stem = lru_cache(maxsize=50_000)(self._find_stem)
+        self._spelled = lru_cache(maxsize=50_000)(self._find_spelled)
+        self._beginnings = lru_cache(maxsize=5_000)(self._find_beginnings)
 
     def abstain(self, text: str, codes: Sequence[RankedCode]) -> None:
         """Unassigns a code that rests only on a few letters which none of its wordings has."""
@@ -47,41 +49,56 @@ class LineCauses:
     def unexplained(self, text: str, codes: Sequence[RankedCode], ignored: Sequence[Span] = ()) -> list[Span]:
         """Runs of words that are in no code's evidence or wording, less those that only qualify or link."""
         explaining = [x for x in codes if x.assigned or (x.context in NOT_THE_PATIENTS and x.score >= 0.2)]
-        if any(not code.evidence for code in explaining):
+        covered = list(ignored)
+        for code in explaining:
+            if not code.evidence:
+                return []
+            for span in code.evidence:
+                is_list = code.score != 1 and _BETWEEN_CAUSES.search(text, span.start, span.end)
+                covered += self._named(text, span, code) if is_list else (span,)
+            if code.cue:
+                covered.append(code.cue)
+        rest = _blanked(text, covered)
+        if not any(map(self._stem, _WORD.findall(rest))):
             return []
-        covered = [
-            own for code in explaining for span in code.evidence for own in self._named(text, span, code)
+        wordings = [_stems(wording) for x in explaining for wording in (x.description, x.term or "")]
+        return [
+            span
+            for start, end in _phrases(text, 0, len(text))
+            if any(map(self._stem, _WORD.findall(rest, start, end)))
+            for span in self._runs(_WORD.finditer(text, start, end), rest, wordings)
         ]
-        covered += [*ignored, *(code.cue for code in explaining if code.cue)]
-        left = list(text)
-        for span in covered:
-            left[span.start : span.end] = " " * (span.end - span.start)
-        rest = "".join(left)
-        if all(map(self._is_idle, _WORD.findall(rest))):
-            return []
-        stems = set().union(
-            *(_stems(wording) for x in explaining for wording in (x.description, x.term or ""))
-        )
-        found = []
-        for words in _phrases(text, 0, len(text)):
-            is_coded = [rest[word.start() : word.end()] != word[0] for word in words]
-            for explained, run in groupby(zip(is_coded, words, strict=True), lambda pair: pair[0]):
-                own = [] if explained else [word for _, word in run if not self._is_link(word[0])]
-                named = (fold(word[0])[:_STEM] for word in own if not self._is_idle(word[0]))
-                if any(not any(is_coded) or stem not in stems for stem in named):
-                    found.append(Span(own[0].start(), own[-1].end()))
-        return found
+
+    def _runs(
+        self, phrase: Iterable[re.Match[str]], rest: str, wordings: Sequence[frozenset[str]]
+    ) -> Iterator[Span]:
+        """Beside a coded word, words that the codes' wordings have are explained too."""
+        runs: list[list[re.Match[str]]] = [[]]
+        for word in phrase:
+            if not rest.startswith(word[0], word.start()):
+                runs.append([])
+            elif not self._is_link(word[0]):
+                runs[-1].append(word)
+        for run in filter(None, runs):
+            stems = {stem for word in run if (stem := self._stem(word[0]))}
+            if stems.difference(*wordings) if len(runs) > 1 else stems:
+                yield Span(run[0].start(), run[-1].end())
 
     def _named(self, text: str, span: Span, code: RankedCode) -> list[Span]:
         """Evidence that runs across a list of causes counts only for those in the code's description."""
-        if not _BETWEEN_CAUSES.search(text, span.start, span.end) or code.score == 1:
-            return [span]
-        phrases = [words for words in _phrases(text, span.start, span.end) if words]
-        spelled = (" ".join(self._abbreviations.get(fold(x[0]), x[0]) for x in words) for words in phrases)
-        stems = _stems(code.description) - self._function_words
-        stems |= {stem[:size] for stem in stems for size in range(3, _STEM)} - self._function_words
-        named = [words for words, own in zip(phrases, spelled, strict=True) if stems & _stems(own)]
-        return [Span(words[0].start(), words[-1].end()) for words in named] or [span]
+        stems, named = self._beginnings(code.description), []
+        for start, end in _phrases(text, span.start, span.end):
+            words = list(_WORD.finditer(text, start, end))
+            if any(stems & self._spelled(word[0]) for word in words):
+                named.append(Span(words[0].start(), words[-1].end()))
+        return named or [span]
+
+    def _find_beginnings(self, description: str) -> frozenset[str]:
+        stems = _stems(description) - self._function_words
+        return stems | {stem[:size] for stem in stems for size in range(3, _STEM)} - self._function_words
+
+    def _find_spelled(self, word: str) -> frozenset[str]:
+        return _stems(self._abbreviations.get(fold(word), word))
 
     def _is_known(self, written: str, code: RankedCode) -> bool:
         letters = fold(written).replace(".", "")
@@ -91,13 +108,11 @@ class LineCauses:
     def _is_link(self, word: str) -> bool:
         return fold(word) in self._function_words
 
-    def _names_nothing(self, word: str) -> bool:
-        return (
-            len(word) < 2
-            or word[0].isdigit()
-            or self._is_link(word)
-            or bool(self._qualifier.fullmatch(fold(word)))
-        )
+    def _find_stem(self, word: str) -> str:
+        """Empty for a word that names nothing."""
+        if len(word) < 2 or word[0].isdigit() or self._is_link(word) or self._qualifier.fullmatch(fold(word)):
+            return ""
+        return fold(word)[:_STEM]
 
 
 def is_apart(text: str, span: Span, codes: Sequence[RankedCode]) -> bool:
@@ -118,10 +133,20 @@ def add_cause(codes: list[RankedCode], alone: Sequence[RankedCode], span: Span) 
             codes.insert(sum(other.score >= code.score for other in codes), code)
 
 
-def _phrases(text: str, start: int, stop: int) -> Iterator[list[re.Match[str]]]:
-    for end in (*(match.start() for match in _BETWEEN_CAUSES.finditer(text, start, stop)), stop):
-        yield list(_WORD.finditer(text, start, end))
-        start = end
+def _blanked(text: str, spans: Iterable[Span]) -> str:
+    pieces, done = [], 0
+    for span in sorted(spans, key=attrgetter("start")):
+        if span.end > done:
+            pieces.append(text[done : span.start].ljust(span.end - done))
+            done = span.end
+    return "".join(pieces) + text[done:]
+
+
+def _phrases(text: str, start: int, stop: int) -> Iterator[tuple[int, int]]:
+    for separator in _BETWEEN_CAUSES.finditer(text, start, stop):
+        yield start, separator.start()
+        start = separator.start()
+    yield start, stop
 
 
 @lru_cache(maxsize=50_000)

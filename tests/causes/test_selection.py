@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 import icd_model
 from icd_model.causes.chain import Condition
 from icd_model.causes.selection import Selection
-from icd_model.causes.who_steps import _ranges, _tables, select_by_steps
+from icd_model.causes.who_steps import _tables, _without_groups, select_by_steps
 from icd_model.codes.spelling import System, parse_code
 from icd_model.documents import Span
 from icd_model.errors import UserError
@@ -51,7 +51,7 @@ def test_the_steps_hold_only_codes_and_ranges():
     listed += [
         x for own in (tables.due_only_to, tables.obviously_due_to) for pair in own.items() for x in pair
     ]
-    for ranges in map(_ranges, listed):
+    for ranges in map(_without_groups, listed):
         assert read_ranges(ranges, "") == " ".join(ranges.split())
 
 

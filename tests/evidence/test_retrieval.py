@@ -7,13 +7,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
 
-from icd_model.arrays import descending, keep_best, owners_of, stable_order
+from icd_model.arrays import descending, keep_best, stable_order
 from icd_model.documents import Document, Label
 from icd_model.models.evidence.propose import Proposer
 from icd_model.models.evidence.retrieval import matching
 from icd_model.models.evidence.retrieval.candidates import Retrieval, retrieve, unworded
 from icd_model.models.evidence.retrieval.matching import SEARCHES, Matcher
-from icd_model.models.evidence.retrieval.sparse_rows import SparseRows, largest, look_up, multiply
+from icd_model.models.evidence.retrieval.sparse_rows import SparseRows, largest_products, products_at
 from icd_model.models.evidence.settings import EvidenceSettings
 from icd_model.models.evidence.terminology.gates import gates_of
 from tests.evidence.corpus import learn, propose, reports
@@ -99,10 +99,14 @@ def test_sparse_rows_agree_with_dense_arithmetic(seed):
     rows = [
         SparseRows(x.indptr.astype(np.int64), x.indices, x.data.astype(np.float32)) for x in (left, right)
     ]
-    product, wanted = multiply(*rows, 6, True), (left @ right).toarray()
-    assert look_up(product, 6, np.arange(4), np.tile(np.arange(6), (4, 1))) == pytest.approx(wanted, abs=1e-6)
-    best = largest(product, 1, 6)
-    assert best.column.tolist() == wanted.argmax(axis=1)[owners_of(best.starts)].tolist()
+    terms = left.toarray()[:, :, None] * right.toarray()
+    chosen = np.random.default_rng(seed).integers(6, size=(4, 3), dtype=np.int32)
+    for summed, wanted in ((True, terms.sum(axis=1)), (False, terms.max(axis=1))):
+        found = products_at(*rows, 6, summed, 3 * np.arange(5), chosen.ravel())
+        assert found == pytest.approx(np.take_along_axis(wanted, chosen, 1).ravel(), abs=1e-6)
+    best, wanted = largest_products(*rows, 2, 5), terms.sum(axis=1)[:, :5]
+    assert np.diff(best.starts).tolist() == np.minimum((wanted > 0).sum(axis=1), 2).tolist()
+    assert best.column.tolist() == [x for row in wanted for x in np.argsort(-row)[:2] if row[x]]
 
 
 @pytest.mark.parametrize("search", SEARCHES)

@@ -11,7 +11,7 @@ from icd_model.documents import Document, Label, Term
 from icd_model.results import RankedCode
 from icd_model.rules.checks.checker import Checker
 from icd_model.rules.checks.notices import training_notices
-from icd_model.rules.checks.ranges import covers, heads_of
+from icd_model.rules.checks.ranges import Ranges, covers
 from tests.models import samples
 
 CM = "C50.911 C50.921 C61 E10.9 E11.9 G30.9 G59 I10 J18.1 J18.9 O80 P07.30 S72.001A S72.001D W19.XXXA"
@@ -107,5 +107,5 @@ def test_training_names_the_labels_that_the_edition_lacks():
 @given(st.lists(st.from_regex(r"[A-C0][019A][05](\.[05])?", fullmatch=True), min_size=3, max_size=3))
 def test_the_heads_of_a_range_leave_out_no_code_that_it_covers(codes):
     low, code, high = sorted(codes)
-    assert covers(f"{low}-{high}", code) and code[:2] in heads_of(f"{low}-{high}")
-    assert heads_of(code) == {code[:2]}
+    assert covers(f"{low}-{high}", code) and code[:2] in Ranges(f"{low}-{high}").heads
+    assert Ranges(code).heads == {code[:2]}

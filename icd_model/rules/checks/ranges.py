@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import accumulate, product
 from string import ascii_uppercase, digits
 
@@ -22,39 +22,28 @@ class Ranges:
     """Some codes or ranges, with spaces between them. It contains every code that is under any."""
 
     def __init__(self, ranges: str) -> None:
-        pairs = sorted(map(bounds, ranges.split()))
-        self._lows = [low for low, _ in pairs]
-        self._highs = list(accumulate((high for _, high in pairs), max, initial=" "))
+        self._bounds = sorted(map(bounds, ranges.split()))
+        self._lows = [low for low, _ in self._bounds]
+        self._highs = list(accumulate((high for _, high in self._bounds), max, initial=" "))
         """For each number of the starts, the furthest that those reach."""
 
     def __contains__(self, code: str) -> bool:
         return "" < code <= self._highs[bisect_right(self._lows, code)]
 
+    @cached_property
+    def heads(self) -> frozenset[str]:
+        """The two characters that its codes may start with, which rule many codes out at once."""
+        spans = ((bisect_left(_HEADS, low[:2]), bisect_right(_HEADS, high)) for low, high in self._bounds)
+        return frozenset().union(*(_HEADS[first:last] for first, last in spans))
+
+
+ranges_of = lru_cache(maxsize=10_000)(Ranges)
+
 
 @lru_cache(maxsize=100_000)
 def covers(ranges: str, code: str) -> bool:
     """Whether a code is under any of some codes or ranges, with spaces between them."""
-    return code in _prepared(ranges)
-
-
-@lru_cache(maxsize=10_000)
-def letters_of(ranges: str) -> str:
-    """The characters that their codes may start with."""
-    spans = ((ord(low[0]), ord(high[0])) for low, high in map(bounds, ranges.split()))
-    return "".join({chr(x) for first, last in spans for x in range(first, last + 1)})
-
-
-@lru_cache(maxsize=10_000)
-def heads_of(ranges: str) -> frozenset[str]:
-    """The two characters that their codes may start with."""
-    spans = (
-        (bisect_left(_HEADS, low[:2]), bisect_right(_HEADS, high))
-        for low, high in map(bounds, ranges.split())
-    )
-    return frozenset().union(*(_HEADS[first:last] for first, last in spans))
-
-
-_prepared = lru_cache(maxsize=10_000)(Ranges)
+    return code in ranges_of(ranges)
 
 
 def read_ranges(written: str, where: str) -> str:

@@ -8,7 +8,7 @@ from itertools import product
 from icd_model.codes.hierarchy import Hierarchy
 from icd_model.documents import Span
 from icd_model.results import RankedCode, Setting
-from icd_model.rules.checks.ranges import covers, heads_of
+from icd_model.rules.checks.ranges import ranges_of
 from icd_model.rules.context import Contexts, Mention
 from icd_model.rules.guidelines.tables import phrases
 from icd_model.text.analysis import Analysis
@@ -112,9 +112,9 @@ class Case:
             self._heads = {x.code[:2] for x in self._assigned}
         if not ranges:
             return self._assigned.copy()
-        if self._heads.isdisjoint(heads := heads_of(ranges)):
+        if self._heads.isdisjoint((wanted := ranges_of(ranges)).heads):
             return []
-        return [x for x in self._assigned if x.code[:2] in heads and covers(ranges, x.code)]
+        return [x for x in self._assigned if x.code[:2] in wanted.heads and x.code in wanted]
 
     def mentions(
         self, code: RankedCode, contexts: Iterable[str] = ("affirmed", "uncertain", "historical")

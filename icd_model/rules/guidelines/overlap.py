@@ -5,8 +5,8 @@ from itertools import permutations
 
 from icd_model.codes.spelling import System
 from icd_model.results import RankedCode
-from icd_model.rules.checks.checker import excluded_by
-from icd_model.rules.checks.ranges import covers, heads_of, letters_of
+from icd_model.rules.checks.exclusions import Exclusions
+from icd_model.rules.checks.ranges import covers, ranges_of
 from icd_model.rules.guidelines.case import Case, share_words
 from icd_model.rules.guidelines.naming import Naming
 from icd_model.rules.guidelines.tables import Words, is_symptom, pairs, tables
@@ -94,12 +94,12 @@ def _combinations(table: str) -> list[tuple[list[str], str]]:
 @cache
 def _parts_of(table: str, code: str) -> set[str]:
     """Those that a code can be."""
-    return {part for part in _parts_by_letter(table, code[0]) if covers(part.rstrip("!"), code)}
+    return {part for part in _parts_by_head(table, code[:2]) if covers(part.rstrip("!"), code)}
 
 
 @cache
-def _parts_by_letter(table: str, letter: str) -> set[str]:
-    return {x for parts, _ in _combinations(table) for x in parts if letter in letters_of(x.rstrip("!"))}
+def _parts_by_head(table: str, head: str) -> set[str]:
+    return {x for parts, _ in _combinations(table) for x in parts if head in ranges_of(x.rstrip("!")).heads}
 
 
 def integral_symptoms(case: Case, words: Words) -> None:
@@ -112,25 +112,18 @@ def integral_symptoms(case: Case, words: Words) -> None:
 
 @cache
 def _routine(disease: str) -> str:
-    rows = pairs(tables().integral)
-    return " ".join(
-        own for ranges, own in rows if disease[:2] in heads_of(ranges) and covers(ranges, disease)
-    )
+    return " ".join(own for ranges, own in pairs(tables().integral) if disease in ranges_of(ranges))
 
 
-def excludes1(case: Case, words: Words) -> None:
+def excludes1(exclusions: Exclusions, case: Case, words: Words) -> None:
     """Of two codes that may not stand together, the better supported stays."""
-    codes = sorted(case.assigned(), key=_support, reverse=True)
-    barred = {x.code: excluded_by(x.code, case.hierarchy.code_set) for x in codes}
-    heads = {code: heads_of(ranges) for code, ranges in barred.items()}
+    clashes = exclusions.clashes(code.code for code in case.assigned())
+    codes = sorted((code for code in case.assigned() if code.code in clashes), key=_support, reverse=True)
     for at, better in enumerate(codes):
         for worse in codes[at + 1 :] if better.assigned else ():
-            if worse.code[:2] not in heads[better.code] and better.code[:2] not in heads[worse.code]:
-                continue
-            clash = covers(barred[better.code], worse.code) or covers(barred[worse.code], better.code)
             # Two diseases that the text names apart may be unrelated, which a reviewer is asked.
             if (
-                clash
+                worse.code in clashes[better.code]
                 and worse.assigned
                 and (is_symptom(worse.code) or share_words(better, worse) or worse.code[0] == "Z")
             ):

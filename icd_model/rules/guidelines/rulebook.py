@@ -12,6 +12,7 @@ from icd_model.documents import Document
 from icd_model.labels import codes_of
 from icd_model.practice import Practice, Record
 from icd_model.results import RankedCode, Setting
+from icd_model.rules.checks.exclusions import Exclusions
 from icd_model.rules.guidelines import additions, overlap, presence, tumours
 from icd_model.rules.guidelines.case import Case
 from icd_model.rules.guidelines.completion import complete, trimester
@@ -46,7 +47,7 @@ class Rulebook:
             "instructions": additions.instructions,
             "organisms": overlap.organisms,
             "integral-symptoms": overlap.integral_symptoms,
-            "excludes1": overlap.excludes1,
+            "excludes1": partial(overlap.excludes1, Exclusions(code_set)),
             "body-mass": additions.body_mass,
             "allergies": additions.allergies,
             "long-term-drugs": additions.long_term_drugs,

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from icd_model.arrays import Matrix
+from icd_model.arrays import Matrix, pointers
 from icd_model.models.evidence.retrieval.candidates import Matches, Query, Retrieval
 from icd_model.models.evidence.retrieval.profiles import PROPOSED, Profiles, bags_of, proposals
-from icd_model.models.evidence.retrieval.sparse_rows import first_values, largest, look_up, multiply
+from icd_model.models.evidence.retrieval.sparse_rows import first_values, largest_products, products_at
 from icd_model.models.evidence.terminology.catalogue import Catalogue
 from icd_model.models.evidence.terminology.counts import Counts
 from icd_model.models.evidence.terminology.index import Index
@@ -28,13 +28,16 @@ class Classifier:
         blocks = categories + int(category[-1]) + 1
         width = blocks + int(block[-1]) + 1
         bags, norm = bags_of(query, self.counts, self.profiles.rarity, widely=True)
-        fits = multiply(bags, self.profiles.centroids, width, True)
-        best = largest(fits, PROPOSED, categories)
+        centroids = self.profiles.centroids
+        best = largest_products(bags, centroids, PROPOSED, categories)
 
         def describe(matches: Matches) -> Matrix:
             passage, code = matches.passage, self.index.code[matches.entry]
-            wanted = np.column_stack((code, code, categories + category[code], blocks + block[code]))
-            scale = np.column_stack((norm, first_values(best, 1), norm, norm))[passage]
-            return (look_up(fits, width, passage, wanted) / scale).astype(np.float32)
+            wanted = np.column_stack((code, categories + category[code], blocks + block[code]))
+            starts = wanted.shape[1] * pointers(passage, len(norm))
+            fits = products_at(bags, centroids, width, True, starts, wanted.ravel()).reshape(wanted.shape)
+            shares = fits / norm[passage, None]
+            of_best = fits[:, :1] / first_values(best, 1)[passage, None]
+            return np.hstack((shares[:, :1], of_best, shares[:, 1:]), dtype=np.float32, casting="same_kind")
 
         return Retrieval(proposals(query, found, best, self.profiles, self.index, self.counts), describe)

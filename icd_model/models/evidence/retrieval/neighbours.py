@@ -5,15 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
-from icd_model.arrays import Indexes, Matrix, owners_of
+from icd_model.arrays import Matrix, owners_of, pointers
 from icd_model.models.evidence.retrieval.candidates import Matches, Query, Retrieval
 from icd_model.models.evidence.retrieval.profiles import PROPOSED, Profiles, bags_of, proposals
 from icd_model.models.evidence.retrieval.sparse_rows import (
     SparseRows,
     first_values,
-    largest,
-    look_up,
-    multiply,
+    largest_products,
+    products_at,
 )
 from icd_model.models.evidence.terminology.catalogue import Catalogue
 from icd_model.models.evidence.terminology.counts import Counts
@@ -35,27 +34,23 @@ class Neighbours:
         answers, category = self.profiles.answers, self.catalogue.category
         examples, codes = len(answers.starts) - 1, len(category)
         bags, norm = bags_of(query, self.counts, self.profiles.rarity, widely=False)
-        nearest = largest(multiply(bags, self.profiles.examples, examples, True), _NEIGHBOURS, examples)
+        nearest = largest_products(bags, self.profiles.examples, _NEIGHBOURS, examples)
         voter, weight = owners_of(nearest.starts), nearest.value**3
         shares = weight / (np.bincount(voter, weight)[voter] + 1e-9)
         voters = nearest._replace(value=shares.astype(np.float32))
-        votes = multiply(voters, answers, codes, True)
 
         def describe(matches: Matches) -> Matrix:
             passage, code = matches.passage, self.index.code[matches.entry]
-
-            def of(rows: SparseRows, column: Indexes) -> Matrix:
-                return look_up(rows, codes, passage, column.reshape(-1, 1))
-
+            starts = pointers(passage, len(norm))
             columns = (
-                np.sqrt(of(votes, code)),
-                np.sqrt(of(multiply(voters, self._categories, codes, True), category[code])),
-                of(multiply(nearest, answers, codes, False), code) / norm[passage, None],
-                (first_values(nearest, 0) / norm)[passage, None],
+                np.sqrt(products_at(voters, answers, codes, True, starts, code)),
+                np.sqrt(products_at(voters, self._categories, codes, True, starts, category[code])),
+                products_at(nearest, answers, codes, False, starts, code) / norm[passage],
+                (first_values(nearest, 0) / norm)[passage],
             )
-            return np.hstack(columns, dtype=np.float32, casting="same_kind")
+            return np.stack(columns, axis=1, dtype=np.float32, casting="same_kind")
 
-        best = largest(votes, PROPOSED, codes)
+        best = largest_products(voters, answers, PROPOSED, codes)
         return Retrieval(proposals(query, found, best, self.profiles, self.index, self.counts), describe)
 
     @cached_property
