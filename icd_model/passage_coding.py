@@ -123,13 +123,14 @@ class PassageCoder:
         uncoded: Sequence[list[Span]],
         context: ContextMode,
     ) -> set[int]:
-        """Codes alone the words of each line that no code explains, and gives the lines that were tried."""
+        """Codes alone the words that no code explains, and gives the lines that gained a code by it."""
         parts = [
             (at, x)
             for at, own in enumerate(uncoded)
             for x in own
             if is_apart(passages[at].text, x, ranked[at])
         ]
+        gained = set()
         if parts:
             alone = [
                 passages[at]._replace(document=n, text=passages[at].text[span.start : span.end])
@@ -138,8 +139,9 @@ class PassageCoder:
             analysis = self._analyse(alone)
             for number, found in enumerate(self._model.predict(analysis, 0)):
                 at, span = parts[number]
-                add_cause(ranked[at], self._decided(analysis, number, found, context, None), span)
-        return {at for at, _ in parts}
+                if add_cause(ranked[at], self._decided(analysis, number, found, context, None), span):
+                    gained.add(at)
+        return gained
 
     def _chance(self, passage: Passage, codes: Sequence[RankedCode], most: float) -> float | None:
         if passage.line is not None and not passage.text.strip():

@@ -1,6 +1,5 @@
 """The result record: a document's ranked codes."""
 
-from collections import Counter
 from collections.abc import Iterable
 from math import inf
 from typing import Literal
@@ -127,8 +126,7 @@ def with_text(result: Result, document: Document) -> Result:
 
 def number_within_lines(codes: Iterable[RankedCode]) -> None:
     """Gives a certificate's assigned codes their positions. One with no evidence comes last in its line."""
-    counts: Counter[int] = Counter()
+    counts: dict[int, int] = {}
     for code in sorted(codes, key=lambda code: code.evidence[0].start if code.evidence else inf):
         if code.assigned and code.line is not None:
-            counts[code.line] += 1
-            code.position = counts[code.line]
+            code.position = counts[code.line] = counts.get(code.line, 0) + 1

@@ -99,9 +99,8 @@ class Selection:
         )
 
     def _warnings(self, code: str, chain: Chain) -> tuple[CodeWarning, ...]:
-        found = [
-            *self._reviewed(code),
-            *(x for own, _ in chain.conditions for x in self._reviewed(own, _TREATMENT)),
+        found = self._reviewed(code) + [
+            x for own, _ in chain.conditions for x in self._reviewed(own, _TREATMENT)
         ]
         if chain.age is not None and chain.age < 1:
             found.append(_INFANT)

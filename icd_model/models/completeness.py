@@ -1,7 +1,7 @@
 """The chance that a passage's assigned codes are wholly right: none wrong, and none missed."""
 
 from collections.abc import Iterable, Sequence
-from math import exp, log
+from math import exp, log, sumprod
 from typing import NamedTuple
 
 import numpy as np
@@ -29,7 +29,7 @@ class Tried(NamedTuple):
 
 
 def chance_of(completeness: Completeness, scores: Iterable[tuple[float, bool]], characters: int) -> float:
-    logit = sum(x * y for x, y in zip(completeness.weights, _features(scores, characters), strict=True))
+    logit = sumprod(completeness.weights, _features(scores, characters))
     return min(1 / (1 + exp(-max(logit, -30))), completeness.ceiling)
 
 
@@ -75,4 +75,4 @@ def _features(scores: Iterable[tuple[float, bool]], characters: int) -> tuple[fl
             unsure *= 1 - score
     together = min(max(sure * unsure, 1e-4), 0.999)
     odds, length = log(together / (1 - together)), log(1 + characters / 50)
-    return 1, odds, log(max(sure, 1e-4)), length, odds * length
+    return 1.0, odds, log(max(sure, 1e-4)), length, odds * length

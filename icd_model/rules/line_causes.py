@@ -16,7 +16,7 @@ from icd_model.text.vocabulary.everyday import load_everyday
 
 UNKNOWN_ABBREVIATION = "an abbreviation that the model does not know"
 _WORD = re.compile(r"[^\W_][\w\u0300-\u036f]*")
-_BETWEEN_CAUSES = re.compile(r"[,;/+\n]|\. | - ")
+_BETWEEN_CAUSES = re.compile(r",|;|/|\+|\n|\. | - ")
 _INITIALS = re.compile(r"(?:[^\W\d_]\.?){2,4}")
 _STEM = 5
 """Two words that start with as many letters alike count as one."""
@@ -35,6 +35,7 @@ class LineCauses:
         self._qualifier = re.compile("|".join(fold(listed.get(language, "(?!)")).split()))
         self._abbreviations = {fold(x): words for x, words in load_everyday(language).abbreviations.items()}
         self._stem = lru_cache(maxsize=50_000)(self._find_stem)
+        self._names_something = lru_cache(maxsize=1_000)(self._has_stem)
         self._spelled = lru_cache(maxsize=50_000)(self._find_spelled)
         self._beginnings = lru_cache(maxsize=5_000)(self._find_beginnings)
 
@@ -58,14 +59,15 @@ class LineCauses:
                 covered += self._named(text, span, code) if is_list else (span,)
             if code.cue:
                 covered.append(code.cue)
-        rest = _blanked(text, covered)
-        if not any(map(self._stem, _WORD.findall(rest))):
+        pieces = _blanked(text, covered)
+        if not any(map(self._names_something, pieces)):
             return []
+        rest = "".join(pieces)
         wordings = [_stems(wording) for x in explaining for wording in (x.description, x.term or "")]
         return [
             span
             for start, end in _phrases(text, 0, len(text))
-            if any(map(self._stem, _WORD.findall(rest, start, end)))
+            if self._has_stem(rest[start:end])
             for span in self._runs(_WORD.finditer(text, start, end), rest, wordings)
         ]
 
@@ -108,6 +110,9 @@ class LineCauses:
     def _is_link(self, word: str) -> bool:
         return fold(word) in self._function_words
 
+    def _has_stem(self, text: str) -> bool:
+        return any(map(self._stem, _WORD.findall(text)))
+
     def _find_stem(self, word: str) -> str:
         """Empty for a word that names nothing."""
         if len(word) < 2 or word[0].isdigit() or self._is_link(word) or self._qualifier.fullmatch(fold(word)):
@@ -122,24 +127,26 @@ def is_apart(text: str, span: Span, codes: Sequence[RankedCode]) -> bool:
     )
 
 
-def add_cause(codes: list[RankedCode], alone: Sequence[RankedCode], span: Span) -> None:
-    """Gives a line's codes those that some of its words were assigned alone, keeping them best first."""
+def add_cause(codes: list[RankedCode], alone: Sequence[RankedCode], span: Span) -> bool:
+    """Gives a line's codes any that some of its words were assigned alone, keeping them best first."""
     known = {code.code[:3] for code in codes if code.assigned}
-    for code in alone:
-        if code.assigned and code.score >= _ALONE and code.code[:3] not in known:
-            code.evidence = tuple(Span(x.start + span.start, x.end + span.start) for x in code.evidence)
-            code.cue, code.reason = None, "a further cause on the line"
-            codes[:] = [other for other in codes if other.code != code.code]
-            codes.insert(sum(other.score >= code.score for other in codes), code)
+    further = [x for x in alone if x.assigned and x.score >= _ALONE and x.code[:3] not in known]
+    for code in further:
+        code.evidence = tuple(Span(x.start + span.start, x.end + span.start) for x in code.evidence)
+        code.cue, code.reason = None, "a further cause on the line"
+        codes[:] = [other for other in codes if other.code != code.code]
+        codes.insert(sum(other.score >= code.score for other in codes), code)
+    return bool(further)
 
 
-def _blanked(text: str, spans: Iterable[Span]) -> str:
+def _blanked(text: str, spans: Iterable[Span]) -> list[str]:
+    """The text in pieces, with spaces for the spans."""
     pieces, done = [], 0
     for span in sorted(spans, key=attrgetter("start")):
         if span.end > done:
-            pieces.append(text[done : span.start].ljust(span.end - done))
+            pieces += text[done : span.start], " " * (span.end - max(done, span.start))
             done = span.end
-    return "".join(pieces) + text[done:]
+    return [*pieces, text[done:]]
 
 
 def _phrases(text: str, start: int, stop: int) -> Iterator[tuple[int, int]]:

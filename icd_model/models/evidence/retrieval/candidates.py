@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from icd_model.arrays import Flags, Floats, Indexes, Integers, Matrix, stable_order
+from icd_model.arrays import Flags, Floats, Indexes, Integers, Matrix
 from icd_model.compiled import compiled
 from icd_model.models.evidence.batches import Batch
 from icd_model.models.evidence.retrieval.senses import Senses
@@ -90,7 +90,7 @@ def unworded(passage: Indexes, code: Indexes, anchor: Indexes) -> Matches:
 def is_new(found: Matches, passage: Indexes, code: Indexes, index: Index) -> Flags:
     """Whether each code is still missing from its passage's matches."""
     listed, wanted = np.sort(found.passage << 32 | index.code[found.entry]), passage << 32 | code
-    return np.equal(np.searchsorted(listed, wanted), np.searchsorted(listed, wanted, side="right"))
+    return np.not_equal(np.append(listed, -1)[np.searchsorted(listed, wanted)], wanted)
 
 
 def keep(candidates: Candidates, rows: Indexes) -> Candidates:
@@ -102,7 +102,7 @@ def _merged(first: Matches, second: Matches) -> Matches:
         return first if len(first.entry) else second
     second = second._replace(start=second.start + len(first.sense))
     both = Matches._make(np.concatenate(pair) for pair in zip(first, second, strict=True))
-    return both.only(stable_order(both.passage))
+    return both.only(np.argsort(both.passage, kind="stable"))
 
 
 @compiled
