@@ -2,9 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
@@ -107,7 +105,7 @@ def _ingest(
     if into is not None:
         check_name("dataset", into)
     bucket().check()
-    with scratch() as folder, ThreadPoolExecutor(1) as background:
+    with scratch() as folder:
         with (folder / KEPT_AS).open("wb", buffering=2**18) as copy:
             digest = _stage(session, documents, copy, counter)
         dataset = open_dataset(session, into or upload_name(digest))
@@ -116,37 +114,36 @@ def _ingest(
         ).first()
         prefix = f"sources/{dataset.id}/{digest}/"
         source = known or Source(dataset_id=dataset.id, name="", digest=digest, prefix=prefix)
-        upload: Callable[[], None] = partial(bucket().upload, prefix + KEPT_AS, folder / KEPT_AS)
         if known:
             known.arrived_at = session.exec(select(func.now())).one()
-        else:
-            undo_on_failure(session, lambda: bucket().delete_folder(prefix))
-            upload = background.submit(upload).result
         merged = merge(session, dataset, account.documents, storable(name), corrections)
         # A known source lacks any document that was forgotten, and has now come back.
         if is_kept := not known or merged.added:
             source.name, source.account = storable(name), account
             session.add(source)
         session.flush()
-        _list_documents(session, source)
+        _list_documents(session, source, is_known=bool(known))
+        if not known:
+            undo_on_failure(session, lambda: bucket().delete_folder(prefix))
+        # Last of all, so that a refused or interrupted input leaves no text in the store.
         if is_kept:
-            upload()
+            bucket().upload(prefix + KEPT_AS, folder / KEPT_AS)
     run_sql(session, "DROP TABLE incoming, placed")
     run_sql(session, "RESET enable_nestloop")
     return Ingested(dataset, source, storable(name), not known, account, *merged)
 
 
-def _list_documents(session: Session, source: Source) -> None:
-    run_sql(
-        session,
-        """
+def _list_documents(session: Session, source: Source, is_known: bool) -> None:
+    listing = """
         INSERT INTO source_document (source_id, position, document_id)
         SELECT :source, position, id FROM placed ORDER BY position
-        ON CONFLICT (source_id, position) DO UPDATE SET document_id = excluded.document_id
-        WHERE source_document.document_id <> excluded.document_id
-        """,
-        source=source.id,
-    )
+    """
+    if is_known:
+        listing += """
+            ON CONFLICT (source_id, position) DO UPDATE SET document_id = excluded.document_id
+            WHERE source_document.document_id <> excluded.document_id
+        """
+    run_sql(session, listing, source=source.id)
 
 
 def _stage(session: Session, documents: Iterable[Document], copy: BinaryIO, counter: Counter | None) -> str:

@@ -17,6 +17,8 @@ _POSTGRES_SETTINGS = {
     "unix_socket_directories": "",
     "max_connections": "200",
     "max_wal_size": "4GB",
+    "wal_buffers": "32MB",
+    "wal_init_zero": "off",
     "default_toast_compression": "lz4",
     # The detail, context and statement of an error can all quote a row.
     "log_error_verbosity": "terse",
