@@ -25,7 +25,8 @@ from icd_model.labels import codes_of, for_system
 from icd_model.metrics.scores import summarise
 from icd_model.metrics.tallies import Tally, tally
 from icd_model.results import Result
-from icd_model.training import TrainOptions, train_model
+from icd_model.train_options import TrainOptions
+from icd_model.training import train_model
 
 _INDEXES = {
     System.CM: ("ICD10CM_FY2017_Full_XML.zip", "icd10cm-tables-April-2026.zip"),

@@ -63,8 +63,10 @@ class Usage:
                         own, together = memory.uss, together + memory.pss
                         self.megabytes[name] = max(self.megabytes[name], own // _MEGABYTE)
             self.together = max(self.together, together // _MEGABYTE)
-            if self._ended.wait(3):
+            if self._ended.is_set():
                 return
+            # Each look takes a tenth of a second from the cores that are being timed.
+            self._ended.wait(15)
 
 
 def _cpu_seconds(program: psutil.Process) -> float:

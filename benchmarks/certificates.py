@@ -21,7 +21,8 @@ from icd_model.formats.terminology.code_tables import read_code_table
 from icd_model.formats.terminology.dictionaries import read_dictionary
 from icd_model.models.devices import limit_threads
 from icd_model.models.evidence.training.synthetic import with_typo
-from icd_model.training import TrainOptions, train_model
+from icd_model.train_options import TrainOptions
+from icd_model.training import train_model
 
 _FRENCH = ReadOptions(language="fr")
 _LINES_EACH = 4

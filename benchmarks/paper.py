@@ -18,7 +18,8 @@ from icd_model.labels import for_system
 from icd_model.metrics.ranking import DEPTH
 from icd_model.metrics.scores import summarise
 from icd_model.metrics.tallies import tally
-from icd_model.training import TrainOptions, train_model
+from icd_model.train_options import TrainOptions
+from icd_model.training import train_model
 
 TABLES = {System.CM: "codiesp-D_codes.tsv", System.PCS: "codiesp-P_codes.tsv"}
 

@@ -15,43 +15,22 @@ from icd_model.codes.spelling import System, normalise_code
 from icd_model.coding import Predictor
 from icd_model.documents import Document, Term, without_line_codes
 from icd_model.errors import Option, UserError
-from icd_model.label_filters import candidate_filters, check_filter, filter_codes
+from icd_model.label_filters import candidate_filters, filter_codes
 from icd_model.labels import codes_of, for_system, in_edition, serves
 from icd_model.metrics.scores import score_results
 from icd_model.models.devices import choose_device
-from icd_model.models.kinds import DEFAULT_KIND, data_for, model_class, typed_settings
+from icd_model.models.kinds import data_for, model_class, typed_settings
 from icd_model.models.protocol import CodingModel, Progress, TrainingData, no_progress
 from icd_model.passages import PASSAGE_KINDS, is_aligned, passages_of
 from icd_model.practice import Practice
-from icd_model.results import Setting
-from icd_model.rules.checks.ranges import read_ranges
 from icd_model.rules.guidelines.rulebook import Rulebook
 from icd_model.text.analysis import analyse
 from icd_model.text.context.cues import load_cues
 from icd_model.text.folding import fold
+from icd_model.train_options import TrainOptions
 
 _MEASURED = 2000
 """The most reports on which the rules are tried."""
-
-
-class TrainOptions(msgspec.Struct, frozen=True, kw_only=True):
-    language: str
-    model: str = DEFAULT_KIND
-    filter: str = "all"
-    spans: bool = True
-    seed: int = 0
-    device: str = "auto"
-    settings: dict[str, str] = {}
-    guidelines: Setting = "inpatient"
-    underlying_cause: bool = True
-    review_causes: str = ""
-
-
-def check_options(options: TrainOptions, has_dev: bool) -> None:
-    """Finds mistakes in the options before any data is read."""
-    check_filter(options.filter, has_dev)
-    typed_settings(options.model, options.settings)
-    read_ranges(options.review_causes, Option("review_causes"))
 
 
 def prepare(

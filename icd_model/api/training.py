@@ -30,7 +30,8 @@ from icd_model.models.kinds import DEFAULT_KIND
 from icd_model.models.protocol import Progress, counted, no_progress
 from icd_model.results import ContextMode, Setting
 from icd_model.rules.checks.notices import training_notices
-from icd_model.training import TrainOptions, check_options, train_model
+from icd_model.train_options import TrainOptions, check_options
+from icd_model.training import train_model
 
 
 def train(

@@ -17,7 +17,7 @@ from icd_model.formats.terminology.conversions import read_conversions
 from icd_model.formats.terminology.dictionaries import read_dictionary
 from icd_model.formats.terminology.indexes import read_indexes
 from icd_model.results import ContextMode
-from icd_model.training import TrainOptions
+from icd_model.train_options import TrainOptions
 from icd_service.coders.corpus import gather
 from icd_service.coders.registry import add_unlabelled, check_setup, create_coder
 from icd_service.coders.retraining import take_turn

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from icd_model.artifact import TrainedModel
-from icd_model.coding import Predictor
 from icd_model.documents import Document, without_line_codes
 from icd_model.labels import for_system, in_edition
 from icd_model.metrics.scores import Estimate, paired_difference, summarise
@@ -57,6 +56,8 @@ def score(
 
     The coder's local rules are left out, since every version gets the same.
     """
+    from icd_model.coding import Predictor  # Most commands need only a verdict, and not the compiled loops.
+
     scored = []
     for document, result in Predictor(trained, target).stream(
         map(without_line_codes, documents), context=context

@@ -114,7 +114,7 @@ def finish(
 def _packed(results: Sequence[Result]) -> bytes:
     """A converted text is stored once, with its document."""
     encoded = msgspec.json.encode([replace(x, text=msgspec.UNSET) if x.text else x for x in results])
-    return encoded.replace(_DEFAULTS, b"}")
+    return b"}".join(encoded.split(_DEFAULTS))
 
 
 def report_crash(session: Session, batch_id: int, task_id: str, reason: str) -> None:

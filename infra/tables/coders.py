@@ -15,7 +15,7 @@ from icd_model.local_rules import LocalRule
 from icd_model.metrics.scores import Estimate
 from icd_model.models.report import DEFAULT_PRECISION
 from icd_model.tabulation.comparison import Comparison
-from icd_model.training import TrainOptions
+from icd_model.train_options import TrainOptions
 from infra.tables.columns import Table, choice, created, moment, packed, reference, serial, typed
 
 NIGHTLY = "0 2 * * *"

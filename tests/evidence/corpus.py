@@ -14,7 +14,8 @@ from icd_model.passages import Passage
 from icd_model.text.analysis import analyse
 from icd_model.text.context.cues import load_cues
 from icd_model.text.lexicon import Lexicon
-from icd_model.training import TrainOptions, prepare
+from icd_model.train_options import TrainOptions
+from icd_model.training import prepare
 
 TABLE = build_code_set(
     System.CM,

@@ -11,7 +11,8 @@ from icd_model.documents import Label, Term
 from icd_model.formats.terminology.dictionaries import read_dictionary
 from icd_model.metrics.scores import score_results
 from icd_model.models.evidence.training.alignment import align_certificates
-from icd_model.training import TrainOptions, prepare, train_model
+from icd_model.train_options import TrainOptions
+from icd_model.training import prepare, train_model
 
 FRENCH = TrainOptions(language="fr")
 DATA = Path(__file__).parents[3] / "shared" / "data" / "short-texts" / "fr"

@@ -18,7 +18,8 @@ from icd_model.models.encoders.contrastive import Worded, teach
 from icd_model.models.encoders.ngrams import NgramEncoder
 from icd_model.models.encoders.pretrained import PretrainedEncoder
 from icd_model.models.encoders.search import Searcher, cluster, rounded
-from icd_model.training import TrainOptions, train_model
+from icd_model.train_options import TrainOptions
+from icd_model.training import train_model
 from tests.evidence.corpus import TABLE, learn, propose, reports
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"

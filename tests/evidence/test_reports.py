@@ -10,7 +10,8 @@ from icd_model.coding import Predictor
 from icd_model.documents import Document, Term
 from icd_model.errors import UserError
 from icd_model.metrics.scores import score_results
-from icd_model.training import TrainOptions, train_model
+from icd_model.train_options import TrainOptions
+from icd_model.training import train_model
 from tests.evidence.corpus import TABLE, assigned, reports
 from tests.models import samples
 

@@ -17,7 +17,8 @@ from icd_model.models.evidence.terminology.index import ENTRY
 from icd_model.models.evidence.terminology.wordings import Source
 from icd_model.models.evidence.training import fit
 from icd_model.parallel import code_batches
-from icd_model.training import TrainOptions, train_model
+from icd_model.train_options import TrainOptions
+from icd_model.training import train_model
 from tests.evidence.corpus import TABLE, reports
 
 

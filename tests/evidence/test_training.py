@@ -13,7 +13,8 @@ from icd_model.models.evidence.training.fit_index import fit_proposer, locate_la
 from icd_model.models.evidence.training.folds import plan_folds
 from icd_model.models.evidence.training.trials import run_trials
 from icd_model.models.protocol import no_progress
-from icd_model.training import TrainOptions, prepare, train_model
+from icd_model.train_options import TrainOptions
+from icd_model.training import prepare, train_model
 from tests.evidence.corpus import TABLE, assigned, reports
 
 

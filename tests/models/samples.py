@@ -9,7 +9,8 @@ from icd_model.formats.options import ReadOptions
 from icd_model.formats.terminology.code_tables import read_code_table
 from icd_model.formats.terminology.dictionaries import read_dictionary
 from icd_model.sample import certificates, reports
-from icd_model.training import TrainOptions, train_model
+from icd_model.train_options import TrainOptions
+from icd_model.training import train_model
 
 SPANISH = ReadOptions(language="es")
 QUICK = {

@@ -13,7 +13,7 @@ from icd_model.codes.spelling import System
 from icd_model.coding import Predictor
 from icd_model.documents import Document, Label
 from icd_model.models.protocol import no_progress
-from icd_model.training import TrainOptions
+from icd_model.train_options import TrainOptions
 from icd_service.coders import retraining
 from icd_service.coders.artifacts import load_version
 from icd_service.coders.editing import edit_coder

@@ -109,7 +109,7 @@ def _codiesp(folder: Path) -> _Task:
 def _set_up(task: _Task) -> None:
     from icd_model.formats.terminology.code_tables import read_code_table
     from icd_model.formats.terminology.dictionaries import read_dictionary
-    from icd_model.training import TrainOptions
+    from icd_model.train_options import TrainOptions
     from icd_service.coders.registry import coder_named, create_coder
     from infra.database import transaction
 
