@@ -3,6 +3,7 @@
 import io
 import os
 import re
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 from zipfile import ZipFile
@@ -109,15 +110,19 @@ def _docx_text(content: bytes, name: str) -> str:
 
 def _lightened(docx: bytes) -> io.BytesIO:
     """Less its pictures, and the hundreds of styles that Word stores, which take far longer than the text."""
-    from lxml import etree
-
     lighter = io.BytesIO()
     with ZipFile(io.BytesIO(docx)) as source, ZipFile(lighter, "w") as copy:
         for name in (name for name in source.namelist() if name.endswith(_PARTS)):
             part = source.read(name)
-            if name == "word/styles.xml":
-                styles = etree.fromstring(part, etree.XMLParser(resolve_entities=False))
-                styles[:] = [x for x in styles.iterfind("{*}style") if "numbering" in x.attrib.values()]
-                part = etree.tostring(styles)
-            copy.writestr(name, part)
+            copy.writestr(name, _numbering_styles(part) if name == "word/styles.xml" else part)
     return lighter
+
+
+@lru_cache(maxsize=1)
+def _numbering_styles(part: bytes) -> bytes:
+    """A hospital's reports mostly come from one template, so the last answer is kept."""
+    from lxml import etree
+
+    styles = etree.fromstring(part, etree.XMLParser(resolve_entities=False))
+    styles[:] = [x for x in styles.iterfind("{*}style") if "numbering" in x.attrib.values()]
+    return etree.tostring(styles)

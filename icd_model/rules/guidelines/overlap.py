@@ -6,7 +6,7 @@ from itertools import permutations
 from icd_model.codes.spelling import System
 from icd_model.results import RankedCode
 from icd_model.rules.checks.exclusions import Exclusions
-from icd_model.rules.checks.ranges import covers, ranges_of
+from icd_model.rules.checks.ranges import Ranges, covers, ranges_of
 from icd_model.rules.guidelines.case import Case, share_words
 from icd_model.rules.guidelines.naming import Naming
 from icd_model.rules.guidelines.tables import Words, is_symptom, pairs, tables
@@ -112,7 +112,13 @@ def integral_symptoms(case: Case, words: Words) -> None:
 
 @cache
 def _routine(disease: str) -> str:
-    return " ".join(own for ranges, own in pairs(tables().integral) if disease in ranges_of(ranges))
+    return " ".join(own for ranges, own in _integral_rows(disease[:2]) if disease in ranges)
+
+
+@cache
+def _integral_rows(head: str) -> list[tuple[Ranges, str]]:
+    rows = ((ranges_of(listed), own) for listed, own in pairs(tables().integral))
+    return [row for row in rows if head in row[0].heads]
 
 
 def excludes1(exclusions: Exclusions, case: Case, words: Words) -> None:

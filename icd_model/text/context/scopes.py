@@ -48,7 +48,7 @@ def find_scopes(layout: Layout, word: Indexes, phrases: Phrases | None, is_line:
     governed = Governed(np.zeros(size, np.int8), np.zeros(size, bool), np.zeros(size, np.int8))
     starts, rows = np.zeros(len(tokens.starts), np.int64), np.zeros((0, 6), np.int64)
     if phrases:
-        in_cue, mark, after = np.zeros(size, np.int8), np.zeros(size, np.int8), np.zeros(size, np.int32)
+        in_cue, mark, after = np.zeros(size, np.int8), np.zeros(size, np.int8), np.zeros(size, np.int64)
         whole = Tagged(tokens.start, tokens.end, tokens.symbol, word, layout.item, in_cue, mark, after, False)
         rows = _find(tokens.starts, whole, is_line, phrases, starts, governed, tokens.silent)
     return Scopes._make((starts, *rows.T, governed))
