@@ -170,6 +170,12 @@ def test_the_code_pages_of_dos_and_the_mac(tmp_path, language, encoding, text):
     assert texts(write(tmp_path / "a.csv", f"id;text\n1;{text}\n", encoding), language=language) == [text]
 
 
+@pytest.mark.parametrize("read_as", ["utf-8", "latin-1", "cp1251"])
+@pytest.mark.parametrize("text", ["отёк лёгких, «острый»", "тромбоз вен"])
+def test_cyrillic_is_mended_only_where_it_was_garbled(tmp_path, text, read_as):
+    assert texts(write(tmp_path / "a.txt", text.encode().decode(read_as))) == [text]
+
+
 def test_a_garbled_header_and_garbled_lines(tmp_path):
     def garbled(name, content):
         return write(tmp_path / name, content.encode().decode("cp1252"))

@@ -26,9 +26,14 @@ _BYTE_ORDER_MARKS = {
 }
 _ACCENTED_WORD = re.compile(rb"[A-Za-z]{0,12}[\x80-\xff][A-Za-z\x80-\xff]{0,40}")
 _WINDOWS_ODDS = 1.3
-_WAS_MULTIBYTE = re.compile(r"[^\0-\x7f](?:[^\0-\x7f]|(?<=[ÂÃ])[ ?])")
-"""Garbling leaves two odd characters in a row. The library's slow look is kept to the text near those."""
-_NEAR = 6
+_WAS_MULTIBYTE = re.compile(
+    r"[^\0-\x7f\u0391-\u03ce\u0410-\u044f](?:(?<=[^\0-\x7f].)|(?=[^\0-\x7f])|(?<=[ÂÃ])[ ?])"
+)
+"""Garbling leaves two odd characters in a row, and never two plain Greek or Cyrillic letters.
+
+The library's slow look is kept to the text near those.
+"""
+_NEAR = 7
 
 
 def decode(content: bytes, name: str, options: ReadOptions) -> str:
