@@ -27,9 +27,9 @@ _BYTE_ORDER_MARKS = {
 _ACCENTED_WORD = re.compile(rb"[A-Za-z]{0,12}[\x80-\xff][A-Za-z\x80-\xff]{0,40}")
 _WINDOWS_ODDS = 1.3
 _WAS_MULTIBYTE = re.compile(
-    r"[^\0-\x7f\u0391-\u03ce\u0410-\u044f](?:(?<=[^\0-\x7f].)|(?=[^\0-\x7f])|(?<=[ÂÃ])[ ?])"
+    r"[^\0-\x7f\xe0-\xff\u0391-\u03ce\u0410-\u044f](?:(?<=[^\0-\x7f].)|(?=[^\0-\x7f])|(?<=[ÂÃ])[ ?])"
 )
-"""Garbling leaves two odd characters in a row, and never two plain Greek or Cyrillic letters.
+"""Garbling leaves two odd characters in a row, and never two of `à` to `ÿ` or of plain Greek or Cyrillic.
 
 The library's slow look is kept to the text near those.
 """

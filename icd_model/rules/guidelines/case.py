@@ -1,7 +1,8 @@
 """One report while the rules work on it."""
 
 from bisect import bisect_left
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from functools import cache, cached_property
 from itertools import product
 
@@ -55,6 +56,14 @@ class Case:
             x[own][spoken].tolist() for x in (tokens.form, tokens.start, tokens.end, tokens.pause)
         )
         return [tokens.forms[x] for x in form], start, end, pause
+
+    @cached_property
+    def places(self) -> Mapping[str, list[int]]:
+        """Where each folded word stands among `words`."""
+        found = defaultdict(list)
+        for at, word in enumerate(self.words[0]):
+            found[word].append(at)
+        return found
 
     @cached_property
     def _denied(self) -> set[int]:

@@ -1,5 +1,7 @@
 """One code for each condition: the most specific, the combined one, and none for its routine symptoms."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from functools import cache
 from itertools import permutations
 
@@ -7,7 +9,7 @@ from icd_model.codes.spelling import System
 from icd_model.results import RankedCode
 from icd_model.rules.checks.exclusions import Exclusions
 from icd_model.rules.checks.ranges import Ranges, covers, ranges_of
-from icd_model.rules.guidelines.case import Case, share_words
+from icd_model.rules.guidelines.case import BEST_MENTIONS, Case, share_words
 from icd_model.rules.guidelines.naming import Naming
 from icd_model.rules.guidelines.tables import Words, is_symptom, pairs, tables
 from icd_model.text.tokeniser import SENTENCE
@@ -16,9 +18,26 @@ _SUBCATEGORY = len("A00.0")
 
 
 def one_a_condition(naming: Naming, case: Case, words: Words) -> None:
-    for general, specific in permutations(case.assigned(), 2):
+    for general, specific in _related(case.assigned()):
         if general.assigned and specific.assigned and _gives_way(naming, case, general, specific):
             case.drop(general, f"less specific than {specific.code}")
+
+
+def _related(codes: Sequence[RankedCode]) -> list[tuple[RankedCode, RankedCode]]:
+    """The pairs that start with the same two characters or share words. A long stay has too many others."""
+    by_head = defaultdict(list)
+    for at, code in enumerate(codes):
+        by_head[code.code[:2]].append(at)
+    related = {pair for own in by_head.values() for pair in permutations(own, 2)}
+    spans = sorted(
+        (x.start, x.end, at) for at, code in enumerate(codes) for x in code.evidence[:BEST_MENTIONS]
+    )
+    unended: list[tuple[int, int]] = []
+    for start, end, at in spans:
+        unended = [x for x in unended if x[0] > start]
+        related.update(pair for _, other in unended if other != at for pair in ((at, other), (other, at)))
+        unended.append((end, at))
+    return [(codes[first], codes[second]) for first, second in sorted(related)]
 
 
 def _gives_way(naming: Naming, case: Case, general: RankedCode, specific: RankedCode) -> bool:
@@ -94,12 +113,12 @@ def _combinations(table: str) -> list[tuple[list[str], str]]:
 @cache
 def _parts_of(table: str, code: str) -> set[str]:
     """Those that a code can be."""
-    return {part for part in _parts_by_head(table, code[:2]) if covers(part.rstrip("!"), code)}
+    return {part for part, ranges in _parts(table).items() if code[:2] in ranges.heads and code in ranges}
 
 
 @cache
-def _parts_by_head(table: str, head: str) -> set[str]:
-    return {x for parts, _ in _combinations(table) for x in parts if head in ranges_of(x.rstrip("!")).heads}
+def _parts(table: str) -> dict[str, Ranges]:
+    return {x: ranges_of(x.rstrip("!")) for parts, _ in _combinations(table) for x in parts}
 
 
 def integral_symptoms(case: Case, words: Words) -> None:

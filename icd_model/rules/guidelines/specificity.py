@@ -146,9 +146,9 @@ class Specifier:
         words = case.words[0]
         beside = {
             naming.stem(word)
-            for at, word in enumerate(words)
-            if word in naming.side_words
-            and not own.isdisjoint(map(naming.stem, words[max(at - 1, 0) : at + 2]))
+            for word in naming.side_words
+            for at in case.places.get(word, ())
+            if not own.isdisjoint(map(naming.stem, words[max(at - 1, 0) : at + 2]))
         }
         return [frozenset(beside if len(beside) == 1 else ())]
 
