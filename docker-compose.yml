@@ -63,7 +63,7 @@ services:
     # The detail, context and statement of an error can all quote a row.
     command: >-
       postgres -c log_error_verbosity=terse -c log_min_error_statement=panic
-      -c max_connections=200 -c max_wal_size=4GB -c default_toast_compression=lz4
+      -c max_connections=200 -c max_wal_size=4GB -c wal_buffers=32MB -c default_toast_compression=lz4
     environment:
       POSTGRES_USER: icdflow
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?set it in .env}

@@ -18,7 +18,6 @@ _POSTGRES_SETTINGS = {
     "max_connections": "200",
     "max_wal_size": "4GB",
     "wal_buffers": "32MB",
-    "wal_init_zero": "off",
     "default_toast_compression": "lz4",
     # The detail, context and statement of an error can all quote a row.
     "log_error_verbosity": "terse",

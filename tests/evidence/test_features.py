@@ -93,7 +93,7 @@ def test_the_sieve_hides_no_key_that_was_counted():
 def test_the_screen_is_told_of_each_grade_apart(learned):
     tables = learned.proposer.tables
     entry, keys = np.arange(len(tables.entries.code)), np.zeros((len(tables.entries.code), KEYS), np.int64)
-    columns = entry_columns(tables, entry).T.tolist()
+    columns = entry_columns(tables, sieve_of(tables.targets), entry).T.tolist()
     for grade in range(GRADES):
         keys[:, Key.ENTRY] = entry_keys(entry, grade)
         assert encoded(tables.targets, keys)[:, 2 * Key.ENTRY + 1].tolist() in columns

@@ -71,7 +71,7 @@ class Proposer:
         if dense:
             self._sources.append(dense)
         self.is_everyday = has_everyday_name(index, np.arange(len(counts.code)))
-        self._sieve, group = sieve_of(tables.targets), tables.sides.group
+        self.sieve, group = sieve_of(tables.targets), tables.sides.group
         self._either = np.log1p(np.bincount(group, counts.code)[group]).astype(np.float32)
         own = (column for source in self._sources for column in source.columns)
         self.columns = (*MATCH_COLUMNS, *own, *TARGET_COLUMNS)
@@ -95,7 +95,7 @@ class Proposer:
             described.features[:, Feature.IS_MIRRORED] = index.source[matches.entry] == Source.MIRRORED
             if opinions:
                 described.features[:, len(MATCH_COLUMNS) : -len(TARGET_COLUMNS)] = np.hstack(opinions)
-            encode_targets(targets, self._sieve, described.keys, described.features)
+            encode_targets(targets, self.sieve, described.keys, described.features)
             candidates = Candidates(
                 passage=matches.passage,
                 code=code,

@@ -1,7 +1,7 @@
 """One code for each condition: the most specific, the combined one, and none for its routine symptoms."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from itertools import permutations
 
@@ -113,12 +113,16 @@ def _combinations(table: str) -> list[tuple[list[str], str]]:
 @cache
 def _parts_of(table: str, code: str) -> set[str]:
     """Those that a code can be."""
-    return {part for part, ranges in _parts(table).items() if code[:2] in ranges.heads and code in ranges}
+    return {part for part, ranges in _parts_by_head(table).get(code[:2], ()) if code in ranges}
 
 
 @cache
-def _parts(table: str) -> dict[str, Ranges]:
-    return {x: ranges_of(x.rstrip("!")) for parts, _ in _combinations(table) for x in parts}
+def _parts_by_head(table: str) -> Mapping[str, list[tuple[str, Ranges]]]:
+    found = defaultdict(list)
+    for part in {x for parts, _ in _combinations(table) for x in parts}:
+        for head in (ranges := ranges_of(part.rstrip("!"))).heads:
+            found[head].append((part, ranges))
+    return found
 
 
 def integral_symptoms(case: Case, words: Words) -> None:

@@ -14,7 +14,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from icd_model.arrays import ODD, Floats, Hashes, Indexes, owners_of, runs
+from icd_model.arrays import ODD, Flags, Floats, Hashes, Indexes, owners_of, runs
 from icd_model.passages import Passage
 from icd_model.results import RankedCode
 from icd_model.text.folding import fold_phrase
@@ -27,6 +27,7 @@ _FEWEST, _MOST = 1000, 100_000
 _WORDS = 40
 _PENALTY = 25.0
 _NEGLIGIBLE = 0.02
+_SIEVE = 1 << 19
 
 
 class LineContext(NamedTuple):
@@ -79,26 +80,35 @@ class LineContext(NamedTuple):
     def rescore(self, passages: Sequence[Passage], ranked: Sequence[list[RankedCode]]) -> None:
         """The rivals for the words of a line's first code share out their scores anew."""
         groups = [
-            (line, [code for code in codes[:_RIVALS] if code.overlaps(codes[0])])
+            (line, rivals, total)
             for line, codes in enumerate(ranked)
             if len(codes) > 1 and passages[line].line is not None
+            if len(rivals := [code for code in codes[:_RIVALS] if code.overlaps(codes[0])]) > 1
+            # Scores that add up to more than one are of codes that go together, and not of rivals.
+            if (total := sum(code.score for code in rivals)) <= 1.1
         ]
-        pairs = [(line, code.code) for line, codes in groups for code in codes]
+        pairs = [(line, code.code) for line, codes, _ in groups for code in codes]
         if not pairs:
             return
         keys, row = _keys(passages, pairs)
+        is_known = self._may_hold(keys)
+        keys, row = keys[is_known], row[is_known]
         place = np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)
         shifts = iter(
             np.exp(np.bincount(row, self.weights[place] * (self.keys[place] == keys), len(pairs))).tolist()
         )
-        for line, codes in groups:
+        for line, codes, total in groups:
             odds = [code.score * next(shifts) for code in codes]
-            total = sum(code.score for code in codes)
-            # Scores that add up to more than one are of codes that go together, and not of rivals.
-            if total <= 1.1:
-                for code, own in zip(codes, odds, strict=True):
-                    code.score = round(min(total * own / sum(odds), max(code.score, 0.99)), 4)
-                ranked[line].sort(key=lambda code: -code.score)
+            whole = sum(odds)
+            for code, own in zip(codes, odds, strict=True):
+                code.score = round(min(total * own / whole, max(code.score, 0.99)), 4)
+            ranked[line].sort(key=lambda code: -code.score)
+
+    def _may_hold(self, keys: Hashes) -> Flags:
+        """Most keys have no weight, and their last bits show that sooner than a search."""
+        held = np.zeros(_SIEVE, bool)
+        held[self.keys & _SIEVE - 1] = True
+        return held[keys & _SIEVE - 1]
 
     def save(self, folder: Path) -> None:
         np.savez(folder / _FILE, keys=self.keys, weights=self.weights)

@@ -11,7 +11,7 @@ import numpy as np
 from icd_model.arrays import Floats, Indexes, Matrix, owners_of, pointers, runs
 from icd_model.models.evidence.features.codes import GRADES, entry_keys
 from icd_model.models.evidence.features.columns import KEYS, Key
-from icd_model.models.evidence.features.target_counts import encode_targets, sieve_of
+from icd_model.models.evidence.features.target_counts import Sieve, encode_targets, sieve_of
 from icd_model.models.evidence.propose import Tables
 from icd_model.models.evidence.ranking.network import Network, forward
 from icd_model.models.evidence.terminology.counts import FULL_COVERAGE, Needs
@@ -30,12 +30,12 @@ _WHOLE = FULL_COVERAGE - 3
 _AT_ONCE = 20_000
 
 
-def entry_columns(tables: Tables, entry: Indexes) -> Matrix:
+def entry_columns(tables: Tables, sieve: Sieve, entry: Indexes) -> Matrix:
     """What is known of entries before any text is read."""
     index, catalogue, counts = tables.entries, tables.catalogue, tables.counts
     code, key = index.code[entry], slice(2 * Key.ENTRY, 2 * Key.ENTRY + 2)
     keys, targets = np.zeros((len(entry), KEYS), np.int64), np.zeros((len(entry), 2 * KEYS), np.float32)
-    columns, sieve = [], sieve_of(tables.targets)
+    columns = []
     for grade in range(GRADES):
         keys[:, Key.ENTRY] = entry_keys(entry, grade)
         encode_targets(tables.targets, sieve, keys, targets)
@@ -104,11 +104,11 @@ def _levels(screen: Network, tables: Tables) -> Needs:
 
     A user's own term, and any term that is there whole, is always ranked.
     """
-    index = tables.entries
+    index, sieve = tables.entries, sieve_of(tables.targets)
     levels = np.full((2, len(index.code)), FULL_COVERAGE + 1, np.uint8)
     for start in range(0, len(index.code), _AT_ONCE):
         entry = np.arange(start, min(start + _AT_ONCE, len(index.code)))
-        columns = entry_columns(tables, entry)
+        columns = entry_columns(tables, sieve, entry)
         for coverage in _COVERAGES:
             estimate = forward(screen, _inputs(columns, np.full(len(entry), coverage / FULL_COVERAGE)))[:, 0]
             for level, least in zip(levels, (0, _STRONG), strict=True):

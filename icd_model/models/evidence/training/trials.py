@@ -84,7 +84,7 @@ def _fold_trials(
             label = labels_of(corpus.gold, part[found.passage], found.code)
             placed = placement(corpus.gold, label, found, query.batch.tokens)
             entries = (
-                entry_columns(proposer.tables, found.entry).astype(np.float16)
+                entry_columns(proposer.tables, proposer.sieve, found.entry).astype(np.float16)
                 if corpus.settings.is_screened
                 else None
             )
