@@ -141,7 +141,7 @@ def add_cause(codes: list[RankedCode], alone: Sequence[RankedCode], span: Span) 
 
 def _blanked(text: str, spans: Iterable[Span]) -> list[str]:
     """The text in pieces, with spaces for the spans."""
-    pieces, done = [], 0
+    pieces, done = list[str](), 0
     for span in sorted(spans, key=attrgetter("start")):
         if span.end > done:
             pieces += text[done : span.start], " " * (span.end - max(done, span.start))

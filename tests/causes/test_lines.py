@@ -1,8 +1,11 @@
 """No cause on a line is lost."""
 
 import csv
+import re
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import icd_model
 from icd_model.documents import Span
@@ -33,9 +36,24 @@ def test_each_cause_is_coded_or_reported(text, codes, uncoded):
     assert not uncoded or found.status == "needs-review"
 
 
+@settings(derandomize=True, deadline=None, max_examples=150)
+@given(st.data())
+def test_a_word_is_reported_exactly_when_no_evidence_touches_it(data):
+    words = data.draw(st.lists(st.sampled_from(["zorglub", "quuxite", "blorp"]), min_size=1, max_size=6))
+    text = "".join(word + data.draw(st.sampled_from([" ", ", ", " - ", " de "])) for word in words)
+    ends = st.sets(st.integers(0, len(text)), min_size=2, max_size=2).map(sorted)
+    spans = [Span(*pair) for pair in data.draw(st.lists(ends, max_size=3))]
+    codes = [RankedCode("I10", "", 1.0, True, evidence=(span,)) for span in spans]
+    uncoded = LineCauses("fr").unexplained(text, codes)
+    for word in re.finditer(r"\w{3,}", text):
+        is_touched = any(x.start < word.end() and word.start() < x.end for x in spans)
+        assert any(x.start <= word.start() and word.end() <= x.end for x in uncoded) is not is_touched
+
+
 def test_a_cause_found_alone_joins_its_line():
     codes = [RankedCode("E11.9", "", 0.9, True), RankedCode("I10", "", 0.1, False)]
-    add_cause(codes, [RankedCode("I10", "", 0.95, True, evidence=(Span(0, 3),))], Span(9, 12))
+    assert not add_cause(codes, [RankedCode("E11.8", "", 0.95, True)], Span(9, 12))
+    assert add_cause(codes, [RankedCode("I10", "", 0.95, True, evidence=(Span(0, 3),))], Span(9, 12))
     assert [(x.code, x.assigned, x.evidence) for x in codes] == [
         ("I10", True, (Span(9, 12),)),
         ("E11.9", True, ()),

@@ -3,6 +3,7 @@
 import json
 import random
 from functools import cache
+from itertools import permutations
 from pathlib import Path
 
 import pytest
@@ -10,7 +11,11 @@ import pytest
 import icd_model
 from icd_model import Document
 from icd_model.codes.hierarchy import Hierarchy
+from icd_model.documents import Span
 from icd_model.formats.io.markup import plain_text
+from icd_model.results import RankedCode
+from icd_model.rules.guidelines.case import share_words
+from icd_model.rules.guidelines.overlap import _related
 from icd_model.rules.guidelines.tables import pairs, tables
 
 CASES = Path(__file__).with_name("cases")
@@ -195,3 +200,14 @@ def test_the_rules_give_only_codes_of_the_table():
     ]
     given += [key for listed in (data.long_term, data.allergens, data.adverse) for key, _ in pairs(listed)]
     assert [code for code in given if code not in code_set] == []
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_related_codes_are_those_that_start_alike_or_share_words(seed):
+    rng, codes = random.Random(seed), []
+    for number in rng.sample(range(100), 8):
+        spans = tuple(Span(x, x + rng.randint(1, 6)) for x in rng.sample(range(60), rng.randint(0, 3)))
+        codes.append(RankedCode(f"I{number:02}", "", 0.9, True, evidence=spans))
+    assert _related(codes) == [
+        (x, y) for x, y in permutations(codes, 2) if x.code[:2] == y.code[:2] or share_words(x, y)
+    ]

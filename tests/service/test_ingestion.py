@@ -1,5 +1,8 @@
 import hashlib
 import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import msgspec
 import pytest
@@ -17,10 +20,11 @@ from icd_service.datasets.revisions import revised
 from icd_service.jobs import leases
 from icd_service.jobs.export import results_page
 from icd_service.jobs.submission import Order, submit_dataset
-from infra.database import transaction
+from infra.database import run_sql, transaction
 from infra.store import bucket
 from tests.formats.files import CASES, read
 from tests.service.making import ended, exported, fresh, ingest, query, reports, write_jsonl
+from tests.service.stack import eventually
 
 pytestmark = pytest.mark.usefixtures("stack")
 
@@ -106,6 +110,21 @@ def test_a_failure_after_the_upload_removes_the_stored_source(tmp_path):
         ingest_path(session, write_jsonl(tmp_path / "cases.jsonl", reports(2)), "undone")
         submit_dataset(session, "undone", Order(["nobody"], "test"))
     assert everything_stored() == before
+
+
+def test_no_text_reaches_the_store_while_the_merge_can_still_fail():
+    before, waiting = list(bucket().objects("sources/")), "SELECT 1 FROM pg_locks WHERE NOT granted"
+    with ThreadPoolExecutor(1) as pool, transaction() as session:
+        run_sql(session, "LOCK TABLE source_document IN SHARE MODE")
+        ingesting = pool.submit(ingest, fresh("held"), reports(2))
+        eventually(lambda: query(waiting))
+        assert list(bucket().objects("sources/")) == before
+    assert len(list(bucket().objects(ingesting.result().source.prefix))) == 1
+
+
+def test_ingesting_and_submitting_load_no_compiler():
+    program = "import sys, flows.ingest, icd_service.jobs.submission; assert 'numba' not in sys.modules"
+    subprocess.run([sys.executable, "-c", program], check=True)
 
 
 def test_any_character_survives_storage(coder):

@@ -107,8 +107,8 @@ class LineContext(NamedTuple):
     def _may_hold(self, keys: Hashes) -> Flags:
         """Most keys have no weight, and their last bits show that sooner than a search."""
         held = np.zeros(_SIEVE, bool)
-        held[self.keys & _SIEVE - 1] = True
-        return held[keys & _SIEVE - 1]
+        held[self.keys & (_SIEVE - 1)] = True
+        return np.asarray(held[keys & (_SIEVE - 1)])
 
     def save(self, folder: Path) -> None:
         np.savez(folder / _FILE, keys=self.keys, weights=self.weights)

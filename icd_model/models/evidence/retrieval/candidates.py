@@ -90,7 +90,7 @@ def unworded(passage: Indexes, code: Indexes, anchor: Indexes) -> Matches:
 def is_new(found: Matches, passage: Indexes, code: Indexes, index: Index) -> Flags:
     """Whether each code is still missing from its passage's matches."""
     listed, wanted = np.sort(found.passage << 32 | index.code[found.entry]), passage << 32 | code
-    return np.not_equal(np.append(listed, -1)[np.searchsorted(listed, wanted)], wanted)
+    return np.asarray(np.append(listed, -1)[np.searchsorted(listed, wanted)] != wanted)
 
 
 def keep(candidates: Candidates, rows: Indexes) -> Candidates:

@@ -31,7 +31,7 @@ def largest_products(left: SparseRows, right: SparseRows, count: int, below: int
         own = slice(starts[row], starts[row] + count)
         columns, values = column[own], value[own]
         for at in touched:
-            keep_best(columns, values, np.int32(at), cells[at], count - 1)
+            keep_best(columns, values, np.int32(at), cells[at], count - 1)  # type: ignore[arg-type]
             cells[at] = 0
         starts[row + 1] = starts[row] + min(len(touched), count)
     return SparseRows(starts, column[: starts[-1]], value[: starts[-1]])
