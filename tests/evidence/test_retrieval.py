@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
 
-from icd_model.arrays import descending, keep_best, stable_order
+from icd_model.arrays import descending, keep_best, owners_of, stable_order
 from icd_model.documents import Document, Label
 from icd_model.models.evidence.propose import Proposer
 from icd_model.models.evidence.retrieval import matching
@@ -106,7 +106,8 @@ def test_sparse_rows_agree_with_dense_arithmetic(seed):
         assert found == pytest.approx(np.take_along_axis(wanted, chosen, 1).ravel(), abs=1e-6)
     best, wanted = largest_products(*rows, 2, 5), terms.sum(axis=1)[:, :5]
     assert np.diff(best.starts).tolist() == np.minimum((wanted > 0).sum(axis=1), 2).tolist()
-    assert best.column.tolist() == [x for row in wanted for x in np.argsort(-row)[:2] if row[x]]
+    assert best.value == pytest.approx([x for row in wanted for x in np.sort(row)[::-1][:2] if x], abs=1e-6)
+    assert best.value == pytest.approx(wanted[owners_of(best.starts), best.column], abs=1e-6)
 
 
 @pytest.mark.parametrize("search", SEARCHES)
