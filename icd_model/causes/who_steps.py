@@ -101,8 +101,8 @@ def _facts(code: str) -> _Facts:
     return _Facts(
         next((why for why, listed in tables.passed_over.items() if code in _ranges(listed)), None),
         next((_ranges(causes) for own, causes in tables.due_only_to.items() if code in _ranges(own)), None),
-        tuple([_ranges(causes) for own, causes in tables.obviously_due_to.items() if code in _ranges(own)]),
-        tuple([(_ranges(x.other), x.gives) for x in tables.linkages if code in _ranges(x.code)]),
+        tuple(_ranges(causes) for own, causes in tables.obviously_due_to.items() if code in _ranges(own)),
+        tuple((_ranges(x.other), x.gives) for x in tables.linkages if code in _ranges(x.code)),
         next((other for own, other in tables.stand_ins.items() if code in _ranges(own)), None),
     )
 

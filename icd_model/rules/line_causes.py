@@ -20,6 +20,8 @@ _BETWEEN_CAUSES = re.compile(r",|;|/|\+|\n|\. | - ")
 _INITIALS = re.compile(r"(?:[^\W\d_]\.?){2,4}")
 _STEM = 5
 """Two words that start with as many letters alike count as one."""
+_SHORT = 20
+"""What stands between two causes is mostly shorter, and much the same from line to line."""
 _LEARNED = 0.8
 """A guess that scores this much rests on lines that people coded."""
 _ALONE = 0.5
@@ -35,7 +37,7 @@ class LineCauses:
         self._qualifier = re.compile("|".join(fold(listed.get(language, "(?!)")).split()))
         self._abbreviations = {fold(x): words for x, words in load_everyday(language).abbreviations.items()}
         self._stem = lru_cache(maxsize=50_000)(self._find_stem)
-        self._names_something = lru_cache(maxsize=1_000)(self._has_stem)
+        self._short_has_stem = lru_cache(maxsize=1_000)(self._has_stem)
         self._spelled = lru_cache(maxsize=50_000)(self._find_spelled)
         self._beginnings = lru_cache(maxsize=5_000)(self._find_beginnings)
 
@@ -60,7 +62,9 @@ class LineCauses:
             if code.cue:
                 covered.append(code.cue)
         pieces = _blanked(text, covered)
-        if not any(map(self._names_something, pieces)):
+        if not any(
+            self._short_has_stem(x) if len(x) < _SHORT else self._has_stem(x) for x in pieces if x.strip()
+        ):
             return []
         rest = "".join(pieces)
         wordings = [_stems(wording) for x in explaining for wording in (x.description, x.term or "")]
