@@ -118,3 +118,20 @@ def test_screening_drops_matches_and_keeps_the_codes_and_a_users_terms(monkeypat
     index = screened.trained.model._learned.proposer.tables.entries
     is_users = index.source[index.postings[:, ENTRY]] == Source.DICTIONARY
     assert needed[0, is_users].tolist() == [0] * 4
+
+
+def test_a_screened_line_keeps_its_codes_whatever_the_length_of_its_neighbours(monkeypatch, tmp_path):
+    monkeypatch.setattr(fit, "_FEWEST_SCREENED", 1000)
+    known = invented.names(300)
+    options = {"codes": invented.write_table(known, tmp_path / "codes.tsv"), "system": "cm", "language": "en"}
+    history, deaths = invented.certificates(known, 300, 0), invented.certificates(known, 40, 1)
+    whole, screened = (icd_model.train(history, settings=x, **options) for x in ({"screening": False}, {}))
+    assert screened.trained.model._learned.proposer.tables.needed[1].mean() > 30
+    before, after = (
+        icd_model.score(deaths, x.code(deaths, recode=True)).metrics["f1"].value for x in (whole, screened)
+    )
+    assert after > before - 0.01 > 0.8
+    texts = [line.text for death in deaths for line in death.lines]
+    texts += [", ".join(texts[at : at + 4]) for at in range(20)]
+    lines = [Document(str(n), text, (Line(1, text),)) for n, text in enumerate(texts)]
+    assert screened.code(lines) == [screened.code([line])[0] for line in lines]

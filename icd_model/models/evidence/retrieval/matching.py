@@ -38,8 +38,8 @@ from icd_model.text.lexicon import StemmedTokens
 
 _TERM_REACH, _DESCRIPTION_REACH, _OPTIONAL_REACH = 50, 12, 3
 _WIDEST = 12
-_FEW = 5
-"""A line of no more tokens is not screened: it has few matches, and a weak one may be its best."""
+_FEW, _LENIENCY = 5, 0.7
+"""In a line of no more tokens a weak match may be the best, so it needs only that share of its coverage."""
 _PASSAGE, _ENTRY, _ANCHOR, _START, _COVERAGE = range(5)
 """The columns of the matches while they are being found."""
 _PARTS = 10_000
@@ -98,11 +98,12 @@ class Matcher:
         # A short report is not screened, since training sees few of them.
         is_line = query.passages[0].line is not None
         is_screened = lengths > _FEW if is_line else ~is_short
+        strictness = np.where(is_screened, 1.0, _LENIENCY if is_line else 0.0)
         # For the screened passages and for the others. Gates that no passage needs are not made.
-        gates = self._gates(is_line, bool(is_screened.any())), self._gates(is_line, bool(is_screened.all()))
+        gates = self._gates(is_line, float(strictness.max())), self._gates(is_line, float(strictness.min()))
         needed = self.needed[int(is_line)]
         matches, coverage = _find_matches(
-            tokens, query.senses, self.index, needed, gates, least, is_short, is_screened, effort
+            tokens, query.senses, self.index, needed, gates, least, is_short, strictness, effort
         )
         if is_line:
             return Retrieval(matches)
@@ -120,12 +121,10 @@ class Matcher:
         found[best] = False
         return np.asarray(found)
 
-    def _find_gates(self, is_line: bool, is_screened: bool) -> Gates:
-        least = (
-            self.effort.least_if_short if is_line or not is_screened else self.effort.least_at_telling_word
-        )
-        needed = self.needed[int(is_line)] / np.float32(FULL_COVERAGE)
-        return gates_of(self.index, np.maximum(needed, least) if is_screened else least)
+    def _find_gates(self, is_line: bool, strictness: float) -> Gates:
+        least = self.effort.least_if_short if is_line or not strictness else self.effort.least_at_telling_word
+        needed = self.needed[int(is_line)] / np.float32(FULL_COVERAGE) * strictness
+        return gates_of(self.index, np.maximum(needed, least) if strictness else least)
 
 
 class _Window(NamedTuple):
@@ -157,7 +156,7 @@ def closeness(distance: int, same_sentence: bool, same_clause: bool) -> float:
 @compiled
 def _find_matches(
     tokens: StemmedTokens, senses: Senses, index: Index, needed: Needs,
-    gates: tuple[Gates, Gates], least: Floats, short: Flags, screened: Flags, effort: Search,
+    gates: tuple[Gates, Gates], least: Floats, short: Flags, strictness: Floats, effort: Search,
 ) -> tuple[Matches, Integers]:  # fmt: skip
     """The best few terms and descriptions at each token that have its `least` coverage, and their own."""
     shape = (2, len(index.tiers) + 1)
@@ -184,8 +183,8 @@ def _find_matches(
     found[0, _START] = 0
     for passage in range(len(short)):
         first, last = tokens.starts[passage], tokens.starts[passage + 1]
-        own = gates[0] if screened[passage] else gates[1]
-        scale = np.float32(screened[passage] / FULL_COVERAGE)
+        own = gates[0] if strictness[passage] == 1 else gates[1]
+        scale = np.float32(strictness[passage] / FULL_COVERAGE)
         for anchor in range(first - _TERM_REACH, last + _TERM_REACH + 1):
             for kind, reach in enumerate((_DESCRIPTION_REACH, _TERM_REACH)):
                 for token, step in ((anchor + reach, 1), (anchor - reach - 1, -1)):
