@@ -125,7 +125,7 @@ def _ingest(
         _list_documents(session, source, is_known=bool(known))
         if not known:
             undo_on_failure(session, lambda: bucket().delete_folder(prefix))
-        # Last of all, so that a refused or interrupted input leaves no text in the store.
+        # Last of all, so that no text is in the store while the merge can refuse it or be killed.
         if is_kept:
             bucket().upload(prefix + KEPT_AS, folder / KEPT_AS)
     run_sql(session, "DROP TABLE incoming, placed")
