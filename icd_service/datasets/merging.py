@@ -70,8 +70,8 @@ def likeness(document: Document) -> UUID:
 
 def merge(session: Session, dataset: Dataset, count: int, name: str, corrections: Corrections) -> Merged:
     """Leaves each incoming document's row in the temporary table `placed`."""
+    run_sql(session, "SET LOCAL default_statistics_target = 20")  # For the temporary tables alone.
     # Told how wide the contents are, Postgres streams them past a join, and does not hash them on disk.
-    run_sql(session, "SET LOCAL default_statistics_target = 20")  # Small samples will do.
     run_sql(session, "ANALYZE incoming (position, content)")
     if count > _LARGE:
         # Statistics know nothing of a dataset that has just grown, and a nested loop over it is quadratic.
@@ -97,6 +97,7 @@ def merge(session: Session, dataset: Dataset, count: int, name: str, corrections
         """,
     )
     run_sql(session, "ANALYZE placed")
+    run_sql(session, "RESET default_statistics_target")
     run_sql(
         session,
         """
