@@ -114,7 +114,7 @@ def finish(
 def _packed(results: Sequence[Result]) -> bytes:
     """A converted text is stored once, with its document."""
     encoded = msgspec.json.encode([replace(x, text=msgspec.UNSET) if x.text else x for x in results])
-    return b"}".join(encoded.split(_DEFAULTS))
+    return b"}".join(encoded.split(_DEFAULTS))  # `replace` would search twice.
 
 
 def report_crash(session: Session, batch_id: int, task_id: str, reason: str) -> None:

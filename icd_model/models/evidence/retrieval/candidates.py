@@ -102,6 +102,7 @@ def _merged(first: Matches, second: Matches) -> Matches:
         return first if len(first.entry) else second
     second = second._replace(start=second.start + len(first.sense))
     both = Matches._make(np.concatenate(pair) for pair in zip(first, second, strict=True))
+    # Two sorted runs, which this merges sooner than `stable_order` sorts them.
     return both.only(np.argsort(both.passage, kind="stable"))
 
 
