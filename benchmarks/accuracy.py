@@ -13,10 +13,7 @@ from pathlib import Path
 
 from benchmarks.certificate_cases import french_example, mistyped_titles, regrouped
 from benchmarks.paper import TABLES
-from icd_model.artifact import TrainedModel
 from icd_model.codes.spelling import System
-from icd_model.coding import Predictor
-from icd_model.documents import Document, Label, Line, Term, without_line_codes
 from icd_model.formats.detect import read_documents
 from icd_model.formats.options import ReadOptions
 from icd_model.formats.terminology.code_tables import read_code_table
@@ -24,9 +21,12 @@ from icd_model.formats.terminology.dictionaries import read_dictionary
 from icd_model.labels import codes_of, for_system
 from icd_model.metrics.scores import summarise
 from icd_model.metrics.tallies import Tally, tally
-from icd_model.results import Result
-from icd_model.train_options import TrainOptions
-from icd_model.training import train_model
+from icd_model.pipeline.predictor import Predictor
+from icd_model.records.documents import Document, Label, Line, Term, without_line_codes
+from icd_model.records.results import Result
+from icd_model.storage.artifact import TrainedModel
+from icd_model.training.fitting import train_model
+from icd_model.training.options import TrainOptions
 
 _INDEXES = {
     System.CM: ("ICD10CM_FY2017_Full_XML.zip", "icd10cm-tables-April-2026.zip"),

@@ -11,7 +11,7 @@ from pathlib import Path
 import icd_model
 from icd_model.codes.spelling import System
 from icd_model.labels import for_system
-from icd_model.text.folding import fold_phrase
+from icd_model.languages.folding import fold_phrase
 
 MODELS = {
     "frequency": {},

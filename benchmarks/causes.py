@@ -16,12 +16,12 @@ from msgspec.structs import replace
 
 import icd_model
 from benchmarks.speed import alone, peak_megabytes
-from icd_model.artifact import TrainedModel
 from icd_model.causes.selection import Selection
 from icd_model.causes.who_steps import select_by_steps
 from icd_model.codes.spelling import System, parse_code
 from icd_model.models.devices import limit_threads
-from icd_model.results import UnderlyingCause, cause_of
+from icd_model.records.results import UnderlyingCause, cause_of
+from icd_model.storage.artifact import TrainedModel
 
 
 def train(source: Path, folder: Path) -> tuple[float, float]:

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from itertools import batched
 
 from icd_model.codes.code_set import CodeSet
-from icd_model.documents import Document, Label, Line, Term
+from icd_model.languages.folding import fold
 from icd_model.models.evidence.training.synthetic import with_typo
-from icd_model.text.folding import fold
+from icd_model.records.documents import Document, Label, Line, Term
 
 # The example in the overview of CLEF eHealth 2018 task 1: each line, and its standard terms.
 _EXAMPLE = {

@@ -13,16 +13,16 @@ from pathlib import Path
 
 from benchmarks.certificate_cases import certificate
 from benchmarks.speed import alone, coding_rate, peak_megabytes
-from icd_model.artifact import save_model
 from icd_model.codes.spelling import System
-from icd_model.documents import Document, Label, Term
 from icd_model.formats.options import ReadOptions
 from icd_model.formats.terminology.code_tables import read_code_table
 from icd_model.formats.terminology.dictionaries import read_dictionary
 from icd_model.models.devices import limit_threads
 from icd_model.models.evidence.training.synthetic import with_typo
-from icd_model.train_options import TrainOptions
-from icd_model.training import train_model
+from icd_model.records.documents import Document, Label, Term
+from icd_model.storage.artifact import save_model
+from icd_model.training.fitting import train_model
+from icd_model.training.options import TrainOptions
 
 _FRENCH = ReadOptions(language="fr")
 _LINES_EACH = 4

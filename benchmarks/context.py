@@ -10,10 +10,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from icd_model.documents import Span
-from icd_model.passages import Passage
-from icd_model.results import Context, RankedCode
-from icd_model.rules.context import Contexts
+from icd_model.reading.context import Contexts
+from icd_model.records.documents import Span
+from icd_model.records.passages import Passage
+from icd_model.records.results import Context, RankedCode
 from icd_model.text.analysis import analyse
 from icd_model.text.context.cues import load_cues
 

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 import icd_model
 from icd_model.api.model import Model
-from icd_model.documents import Span
+from icd_model.records.documents import Span
 
 _STRONGEST_FIRST = ("negated", "family", "hypothetical", "uncertain", "historical", "affirmed")
 _RESAVED: dict[str, Callable[[str], str]] = {

@@ -13,12 +13,12 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 
-from icd_model.documents import Document, Span
 from icd_model.formats.detect import read_documents
 from icd_model.formats.export.options import ExportOptions, Format
 from icd_model.formats.export.writers import write_results
 from icd_model.formats.options import ReadOptions
-from icd_model.results import RankedCode, Result
+from icd_model.records.documents import Document, Span
+from icd_model.records.results import RankedCode, Result
 
 LINES = 1_000_000
 REPORTS = 100_000

@@ -16,11 +16,11 @@ import torch
 
 import icd_model
 from benchmarks import invented
-from icd_model.documents import Document
 from icd_model.models.devices import cuda_name
 from icd_model.models.kinds import KINDS
-from icd_model.resilient import ResilientCoder
-from icd_model.results import Result
+from icd_model.pipeline.resilient import ResilientCoder
+from icd_model.records.documents import Document
+from icd_model.records.results import Result
 
 _BRIEF: dict[str, dict[str, str]] = {
     "attention": {"epochs": "2"},

@@ -4,15 +4,15 @@ import random
 import string
 from pathlib import Path
 
-from icd_model.documents import Document, Label, Line, Span
-from icd_model.text.vocabulary.everyday import Name, load_everyday
+from icd_model.languages.vocabulary import Name, names_of
+from icd_model.records.documents import Document, Label, Line, Span
 
 _OPENINGS = ("She has ", "Admitted with ", "Seen today for ", "Known ")
 _ASIDES = ("Lives with her family. ", "Denies chest pain or fever. ", "Continue the same plan.\n", "")
 
 
 def names(count: int) -> list[Name]:
-    known = [name for name in load_everyday("en").names if name.cm]
+    known = [name for name in names_of("en") if name.cm]
     codes = set(random.Random(0).sample(sorted({name.cm for name in known}), count))
     return [name for name in known if name.cm in codes]
 

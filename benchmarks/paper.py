@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from icd_model.codes.spelling import System
-from icd_model.coding import Predictor
 from icd_model.formats.detect import read_documents
 from icd_model.formats.options import ReadOptions
 from icd_model.formats.terminology.code_tables import read_code_table
@@ -18,8 +17,9 @@ from icd_model.labels import for_system
 from icd_model.metrics.ranking import DEPTH
 from icd_model.metrics.scores import summarise
 from icd_model.metrics.tallies import tally
-from icd_model.train_options import TrainOptions
-from icd_model.training import train_model
+from icd_model.pipeline.predictor import Predictor
+from icd_model.training.fitting import train_model
+from icd_model.training.options import TrainOptions
 
 TABLES = {System.CM: "codiesp-D_codes.tsv", System.PCS: "codiesp-P_codes.tsv"}
 

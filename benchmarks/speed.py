@@ -21,9 +21,9 @@ import psutil
 import icd_model
 from benchmarks.accuracy import indexes_in
 from icd_model.codes.spelling import System
-from icd_model.documents import Document
 from icd_model.labels import for_system
 from icd_model.models.devices import limit_threads
+from icd_model.records.documents import Document
 
 _ROUNDS = 5
 

@@ -6,8 +6,8 @@ from prefect.states import Completed, Failed
 from sqlmodel import Session
 
 from flows.steps import ProgressBars, run_id, show_tables, skipped, step, tell, with_clean_errors
-from icd_model.models.report import Report
-from icd_model.passages import PASSAGE_KINDS
+from icd_model.records.calibration import Calibration
+from icd_model.records.passages import PASSAGE_KINDS
 from icd_service.coders import purging, retraining
 from icd_service.coders.registry import find_coder
 from icd_service.coders.versions import live_version, outcome_of
@@ -85,7 +85,7 @@ def _make_version(turn: Session, frozen: retraining.Frozen, who: str, replaces_l
     return version
 
 
-def _acceptance_rows(report: Report) -> Rows:
+def _acceptance_rows(report: Calibration) -> Rows:
     return [
         {
             "In": kind,
@@ -98,7 +98,7 @@ def _acceptance_rows(report: Report) -> Rows:
     ]
 
 
-def _skipping_rows(report: Report) -> Rows:
+def _skipping_rows(report: Calibration) -> Rows:
     return [
         {"Target": f"{x.target:.0%}", "Share": f"{x.share:.1%}", "Wholly right": f"{x.wholly_right:.1%}"}
         for x in (report.main.completeness.skipping if report.main.completeness else ())

@@ -11,9 +11,9 @@ if TYPE_CHECKING:
     from icd_model.api.model import Model, load, predict
     from icd_model.api.tabulation import tabulate
     from icd_model.api.training import train
-    from icd_model.documents import Document, Label, Line
     from icd_model.errors import UserError
-    from icd_model.results import RankedCode, Result
+    from icd_model.records.documents import Document, Label, Line
+    from icd_model.records.results import RankedCode, Result
 
 _MODULES = {
     "api.files": ("read", "score", "write"),

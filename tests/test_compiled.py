@@ -9,7 +9,7 @@ import pytest
 import icd_model
 
 _LOOP = """
-from icd_model.compiled import compiled
+from icd_model.numerics.compiled import compiled
 from icd_model.middle import FACTOR
 
 @compiled
@@ -22,9 +22,9 @@ _USE = "from icd_model.loop import scaled; print(scaled(2), len(scaled.stats.cac
 @pytest.mark.parametrize("elsewhere", [False, True], ids=["beside the sources", "in a volume"])
 def test_a_cached_loop_follows_a_constant_from_a_file_that_it_imports_indirectly(tmp_path, elsewhere):
     package = tmp_path / "icd_model"
-    package.mkdir()
-    for name in ("__init__.py", "compiled.py"):
-        shutil.copy(Path(icd_model.__file__).with_name(name), package)
+    (package / "numerics").mkdir(parents=True)
+    for name in ("__init__.py", "numerics/compiled.py"):
+        shutil.copy(Path(icd_model.__file__).parent / name, package / name)
     (package / "loop.py").write_text(_LOOP)
     (package / "middle.py").write_text("from icd_model.constants import FACTOR\n")
     environment = {

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from kombu.exceptions import OperationalError
 from redis import RedisError
 
-from icd_model.documents import Document
-from icd_model.results import DEFAULT_TOP, Result
+from icd_model.records.documents import Document
+from icd_model.records.results import DEFAULT_TOP, Result
 from icd_service.jobs import quick
 from infra.database import transaction
 from infra.faults import ServerDown, server_down

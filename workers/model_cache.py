@@ -8,12 +8,12 @@ from functools import _lru_cache_wrapper, cache, lru_cache, partial
 from pathlib import Path
 from uuid import uuid4
 
-from icd_model.coding import Predictor
-from icd_model.documents import Document
 from icd_model.errors import UserError
-from icd_model.local_rules import LocalRule
-from icd_model.resilient import ResilientCoder, is_out_of_memory
-from icd_model.results import ContextMode, Result
+from icd_model.pipeline.predictor import Predictor
+from icd_model.pipeline.resilient import ResilientCoder, is_out_of_memory
+from icd_model.records.documents import Document
+from icd_model.records.local_rules import LocalRule
+from icd_model.records.results import ContextMode, Result
 from icd_service.coders.artifacts import download_version, load_downloaded
 from icd_service.coders.rules import rules_at
 from icd_service.jobs.leases import Outcome

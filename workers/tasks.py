@@ -13,8 +13,8 @@ from celery import Task, shared_task
 from celery.exceptions import TimeLimitExceeded
 from celery.signals import task_failure
 
-from icd_model.documents import Document
 from icd_model.errors import UserError
+from icd_model.records.documents import Document
 from icd_service.jobs import leases, quick
 from icd_service.jobs.submission import pins_of
 from infra.database import transaction

@@ -11,7 +11,7 @@ from icd_app.cli import options as opt
 from icd_app.cli.files_output import print_report, print_scores, scores_record
 from icd_app.cli.progress import progress_bars, say, say_account
 from icd_model.models.kinds import DEFAULT_KIND
-from icd_model.results import DEFAULT_TOP
+from icd_model.records.results import DEFAULT_TOP
 
 app = typer.Typer()
 
@@ -58,7 +58,7 @@ def train(
     reading: opt.Group,
 ) -> None:
     """Train a model from coded documents, a dictionary, or a code table alone."""
-    from icd_model.artifact import check_destination
+    from icd_model.storage.artifact import check_destination
 
     check_destination(out)
     with progress_bars() as progress:
@@ -120,8 +120,8 @@ def predict(
     reading: opt.Group,
 ) -> None:
     """Code documents with a trained model."""
-    from icd_model.artifact import read_manifest
     from icd_model.models.devices import limit_threads
+    from icd_model.storage.artifact import read_manifest
     from icd_model.text.context.cues import missing_cues_notice
 
     if threads:

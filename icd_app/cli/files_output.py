@@ -4,13 +4,14 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from icd_model.models.report import PRECISIONS, Report
-from icd_model.passages import PASSAGE_KINDS
+from icd_model.codes.spelling import System
+from icd_model.records.calibration import PRECISIONS, Calibration
+from icd_model.records.passages import PASSAGE_KINDS
 
 if TYPE_CHECKING:
-    from icd_model.artifact import Manifest
     from icd_model.metrics.runs import RunScores
     from icd_model.metrics.scores import Estimate
+    from icd_model.storage.artifact import Manifest
 
 _PASSAGES = {"reports": "reports", "lines": "certificate lines"}
 
@@ -46,7 +47,9 @@ def print_report(manifest: "Manifest", folder: Path, documents: int, terms: int)
         )
     if measured and not (completeness and completeness.skipping):
         print("No document is known to be safe to skip review: a code could be missing from any.")
-    if manifest.certificates.selects_cause and (report.causes or report.mainly == "lines"):
+    if manifest.certificates.selects_cause and (
+        report.causes or (report.mainly == "lines" and (measured or manifest.system is System.WHO))
+    ):
         print("\n" + _about_causes(report))
     if manifest.practice.is_measured:
         print("\nThe guidelines' rules, tried on the labels:")
@@ -58,7 +61,7 @@ def print_report(manifest: "Manifest", folder: Path, documents: int, terms: int)
         print("\n".join(f"  {_spaced(name):<28}{value:.4g}" for name, value in report.figures.items()))
 
 
-def _about_causes(report: Report) -> str:
+def _about_causes(report: Calibration) -> str:
     if report.causes is None:
         return (
             "It selects the underlying cause by WHO's steps, uncalibrated: it had no history that did better."

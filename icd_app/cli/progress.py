@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, TaskID, TextColumn, TimeElapsedColumn
 from rich.progress import Progress as Bars
 
-from icd_model.formats.account import Account
+from icd_model.formats.input_account import InputAccount
 from icd_model.models.protocol import Progress
 
 
@@ -17,7 +17,7 @@ def say(message: str) -> None:
     print(message, file=sys.stderr)
 
 
-def say_account(account: Account) -> None:
+def say_account(account: InputAccount) -> None:
     for heading, text in account.rows():
         say(f"{heading}: {printable(text)}")
 

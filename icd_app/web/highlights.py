@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from icd_model.documents import Document, Line, Span
+from icd_model.records.documents import Document, Line, Span
 from icd_service.review.sections import Section
 from icd_service.review.sheet import Panel
 

@@ -6,7 +6,7 @@ from datetime import date
 
 from matplotlib.ticker import MaxNLocator
 
-from icd_model.models.report import Thresholds
+from icd_model.records.calibration import Thresholds
 from icd_service.coders.judging import CAUSE, METRIC_NAMES
 from infra.tables.coders import Evaluation
 

@@ -10,7 +10,6 @@ from msgspec.structs import replace
 
 from icd_model.codes.code_set import CodeSet
 from icd_model.codes.spelling import System
-from icd_model.documents import Document
 from icd_model.errors import Option, UserError
 from icd_model.formats.detect import read_documents
 from icd_model.formats.export.options import Format, Rows
@@ -18,7 +17,8 @@ from icd_model.formats.io.markup import with_plain_text
 from icd_model.formats.limits import checked_lines, checked_text
 from icd_model.formats.options import ReadOptions, language_code
 from icd_model.formats.rule_tables import read_rules
-from icd_model.local_rules import LocalRule, check_rules, standing
+from icd_model.records.documents import Document
+from icd_model.records.local_rules import LocalRule, check_rules, standing
 
 type Location = str | os.PathLike[str]
 type Corpus = Location | Iterable[Document]

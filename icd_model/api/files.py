@@ -19,26 +19,26 @@ from icd_model.api.arguments import (
     source_of,
     system_named,
 )
-from icd_model.documents import Document
 from icd_model.errors import UserError
-from icd_model.formats.account import Account
 from icd_model.formats.detect import read_documents
 from icd_model.formats.export.options import Coded, ExportOptions
 from icd_model.formats.export.writers import write_results
-from icd_model.results import Result
+from icd_model.formats.input_account import InputAccount
+from icd_model.records.documents import Document
+from icd_model.records.results import Result
 
 if TYPE_CHECKING:
     from icd_model.metrics.runs import RunScores
 
 
 class Documents(list[Document]):
-    account: Account
+    account: InputAccount
     """What was used of the input, and what was not."""
 
 
 def read(path: Location, *, language: str | None = None, **reading: Unpack[Reading]) -> Documents:
     """The documents of a file, a folder or a zip, with their labels."""
-    account = Account()
+    account = InputAccount()
     documents = Documents(read_documents(Path(path), read_options(reading, language), account))
     documents.account = account
     return documents

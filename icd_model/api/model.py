@@ -18,18 +18,18 @@ from icd_model.api.arguments import (
     read_options,
     rules_of,
 )
-from icd_model.artifact import Manifest, TrainedModel, load_model, read_manifest, save_model
-from icd_model.coding import Predictor
-from icd_model.documents import Document, without_line_codes
 from icd_model.errors import Option, UserError
-from icd_model.formats.account import Account
 from icd_model.formats.detect import read_documents
 from icd_model.formats.export.options import ExportOptions, Format, format_for
 from icd_model.formats.export.writers import write_records, write_results
+from icd_model.formats.input_account import InputAccount
 from icd_model.metrics.scores import Estimate
 from icd_model.models.devices import cores
 from icd_model.models.protocol import Progress, counted, no_progress
-from icd_model.results import DEFAULT_TOP, ContextMode, Result, Setting
+from icd_model.pipeline.predictor import Predictor
+from icd_model.records.documents import Document, without_line_codes
+from icd_model.records.results import DEFAULT_TOP, ContextMode, Result, Setting
+from icd_model.storage.artifact import Manifest, TrainedModel, load_model, read_manifest, save_model
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class TrainingSummary:
     documents: int
     """The coded ones."""
     terms: int
-    account: Account
+    account: InputAccount
     notices: list[str]
     dev_scores: Mapping[str, Estimate] | None
 
@@ -139,7 +139,7 @@ def predict(
     threads: int | None = None,
     progress: Progress = no_progress,
     **options: Unpack[_Options],
-) -> Account:
+) -> InputAccount:
     """Codes a file, a folder or a zip of any size into a file, and gives the account of the input."""
     manifest = model.manifest if isinstance(model, Model) else read_manifest(Path(model))
     reading: dict[str, Any] = dict(options)
@@ -148,7 +148,7 @@ def predict(
     source, out = Path(source), Path(out)
     written_as = format_for(out, writing.format)
     _check_apart(out, written_as, source, [] if isinstance(model, Model) else [Path(model)])
-    account = Account()
+    account = InputAccount()
     documents = read_documents(
         source, replace(read_options(reading, manifest.language), ignore_labels=True), account
     )

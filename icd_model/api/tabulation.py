@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Unpack
 
 from icd_model.api.arguments import Location, Reading, read_options
-from icd_model.documents import Document
 from icd_model.errors import Option, UserError
 from icd_model.formats.deaths import Death, read_deaths
 from icd_model.formats.export.options import ExportOptions
 from icd_model.formats.export.spreadsheets import write_csv_table, write_xlsx_table
 from icd_model.formats.export.writers import write_whole
-from icd_model.results import Result
+from icd_model.records.documents import Document
+from icd_model.records.results import Result
 from icd_model.tabulation.cause_lists import read_list
 from icd_model.tabulation.counts import DIMENSIONS
 from icd_model.tabulation.tables import Tabulation, comparison_table, count_table

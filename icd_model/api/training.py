@@ -20,7 +20,7 @@ from icd_model.api.arguments import (
     system_named,
 )
 from icd_model.api.model import Model, TrainingSummary
-from icd_model.formats.account import Account
+from icd_model.formats.input_account import InputAccount
 from icd_model.formats.splits import read_split, read_unlabelled
 from icd_model.formats.terminology.code_tables import language_of, read_code_table, system_of
 from icd_model.formats.terminology.dictionaries import read_dictionary
@@ -28,10 +28,10 @@ from icd_model.labels import for_system, in_edition
 from icd_model.metrics.scores import score_results
 from icd_model.models.kinds import DEFAULT_KIND
 from icd_model.models.protocol import Progress, counted, no_progress
-from icd_model.results import ContextMode, Setting
+from icd_model.records.results import ContextMode, Setting
 from icd_model.rules.checks.notices import training_notices
-from icd_model.train_options import TrainOptions, check_options
-from icd_model.training import train_model
+from icd_model.training.fitting import train_model
+from icd_model.training.options import TrainOptions, check_options
 
 
 def train(
@@ -82,7 +82,7 @@ def train(
     }
     typed = {name: str(value) for name, value in (settings or {}).items()}
     training = converted({**chosen, "language": options.language, "settings": typed}, TrainOptions)
-    account = Account()
+    account = InputAccount()
     sources = [source_of(corpus) for corpus in corpora]
     documents, held_out = read_split(
         sources, None if dev is None else source_of(dev), dev_years, options, account

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from icd_model.documents import Document, Sex
+from icd_model.records.documents import Document, Sex
 
 PART_II = 6
 """The line of contributing conditions. Those above it are the causal chain, the immediate cause first."""

@@ -8,9 +8,9 @@ from icd_model.causes.chain import PART_II, Chain, Condition, chain_of
 from icd_model.causes.selector import Chances, Selector, StepSelector
 from icd_model.causes.who_steps import select_by_steps
 from icd_model.codes.code_set import CodeSet
-from icd_model.documents import Document
-from icd_model.results import CodeWarning, RankedCode, Result, UnderlyingCause
-from icd_model.rules.checks.ranges import covers
+from icd_model.codes.ranges import covers
+from icd_model.records.documents import Document
+from icd_model.records.results import CodeWarning, RankedCode, Result, UnderlyingCause
 
 UNCALIBRATED = "By WHO's steps, uncalibrated"
 _INFANT = "an infant's death"

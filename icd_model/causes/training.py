@@ -16,8 +16,8 @@ from icd_model.causes.learned import LearnedSelector, by_length
 from icd_model.causes.network import Network, Shape
 from icd_model.causes.selector import Selector, StepSelector
 from icd_model.models.protocol import Progress
-from icd_model.models.report import Thresholds
 from icd_model.models.thresholds import thresholds_from
+from icd_model.records.calibration import Thresholds
 
 FEWEST_CERTIFICATES = 200
 _MOST_HELD_OUT = 5000

@@ -15,7 +15,7 @@ import msgspec
 from msgspec.structs import replace
 
 from icd_model.causes.chain import PART_II, Choice, Condition
-from icd_model.rules.checks.ranges import Ranges
+from icd_model.codes.ranges import Ranges
 
 
 class _Linkage(msgspec.Struct, frozen=True):

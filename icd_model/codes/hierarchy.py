@@ -10,8 +10,9 @@
 from functools import cache
 
 from icd_model.codes.code_set import CodeSet
+from icd_model.codes.exclusions import Exclusions
 from icd_model.codes.spelling import WITH_SEVENTH, System, parent_of
-from icd_model.codes.tabular_list import tabular_notes
+from icd_model.codes.tabular_list import installed_tabular_list
 
 
 class Hierarchy:
@@ -19,6 +20,7 @@ class Hierarchy:
         self.code_set = code_set
         self.children = code_set.children()
         self.listed = cache(self._listed)
+        self.exclusions = Exclusions(code_set)
 
     def leaves(self, code: str) -> list[str]:
         below = self.children.get(code)
@@ -63,5 +65,5 @@ class Hierarchy:
 @cache
 def plain_codes(system: System) -> dict[str, bool]:
     """For `CodeSet.plain`."""
-    known = tabular_notes().unspecified if system is System.CM else {}
+    known = installed_tabular_list().unspecified if system is System.CM else {}
     return {code: is_plain for code, is_plain in known.items() if is_plain != code.endswith(".9")}

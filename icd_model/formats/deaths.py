@@ -8,7 +8,6 @@ from typing import NamedTuple
 import msgspec
 
 from icd_model.codes.spelling import System, normalise_code
-from icd_model.documents import Document, Sex
 from icd_model.errors import UserError
 from icd_model.formats.columns.cells import unguarded
 from icd_model.formats.columns.demographics import parse_age, parse_year
@@ -18,7 +17,8 @@ from icd_model.formats.options import ReadOptions
 from icd_model.formats.problems import Problems
 from icd_model.formats.reports.jsonl import JSONL_SUFFIXES, is_run, json_objects
 from icd_model.formats.reports.labels import is_export
-from icd_model.results import Result
+from icd_model.records.documents import Document, Sex
+from icd_model.records.results import Result
 
 _SEXES: dict[str, Sex] = {"male": "male", "female": "female"}
 

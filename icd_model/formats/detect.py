@@ -9,12 +9,11 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from icd_model.documents import Document, without_line_codes
 from icd_model.errors import Option, UserError
-from icd_model.formats.account import Account
 from icd_model.formats.certificates.assemble import read_certificates
 from icd_model.formats.certificates.tables import Part, part_of
 from icd_model.formats.columns.names import Role
+from icd_model.formats.input_account import InputAccount
 from icd_model.formats.io.archives import unpacked
 from icd_model.formats.io.conversion import DOCUMENT_SUFFIXES
 from icd_model.formats.io.tables import TABLE_SUFFIXES, Table, check_exists, open_tables
@@ -32,6 +31,7 @@ from icd_model.formats.reports.jsonl import JSONL_SUFFIXES, is_run, read_jsonl
 from icd_model.formats.reports.labels import attach_labels, is_export, is_label_table
 from icd_model.formats.reports.notes import distinct
 from icd_model.formats.reports.tables import read_reports
+from icd_model.records.documents import Document, without_line_codes
 
 _ABOUT_THE_FOLDER = re.compile(r"(?i)(readme|leeme|léeme|lisezmoi|licen[cs]e)(\.md)?|.*\.conf")
 _WITH_LINES = {Part.LINES, Part.ROWS}
@@ -42,10 +42,10 @@ _NO_READER = {
 
 
 def read_documents(
-    path: Path, options: ReadOptions = DEFAULT_READING, account: Account | None = None
+    path: Path, options: ReadOptions = DEFAULT_READING, account: InputAccount | None = None
 ) -> Iterator[Document]:
     """The documents in input order. The account, and mistakes such as a label for no document, come last."""
-    account = account or Account()
+    account = account or InputAccount()
     years, before = year_range(options.years) if options.years else None, account.documents
     label_files = [Path(options.labels)] if options.labels and not options.ignore_labels else []
     with opened(path) as source, open_tables(label_files, replace(options, sheet=None), account) as labels:
@@ -90,7 +90,7 @@ def opened(path: Path) -> Iterator[Path]:
         yield path
 
 
-def _read(path: Path, labels: list[Table], options: ReadOptions, account: Account) -> Iterator[Document]:
+def _read(path: Path, labels: list[Table], options: ReadOptions, account: InputAccount) -> Iterator[Document]:
     if path.is_dir():
         if texts := codiesp_texts(path):
             yield from _labelled(read_codiesp(texts, options, account), labels, options)
@@ -106,7 +106,7 @@ def _read(path: Path, labels: list[Table], options: ReadOptions, account: Accoun
 
 
 def _read_folder(
-    folder: Path, labels: list[Table], options: ReadOptions, account: Account
+    folder: Path, labels: list[Table], options: ReadOptions, account: InputAccount
 ) -> Iterator[Document]:
     names = _by_kind(folder, options, account)
     texts, records = names["document"], [folder / name for name in names["records"]]
@@ -130,7 +130,7 @@ def _read_folder(
         )
 
 
-def _by_kind(folder: Path, options: ReadOptions, account: Account) -> dict[str, list[str]]:
+def _by_kind(folder: Path, options: ReadOptions, account: InputAccount) -> dict[str, list[str]]:
     """The names of a folder's documents, tables and files of JSON records."""
     found: dict[str, list[str]] = defaultdict(list)
     for name in list_files(folder):
@@ -157,7 +157,7 @@ def _by_kind(folder: Path, options: ReadOptions, account: Account) -> dict[str, 
 
 
 def _read_tables(
-    tables: list[Table], labels: list[Table], options: ReadOptions, account: Account
+    tables: list[Table], labels: list[Table], options: ReadOptions, account: InputAccount
 ) -> Iterator[Document]:
     """The sheets of a workbook, or the tables of a folder, each in the part that its columns give it."""
     parts = {part_of(table) for table in tables}

@@ -1,7 +1,7 @@
 """Limits on input, far above real use, so that a wrong or hostile file is refused at once."""
 
-from icd_model.documents import Line
 from icd_model.errors import UserError
+from icd_model.records.documents import Line
 
 DOCUMENT_CHARACTERS = 2_000_000
 ROW_CHARACTERS = 8 * DOCUMENT_CHARACTERS

@@ -15,7 +15,7 @@ from icd_model.formats.io.tables import open_tables
 from icd_model.formats.options import ReadOptions
 from icd_model.formats.problems import BadRowError, Problems
 from icd_model.formats.reports.tables import fitted
-from icd_model.local_rules import LocalRule, rule_from
+from icd_model.records.local_rules import LocalRule, rule_from
 
 COLUMNS = ["term", "code", "never", "replace"]
 

@@ -8,14 +8,13 @@ import msgspec
 from msgspec.structs import replace
 
 from icd_model.codes.spelling import System
-from icd_model.documents import Document, Label, Span
-from icd_model.formats.account import Account
 from icd_model.formats.certificates.assemble import read_certificates
 from icd_model.formats.certificates.tables import Part, part_of
 from icd_model.formats.columns.cells import unguarded
 from icd_model.formats.columns.codes import evident_system, labels_in
 from icd_model.formats.deaths import exported_deaths
 from icd_model.formats.detect import read_documents
+from icd_model.formats.input_account import InputAccount
 from icd_model.formats.io.spill import Spill
 from icd_model.formats.io.tables import TABLE_SUFFIXES, Table, check_exists, open_tables
 from icd_model.formats.options import DEFAULT_READING, ReadOptions
@@ -30,7 +29,8 @@ from icd_model.formats.reports.labels import (
     parse_offsets,
 )
 from icd_model.formats.reports.notes import merged
-from icd_model.results import Result
+from icd_model.records.documents import Document, Label, Span
+from icd_model.records.results import Result
 
 
 class Answer(msgspec.Struct, gc=False):
@@ -73,7 +73,7 @@ def read_run(path: Path | Sequence[Result], options: ReadOptions = DEFAULT_READI
     return Run(_grouped(_table_rows(path, options)), is_evidence)
 
 
-def read_gold(path: Path, options: ReadOptions, account: Account) -> Iterator[Document]:
+def read_gold(path: Path, options: ReadOptions, account: InputAccount) -> Iterator[Document]:
     """A labelled corpus, or its labels alone: CodiEsp's `devD.tsv`, CLEF's `CausesCalculees`, or JSONL."""
     check_exists(path)
     if path.suffix.lower() in JSONL_SUFFIXES and not options.labels:

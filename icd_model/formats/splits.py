@@ -5,11 +5,11 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from icd_model.documents import Document
 from icd_model.errors import Option, UserError
-from icd_model.formats.account import Account
 from icd_model.formats.detect import read_documents
+from icd_model.formats.input_account import InputAccount
 from icd_model.formats.options import ReadOptions, year_range
+from icd_model.records.documents import Document
 
 
 def read_split(
@@ -17,7 +17,7 @@ def read_split(
     dev: Path | list[Document] | None,
     dev_years: str | None,
     options: ReadOptions,
-    account: Account,
+    account: InputAccount,
 ) -> tuple[list[Document], list[Document]]:
     """Train and dev. With no dev corpus, `dev_years` are taken out of the training corpora."""
     if options.labels and len(corpora) != 1:
@@ -49,12 +49,12 @@ def read_split(
     return train, held_out
 
 
-def read_unlabelled(path: Path, options: ReadOptions, account: Account) -> list[str]:
+def read_unlabelled(path: Path, options: ReadOptions, account: InputAccount) -> list[str]:
     own = replace(options, labels=None, codes_column=None, years=None, ignore_labels=True)
     return [document.text for document in read_documents(path, own, account)]
 
 
-def _read(corpus: Path | list[Document], options: ReadOptions, account: Account) -> list[Document]:
+def _read(corpus: Path | list[Document], options: ReadOptions, account: InputAccount) -> list[Document]:
     if isinstance(corpus, Path):
         return list(read_documents(corpus, options, account))
     years = year_range(options.years) if options.years else None

@@ -8,15 +8,15 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from icd_model.codes.spelling import System, normalise_code
-from icd_model.documents import Document
 from icd_model.errors import UserError
-from icd_model.formats.account import Account
+from icd_model.formats.input_account import InputAccount
 from icd_model.formats.options import DEFAULT_READING, ReadOptions, year_range
 from icd_model.formats.runs import Answer, read_gold, read_run
 from icd_model.labels import for_system
 from icd_model.metrics.scores import Estimate, summarise
 from icd_model.metrics.tallies import Tally, tally
-from icd_model.results import CAME_WITH_LINE, RankedCode, Result
+from icd_model.records.documents import Document
+from icd_model.records.results import CAME_WITH_LINE, RankedCode, Result
 
 _normalised = lru_cache(maxsize=100_000)(normalise_code)
 
@@ -29,7 +29,7 @@ class RunScores:
     documents: int
     missing_from_run: int
     missing_from_gold: int
-    account: Account
+    account: InputAccount
     """Of the gold's file."""
     came_with_lines: int = 0
     """The run's codes that no model gave."""
@@ -55,7 +55,7 @@ def score_run(
 ) -> RunScores:
     """Documents that the gold has but nobody coded, and those of other years, are left out."""
     years = year_range(options.years) if options.years else None
-    account = Account()
+    account = InputAccount()
     gold_name = gold_source.name if isinstance(gold_source, Path) else "The gold"
     run_name = run_source.name if isinstance(run_source, Path) else "The run"
     given = (

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from icd_model.codes.spelling import System
-from icd_model.documents import Document
 from icd_model.labels import for_system
 from icd_model.metrics.tallies import Tally, tally_result
-from icd_model.results import Result
+from icd_model.records.documents import Document
+from icd_model.records.results import Result
 
 RESAMPLES = 1000
 

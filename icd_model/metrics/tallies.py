@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from icd_model.codes.spelling import System, parse_code
-from icd_model.documents import Document, Label
 from icd_model.metrics.ranking import average_precision
-from icd_model.results import RankedCode, Result
+from icd_model.records.documents import Document, Label
+from icd_model.records.results import RankedCode, Result
 
 EVIDENCE_SLACK = 10
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from icd_model.arrays import Floats
-from icd_model.models.report import PRECISIONS, Completeness, Skipping
+from icd_model.numerics.arrays import Floats
+from icd_model.records.calibration import PRECISIONS, Completeness, Skipping
 
 DEPTH = 20
 """How many of a passage's codes the chance looks at."""

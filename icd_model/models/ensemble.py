@@ -13,15 +13,15 @@ import msgspec
 from msgspec.structs import replace
 
 from icd_model.codes.spelling import System
-from icd_model.documents import Document
 from icd_model.errors import UserError
 from icd_model.models.examples import Example
 from icd_model.models.kinds import KINDS, data_for, model_class, typed_settings
-from icd_model.models.protocol import CodingModel, Loading, TrainingData
-from icd_model.models.report import Report
+from icd_model.models.protocol import Abilities, CodingModel, Loading, TrainingData
 from icd_model.models.thresholds import report_on
-from icd_model.passages import is_aligned, passages_of
-from icd_model.results import DEFAULT_TOP, RankedCode
+from icd_model.records.calibration import Calibration
+from icd_model.records.documents import Document
+from icd_model.records.passages import is_aligned, passages_of
+from icd_model.records.results import DEFAULT_TOP, RankedCode
 from icd_model.text.analysis import Analysis, analyse
 from icd_model.text.context.cues import load_cues
 
@@ -48,7 +48,7 @@ class EnsembleSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 class _Saved(msgspec.Struct, frozen=True):
     weight: float
-    report: Report
+    report: Calibration
     settings: dict[str, object]
     """The kind's defaults when it was trained, which a later release may change."""
 
@@ -61,10 +61,11 @@ class _Member(NamedTuple):
 
 class EnsembleModel:
     Settings = EnsembleSettings
-    needs_aligned_lines = True
+    abilities = Abilities(needs_aligned_lines=True, knows_language=True, codes_part_of_a_line=True)
 
-    def __init__(self, members: Mapping[str, _Member], report: Report) -> None:
+    def __init__(self, members: Mapping[str, _Member], report: Calibration) -> None:
         self._members, self.report = members, report
+        self.gains_from_gpu = any(member.model.gains_from_gpu for member in members.values())
 
     @classmethod
     def fit(cls, data: TrainingData, settings: EnsembleSettings) -> Self:
@@ -84,7 +85,7 @@ class EnsembleModel:
             for kind, model in models.items()
         }
 
-        def measured(votes: Counter[str]) -> Report:
+        def measured(votes: Counter[str]) -> Calibration:
             mixed = _mixed([(n / votes.total(), ranked[kind]) for kind, n in votes.items()])
             return report_on(([(code.code, score) for code, score in own] for own in mixed), gold)
 

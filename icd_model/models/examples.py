@@ -4,9 +4,9 @@ import random
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from icd_model.documents import Document
 from icd_model.labels import codes_of
-from icd_model.passages import PassageKind, is_aligned, passages_of
+from icd_model.records.documents import Document
+from icd_model.records.passages import PassageKind, is_aligned, passages_of
 
 _MOST_HELD_OUT = 2000
 

@@ -8,15 +8,15 @@ from typing import Annotated, Self
 import msgspec
 
 from icd_model.codes.code_set import CodeSet
-from icd_model.documents import Span
 from icd_model.errors import UserError
+from icd_model.languages.folding import fold
 from icd_model.models.examples import Example, examples
-from icd_model.models.protocol import Loading, TrainingData
-from icd_model.models.report import unmeasured
-from icd_model.passages import is_aligned, passages_of
-from icd_model.results import RankedCode
+from icd_model.models.protocol import Abilities, Loading, TrainingData
+from icd_model.records.calibration import unmeasured
+from icd_model.records.documents import Span
+from icd_model.records.passages import is_aligned, passages_of
+from icd_model.records.results import RankedCode
 from icd_model.text.analysis import Analysis
-from icd_model.text.folding import fold
 
 type _Shares = list[tuple[str, float]]
 
@@ -36,7 +36,8 @@ class _Counts(msgspec.Struct, frozen=True):
 
 class FrequencyModel:
     Settings = FrequencySettings
-    needs_aligned_lines = False
+    abilities = Abilities()
+    gains_from_gpu = False
 
     def __init__(self, counts: _Counts, settings: FrequencySettings, code_set: CodeSet) -> None:
         self._counts = counts

@@ -20,8 +20,6 @@ KINDS = {
     "ensemble": "icd_model.models.ensemble:EnsembleModel",
 }
 DEFAULT_KIND = "evidence"
-FOR_COMPARISON = frozenset(KINDS) - {"evidence", "ensemble"}
-"""These follow published methods, so nothing codes a line's other causes for them."""
 
 
 def model_class(kind: str) -> type[CodingModel]:
@@ -32,22 +30,17 @@ def model_class(kind: str) -> type[CodingModel]:
 
 
 def data_for(kind: str, data: TrainingData) -> TrainingData:
-    """The kinds that know no language learn from foreign documents as from any others."""
-    return replace(data, train=[*data.train, *data.foreign], foreign=()) if kind in FOR_COMPARISON else data
-
-
-def gains_from_gpu(kind: str, settings: Mapping[str, Any]) -> bool:
-    """Whether a trained model with these settings codes faster on a GPU. The others never touch one."""
-    if kind == "ensemble":
-        return any(gains_from_gpu(member.strip(), {}) for member in settings["members"].split(","))
-    return kind in {"attention", "seq2seq"} or settings.get("encoder", "none") != "none"
+    """A kind that knows no language learns from foreign documents as from any others."""
+    knows_language = model_class(kind).abilities.knows_language
+    return data if knows_language else replace(data, train=[*data.train, *data.foreign], foreign=())
 
 
 def typed_settings(kind: str, given: Mapping[str, Any]) -> Any:
     """The kind's settings from names and values as typed after `--set`."""
     settings = model_class(kind).Settings
     try:
-        return msgspec.convert(dict(given), settings, strict=False)
+        current = {name: x for name, x in given.items() if name not in getattr(settings, "retired", ())}
+        return msgspec.convert(current, settings, strict=False)
     except msgspec.ValidationError as error:
         names = ", ".join(settings.__struct_fields__) or "none"
         raise UserError(f"Bad setting for {kind}: {error}. Its settings are: {names}.") from None

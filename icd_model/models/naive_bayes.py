@@ -9,14 +9,14 @@ import msgspec
 import numpy as np
 from scipy import sparse, special
 
-from icd_model.arrays import Floats
 from icd_model.codes.code_set import CodeSet
 from icd_model.errors import UserError
 from icd_model.models.examples import Example, examples, hold_out
-from icd_model.models.protocol import Loading, TrainingData
-from icd_model.models.report import Report, unmeasured
+from icd_model.models.protocol import Abilities, Loading, TrainingData
 from icd_model.models.thresholds import best_first, report_on
-from icd_model.results import RankedCode
+from icd_model.numerics.arrays import Floats
+from icd_model.records.calibration import Calibration, unmeasured
+from icd_model.records.results import RankedCode
 from icd_model.text.analysis import Analysis
 from icd_model.text.tokeniser import folded_words
 
@@ -36,9 +36,12 @@ class _Terms(msgspec.Struct, frozen=True):
 
 class NaiveBayesModel:
     Settings = NaiveBayesSettings
-    needs_aligned_lines = True
+    abilities = Abilities(needs_aligned_lines=True)
+    gains_from_gpu = False
 
-    def __init__(self, terms: _Terms, gains: sparse.csr_array, code_set: CodeSet, report: Report) -> None:
+    def __init__(
+        self, terms: _Terms, gains: sparse.csr_array, code_set: CodeSet, report: Calibration
+    ) -> None:
         self._terms, self._code_set, self.report = terms, code_set, report
         self._gains = gains
         """(words, codes): how much likelier than an unseen word, as a logarithm."""

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self
 
 from icd_model.codes.code_set import CodeSet
-from icd_model.documents import Document, Term
-from icd_model.models.report import Report
-from icd_model.results import RankedCode
+from icd_model.records.calibration import Calibration
+from icd_model.records.documents import Document, Term
+from icd_model.records.results import RankedCode
 
 if TYPE_CHECKING:
     from icd_model.text.analysis import Analysis
@@ -65,17 +65,28 @@ class Loading:
     folder: Path
     code_set: CodeSet
     language: str
-    report: Report = field(repr=False)
+    report: Calibration = field(repr=False)
     device: str
     format_version: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Abilities:
+    needs_aligned_lines: bool = False
+    """Whether each code of a raw certificate must be given to a line before it can learn from it."""
+    knows_language: bool = False
+    """Whether it tells the words of its own language from those of documents in others."""
+    codes_part_of_a_line: bool = False
+    """Whether it may be asked again about the words that no code explains. A published method is not."""
 
 
 class CodingModel(Protocol):
     Settings: ClassVar[type[Any]]
     """A msgspec Struct with defaults and `forbid_unknown_fields`: what `--set` may change."""
-    needs_aligned_lines: ClassVar[bool]
-    """Whether each code of a raw certificate must be given to a line before it can learn from it."""
-    report: Report
+    abilities: ClassVar[Abilities]
+    report: Calibration
+    gains_from_gpu: bool
+    """Whether it codes faster on one. The others never touch one."""
 
     @classmethod
     def fit(cls, data: TrainingData, settings: Any) -> Self: ...

@@ -11,16 +11,16 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from icd_model.codes.code_set import CodeSet
-from icd_model.documents import Span
+from icd_model.languages.language import load_language
 from icd_model.models.descriptions import distinct_codes
 from icd_model.models.examples import Example, examples
-from icd_model.models.protocol import Loading, TrainingData
-from icd_model.models.report import Report
+from icd_model.models.protocol import Abilities, Loading, TrainingData
 from icd_model.models.thresholds import Ranking, best_first, report_on
-from icd_model.results import DEFAULT_TOP, RankedCode
+from icd_model.records.calibration import Calibration
+from icd_model.records.documents import Span
+from icd_model.records.results import DEFAULT_TOP, RankedCode
 from icd_model.text.analysis import Analysis
 from icd_model.text.context.cues import load_cues
-from icd_model.text.language import load_language
 from icd_model.text.tokeniser import folded_words
 
 _UNTUNED_THRESHOLD = 0.3
@@ -88,9 +88,10 @@ class _Index:
 
 class TfidfModel:
     Settings = TfidfSettings
-    needs_aligned_lines = False
+    abilities = Abilities()
+    gains_from_gpu = False
 
-    def __init__(self, index: _Index, code_set: CodeSet, report: Report) -> None:
+    def __init__(self, index: _Index, code_set: CodeSet, report: Calibration) -> None:
         self._index = index
         self._code_set = code_set
         self.report = report

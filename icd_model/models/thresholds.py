@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from icd_model.models.completeness import Tried, fit_completeness
 from icd_model.models.examples import Example
-from icd_model.models.report import PRECISIONS, Acceptance, Report, Thresholds
-from icd_model.passages import PASSAGE_KINDS
+from icd_model.records.calibration import PRECISIONS, Acceptance, Calibration, Thresholds
+from icd_model.records.passages import PASSAGE_KINDS
 
 type Ranking = Sequence[tuple[str, float]]
 """A passage's codes with their scores, best first."""
@@ -41,7 +41,7 @@ def thresholds_from(
     return Thresholds(float(thresholds[best]), tuple(acceptance)), float(f1[best])
 
 
-def report_on(rankings: Iterable[Ranking], gold: Sequence[Example], fallback: float = 0.5) -> Report:
+def report_on(rankings: Iterable[Ranking], gold: Sequence[Example], fallback: float = 0.5) -> Calibration:
     """From one ranking of each example. A kind with no examples is assigned as the other is."""
     scores: dict[str, list[float]] = {kind: [] for kind in PASSAGE_KINDS}
     right: dict[str, list[bool]] = {kind: [] for kind in PASSAGE_KINDS}
@@ -59,7 +59,7 @@ def report_on(rankings: Iterable[Ranking], gold: Sequence[Example], fallback: fl
         found[kind] = replace(found[kind], completeness=fit_completeness(tried))
         if kind == mainly and f1 is not None:
             figures["f1"] = f1
-    return Report(found["reports"], found["lines"], mainly, figures)
+    return Calibration(found["reports"], found["lines"], mainly, figures)
 
 
 def _tried(number: int, ranking: Ranking, example: Example, threshold: float) -> Tried:

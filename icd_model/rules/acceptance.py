@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from math import prod
 
-from icd_model.documents import Document
-from icd_model.models.report import Report
-from icd_model.passages import PASSAGE_KINDS, PassageKind, kind_of
-from icd_model.results import CAME_WITH_LINE, RankedCode, Result, UnderlyingCause
+from icd_model.records.calibration import Calibration
+from icd_model.records.documents import Document
+from icd_model.records.passages import PASSAGE_KINDS, PassageKind, kind_of
+from icd_model.records.results import CAME_WITH_LINE, RankedCode, Result, UnderlyingCause
 
 
 @dataclass(frozen=True, kw_only=True)
 class AcceptancePolicy:
-    report: Report
+    report: Calibration
     target_precision: float
 
     def threshold(self, kind: PassageKind) -> float | None:

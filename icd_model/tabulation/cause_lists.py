@@ -5,11 +5,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from icd_model.codes.ranges import covers, read_ranges
 from icd_model.errors import Option, UserError
 from icd_model.formats.io.decoding import repaired
 from icd_model.formats.io.tables import Table, open_tables
 from icd_model.formats.options import DEFAULT_READING, ReadOptions
-from icd_model.rules.checks.ranges import covers, read_ranges
 
 LISTS = ("chapters", "european", "nchs-113")
 

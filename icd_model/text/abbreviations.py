@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from icd_model.arrays import Indexes, runs
+from icd_model.numerics.arrays import Indexes, runs
 from icd_model.text.spellings import are_among
 from icd_model.text.tokeniser import Symbol, Tokens, tokenise
 

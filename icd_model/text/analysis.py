@@ -6,7 +6,6 @@
 [Scope(start=7, end=29, cue=Span(start=7, end=13), context='negated', forward=True)]
 """
 
-from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -14,10 +13,10 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from icd_model.arrays import Integers
-from icd_model.documents import Span
-from icd_model.passages import Passage
-from icd_model.results import Context
+from icd_model.numerics.arrays import Integers
+from icd_model.records.documents import Span
+from icd_model.records.passages import Passage
+from icd_model.records.results import Context
 from icd_model.text.context.cues import CONTEXTS, Cues, Section
 from icd_model.text.context.scopes import Scopes, find_scopes
 from icd_model.text.layout import Layout, lay_out
@@ -50,17 +49,10 @@ class Analysis:
         self.tokens = layout.tokens
         self.items: Integers = layout.item
         self.scopes = scopes
-        self._beginning: dict[str, dict[int, list[tuple[int, int, str]]]] = {}
 
     def words(self) -> list[list[str]]:
         """The folded words of each passage."""
         return [self.tokens.words(number) for number in range(len(self.passages))]
-
-    def words_beginning(self, passage: int, beginnings: str) -> list[tuple[int, int, str]]:
-        """Each folded, after its start and its end. Spaces part the beginnings."""
-        if (found := self._beginning.get(beginnings)) is None:
-            found = self._beginning[beginnings] = self._all_beginning(beginnings)
-        return found.get(passage, [])
 
     def scopes_of(self, passage: int) -> list[Scope]:
         starts, listed = self._listed
@@ -69,19 +61,6 @@ class Analysis:
     def sections_of(self, passage: int) -> list[Part]:
         """Those that are not narrative."""
         return self._parts.get(passage, [])
-
-    def _all_beginning(self, beginnings: str) -> dict[int, list[tuple[int, int, str]]]:
-        tokens, wanted = self.tokens, self.tokens.spellings.beginning(beginnings.split())
-        own, found = np.flatnonzero(wanted.take(tokens.form)), defaultdict(list)
-        columns = (
-            tokens.starts.searchsorted(own, "right") - 1,
-            tokens.start[own],
-            tokens.end[own],
-            tokens.form[own],
-        )
-        for passage, start, end, form in zip(*(column.tolist() for column in columns), strict=True):
-            found[passage].append((start, end, tokens.forms[form]))
-        return found
 
     @cached_property
     def _listed(self) -> tuple[list[int], list[Scope]]:

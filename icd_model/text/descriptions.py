@@ -1,6 +1,6 @@
 """Takes a code's description apart: the words that name the disease, its filler, and its alternatives.
 
->>> from icd_model.text.language import load_language
+>>> from icd_model.languages.language import load_language
 >>> Descriptions(load_language("en")).naming_words("Pneumonia, unspecified organism")
 ['pneumonia']
 """
@@ -8,8 +8,8 @@
 import re
 from collections.abc import Iterator
 
-from icd_model.text.folding import fold
-from icd_model.text.language import Language
+from icd_model.languages.folding import fold
+from icd_model.languages.language import Language
 
 
 class Descriptions:

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from icd_model.arrays import Flags, Integers, Offsets, Pointers
-from icd_model.compiled import compiled, inlined, nested
+from icd_model.numerics.arrays import Flags, Integers, Offsets, Pointers
+from icd_model.numerics.compiled import compiled, inlined, nested
 from icd_model.text.context.cues import Role
 from icd_model.text.tokeniser import SENTENCE, WORD, Symbol, Tokens
 

@@ -14,9 +14,9 @@ import numpy as np
 import Stemmer
 from numpy.typing import NDArray
 
-from icd_model.arrays import Flags, Floats, Hashes, Indexes, Integers, Offsets, Pointers
+from icd_model.languages.language import Language
+from icd_model.numerics.arrays import Flags, Floats, Hashes, Indexes, Integers, Offsets, Pointers
 from icd_model.text.abbreviations import written_out
-from icd_model.text.language import Language
 from icd_model.text.lookalikes import Lookalikes, spell
 from icd_model.text.tokeniser import SENTENCE, WORD, Symbol, Tokens, tokenise
 

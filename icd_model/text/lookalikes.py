@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from icd_model.arrays import (
+from icd_model.numerics.arrays import (
     Floats,
     Indexes,
     Integers,
@@ -13,7 +13,7 @@ from icd_model.arrays import (
     keep_best,
     pointers,
 )
-from icd_model.compiled import compiled, inlined
+from icd_model.numerics.compiled import compiled, inlined
 
 _BUCKETS = 1 << 17
 _LONGEST = 40

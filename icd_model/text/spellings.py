@@ -1,19 +1,17 @@
 """Numbers each distinct spelling of a word, so that what depends on it alone is worked out once."""
 
 import re
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from icd_model.arrays import Flags, Hashes, Indexes, Offsets, mix
-from icd_model.compiled import compiled
-from icd_model.text.folding import fold
+from icd_model.languages.folding import fold
+from icd_model.numerics.arrays import Flags, Hashes, Indexes, Offsets, mix
+from icd_model.numerics.compiled import compiled
 
 _WITHIN_A_WORD = re.compile(r"-\r?\n|\.")
-_HEAD = 3
-"""The length of the shortest beginning."""
 
 
 class Spellings:
@@ -42,28 +40,10 @@ class Spellings:
 
     def each(self, work: Callable[..., ArrayLike], *arguments: Hashable) -> NDArray[Any]:
         """What `work(forms, *arguments)` gives each form, and a last 0 for punctuation."""
-        return self._remembered((work, arguments), lambda forms: work(forms, *arguments))
-
-    def beginning(self, beginnings: Iterable[str]) -> Flags:
-        """As `each`: whether a form starts with any of them."""
-        wanted, heads = tuple(beginnings), self.each(_hashed_heads)
-
-        def begin(forms: Sequence[str]) -> Flags:
-            found = np.isin(heads[-1 - len(forms) : -1], _hashed_heads(wanted))
-            found[found] = [forms[at].startswith(wanted) for at in np.flatnonzero(found).tolist()]
-            return found
-
-        return self._remembered(wanted, begin)
-
-    def _remembered(self, name: Hashable, work: Callable[[Sequence[str]], ArrayLike]) -> NDArray[Any]:
-        known = self._worked_out.get(name, np.zeros(1, bool))
+        known = self._worked_out.get(name := (work, arguments), np.zeros(1, bool))
         if (forms := self.forms[len(known) - 1 :]) or not self.forms:
-            known = self._worked_out[name] = np.concatenate((known[:-1], work(forms), known[-1:]))
+            known = self._worked_out[name] = np.concatenate((known[:-1], work(forms, *arguments), known[-1:]))
         return known
-
-
-def _hashed_heads(forms: Sequence[str]) -> Hashes:
-    return np.array([hash(form[:_HEAD]) for form in forms], np.int64)
 
 
 def are_among(forms: Sequence[str], words: frozenset[str]) -> Flags:

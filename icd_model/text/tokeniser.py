@@ -12,9 +12,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from icd_model.arrays import Flags, Hashes, Indexes, Integers, Offsets, Pointers
-from icd_model.compiled import compiled, inlined
-from icd_model.documents import Span
+from icd_model.numerics.arrays import Flags, Hashes, Indexes, Integers, Offsets, Pointers
+from icd_model.numerics.compiled import compiled, inlined
+from icd_model.records.documents import Span
 from icd_model.text.spellings import Spellings
 
 type _Characters = NDArray[np.uint32]

@@ -8,10 +8,10 @@ import msgspec
 from msgspec.structs import replace
 from sqlmodel import Session, col, select
 
-from icd_model.artifact import Manifest, TrainedModel, load_model, save_model
 from icd_model.codes.code_set import CodeSet
-from icd_model.documents import Document
 from icd_model.errors import UserError
+from icd_model.records.documents import Document
+from icd_model.storage.artifact import Manifest, TrainedModel, load_model, save_model
 from infra.database import undo_on_failure
 from infra.settings import scratch
 from infra.store import bucket

@@ -10,8 +10,8 @@ import msgspec
 from msgspec.structs import replace
 from sqlmodel import Session, col, select
 
-from icd_model.documents import Document
 from icd_model.labels import serves
+from icd_model.records.documents import Document
 from icd_service.coders.corrections import Relabeller, corrections_in
 from icd_service.coders.reviewed import latest_reviews, reviewed_documents
 from infra.database import copy_rows, run_sql

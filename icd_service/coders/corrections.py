@@ -9,10 +9,10 @@ from msgspec.structs import replace
 from sqlmodel import Session
 
 from icd_model.codes.spelling import System, parse_code
-from icd_model.documents import Document, Label, Span
 from icd_model.labels import serves
-from icd_model.local_rules import LocalRule
-from icd_model.text.folding import fold_phrase
+from icd_model.languages.folding import fold_phrase
+from icd_model.records.documents import Document, Label, Span
+from icd_model.records.local_rules import LocalRule
 from icd_service.coders.reviewed import Reviewed, is_cause, latest_reviews
 from icd_service.coders.rules import changes_of
 from infra.tables.coders import Coder

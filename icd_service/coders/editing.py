@@ -10,14 +10,14 @@ from sqlmodel import Session
 
 from icd_model.codes.spelling import System
 from icd_model.errors import Option, UserError
-from icd_model.formats.account import Account
+from icd_model.formats.input_account import InputAccount
 from icd_model.formats.options import ReadOptions
 from icd_model.formats.terminology.code_tables import language_of, read_code_table
 from icd_model.formats.terminology.conversions import read_conversions
 from icd_model.formats.terminology.dictionaries import read_dictionary
 from icd_model.formats.terminology.indexes import read_indexes
-from icd_model.results import ContextMode
-from icd_model.train_options import TrainOptions
+from icd_model.records.results import ContextMode
+from icd_model.training.options import TrainOptions
 from icd_service.coders.corpus import gather
 from icd_service.coders.registry import add_unlabelled, check_setup, create_coder
 from icd_service.coders.retraining import take_turn
@@ -51,7 +51,7 @@ class Edit:
     """The parts to take away, and the settings to put back to their defaults."""
 
 
-def set_up_coder(session: Session, name: str, given: Edit, account: Account | None = None) -> Coder:
+def set_up_coder(session: Session, name: str, given: Edit, account: InputAccount | None = None) -> Coder:
     """A new coder from its files. Only the code table must be given."""
     with about("codes"):
         if not given.codes:
@@ -76,7 +76,7 @@ def set_up_coder(session: Session, name: str, given: Edit, account: Account | No
     return coder
 
 
-def edit_coder(session: Session, coder: Coder, edit: Edit, account: Account | None = None) -> None:
+def edit_coder(session: Session, coder: Coder, edit: Edit, account: InputAccount | None = None) -> None:
     if not take_turn(session, coder):
         raise Conflict(f"{coder.name} is being trained. Edit it when that has ended.")
     lock_removal(session)
@@ -122,7 +122,9 @@ def _options(options: TrainOptions, edit: Edit) -> TrainOptions:
     return replace(changed, settings={**settings, **edit.settings})
 
 
-def _with_table(stored: Vocabulary, edit: Edit, reading: ReadOptions, account: Account | None) -> Vocabulary:
+def _with_table(
+    stored: Vocabulary, edit: Edit, reading: ReadOptions, account: InputAccount | None
+) -> Vocabulary:
     if not edit.codes:
         return stored
     old = stored.code_set
@@ -134,7 +136,7 @@ def _with_table(stored: Vocabulary, edit: Edit, reading: ReadOptions, account: A
 
 
 def _with_wordings(
-    stored: Vocabulary, edit: Edit, reading: ReadOptions, account: Account | None
+    stored: Vocabulary, edit: Edit, reading: ReadOptions, account: InputAccount | None
 ) -> Vocabulary:
     code_set = stored.code_set
     if edit.index or "index" in edit.without:

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from icd_model.artifact import TrainedModel
-from icd_model.documents import Document, without_line_codes
 from icd_model.labels import for_system, in_edition
 from icd_model.metrics.scores import Estimate, paired_difference, summarise
 from icd_model.metrics.tallies import Tally, tally_result
-from icd_model.models.report import DEFAULT_PRECISION
-from icd_model.results import ContextMode, RankedCode
+from icd_model.records.calibration import DEFAULT_PRECISION
+from icd_model.records.documents import Document, without_line_codes
+from icd_model.records.results import ContextMode, RankedCode
+from icd_model.storage.artifact import TrainedModel
 from icd_model.tabulation.cause_lists import read_list
 from icd_model.tabulation.comparison import Comparison, compare_causes
 from icd_model.tabulation.counts import Classification
@@ -56,7 +56,9 @@ def score(
 
     The coder's local rules are left out, since every version gets the same.
     """
-    from icd_model.coding import Predictor  # Most commands need only a verdict, and not the compiled loops.
+    from icd_model.pipeline.predictor import (
+        Predictor,  # Most commands need only a verdict, and not the compiled loops.
+    )
 
     scored = []
     for document, result in Predictor(trained, target).stream(

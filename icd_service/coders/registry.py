@@ -6,11 +6,11 @@ from pathlib import Path
 from sqlmodel import Session, col, select
 
 from icd_model.codes.code_set import CodeSet
-from icd_model.documents import Term
 from icd_model.errors import Option
 from icd_model.formats.options import ReadOptions
-from icd_model.results import ContextMode
-from icd_model.train_options import TrainOptions, check_options
+from icd_model.records.documents import Term
+from icd_model.records.results import ContextMode
+from icd_model.training.options import TrainOptions, check_options
 from icd_service.accounts.reach import EVERYTHING, Reach
 from icd_service.coders.vocabulary import VECTORS, Vocabulary, store_vocabulary
 from icd_service.datasets.ingestion import ingest_path

@@ -9,13 +9,13 @@ import msgspec
 from psycopg.errors import ForeignKeyViolation, SerializationFailure
 from sqlmodel import Session, col, func, select
 
-from icd_model.artifact import TrainedModel
-from icd_model.documents import Document
 from icd_model.errors import UserError
 from icd_model.labels import for_system
 from icd_model.models.protocol import Progress, TrainingData
+from icd_model.records.documents import Document
 from icd_model.rules.checks.notices import training_notices
-from icd_model.training import fit, prepare, writes_dots
+from icd_model.storage.artifact import TrainedModel
+from icd_model.training.fitting import fit, prepare, writes_dots
 from icd_service.coders import judging
 from icd_service.coders.artifacts import load_version, store_model
 from icd_service.coders.corpus import (

@@ -11,7 +11,7 @@ from sqlalchemy.orm import aliased
 from sqlmodel import Session, col, select
 
 from icd_model.codes.spelling import System
-from icd_model.documents import Document, Label, with_codes
+from icd_model.records.documents import Document, Label, with_codes
 from infra.tables.coders import Coder
 from infra.tables.datasets import StoredDocument
 from infra.tables.review import Decision, Review

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 from sqlmodel import Session, col, func, select
 
-from icd_model.local_rules import LocalRule, check_rules
+from icd_model.records.local_rules import LocalRule, check_rules
 from icd_service.coders.vocabulary import vocabulary_of
 from icd_service.errors import NotFound
 from infra.database import lock

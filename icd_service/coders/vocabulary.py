@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from sqlmodel import Session
 
 from icd_model.codes.code_set import CodeSet
-from icd_model.documents import Term
-from icd_model.train_options import TrainOptions
+from icd_model.records.documents import Term
+from icd_model.training.options import TrainOptions
 from infra.database import after_commit, undo_on_failure
 from infra.store import bucket
 from infra.tables.coders import Coder

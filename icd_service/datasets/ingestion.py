@@ -9,12 +9,12 @@ from typing import BinaryIO
 from msgspec.structs import replace
 from sqlmodel import Session, func, select
 
-from icd_model.documents import Document
 from icd_model.errors import UserError
-from icd_model.formats.account import Account
 from icd_model.formats.detect import read_documents
+from icd_model.formats.input_account import InputAccount
 from icd_model.formats.options import DEFAULT_READING, ReadOptions
 from icd_model.formats.problems import storable
+from icd_model.records.documents import Document
 from icd_service.datasets.merging import COLUMNS, TYPES, Corrections, Row, merge, row_of
 from icd_service.datasets.registry import open_dataset, upload_name
 from icd_service.datasets.sources import KEPT_AS, record_of
@@ -38,7 +38,7 @@ class Ingested:
     name: str
     """Of the file."""
     is_new_source: bool
-    account: Account
+    account: InputAccount
     added: int
     changed: int
     relabelled: int
@@ -74,7 +74,7 @@ def ingest_path(
         for _ in read_documents(path, replace(reading, needs_ids=True)):
             pass
 
-    account, corrections = Account(), Corrections(reading.update, corrects)
+    account, corrections = InputAccount(), Corrections(reading.update, corrects)
     documents = read_documents(path, reading, account)
     try:
         ingested = _ingest(session, documents, account, dataset, path.resolve().name, corrections, counter)
@@ -89,14 +89,14 @@ def ingest_path(
 def ingest_documents(
     session: Session, documents: Iterable[Document], dataset: str | None, name: str, update: bool = False
 ) -> Ingested:
-    account = Account()
+    account = InputAccount()
     return _ingest(session, account.counting(documents), account, dataset, name, Corrections(update), None)
 
 
 def _ingest(
     session: Session,
     documents: Iterable[Document],
-    account: Account,
+    account: InputAccount,
     into: str | None,
     name: str,
     corrections: Corrections,

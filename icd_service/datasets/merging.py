@@ -9,8 +9,8 @@ import msgspec
 from msgspec.structs import replace
 from sqlmodel import Session
 
-from icd_model.documents import Document, Label
 from icd_model.errors import Option
+from icd_model.records.documents import Document, Label
 from icd_service.datasets.revisions import is_other_document, revised
 from icd_service.errors import Conflict
 from infra.database import copy_rows, run_sql

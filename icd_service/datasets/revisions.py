@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from icd_model.codes.spelling import System, parse_code
-from icd_model.documents import Document, Label
+from icd_model.records.documents import Document, Label
 
 
 def is_other_document(stored: Document, given: Document) -> bool:

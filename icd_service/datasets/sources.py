@@ -4,7 +4,7 @@ import msgspec
 from msgspec.structs import replace
 from sqlmodel import Session, col, select
 
-from icd_model.documents import Document
+from icd_model.records.documents import Document
 from infra.settings import scratch
 from infra.store import bucket
 from infra.tables.datasets import Dataset, Source, SourceDocument, StoredDocument

@@ -7,7 +7,7 @@ from statistics import fmean
 import msgspec
 
 from icd_model.codes.code_set import CodeSet
-from icd_model.results import RankedCode
+from icd_model.records.results import RankedCode
 from icd_service.coders.judging import Scored
 from icd_service.evaluation.chapters import chapter_of
 

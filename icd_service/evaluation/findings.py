@@ -6,8 +6,8 @@ from math import hypot
 import msgspec
 from sqlmodel import Session, col, select
 
-from icd_model.artifact import TrainedModel
-from icd_model.results import ContextMode, RankedCode
+from icd_model.records.results import ContextMode, RankedCode
+from icd_model.storage.artifact import TrainedModel
 from icd_service.coders.corpus import Member, gather, marks_of_makers
 from icd_service.coders.judging import CAUSE, METRIC_NAMES, measure, score
 from icd_service.coders.reviewed import reviewed_documents

@@ -1,7 +1,7 @@
 """A job's deaths, to be counted."""
 
 from icd_model.formats.deaths import Death
-from icd_model.results import cause_of
+from icd_model.records.results import cause_of
 from icd_service.errors import Conflict
 from icd_service.jobs.export import everything_of
 from infra.database import transaction

@@ -9,10 +9,10 @@ from msgspec.structs import replace
 from sqlmodel import Session, col, func, select
 
 from icd_model.codes.spelling import System
-from icd_model.documents import Document
 from icd_model.formats.export.options import Coded, ExportOptions, Format
 from icd_model.formats.export.writers import write_results
-from icd_model.results import Result, with_text
+from icd_model.records.documents import Document
+from icd_model.records.results import Result, with_text
 from icd_service.accounts import access_log
 from icd_service.errors import Conflict
 from icd_service.jobs.control import find_job

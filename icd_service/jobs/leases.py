@@ -8,8 +8,8 @@ import msgspec
 from msgspec.structs import replace
 from sqlmodel import Session, col, func, select
 
-from icd_model.documents import Document
-from icd_model.results import RankedCode, Result
+from icd_model.records.documents import Document
+from icd_model.records.results import RankedCode, Result
 from icd_service.jobs.workforce import WORKER_APPLICATION
 from icd_service.review.triage import triage
 from infra.database import copy_rows, run_sql

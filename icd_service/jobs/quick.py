@@ -6,9 +6,9 @@ from uuid import UUID
 
 from sqlmodel import Session, col, delete, func, select, update
 
-from icd_model.documents import Document
 from icd_model.errors import UserError
-from icd_model.results import Result
+from icd_model.records.documents import Document
+from icd_model.records.results import Result
 from icd_model.rules.acceptance import weigh
 from icd_service.coders.rules import latest_change
 from icd_service.coders.versions import live_versions

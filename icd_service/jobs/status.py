@@ -7,7 +7,7 @@ from time import sleep
 import msgspec
 from sqlmodel import Session, col, select
 
-from icd_model.formats.account import Account
+from icd_model.formats.input_account import InputAccount
 from icd_service.accounts.reach import EVERYTHING, Reach
 from icd_service.jobs.control import find_job
 from icd_service.jobs.workforce import BULK, DISPATCHER, processes_on
@@ -49,7 +49,7 @@ class JobStatus(msgspec.Struct, frozen=True, kw_only=True):
     created_at: datetime
     finished_at: datetime | None
     flow_run_id: str | None
-    account: Account | None
+    account: InputAccount | None
     """Of its input. None for a job from before accounts were kept, or one that has lost a document."""
     expired: dict[str, int]
     """How many documents retention has removed: `open`, `skipped`, `reviewed` and `uncoded` ones."""

@@ -7,12 +7,12 @@ from pathlib import Path
 from msgspec.structs import replace
 from sqlmodel import Session, col, func, select, update
 
-from icd_model.documents import Document
 from icd_model.errors import UserError
-from icd_model.formats.account import Account
+from icd_model.formats.input_account import InputAccount
 from icd_model.formats.options import DEFAULT_READING, ReadOptions
 from icd_model.formats.problems import storable
-from icd_model.results import DEFAULT_TOP
+from icd_model.records.documents import Document
+from icd_model.records.results import DEFAULT_TOP
 from icd_service.coders.registry import find_coder
 from icd_service.coders.rules import latest_change
 from icd_service.coders.versions import live_versions
@@ -99,7 +99,7 @@ def submit_sources(
     sources: Sequence[int],
     title: str,
     order: Order,
-    account: Account | None = None,
+    account: InputAccount | None = None,
 ) -> Job:
     if order.reuse and order.key is None:
         lock_dataset(session, dataset.name)
@@ -137,7 +137,7 @@ def _submit(
     sources: Sequence[int] | None,
     title: str,
     order: Order,
-    account: Account,
+    account: InputAccount,
 ) -> Job:
     job = Job(
         title=storable(title),
@@ -187,8 +187,8 @@ def _submit(
     return job
 
 
-def _account_of(session: Session, sources: Sequence[int]) -> Account:
-    together = Account()
+def _account_of(session: Session, sources: Sequence[int]) -> InputAccount:
+    together = InputAccount()
     query = (
         select(col(Source.account)).where(col(Source.id).in_(sources[:_ACCOUNTS])).order_by(col(Source.id))
     )

@@ -7,9 +7,10 @@ from msgspec import UNSET
 from msgspec.structs import replace
 from sqlmodel import Session, col, delete
 
+from icd_model.codes.hierarchy import Hierarchy
 from icd_model.codes.spelling import System, normalise_code
-from icd_model.documents import Document, Span
 from icd_model.errors import UserError
+from icd_model.records.documents import Document, Span
 from icd_model.rules.checks.checker import Checker
 from icd_service.coders.artifacts import code_set_of
 from icd_service.coders.reviewed import in_line_order, is_cause
@@ -157,7 +158,7 @@ def _check_complete(document: Document, panel: Panel, decisions: Sequence[Decisi
 
 @lru_cache(maxsize=8)
 def _checker_of(prefix: str) -> Checker:
-    return Checker(code_set_of(prefix))
+    return Checker(Hierarchy(code_set_of(prefix)))
 
 
 def _selection(document: Document, choice: Choice) -> tuple[Span, ...]:

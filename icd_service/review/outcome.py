@@ -8,8 +8,8 @@ from sqlmodel import Session, col, select
 
 from icd_model.causes.chain import Condition
 from icd_model.causes.selection import line_of
-from icd_model.documents import Document
-from icd_model.results import (
+from icd_model.records.documents import Document
+from icd_model.records.results import (
     NOT_THE_PATIENTS,
     RankedCode,
     Result,

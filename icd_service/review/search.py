@@ -11,8 +11,8 @@ from threading import Lock
 
 from icd_model.codes.code_set import CodeSet
 from icd_model.codes.spelling import parse_code
-from icd_model.text.folding import fold, fold_phrase
-from icd_model.text.vocabulary.everyday import load_everyday
+from icd_model.languages.folding import fold, fold_phrase
+from icd_model.languages.vocabulary import abbreviations_of
 from icd_service.coders.artifacts import code_set_of
 from icd_service.review.word_index import WordIndex
 from icd_service.review.wordings import Wording, coder_wordings, learned_wordings, table_wordings
@@ -44,7 +44,7 @@ class CodeSearch:
     ) -> None:
         self._code_set, self._children = code_set, code_set.children()
         self._bare = sorted((code.replace(".", ""), code) for code in code_set.descriptions)
-        self._written_out = {fold(x): words for x, words in load_everyday(language).abbreviations.items()}
+        self._written_out = {fold(x): words for x, words in abbreviations_of(language).items()}
         standing = {code: _A_LABEL * log1p(count) for code, count in (labels or {}).items()}
         standing |= {code: standing.get(code, 0) + _A_CATEGORY for code in self._children}
         known = (wording for wording in wordings if code_set.describe(wording.code))

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from icd_model.documents import Document
-from icd_model.passages import passages_of
+from icd_model.records.documents import Document
+from icd_model.records.passages import passages_of
 
 
 class Section(NamedTuple):

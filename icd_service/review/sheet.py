@@ -9,9 +9,9 @@ from typing import Literal
 from msgspec.structs import replace
 from sqlmodel import Session, col, select
 
-from icd_model.documents import Document
-from icd_model.passages import kind_of
-from icd_model.results import NOT_THE_PATIENTS, RankedCode, Result
+from icd_model.records.documents import Document
+from icd_model.records.passages import kind_of
+from icd_model.records.results import NOT_THE_PATIENTS, RankedCode, Result
 from icd_service.accounts import access_log
 from icd_service.coders.reviewed import in_line_order
 from icd_service.errors import NotFound

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from sqlmodel import Session
 
-from icd_model.documents import Document
-from icd_model.results import Result
+from icd_model.records.documents import Document
+from icd_model.records.results import Result
 from icd_model.rules.acceptance import weigh
 from icd_service.review.acceptance import policies_of
 from icd_service.review.outcome import decidable

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from icd_model.text.folding import fold_phrase
-from icd_model.text.language import load_language
+from icd_model.languages.folding import fold_phrase
+from icd_model.languages.language import load_language
 from icd_service.review.wordings import Wording
 
 _MOST_WORDS = 8

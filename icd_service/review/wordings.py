@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import msgspec
 
-from icd_model.artifact import MANIFEST, read_manifest
 from icd_model.codes.code_set import CodeSet
 from icd_model.codes.hierarchy import Hierarchy
-from icd_model.text.vocabulary.everyday import load_everyday
+from icd_model.languages.vocabulary import names_of
+from icd_model.storage.artifact import MANIFEST, read_manifest
 from icd_service.coders.vocabulary import vocabulary_at
 from infra.settings import scratch
 from infra.store import bucket
@@ -29,7 +29,7 @@ def table_wordings(code_set: CodeSet, language: str) -> Iterator[Wording]:
     for code, description in code_set.descriptions.items():
         yield from (Wording(text, code) for text in (description, *code_set.synonyms.get(code, ())))
     hierarchy = Hierarchy(code_set)
-    for name in load_everyday(language).names:
+    for name in names_of(language):
         if (given := name.code(code_set.system)) and (listed := hierarchy.listed(given)):
             yield Wording(name.text, listed, is_term=True)
 

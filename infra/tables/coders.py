@@ -8,14 +8,14 @@ import msgspec
 from sqlalchemy import BigInteger, Index, String, UniqueConstraint, text
 from sqlmodel import Field
 
-from icd_model.artifact import Manifest
 from icd_model.codes.spelling import System
-from icd_model.documents import Label
-from icd_model.local_rules import LocalRule
 from icd_model.metrics.scores import Estimate
-from icd_model.models.report import DEFAULT_PRECISION
+from icd_model.records.calibration import DEFAULT_PRECISION
+from icd_model.records.documents import Label
+from icd_model.records.local_rules import LocalRule
+from icd_model.storage.artifact import Manifest
 from icd_model.tabulation.comparison import Comparison
-from icd_model.train_options import TrainOptions
+from icd_model.training.options import TrainOptions
 from infra.tables.columns import Table, choice, created, moment, packed, reference, serial, typed
 
 NIGHTLY = "0 2 * * *"

@@ -7,8 +7,8 @@ from uuid import UUID
 from sqlalchemy import BigInteger, Index, UniqueConstraint, text
 from sqlmodel import Field
 
-from icd_model.documents import Document, Label
-from icd_model.formats.account import Account
+from icd_model.formats.input_account import InputAccount
+from icd_model.records.documents import Document, Label
 from infra.tables.columns import Table, created, moment, packed, reference, serial, typed
 
 
@@ -59,7 +59,7 @@ class Source(Table, table=True):
     prefix: str
     is_original: bool = False
     """Whether the store still holds the user's own file, as it did before revision 0003."""
-    account: Account | None = packed(Account, default=None)
+    account: InputAccount | None = packed(InputAccount, default=None)
     created_at: datetime = created()
     arrived_at: datetime = created()
     """When it was last ingested, from which its retention period counts."""

@@ -7,9 +7,9 @@ from uuid import UUID, uuid4
 from sqlalchemy import ARRAY, BigInteger, Index, text
 from sqlmodel import Field
 
-from icd_model.documents import Document
-from icd_model.formats.account import Account
-from icd_model.results import DEFAULT_TOP, Result
+from icd_model.formats.input_account import InputAccount
+from icd_model.records.documents import Document
+from icd_model.records.results import DEFAULT_TOP, Result
 from infra.tables.columns import Table, choice, created, moment, packed, reference, serial, typed
 
 
@@ -43,7 +43,7 @@ class Job(Table, table=True):
     top: int = DEFAULT_TOP
     submitted_by: str
     idempotency_key: str | None = Field(default=None, unique=True)
-    account: Account | None = packed(Account, default=None)
+    account: InputAccount | None = packed(InputAccount, default=None)
     """Of its input."""
     expired: dict[str, int] = packed(dict[str, int], default_factory=dict)
     """How many documents retention has removed, by their state in the worklist, or `uncoded`."""

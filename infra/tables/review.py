@@ -9,8 +9,8 @@ import msgspec
 from sqlalchemy import ARRAY, BigInteger, Index, String, text
 from sqlmodel import Field
 
-from icd_model.documents import Span
-from icd_model.results import CodeWarning
+from icd_model.records.documents import Span
+from icd_model.records.results import CodeWarning
 from infra.tables.columns import Table, created, moment, packed, reference, typed
 
 

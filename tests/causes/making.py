@@ -4,7 +4,7 @@ import random
 from functools import cache
 
 import icd_model
-from icd_model.documents import Document, Label, Line
+from icd_model.records.documents import Document, Label, Line
 from icd_model.sample import certificates
 
 DIRECT = ["J18.9", "A41.9", "I50.9", "J96.0", "I46.9", "N17.9"]

@@ -8,9 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import icd_model
-from icd_model.documents import Span
-from icd_model.results import RankedCode
-from icd_model.rules.line_causes import LineCauses, add_cause
+from icd_model.reading.line_causes import LineCauses, add_cause
+from icd_model.records.documents import Span
+from icd_model.records.results import RankedCode
 from icd_model.sample import certificates
 from tests.causes.making import certificate, french, result
 from tests.formats.files import ALIGNED_HEADER, write

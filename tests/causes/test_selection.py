@@ -8,11 +8,11 @@ import icd_model
 from icd_model.causes.chain import Condition
 from icd_model.causes.selection import Selection
 from icd_model.causes.who_steps import _tables, _without_groups, select_by_steps
+from icd_model.codes.ranges import read_ranges
 from icd_model.codes.spelling import System, parse_code
-from icd_model.documents import Span
 from icd_model.errors import UserError
-from icd_model.results import RankedCode, Result
-from icd_model.rules.checks.ranges import read_ranges
+from icd_model.records.documents import Span
+from icd_model.records.results import RankedCode, Result
 from tests.causes.making import certificate, french, history, result
 
 

@@ -6,16 +6,16 @@ import numpy as np
 
 from icd_model.codes.code_set import build_code_set
 from icd_model.codes.spelling import System
-from icd_model.documents import Document, Label, Span
 from icd_model.models.evidence.batches import make_batch
 from icd_model.models.evidence.settings import EvidenceSettings
 from icd_model.models.evidence.training.fit import fit_model
-from icd_model.passages import Passage
+from icd_model.records.documents import Document, Label, Span
+from icd_model.records.passages import Passage
 from icd_model.text.analysis import analyse
 from icd_model.text.context.cues import load_cues
 from icd_model.text.lexicon import Lexicon
-from icd_model.train_options import TrainOptions
-from icd_model.training import prepare
+from icd_model.training.fitting import prepare
+from icd_model.training.options import TrainOptions
 
 TABLE = build_code_set(
     System.CM,

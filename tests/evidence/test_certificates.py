@@ -6,13 +6,13 @@ import pytest
 from benchmarks.certificate_cases import certificate, french_example
 from icd_model.codes.code_set import build_code_set
 from icd_model.codes.spelling import System
-from icd_model.coding import Predictor
-from icd_model.documents import Label, Term
 from icd_model.formats.terminology.dictionaries import read_dictionary
 from icd_model.metrics.scores import score_results
 from icd_model.models.evidence.training.alignment import align_certificates
-from icd_model.train_options import TrainOptions
-from icd_model.training import prepare, train_model
+from icd_model.pipeline.predictor import Predictor
+from icd_model.records.documents import Label, Term
+from icd_model.training.fitting import prepare, train_model
+from icd_model.training.options import TrainOptions
 
 FRENCH = TrainOptions(language="fr")
 DATA = Path(__file__).parents[3] / "shared" / "data" / "short-texts" / "fr"

@@ -12,14 +12,14 @@ from torch.nn.functional import normalize
 
 import icd_model
 from benchmarks.invented import write_tiny_bert
-from icd_model.documents import Document, Label, Span, Term
 from icd_model.errors import UserError
 from icd_model.models.encoders.contrastive import Worded, teach
 from icd_model.models.encoders.ngrams import NgramEncoder
 from icd_model.models.encoders.pretrained import PretrainedEncoder
 from icd_model.models.encoders.search import Searcher, cluster, rounded
-from icd_model.train_options import TrainOptions
-from icd_model.training import train_model
+from icd_model.records.documents import Document, Label, Span, Term
+from icd_model.training.fitting import train_model
+from icd_model.training.options import TrainOptions
 from tests.evidence.corpus import TABLE, learn, propose, reports
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"

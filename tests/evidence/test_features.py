@@ -1,11 +1,9 @@
 import numpy as np
 import pytest
 
-from icd_model.models.evidence.features.codes import GRADES, entry_keys
 from icd_model.models.evidence.features.columns import COMPETITION_COLUMNS, KEY_NAMES, KEYS, Competition, Key
 from icd_model.models.evidence.features.competition import competition
 from icd_model.models.evidence.features.target_counts import Tally, encode_targets, salts_of, sieve_of
-from icd_model.models.evidence.training.screening import entry_columns
 from tests.evidence.corpus import features, learn, propose, reports
 
 
@@ -88,12 +86,3 @@ def test_the_sieve_hides_no_key_that_was_counted():
     counts, unsieved = tally.counts(), np.zeros((len(keys), 2 * KEYS), np.float32)
     encode_targets(counts, np.full(8, 255, np.uint8), keys, unsieved)
     assert unsieved.any() and (encoded(counts, keys) == unsieved).all()
-
-
-def test_the_screen_is_told_of_each_grade_apart(learned):
-    tables = learned.proposer.tables
-    entry, keys = np.arange(len(tables.entries.code)), np.zeros((len(tables.entries.code), KEYS), np.int64)
-    columns = entry_columns(tables, sieve_of(tables.targets), entry).T.tolist()
-    for grade in range(GRADES):
-        keys[:, Key.ENTRY] = entry_keys(entry, grade)
-        assert encoded(tables.targets, keys)[:, 2 * Key.ENTRY + 1].tolist() in columns

@@ -4,14 +4,14 @@ import lightgbm
 import numpy as np
 import pytest
 
-from icd_model.documents import Span
 from icd_model.errors import UserError
 from icd_model.models.evidence.ranking.decode import Names, assign_line, decode
 from icd_model.models.evidence.ranking.network import forward, reading_from
 from icd_model.models.evidence.ranking.ranker import make_ranker
 from icd_model.models.evidence.ranking.trees import leaf_sums
 from icd_model.models.evidence.training.boosting import averaged_trees, fit_trees
-from icd_model.results import RankedCode
+from icd_model.records.documents import Span
+from icd_model.records.results import RankedCode
 from tests.evidence.corpus import learn, propose, reports
 
 

@@ -5,13 +5,13 @@ import unicodedata
 import msgspec
 import pytest
 
-from icd_model.artifact import load_model, save_model
-from icd_model.coding import Predictor
-from icd_model.documents import Document, Term
 from icd_model.errors import UserError
 from icd_model.metrics.scores import score_results
-from icd_model.train_options import TrainOptions
-from icd_model.training import train_model
+from icd_model.pipeline.predictor import Predictor
+from icd_model.records.documents import Document, Term
+from icd_model.storage.artifact import load_model, save_model
+from icd_model.training.fitting import train_model
+from icd_model.training.options import TrainOptions
 from tests.evidence.corpus import TABLE, assigned, reports
 from tests.models import samples
 

@@ -1,4 +1,3 @@
-import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,8 +6,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
 
-from icd_model.arrays import descending, keep_best, owners_of, stable_order
-from icd_model.documents import Document, Label
 from icd_model.models.evidence.propose import Proposer
 from icd_model.models.evidence.retrieval import matching
 from icd_model.models.evidence.retrieval.candidates import Retrieval, retrieve, unworded
@@ -16,6 +13,8 @@ from icd_model.models.evidence.retrieval.matching import SEARCHES, Matcher
 from icd_model.models.evidence.retrieval.sparse_rows import SparseRows, largest_products, products_at
 from icd_model.models.evidence.settings import EvidenceSettings
 from icd_model.models.evidence.terminology.gates import gates_of
+from icd_model.numerics.arrays import descending, keep_best, owners_of, stable_order
+from icd_model.records.documents import Document, Label
 from tests.evidence.corpus import learn, propose, reports
 
 quick = settings(derandomize=True, deadline=None, max_examples=60)
@@ -69,7 +68,7 @@ def test_a_source_adds_candidates_and_describes_those_of_the_others():
     learned = learn()
     tables, query = learned.proposer.tables, propose(learned, "Cefalea.", "Con migraña.").query
     sources = [
-        Matcher(tables.entries, tables.counts, tables.needed, tables.strong, SEARCHES["fast"]),
+        Matcher(tables.entries, tables.counts, SEARCHES["fast"]),
         EveryPassage(0),
     ]
     matches, [lengths] = retrieve(sources, query)
@@ -127,21 +126,3 @@ def test_the_quick_orders_equal_a_stable_sort(keys, values):
     keys, values = np.array(keys, np.int64), np.array([*values, 0.0, -0.0, *values], np.float32)
     assert stable_order(keys).tolist() == np.argsort(keys, kind="stable").tolist()
     assert descending(values).tolist() == np.argsort(-values, kind="stable").tolist()
-
-
-def test_a_weak_match_is_ranked_once_in_each_context_and_a_strong_one_everywhere():
-    learned, filler = learn(), "Vive en el campo con su perro, trabaja de cartero y pasea cada tarde. " * 4
-    text = f"Apendicitis aguda. {filler}Apendicitis aguda. Niega apendicitis aguda. Apendicitis aguda."
-
-    def places(strong, text=text):
-        own = learned.proposer
-        tables = own.tables._replace(strong=np.full_like(own.tables.strong, strong))
-        proposer = Proposer(tables, own.search, EvidenceSettings(**MATCHER_ALONE))
-        _, query, found, _ = propose(learned, text, proposer=proposer)
-        first = found.first[found.code == learned.codes.index("K35.80")]
-        return sorted(set(query.batch.tokens.start[first].tolist()))
-
-    every = [found.start() for found in re.finditer("(?i)apendicitis", text)]
-    assert places(97) == every
-    assert places(101) == [every[0], every[2]]
-    assert len(places(101, "Apendicitis aguda. Apendicitis aguda.")) == 2

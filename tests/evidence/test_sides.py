@@ -2,11 +2,11 @@
 
 from icd_model.codes.code_set import build_code_set
 from icd_model.codes.spelling import System
-from icd_model.documents import Document, Label, Span
+from icd_model.languages.folding import fold
+from icd_model.languages.language import load_language
 from icd_model.models.evidence.terminology.sides import Side, find_sides
 from icd_model.models.evidence.terminology.wordings import Source
-from icd_model.text.folding import fold
-from icd_model.text.language import load_language
+from icd_model.records.documents import Document, Label, Span
 from tests.evidence.corpus import features, learn
 
 ROWS = {

@@ -1,17 +1,17 @@
 import numpy as np
 import pytest
 
-from icd_model.arrays import owners_of
 from icd_model.codes.code_set import build_code_set
 from icd_model.codes.spelling import System
-from icd_model.documents import Term
+from icd_model.languages.language import load_language
 from icd_model.models.evidence.terminology import index as columns
 from icd_model.models.evidence.terminology.catalogue import build_catalogue
 from icd_model.models.evidence.terminology.table import table_wordings
 from icd_model.models.evidence.terminology.word_alignment import ibm_model_1
 from icd_model.models.evidence.terminology.wordings import Source
+from icd_model.numerics.arrays import owners_of
+from icd_model.records.documents import Term
 from icd_model.text.descriptions import Descriptions
-from icd_model.text.language import load_language
 from tests.evidence.corpus import TABLE, learn
 
 ENGLISH = Descriptions(load_language("en"))

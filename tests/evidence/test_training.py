@@ -5,16 +5,16 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from icd_model.artifact import load_model, save_model
-from icd_model.coding import Predictor
-from icd_model.documents import Document, Label, Span
 from icd_model.models.evidence.settings import PARTS, EvidenceSettings
 from icd_model.models.evidence.training.fit_index import fit_proposer, locate_labels
 from icd_model.models.evidence.training.folds import plan_folds
 from icd_model.models.evidence.training.trials import run_trials
 from icd_model.models.protocol import no_progress
-from icd_model.train_options import TrainOptions
-from icd_model.training import prepare, train_model
+from icd_model.pipeline.predictor import Predictor
+from icd_model.records.documents import Document, Label, Span
+from icd_model.storage.artifact import load_model, save_model
+from icd_model.training.fitting import prepare, train_model
+from icd_model.training.options import TrainOptions
 from tests.evidence.corpus import TABLE, assigned, reports
 
 

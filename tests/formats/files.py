@@ -9,8 +9,8 @@ import openpyxl
 import pytest
 
 from icd_model.errors import UserError
-from icd_model.formats.account import Account
 from icd_model.formats.detect import read_documents
+from icd_model.formats.input_account import InputAccount
 from icd_model.formats.options import ReadOptions
 
 CASES = Path(__file__).with_name("cases")
@@ -58,7 +58,7 @@ def read(path, **options):
 
 
 def account_of(path, **options):
-    account = Account()
+    account = InputAccount()
     list(read_documents(path, ReadOptions(**options), account))
     return account
 

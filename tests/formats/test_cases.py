@@ -11,7 +11,7 @@ import icd_model
 from icd_model import sample
 from icd_model.codes.spelling import System
 from icd_model.labels import codes_of, for_system
-from icd_model.passages import passages_of
+from icd_model.records.passages import passages_of
 from tests.formats.files import (
     CASES,
     account_of,

@@ -1,11 +1,11 @@
 import msgspec
 import pytest
 
-from icd_model.documents import Document, without_line_codes
 from icd_model.errors import UserError
 from icd_model.formats.export.options import ExportOptions, Format
 from icd_model.formats.export.writers import write_results
-from icd_model.results import RankedCode, Result
+from icd_model.records.documents import Document, without_line_codes
+from icd_model.records.results import RankedCode, Result
 from tests.formats.files import (
     ALIGNED_HEADER,
     DATA,

@@ -1,11 +1,11 @@
 import pytest
 
 from icd_model.codes.spelling import System
-from icd_model.documents import Term
 from icd_model.errors import UserError
 from icd_model.formats.detect import ReadOptions
 from icd_model.formats.terminology.code_tables import read_code_table
 from icd_model.formats.terminology.dictionaries import read_dictionary
+from icd_model.records.documents import Term
 from tests.formats.files import csv_text, workbook, write
 
 ROWS = [["A00", "Cólera"], ["L81.3", '"Café con leche", manchas']]

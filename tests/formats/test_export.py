@@ -5,13 +5,13 @@ import openpyxl
 import pytest
 
 from icd_model.codes.spelling import System
-from icd_model.documents import Document, Span
 from icd_model.errors import UserError
 from icd_model.formats.export import spreadsheets
 from icd_model.formats.export.options import ExportOptions, Format, Rows
 from icd_model.formats.export.writers import write_results
 from icd_model.formats.runs import read_run
-from icd_model.results import STATUSES, CodeWarning, RankedCode, Result
+from icd_model.records.documents import Document, Span
+from icd_model.records.results import STATUSES, CodeWarning, RankedCode, Result
 
 DIAGNOSES = [
     RankedCode(

@@ -6,10 +6,10 @@ from fhir.resources.R4B import get_fhir_model_class
 from fhir.resources.R4B.bundle import Bundle
 
 from icd_model.codes.spelling import System
-from icd_model.documents import Document
 from icd_model.formats.export.options import ExportOptions, Format
 from icd_model.formats.export.writers import write_results
-from icd_model.results import RankedCode, Result
+from icd_model.records.documents import Document
+from icd_model.records.results import RankedCode, Result
 from tests.formats.files import account_of, brief, read, refusal, remarks, write
 from tests.formats.saving import as_pdf
 

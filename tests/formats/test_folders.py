@@ -1,11 +1,11 @@
 import pytest
 
 from icd_model.codes.spelling import System
-from icd_model.documents import Label, Span
 from icd_model.formats import limits
 from icd_model.formats.export.options import ExportOptions
 from icd_model.formats.export.writers import write_results
-from icd_model.results import RankedCode, Result
+from icd_model.records.documents import Label, Span
+from icd_model.records.results import RankedCode, Result
 from tests.formats.files import DATA, brief, needs_data, read, refusal, write, zipped
 
 TEXTS = {

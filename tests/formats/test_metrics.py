@@ -5,7 +5,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from icd_model.codes.spelling import System
-from icd_model.documents import Document, Label, Span
 from icd_model.errors import UserError
 from icd_model.formats.detect import ReadOptions
 from icd_model.formats.export.options import ExportOptions, Format, Rows
@@ -13,7 +12,8 @@ from icd_model.formats.export.writers import write_results
 from icd_model.metrics.runs import score_run
 from icd_model.metrics.scores import Estimate, paired_difference, summarise
 from icd_model.metrics.tallies import tally
-from icd_model.results import RankedCode, Result
+from icd_model.records.documents import Document, Label, Span
+from icd_model.records.results import RankedCode, Result
 from tests.formats.files import ALIGNED_HEADER, read, write
 
 CODES = [f"A{number:02}.{digit}" for number in range(100) for digit in range(10)] + ["B01", "B02", "B03"]

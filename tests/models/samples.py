@@ -3,14 +3,14 @@
 from functools import cache
 
 from icd_model.codes.spelling import System
-from icd_model.coding import Predictor
 from icd_model.formats.detect import read_documents
 from icd_model.formats.options import ReadOptions
 from icd_model.formats.terminology.code_tables import read_code_table
 from icd_model.formats.terminology.dictionaries import read_dictionary
+from icd_model.pipeline.predictor import Predictor
 from icd_model.sample import certificates, reports
-from icd_model.train_options import TrainOptions
-from icd_model.training import train_model
+from icd_model.training.fitting import train_model
+from icd_model.training.options import TrainOptions
 
 SPANISH = ReadOptions(language="es")
 QUICK = {

@@ -5,19 +5,19 @@ import pytest
 import torch
 
 from icd_model.codes.spelling import System
-from icd_model.coding import Predictor
-from icd_model.documents import Document, Label
 from icd_model.errors import UserError
 from icd_model.formats.detect import read_documents
-from icd_model.label_filters import filter_codes
 from icd_model.labels import for_system
+from icd_model.labels.filters import filter_codes
 from icd_model.metrics.scores import score_results
 from icd_model.models.attention import network as network_module
 from icd_model.models.attention.batches import Batcher
 from icd_model.models.attention.network import Network
 from icd_model.models.attention.settings import AttentionSettings
 from icd_model.models.attention.word2vec import read_word2vec
-from icd_model.training import train_model
+from icd_model.pipeline.predictor import Predictor
+from icd_model.records.documents import Document, Label
+from icd_model.training.fitting import train_model
 from tests.models import samples
 
 CODIESP = Path(__file__).parents[3] / "shared/data/codiesp"

@@ -6,12 +6,12 @@ from msgspec.structs import replace
 
 from icd_model.codes.code_set import build_code_set
 from icd_model.codes.spelling import System
-from icd_model.coding import Predictor
-from icd_model.documents import Document, Label, Line
 from icd_model.metrics.scores import score_results
 from icd_model.models.thresholds import best_first, thresholds_from
+from icd_model.pipeline.predictor import Predictor
+from icd_model.records.documents import Document, Label, Line
 from icd_model.sample import CERTIFICATE_LANGUAGES
-from icd_model.training import train_model
+from icd_model.training.fitting import train_model
 from tests.models import samples
 
 

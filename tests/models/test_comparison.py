@@ -4,13 +4,13 @@ import random
 
 import pytest
 
-from icd_model.artifact import load_model, save_model
-from icd_model.coding import Predictor
-from icd_model.documents import Document, Label, Line, Span
 from icd_model.errors import UserError
 from icd_model.models.evidence.ranking.line_context import LineContext
-from icd_model.passages import Passage
-from icd_model.results import RankedCode
+from icd_model.pipeline.predictor import Predictor
+from icd_model.records.documents import Document, Label, Line, Span
+from icd_model.records.passages import Passage
+from icd_model.records.results import RankedCode
+from icd_model.storage.artifact import load_model, save_model
 from tests.models import samples
 
 

@@ -6,9 +6,9 @@ from statistics import fmean
 import pytest
 from msgspec.structs import replace
 
-from icd_model.coding import Predictor
 from icd_model.models.completeness import Tried, chance_of, fit_completeness
-from icd_model.training import train_model
+from icd_model.pipeline.predictor import Predictor
+from icd_model.training.fitting import train_model
 from tests.models import samples
 
 

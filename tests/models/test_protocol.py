@@ -2,12 +2,12 @@
 
 import pytest
 
-from icd_model.artifact import load_model, save_model
-from icd_model.coding import Predictor
-from icd_model.documents import Document
 from icd_model.errors import UserError
 from icd_model.models.kinds import KINDS
-from icd_model.training import train_model
+from icd_model.pipeline.predictor import Predictor
+from icd_model.records.documents import Document
+from icd_model.storage.artifact import load_model, save_model
+from icd_model.training.fitting import train_model
 from tests.evidence.corpus import TABLE, reports
 from tests.evidence.test_certificates import TABLE as CAUSES
 from tests.evidence.test_certificates import history

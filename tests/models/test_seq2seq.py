@@ -1,8 +1,8 @@
 from msgspec.structs import replace
 
-from icd_model.coding import Predictor
-from icd_model.documents import Document, Line
-from icd_model.training import train_model
+from icd_model.pipeline.predictor import Predictor
+from icd_model.records.documents import Document, Line
+from icd_model.training.fitting import train_model
 from tests.models import samples
 
 

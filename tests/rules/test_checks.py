@@ -2,29 +2,30 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from icd_model.artifact import load_model, save_model
 from icd_model.codes.code_set import build_code_set
-from icd_model.codes.instructions import installed_instructions
+from icd_model.codes.hierarchy import Hierarchy
+from icd_model.codes.ranges import Ranges, covers
 from icd_model.codes.spelling import System
-from icd_model.coding import Predictor
-from icd_model.documents import Document, Label, Term
-from icd_model.results import RankedCode
+from icd_model.codes.tabular_list import installed_tabular_list
+from icd_model.pipeline.predictor import Predictor
+from icd_model.records.documents import Document, Label, Term
+from icd_model.records.results import RankedCode
 from icd_model.rules.checks.checker import Checker
 from icd_model.rules.checks.notices import training_notices
-from icd_model.rules.checks.ranges import Ranges, covers
+from icd_model.storage.artifact import load_model, save_model
 from tests.models import samples
 
 CM = "C50.911 C50.921 C61 E10.9 E11.9 G30.9 G59 I10 J18.1 J18.9 O80 P07.30 S72.001A S72.001D W19.XXXA"
 
 
 def table(system=System.CM, codes=CM):
-    notes = installed_instructions().excludes1 if system is System.CM else None
+    notes = installed_tabular_list().instructions.excludes1 if system is System.CM else None
     return build_code_set(system, "2026", dict.fromkeys(codes.split(), "Title"), excludes1=notes)
 
 
 def warnings_on(codes, code_set=None, **patient):
     ranked = [RankedCode(code, "", 1.0, True) for code in codes.split()]
-    Checker(code_set or table()).check(Document("1", "", **patient), ranked)
+    Checker(Hierarchy(code_set or table())).check(Document("1", "", **patient), ranked)
     return {code.code: [(w.kind, *w.related) for w in code.warnings] for code in ranked if code.warnings}
 
 

@@ -5,12 +5,12 @@ from functools import cache
 import pytest
 
 from icd_model.codes.spelling import System
-from icd_model.coding import Predictor
-from icd_model.documents import Document, Line, Term
-from icd_model.passages import passages_of
+from icd_model.pipeline.predictor import Predictor
+from icd_model.records.documents import Document, Line, Term
+from icd_model.records.passages import passages_of
 from icd_model.rules.checks.notices import training_notices
 from icd_model.text.analysis import analyse
-from icd_model.training import train_model
+from icd_model.training.fitting import train_model
 from tests.models import samples
 
 

@@ -6,10 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.context import LANGUAGES, judge, sentences
-from icd_model.documents import Span
-from icd_model.passages import Passage
-from icd_model.results import RankedCode
-from icd_model.rules.context import Contexts
+from icd_model.reading.context import Contexts
+from icd_model.records.documents import Span
+from icd_model.records.passages import Passage
+from icd_model.records.results import RankedCode
 from icd_model.text.analysis import analyse
 from icd_model.text.context.cues import load_cues
 

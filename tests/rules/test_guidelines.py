@@ -2,21 +2,25 @@
 
 import json
 import random
+import re
 from functools import cache
 from itertools import permutations
 from pathlib import Path
 
+import msgspec
 import pytest
 
 import icd_model
 from icd_model import Document
+from icd_model.codes.guidelines import guidelines
 from icd_model.codes.hierarchy import Hierarchy
-from icd_model.documents import Span
 from icd_model.formats.io.markup import plain_text
-from icd_model.results import RankedCode
+from icd_model.records.documents import Span
+from icd_model.records.findings import Finding
 from icd_model.rules.guidelines.case import share_words
+from icd_model.rules.guidelines.drugs import drug_classes
 from icd_model.rules.guidelines.overlap import _related
-from icd_model.rules.guidelines.tables import pairs, tables
+from icd_model.rules.guidelines.rulebook import RULES
 
 CASES = Path(__file__).with_name("cases")
 TEXTS = [json.loads(line) for line in (CASES / "texts.jsonl").read_text().splitlines()]
@@ -184,22 +188,12 @@ def test_whatever_the_text_codes_are_complete_single_and_within_it():
     assert english().code(texts[7:8])[0].codes == results[7].codes
 
 
-def test_the_rules_give_only_codes_of_the_table():
-    data, code_set = tables(), english().trained.code_set
-    given = [
-        value
-        for listed in (
-            data.history,
-            data.family,
-            data.secondary,
-            data.combinations,
-            data.organisms,
-            data.pneumonias,
-        )
-        for _, value in pairs(listed)
-    ]
-    given += [key for listed in (data.long_term, data.allergens, data.adverse) for key, _ in pairs(listed)]
-    assert [code for code in given if code not in code_set] == []
+def test_the_rules_give_only_codes_of_the_table_and_cite_their_sections():
+    parts, code_set = msgspec.structs.astuple(guidelines())[:-1], english().trained.code_set
+    given = [getattr(row, "code", "") for part in parts for row in getattr(part, "rows", ())]
+    given += [x for own in drug_classes().values() for x in (own.poisoning, own.allergy, own.long_term)]
+    assert len(given) > 400 and [code for code in given if code and code not in code_set] == []
+    assert all(re.match("I[IV]*\\b", x.section) for x in (*parts, *RULES))
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -207,7 +201,7 @@ def test_related_codes_are_those_that_start_alike_or_share_words(seed):
     rng, codes = random.Random(seed), []
     for number in rng.sample(range(100), 8):
         spans = tuple(Span(x, x + rng.randint(1, 6)) for x in rng.sample(range(60), rng.randint(0, 3)))
-        codes.append(RankedCode(f"I{number:02}", "", 0.9, True, evidence=spans))
+        codes.append(Finding(f"I{number:02}", "", 0.9, spans))
     assert _related(codes) == [
         (x, y) for x, y in permutations(codes, 2) if x.code[:2] == y.code[:2] or share_words(x, y)
     ]

@@ -9,10 +9,10 @@ from msgspec.structs import replace
 import icd_model
 from icd_model.codes.code_set import build_code_set
 from icd_model.codes.spelling import System
-from icd_model.coding import Predictor
-from icd_model.documents import Document, Label, Term
-from icd_model.train_options import TrainOptions
-from icd_model.training import train_model
+from icd_model.pipeline.predictor import Predictor
+from icd_model.records.documents import Document, Label, Term
+from icd_model.training.fitting import train_model
+from icd_model.training.options import TrainOptions
 
 ROWS = {
     "A04.71": "Clostridium enterocolitis, recurrent",

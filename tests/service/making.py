@@ -10,10 +10,10 @@ from msgspec.structs import replace
 
 from icd_model.codes.code_set import build_code_set
 from icd_model.codes.spelling import System
-from icd_model.coding import Predictor
-from icd_model.documents import Document, Label
 from icd_model.models.protocol import no_progress
-from icd_model.train_options import TrainOptions
+from icd_model.pipeline.predictor import Predictor
+from icd_model.records.documents import Document, Label
+from icd_model.training.options import TrainOptions
 from icd_service.coders import retraining
 from icd_service.coders.artifacts import load_version
 from icd_service.coders.editing import edit_coder

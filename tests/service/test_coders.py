@@ -4,9 +4,9 @@ import pytest
 from msgspec.structs import replace
 
 from icd_model.codes.spelling import System
-from icd_model.documents import Label
 from icd_model.errors import UserError
-from icd_model.results import RankedCode
+from icd_model.records.documents import Label
+from icd_model.records.results import RankedCode
 from icd_service.coders import retraining, versions
 from icd_service.coders.artifacts import load_version, training_documents
 from icd_service.coders.corpus import gather

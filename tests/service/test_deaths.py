@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from icd_model.codes.code_set import build_code_set
 from icd_model.codes.spelling import System
-from icd_model.train_options import TrainOptions
+from icd_model.training.options import TrainOptions
 from icd_service.coders.artifacts import load_version
 from icd_service.coders.registry import create_coder, find_coder
 from icd_service.evaluation.findings import collect, examine

@@ -1,7 +1,7 @@
 import pytest
 
-from icd_model.documents import Document
 from icd_model.errors import UserError
+from icd_model.records.documents import Document
 from icd_service.coders import retraining, versions
 from icd_service.coders.editing import Edit
 from icd_service.coders.registry import find_coder

@@ -10,10 +10,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from icd_model.documents import Document, Label, Line, Span
 from icd_model.errors import UserError
 from icd_model.formats.options import ReadOptions
-from icd_model.results import RankedCode, Result
+from icd_model.records.documents import Document, Label, Line, Span
+from icd_model.records.results import RankedCode, Result
 from icd_service.datasets.ingestion import ingest_path
 from icd_service.datasets.merging import likeness
 from icd_service.datasets.revisions import revised

@@ -7,7 +7,7 @@ import pytest
 from benchmarks.invented import write_tiny_bert
 from icd_model import sample
 from icd_model.errors import UserError
-from icd_model.train_options import TrainOptions
+from icd_model.training.options import TrainOptions
 from icd_service.coders.registry import find_coder
 from icd_service.coders.versions import promote
 from icd_service.errors import Conflict

@@ -4,7 +4,7 @@ import time
 import pytest
 import torch
 
-from icd_model.results import Result
+from icd_model.records.results import Result
 from tests.service.making import reports
 from workers.model_cache import LoadedModel
 from workers.processors import Gpu, bulk_layout, usable_gpus

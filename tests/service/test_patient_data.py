@@ -11,9 +11,9 @@ from redis import Redis
 
 from flows.launch import await_schedules
 from icd_app.cli.main import main
-from icd_model.artifact import load_model
 from icd_model.errors import UserError
 from icd_model.formats.options import ReadOptions
+from icd_model.storage.artifact import load_model
 from icd_service.coders import retraining
 from icd_service.coders.registry import find_coder
 from icd_service.coders.vocabulary import vocabulary_of

@@ -4,8 +4,8 @@ import shlex
 
 from icd_model.codes.code_set import build_code_set
 from icd_model.codes.spelling import System
-from icd_model.documents import Document
-from icd_model.train_options import TrainOptions
+from icd_model.records.documents import Document
+from icd_model.training.options import TrainOptions
 from icd_service.coders.registry import create_coder
 from icd_service.review.decisions import Choice, finish_review
 from icd_service.review.sheet import load_sheet

@@ -5,7 +5,7 @@ import textwrap
 
 import pytest
 
-from icd_model.passages import Passage
+from icd_model.records.passages import Passage
 from icd_model.text.analysis import analyse
 from icd_model.text.context.cues import load_cues
 from icd_model.text.tokeniser import WORD, Symbol

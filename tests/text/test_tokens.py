@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 from icd_model.codes.code_set import build_code_set
 from icd_model.codes.spelling import System, parse_code
-from icd_model.documents import Span
-from icd_model.text.folding import fold
-from icd_model.text.language import load_language
+from icd_model.languages.folding import fold
+from icd_model.languages.language import load_language
+from icd_model.records.documents import Span
 from icd_model.text.lexicon import Lexicon, build_vocabulary
 from icd_model.text.spellings import Spellings
 from icd_model.text.tokeniser import CLAUSE, SENTENCE, WORD, Symbol, tokenise

@@ -9,11 +9,11 @@ from icd_model.codes.hierarchy import Hierarchy
 from icd_model.codes.spelling import System
 from icd_model.formats.terminology.code_tables import read_code_table
 from icd_model.formats.terminology.installed import read_installed_table
+from icd_model.languages.language import load_language
+from icd_model.languages.vocabulary import abbreviations_of, names_of
 from icd_model.text.abbreviations import written_out
-from icd_model.text.language import load_language
 from icd_model.text.lexicon import Lexicon, build_vocabulary
 from icd_model.text.tokeniser import tokenise
-from icd_model.text.vocabulary.everyday import load_everyday
 
 PROCEDURES = Path(__file__).parents[3] / "shared" / "data" / "official" / "cms_2026_pr.zip"
 table = cache(read_installed_table)
@@ -23,7 +23,7 @@ table = cache(read_installed_table)
     ("language", "least"), [("en", 2000), ("es", 400), ("fr", 200), ("it", 200), ("ru", 150)]
 )
 def test_every_code_is_valid_in_its_system(language, least):
-    names, who = load_everyday(language).names, Hierarchy(table("icd10"))
+    names, who = names_of(language), Hierarchy(table("icd10"))
     assert len(names) >= least
     assert {name.cm for name in names if name.cm and name.cm not in table("icd10cm")} == set()
     assert {name.who for name in names if name.who and not who.listed(name.who)} == set()
@@ -32,7 +32,7 @@ def test_every_code_is_valid_in_its_system(language, least):
 @pytest.mark.skipif(not PROCEDURES.exists(), reason="needs CMS's order file in ../shared/data")
 def test_every_procedure_is_valid():
     code_set = read_code_table(str(PROCEDURES), System.PCS)
-    codes = {name.pcs for language in ("en", "es") for name in load_everyday(language).names if name.pcs}
+    codes = {name.pcs for language in ("en", "es") for name in names_of(language) if name.pcs}
     assert len(codes) > 80 and {code for code in codes if code not in code_set} == set()
 
 
@@ -48,11 +48,11 @@ def test_every_procedure_is_valid():
     ],
 )
 def test_abbreviations(text, words):
-    assert " ".join(written_out(tokenise([text]), load_everyday("en").abbreviations)[0].words(0)) == words
+    assert " ".join(written_out(tokenise([text]), abbreviations_of("en"))[0].words(0)) == words
 
 
 def test_a_definition_holds_for_its_own_text_alone():
-    tokens = written_out(tokenise(["Pleural effusion (PE)", "PE"]), load_everyday("en").abbreviations)[0]
+    tokens = written_out(tokenise(["Pleural effusion (PE)", "PE"]), abbreviations_of("en"))[0]
     assert tokens.words(1) == ["pulmonary", "embolism"]
 
 

@@ -9,8 +9,8 @@ from msgspec.structs import replace
 from icd_model.codes.code_set import build_code_set
 from icd_model.codes.spelling import System
 from icd_model.models.protocol import no_progress
-from icd_model.models.report import Acceptance, Completeness
-from icd_model.train_options import TrainOptions
+from icd_model.records.calibration import Acceptance, Completeness
+from icd_model.training.options import TrainOptions
 from icd_service.accounts.credentials import issue
 from icd_service.accounts.users import create_account
 from icd_service.coders import retraining

@@ -4,8 +4,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from icd_model.documents import Document
 from icd_model.errors import UserError
+from icd_model.records.documents import Document
 from icd_service.jobs.submission import Order, submit_dataset
 from infra.database import transaction
 from infra.tables.accounts import Role

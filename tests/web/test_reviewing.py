@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from icd_model.codes.code_set import build_code_set
 from icd_model.codes.spelling import System
-from icd_model.results import RankedCode
+from icd_model.records.results import RankedCode
 from icd_service.accounts.credentials import revoke_all
 from infra.database import transaction
 from infra.tables.accounts import CredentialKind

@@ -10,9 +10,9 @@ from icd_app.web.highlights import cut
 from icd_app.web.messages import in_console_words
 from icd_model.codes.code_set import build_code_set
 from icd_model.codes.spelling import System
-from icd_model.documents import Document, Line, Span
-from icd_model.models.report import Acceptance, Report, Thresholds
-from icd_model.results import CodeWarning, RankedCode, Result
+from icd_model.records.calibration import Acceptance, Calibration, Thresholds
+from icd_model.records.documents import Document, Line, Span
+from icd_model.records.results import CodeWarning, RankedCode, Result
 from icd_model.rules.acceptance import weigh
 from icd_service.review.acceptance import Policy
 from icd_service.review.outcome import apply_decisions
@@ -25,7 +25,7 @@ from infra.tables.review import Decision
 
 MEASURED = Thresholds(0.4, (Acceptance(0.95, 0.9, 0.5, 0.5),))
 POLICY = Policy(
-    1, "dx", System.CM, 1, "", audit_share=0.05, report=Report(MEASURED, MEASURED), target_precision=0.95
+    1, "dx", System.CM, 1, "", audit_share=0.05, report=Calibration(MEASURED, MEASURED), target_precision=0.95
 )
 REPORT = Document("r", "some text")
 

@@ -10,9 +10,9 @@ from icd_app.cli.progress import say, say_account
 from icd_app.cli.service.display import CoderName, Timezone, Wait, print_table, who
 from icd_app.cli.service.rules import rule
 from icd_app.cli.service.waiting import await_run, await_schedules
-from icd_model.formats.account import Account
+from icd_model.formats.input_account import InputAccount
 from icd_model.models.kinds import DEFAULT_KIND
-from icd_model.models.report import DEFAULT_PRECISION
+from icd_model.records.calibration import DEFAULT_PRECISION
 
 PANEL = "Coders"
 
@@ -121,7 +121,7 @@ def create(
         settings=opt.parse_settings(settings),
         **reading,
     )
-    account = Account()
+    account = InputAccount()
     with transaction() as session:
         coder = set_up_coder(session, name, given, account)
         set_policy(coder, target_precision, audit_share)
@@ -179,7 +179,7 @@ def edit(
     from icd_service.review.acceptance import set_policy
     from infra.database import transaction
 
-    account, needs_training = Account(), parts or options or settings
+    account, needs_training = InputAccount(), parts or options or settings
     with transaction() as session:
         coder = find_coder(session, name)
         warnings = leaving_warnings(session, coder)

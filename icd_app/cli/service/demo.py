@@ -14,10 +14,10 @@ from icd_app.cli.service.display import print_table, who
 from icd_app.cli.service.stack import PANEL, print_addresses, start_stack
 from icd_app.cli.service.waiting import await_job, await_run
 from icd_model.codes.spelling import System
-from icd_model.documents import Document
 from icd_model.errors import UserError
 from icd_model.formats.options import ReadOptions
-from icd_model.results import RankedCode, Result, cause_of
+from icd_model.records.documents import Document
+from icd_model.records.results import RankedCode, Result, cause_of
 
 app = typer.Typer()
 
@@ -109,7 +109,7 @@ def _codiesp(folder: Path) -> _Task:
 def _set_up(task: _Task) -> None:
     from icd_model.formats.terminology.code_tables import read_code_table
     from icd_model.formats.terminology.dictionaries import read_dictionary
-    from icd_model.train_options import TrainOptions
+    from icd_model.training.options import TrainOptions
     from icd_service.coders.registry import coder_named, create_coder
     from infra.database import transaction
 

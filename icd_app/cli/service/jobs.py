@@ -12,7 +12,7 @@ from icd_app.cli.service.display import MoreCoders, Wait, local_time, print_json
 from icd_app.cli.service.waiting import await_job, pace
 from icd_model.formats.export.options import ExportOptions, format_for
 from icd_model.formats.options import ReadOptions
-from icd_model.results import DEFAULT_TOP
+from icd_model.records.results import DEFAULT_TOP
 
 if TYPE_CHECKING:
     from icd_service.jobs.status import JobStatus

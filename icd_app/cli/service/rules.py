@@ -10,7 +10,7 @@ from icd_app.cli import options as opt
 from icd_app.cli.progress import say
 from icd_app.cli.service.display import CoderName, local_time, print_table, who
 from icd_model.errors import UserError
-from icd_model.local_rules import LocalRule, rule_from
+from icd_model.records.local_rules import LocalRule, rule_from
 
 
 def rule(

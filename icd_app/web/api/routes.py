@@ -8,10 +8,10 @@ from fastapi.security import HTTPBearer
 from icd_app.web.api import schemas
 from icd_app.web.gate import Database, RowId, Who, Within
 from icd_app.web.transfers import Upload, download, submit_upload, upload_limit
-from icd_model.documents import Document
 from icd_model.formats.export.options import status_of
-from icd_model.passages import PASSAGE_KINDS
-from icd_model.results import Result, assigned_only
+from icd_model.records.documents import Document
+from icd_model.records.passages import PASSAGE_KINDS
+from icd_model.records.results import Result, assigned_only
 from icd_service.jobs import control, status
 from icd_service.jobs.export import fetch_results
 from icd_service.jobs.submission import Order, submit_documents

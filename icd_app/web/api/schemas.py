@@ -8,12 +8,12 @@ from msgspec import UNSET
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from icd_app.web.gate import Words
-from icd_model import documents
 from icd_model.codes.spelling import System, parse_code
-from icd_model.documents import Document
 from icd_model.formats.io.markup import with_plain_text
 from icd_model.formats.limits import DOCUMENT_CHARACTERS
-from icd_model.results import DEFAULT_TOP
+from icd_model.records import documents
+from icd_model.records.documents import Document
+from icd_model.records.results import DEFAULT_TOP
 
 Text = Annotated[str, Field(max_length=DOCUMENT_CHARACTERS, pattern=r"^[^\x00]*$")]
 _IF_SET = BeforeValidator(lambda given: None if given is UNSET else given)

@@ -13,7 +13,7 @@ from icd_app.web.transfers import received
 from icd_model.codes.spelling import parse_code
 from icd_model.errors import UserError
 from icd_model.formats.rule_tables import read_rules
-from icd_model.local_rules import Action, rule_from
+from icd_model.records.local_rules import Action, rule_from
 from icd_service.coders.corrections import proposals
 from icd_service.coders.rules import add_rules, changes_of, rules_at, withdraw_rule
 from icd_service.errors import NotFound, about

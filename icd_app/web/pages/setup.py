@@ -15,11 +15,11 @@ from icd_app.web.rendering import go_to_coder, notice, render
 from icd_app.web.transfers import Corpus, ingest_upload, received, upload_limit
 from icd_model.codes.spelling import System
 from icd_model.errors import UserError
-from icd_model.formats.account import Account
+from icd_model.formats.input_account import InputAccount
 from icd_model.formats.options import language_code
 from icd_model.models.kinds import DEFAULT_KIND, KINDS
-from icd_model.models.report import PRECISIONS
-from icd_model.results import ContextMode, Setting
+from icd_model.records.calibration import PRECISIONS
+from icd_model.records.results import ContextMode, Setting
 from icd_service.coders.editing import Edit, edit_coder, set_up_coder
 from icd_service.coders.registry import claim_name
 from icd_service.datasets.registry import named_datasets
@@ -70,7 +70,7 @@ def show_new(request: Request, session: Database) -> Response:
 def create(who: Who, form: Annotated[Setup, File()]) -> Response:
     with transaction() as session, scratch() as folder:
         claim_name(session, form.name)
-        set_up_coder(session, form.name, _given(session, form, form.name, folder, Account()))
+        set_up_coder(session, form.name, _given(session, form, form.name, folder, InputAccount()))
     try:
         return go_to_coder(form.name, f"?started={start_training(form.name, who)}")
     except ServerDown:
@@ -90,7 +90,7 @@ def show(request: Request, session: Database, coder: Named) -> Response:
 
 
 def edit(session: Database, coder: Named, form: Annotated[Setup, File()]) -> Response:
-    warnings, account = leaving_warnings(session, coder), Account()
+    warnings, account = leaving_warnings(session, coder), InputAccount()
     with scratch() as folder:
         edit_coder(session, coder, _given(session, form, coder.name, folder, account), account)
     read = [f"{heading}: {text}." for heading, text in account.rows()]
@@ -100,7 +100,7 @@ def edit(session: Database, coder: Named, form: Annotated[Setup, File()]) -> Res
     )
 
 
-def _given(session: Session, form: Setup, coder: str, folder: Path, account: Account) -> Edit:
+def _given(session: Session, form: Setup, coder: str, folder: Path, account: InputAccount) -> Edit:
     """Stores any training documents, in the chosen dataset or else in one that is named after the coder."""
 
     def kept(file: UploadFile | None) -> Path | None:

@@ -9,9 +9,9 @@ from icd_app.web.errors import status_of
 from icd_app.web.gate import Within, Words
 from icd_app.web.rendering import render
 from icd_app.web.transfers import check_chosen
-from icd_model.documents import Document, Line
 from icd_model.errors import UserError
 from icd_model.formats.io.markup import with_plain_text
+from icd_model.records.documents import Document, Line
 from icd_service.accounts.reach import Reach
 from icd_service.jobs.quick import MOST_CHARACTERS
 from icd_service.review.acceptance import live_coders, policy_for

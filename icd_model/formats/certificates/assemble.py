@@ -5,19 +5,21 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import astuple, replace
 
 from icd_model.codes.spelling import System
-from icd_model.documents import Document, Label, Line, with_codes
 from icd_model.errors import UserError
-from icd_model.formats.account import Account
 from icd_model.formats.certificates.rows import read_certificate_rows
 from icd_model.formats.certificates.tables import CertificateTable, Part, Row, part_of
 from icd_model.formats.columns.demographics import parse_year
+from icd_model.formats.input_account import InputAccount
 from icd_model.formats.io.spill import Spill
 from icd_model.formats.io.tables import Table
 from icd_model.formats.limits import checked_lines
 from icd_model.formats.options import ReadOptions
+from icd_model.records.documents import Document, Label, Line, with_codes
 
 
-def read_certificates(tables: Sequence[Table], options: ReadOptions, account: Account) -> Iterator[Document]:
+def read_certificates(
+    tables: Sequence[Table], options: ReadOptions, account: InputAccount
+) -> Iterator[Document]:
     """Gold with no table of lines gives certificates with no text, which serve for scoring."""
     if whole := [table for table in tables if part_of(table) is Part.ROWS]:
         if len(whole) < len(tables):

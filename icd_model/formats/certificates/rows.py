@@ -5,9 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import count
 
 from icd_model.codes.spelling import System
-from icd_model.documents import Document, Label, Line
 from icd_model.errors import UserError
-from icd_model.formats.account import Account
 from icd_model.formats.columns.cells import is_missing, value_of
 from icd_model.formats.columns.certificate_names import (
     KEYS,
@@ -18,6 +16,7 @@ from icd_model.formats.columns.certificate_names import (
 from icd_model.formats.columns.codes import split_codes
 from icd_model.formats.columns.demographics import Written
 from icd_model.formats.columns.names import Role, is_personal
+from icd_model.formats.input_account import InputAccount
 from icd_model.formats.io.decoding import repaired
 from icd_model.formats.io.tables import Table
 from icd_model.formats.limits import checked_lines
@@ -26,6 +25,7 @@ from icd_model.formats.problems import BadRowError, Problems
 from icd_model.formats.reports.labels import is_export
 from icd_model.formats.reports.notes import Note, documents_from
 from icd_model.formats.reports.tables import check_quotes, fitted, numbered
+from icd_model.records.documents import Document, Label, Line
 
 _NOT_RECORDED = "SIN REGISTRO"
 """Peru's empty cell."""
@@ -43,7 +43,7 @@ def has_certificate_rows(table: Table) -> bool:
 
 
 def read_certificate_rows(
-    tables: Iterable[Table], options: ReadOptions, account: Account
+    tables: Iterable[Table], options: ReadOptions, account: InputAccount
 ) -> Iterator[Document]:
     numbers = count(1)
     return documents_from((_Layout(table, options).notes(numbers) for table in tables), options, account)

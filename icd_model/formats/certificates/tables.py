@@ -6,7 +6,6 @@ from enum import Enum, auto
 
 import msgspec
 
-from icd_model.documents import Line
 from icd_model.errors import UserError
 from icd_model.formats.certificates.rows import has_certificate_rows
 from icd_model.formats.columns.cells import is_missing, value_of
@@ -17,7 +16,8 @@ from icd_model.formats.io.decoding import repaired
 from icd_model.formats.io.tables import Table
 from icd_model.formats.options import ReadOptions
 from icd_model.formats.problems import BadRowError, Problems
-from icd_model.results import STATUSES
+from icd_model.records.documents import Line
+from icd_model.records.results import STATUSES
 
 _IRIS_KEY = "certificatekey"
 _KEYS = ("docid", _IRIS_KEY)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from icd_model.formats.problems import BadRowError
-from icd_model.text.folding import fold
+from icd_model.languages.folding import fold
 
 UNCALCULATED = "#UNCALCULATED!"
 """Stands for a formula that was saved without its result."""

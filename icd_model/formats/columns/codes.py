@@ -4,10 +4,10 @@ import re
 from functools import lru_cache
 
 from icd_model.codes.spelling import System, parse_code
-from icd_model.documents import Label
 from icd_model.errors import Option
 from icd_model.formats.columns.cells import is_missing
 from icd_model.formats.problems import BadRowError
+from icd_model.records.documents import Label
 
 _CATEGORY = r"\b([A-Za-z]\d[0-9A-Za-z]|QA0)"
 _LOOSE_DOT = re.compile(_CATEGORY + r"(?:,(?=\d\w{0,2}\b|\d\w\w[A-Za-z]\b)|\s*\.\s*(?=\d))")

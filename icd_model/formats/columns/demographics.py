@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import msgspec
 
-from icd_model.documents import Sex
-from icd_model.formats.account import Account
 from icd_model.formats.columns.cells import is_missing
-from icd_model.text.folding import fold
+from icd_model.formats.input_account import InputAccount
+from icd_model.languages.folding import fold
+from icd_model.records.documents import Sex
 
 _MALE = "1 h v male man hombre varon masculino homme masculin uomo maschio maschile ferfi м муж мужской"
 _FEMALE = "2 w female woman mujer femenino femme feminin donna femmina femminile no ж жен женский"
@@ -71,7 +71,7 @@ class Details(NamedTuple):
 class Conventions:
     """What only a table's whole column can tell: observe every row, and then read each."""
 
-    def __init__(self, language: str | None, account: Account) -> None:
+    def __init__(self, language: str | None, account: InputAccount) -> None:
         self._language, self._account = language, account
         self._sex_cells: set[str] = set()
         self._day_first: set[bool] = set()

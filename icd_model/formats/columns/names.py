@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from icd_model.codes.spelling import System
 from icd_model.formats.columns.certificate_names import UNDERLYING_CAUSES, line_column
-from icd_model.text.folding import fold
+from icd_model.languages.folding import fold
 
 
 class Role(Enum):

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 
 from icd_model.codes.spelling import System, parse_code
-from icd_model.documents import Document, Line
 from icd_model.errors import UserError
 from icd_model.formats.columns.names import name_key
 from icd_model.formats.export.options import Coded, ExportOptions, spelled, status_of
-from icd_model.results import RankedCode, Result
+from icd_model.records.documents import Document, Line
+from icd_model.records.results import RankedCode, Result
 
 _ALIGNED_INPUT = [
     *("DocID", "YearCoded", "Gender", "Age", "LocationOfDeath", "LineID", "RawText", "IntType", "IntValue")

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-from icd_model.documents import Document
 from icd_model.errors import UserError
 from icd_model.formats.columns.certificate_names import (
     ADDED,
@@ -15,7 +14,8 @@ from icd_model.formats.columns.certificate_names import (
 from icd_model.formats.columns.names import Role, name_key, role_of
 from icd_model.formats.export.certificates import codes_by_line, is_unchanged
 from icd_model.formats.export.options import Coded, ExportOptions, spelled, status_of, uncoded_words
-from icd_model.results import RankedCode, Result, cause_of
+from icd_model.records.documents import Document
+from icd_model.records.results import RankedCode, Result, cause_of
 
 _DORIS = (
     *("CertificateKey", "Year", "Sex", "Age"),

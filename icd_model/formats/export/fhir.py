@@ -8,9 +8,9 @@ from uuid import NAMESPACE_URL, uuid5
 import msgspec
 
 from icd_model.codes.spelling import System
-from icd_model.documents import Document
 from icd_model.formats.export.options import Coded, ExportOptions, status_of
-from icd_model.results import RankedCode, Result
+from icd_model.records.documents import Document
+from icd_model.records.results import RankedCode, Result
 
 type _Resource = dict[str, Any]
 

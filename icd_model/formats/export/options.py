@@ -6,9 +6,9 @@ from pathlib import Path
 
 import msgspec
 
-from icd_model.documents import Document
 from icd_model.errors import Option, UserError
-from icd_model.results import Result, Status
+from icd_model.records.documents import Document
+from icd_model.records.results import Result, Status
 
 type Coded = Iterable[tuple[Document, Sequence[Result]]]
 """Each document with one result for each coder, or none if it could not be coded."""

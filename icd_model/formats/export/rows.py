@@ -9,10 +9,10 @@ from typing import BinaryIO
 import msgspec
 
 from icd_model.codes.spelling import System
-from icd_model.documents import Document
 from icd_model.formats.columns.names import Role, name_key, role_of
 from icd_model.formats.export.options import Coded, ExportOptions, Rows, spelled, status_of, uncoded_words
-from icd_model.results import RankedCode, Result, cause_of
+from icd_model.records.documents import Document
+from icd_model.records.results import RankedCode, Result, cause_of
 
 type Row = list[str | int | float]
 

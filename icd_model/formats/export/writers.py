@@ -10,14 +10,14 @@ import msgspec
 from msgspec.structs import asdict
 
 from icd_model.codes.spelling import System
-from icd_model.documents import Document
 from icd_model.errors import Option, UserError
 from icd_model.formats.export.certificates import aligned_rows, iris_rows, raw_rows
 from icd_model.formats.export.doris import doris_rows
 from icd_model.formats.export.fhir import write_fhir
 from icd_model.formats.export.options import Coded, ExportOptions, Format, format_for, status_of
 from icd_model.formats.export.spreadsheets import write_csv, write_xlsx
-from icd_model.results import Result, assigned_only, cause_of
+from icd_model.records.documents import Document
+from icd_model.records.results import Result, assigned_only, cause_of
 
 type _RowMaker = Callable[[Coded, ExportOptions], Iterable[Sequence[str]]]
 
@@ -96,7 +96,13 @@ def _joint_record(document: Document, results: Sequence[Result]) -> dict[str, ob
         "reviewed": bool(results) and all(result.reviewed for result in results),
         "notes": list(dict.fromkeys(note for result in results for note in result.notes)),
         "coders": [
-            {"model": x.model, "system": x.system, "edition": x.edition, "reviewed": x.reviewed}
+            {
+                "model": x.model,
+                "system": x.system,
+                "edition": x.edition,
+                "reviewed": x.reviewed,
+                "made_with": x.made_with,
+            }
             for x in results
         ],
         "status": status_of(results),

@@ -14,10 +14,10 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from icd_model.documents import Document
 from icd_model.errors import UserError
 from icd_model.formats.io.decoding import repaired
 from icd_model.formats.limits import checked_text
+from icd_model.records.documents import Document
 
 if TYPE_CHECKING:
     from lxml.html import HtmlElement

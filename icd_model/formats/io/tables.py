@@ -9,10 +9,10 @@ from pathlib import Path
 
 from icd_model.codes.spelling import System, parse_code
 from icd_model.errors import Option, UserError
-from icd_model.formats.account import Account
 from icd_model.formats.columns.cells import column_letter, is_missing, is_totals_row
 from icd_model.formats.columns.codes import evident_system, holds_codes, is_code
 from icd_model.formats.columns.names import Role, name_key, role_of
+from icd_model.formats.input_account import InputAccount
 from icd_model.formats.io.conversion import refuse_binary
 from icd_model.formats.io.decoding import read_lines, repaired
 from icd_model.formats.io.delimited import DELIMITERS, OpenQuoteError, Row, split_rows
@@ -41,7 +41,7 @@ class Table:
     read: Callable[[], Iterator[Row]]
     hides_rows: bool
     """Whether a row above the header is as full as it, and so might be data."""
-    account: Account
+    account: InputAccount
 
     def rows(self, with_header: bool = False) -> Iterator[Row]:
         """The rows that hold a record. A sheet's are padded to the header's width."""
@@ -173,10 +173,10 @@ class Table:
 
 @contextmanager
 def open_tables(
-    paths: Iterable[Path], options: ReadOptions, account: Account | None = None
+    paths: Iterable[Path], options: ReadOptions, account: InputAccount | None = None
 ) -> Iterator[list[Table]]:
     """A table for each file, or each sheet, that is not empty."""
-    account = account or Account()
+    account = account or InputAccount()
     with ExitStack() as stack:
         tables = []
         for path in paths:
@@ -200,7 +200,7 @@ def check_exists(path: Path) -> None:
         raise UserError(f"{path} is a pipe or a device, which can be read only once. Save it to a file.")
 
 
-def _delimited(path: Path, options: ReadOptions, account: Account) -> Table | None:
+def _delimited(path: Path, options: ReadOptions, account: InputAccount) -> Table | None:
     with path.open("rb") as file:
         refuse_binary(path.name, file.read(8))
     lines, size = [], 0
@@ -228,7 +228,7 @@ def _table(
     samples: dict[str | None, list[Row]],
     options: ReadOptions,
     read: Callable[[], Iterator[Row]],
-    account: Account,
+    account: InputAccount,
 ) -> Table | None:
     samples = {delimiter: rows for delimiter, rows in samples.items() if rows}
     if not samples:

@@ -12,8 +12,8 @@ from typing import Any, BinaryIO
 from zipfile import ZipFile
 
 from icd_model.errors import UserError
-from icd_model.formats.account import Account
 from icd_model.formats.columns.cells import UNCALCULATED
+from icd_model.formats.input_account import InputAccount
 from icd_model.formats.io.archives import DAMAGE, check_archive, damaged
 from icd_model.formats.io.delimited import Row
 
@@ -25,7 +25,7 @@ _ESCAPED_CONTROL = re.compile("_x(00[01][0-9A-Fa-f])_")
 
 @contextmanager
 def open_sheets(
-    path: Path, only: str | None, account: Account
+    path: Path, only: str | None, account: InputAccount
 ) -> Iterator[dict[str, Callable[[], Iterator[Row]]]]:
     """The visible sheets, or those named, each with a way to read it from the top."""
     check_archive(path, path.name, path.stat().st_size)

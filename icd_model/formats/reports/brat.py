@@ -3,13 +3,13 @@
 import re
 from pathlib import Path
 
-from icd_model.documents import Label, Span
 from icd_model.formats.columns.codes import evident_system, holds_codes, labels_in
 from icd_model.formats.io.conversion import read_text
 from icd_model.formats.options import ReadOptions
 from icd_model.formats.problems import BadRowError, Problems
 from icd_model.formats.reports.labels import CODIESP_TYPES, parse_offsets
 from icd_model.formats.reports.notes import merged
+from icd_model.records.documents import Label, Span
 
 
 def read_annotations(path: Path, text: str, options: ReadOptions) -> tuple[Label, ...]:

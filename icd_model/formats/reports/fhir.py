@@ -9,8 +9,8 @@ import msgspec
 from msgspec.structs import replace
 
 from icd_model.errors import UserError
-from icd_model.formats.account import Account
 from icd_model.formats.columns.demographics import Written
+from icd_model.formats.input_account import InputAccount
 from icd_model.formats.io.conversion import convert
 from icd_model.formats.io.spill import Spill
 from icd_model.formats.options import ReadOptions
@@ -59,7 +59,7 @@ class _Reference(msgspec.Struct):
 class Resources:
     """Gathers resources on disk, since a document may come before the patient or the binary that it names."""
 
-    def __init__(self, options: ReadOptions, account: Account) -> None:
+    def __init__(self, options: ReadOptions, account: InputAccount) -> None:
         self._options, self._account = options, account
         self._documents, self._patients, self._binaries = Spill(_Reference), Spill(Written), Spill(_Part)
 

@@ -6,9 +6,8 @@ from collections.abc import Iterator, Sequence
 from operator import itemgetter
 from pathlib import Path
 
-from icd_model.documents import Document
 from icd_model.errors import UserError
-from icd_model.formats.account import Account
+from icd_model.formats.input_account import InputAccount
 from icd_model.formats.io.archives import is_clutter
 from icd_model.formats.io.conversion import DOCUMENT_SUFFIXES, PLAIN_SUFFIXES, convert, read_text, read_whole
 from icd_model.formats.io.tables import open_tables
@@ -16,6 +15,7 @@ from icd_model.formats.options import ReadOptions
 from icd_model.formats.problems import storable
 from icd_model.formats.reports.brat import read_annotations
 from icd_model.formats.reports.labels import attach_labels
+from icd_model.records.documents import Document
 
 _SPANISH = "text_files"
 _ENGLISH = "text_files_en"
@@ -86,7 +86,7 @@ def codiesp_label_files(texts: Path) -> list[Path]:
     return sorted(path for path in files if not is_clutter(path.name))
 
 
-def read_codiesp(texts: Path, options: ReadOptions, account: Account) -> Iterator[Document]:
+def read_codiesp(texts: Path, options: ReadOptions, account: InputAccount) -> Iterator[Document]:
     names = list_files(texts)
     if others := [name for name in names if not name.lower().endswith((".ann", *DOCUMENT_SUFFIXES))]:
         raise unreadable(others[0])

@@ -10,12 +10,11 @@ from typing import Any, NamedTuple
 import msgspec
 
 from icd_model.codes.spelling import System
-from icd_model.documents import Document, Label, Line, Span, with_codes
 from icd_model.errors import Option
-from icd_model.formats.account import Account
 from icd_model.formats.columns.codes import labels_in
 from icd_model.formats.columns.demographics import Written
 from icd_model.formats.columns.names import CODE_FAMILIES, Role, is_personal, name_key, role_of
+from icd_model.formats.input_account import InputAccount
 from icd_model.formats.io.conversion import read_whole
 from icd_model.formats.io.decoding import decode as decode_text
 from icd_model.formats.io.decoding import read_lines
@@ -25,6 +24,7 @@ from icd_model.formats.options import ReadOptions
 from icd_model.formats.problems import BadRowError, Problems, storable
 from icd_model.formats.reports.fhir import Resources
 from icd_model.formats.reports.notes import Note, documents_from
+from icd_model.records.documents import Document, Label, Line, Span, with_codes
 
 JSONL_SUFFIXES = {".jsonl", ".ndjson", ".json"}
 _RESULT = re.compile(rb'{"id":"[^"]*","model":"[^"]*","codes":')
@@ -81,7 +81,7 @@ def json_objects(
 
 
 def read_jsonl(
-    paths: Iterable[Path], options: ReadOptions, account: Account, needs_text: bool = True
+    paths: Iterable[Path], options: ReadOptions, account: InputAccount, needs_text: bool = True
 ) -> Iterator[Document]:
     """Records of our own layout, or FHIR resources, whose patients may be in another of the files."""
     resources = Resources(options, account)
@@ -162,7 +162,7 @@ def _fields(names: tuple[str, ...], options: ReadOptions) -> dict[str, list[str]
     }
 
 
-def _note(record: dict[str, Any], where: str, options: ReadOptions, account: Account) -> Note:
+def _note(record: dict[str, Any], where: str, options: ReadOptions, account: InputAccount) -> Note:
     fields = (layout := _layout(tuple(record), options)).fields
 
     cell = {use: _cell(record, fields[use]) for use in layout.filled}.get
@@ -228,7 +228,7 @@ def _matched(
 
 
 def _other_fields(
-    record: dict[str, Any], used: dict[str, str], options: ReadOptions, account: Account
+    record: dict[str, Any], used: dict[str, str], options: ReadOptions, account: InputAccount
 ) -> dict[str, str]:
     """Those that are kept for export. Also enters every field in the account."""
     cells = msgspec.convert(record["cells"], dict[str, str]) if record.get("cells") else {}

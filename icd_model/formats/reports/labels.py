@@ -8,7 +8,6 @@ import msgspec
 from msgspec.structs import replace
 
 from icd_model.codes.spelling import System
-from icd_model.documents import Document, Label, Span
 from icd_model.errors import Option, UserError
 from icd_model.formats.columns.cells import value_of
 from icd_model.formats.columns.codes import holds_codes, labels_in
@@ -20,6 +19,7 @@ from icd_model.formats.options import ReadOptions
 from icd_model.formats.problems import BadRowError, Problems
 from icd_model.formats.reports.columns import code_columns, id_column
 from icd_model.formats.reports.notes import merged
+from icd_model.records.documents import Document, Label, Span
 
 CODIESP_TYPES = {"DIAGNOSTICO": System.CM, "PROCEDIMIENTO": System.PCS}
 _OFFSETS = re.compile(r"\d+ \d+(;\d+ \d+)*")

@@ -5,14 +5,14 @@ from collections.abc import Iterable, Iterator, Sequence
 import msgspec
 from msgspec.structs import replace
 
-from icd_model.documents import Document, Label, Line
 from icd_model.errors import Option, UserError
-from icd_model.formats.account import Account
 from icd_model.formats.columns.demographics import Conventions, Written
+from icd_model.formats.input_account import InputAccount
 from icd_model.formats.io.spill import Spill
 from icd_model.formats.limits import checked_text
 from icd_model.formats.options import ReadOptions
 from icd_model.formats.problems import BadRowError, Problems
+from icd_model.records.documents import Document, Label, Line
 
 _UNWRITTEN = Written()
 
@@ -36,7 +36,7 @@ class Note(msgspec.Struct, array_like=True):
 
 
 def documents_from(
-    sources: Iterable[Iterable[Note]], options: ReadOptions, account: Account
+    sources: Iterable[Iterable[Note]], options: ReadOptions, account: InputAccount
 ) -> Iterator[Document]:
     """In order of first appearance. Each source is one table or file, with its own way of writing details."""
     conventions: list[Conventions] = []

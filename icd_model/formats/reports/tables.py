@@ -4,12 +4,11 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import count
 
-from icd_model.documents import Document
 from icd_model.errors import UserError
-from icd_model.formats.account import Account
 from icd_model.formats.columns.cells import column_letter, is_missing, value_of
 from icd_model.formats.columns.codes import labels_in
 from icd_model.formats.columns.demographics import Written
+from icd_model.formats.input_account import InputAccount
 from icd_model.formats.io.decoding import repaired
 from icd_model.formats.io.markup import plain_text
 from icd_model.formats.io.tables import Table
@@ -17,11 +16,12 @@ from icd_model.formats.options import ReadOptions
 from icd_model.formats.problems import BadRowError, Problems
 from icd_model.formats.reports.columns import Layout, layout_of
 from icd_model.formats.reports.notes import Note, documents_from
+from icd_model.records.documents import Document
 
 _DIGITS = re.compile(r"\d+")
 
 
-def read_reports(tables: Iterable[Table], options: ReadOptions, account: Account) -> Iterator[Document]:
+def read_reports(tables: Iterable[Table], options: ReadOptions, account: InputAccount) -> Iterator[Document]:
     numbers = count(1)
     return documents_from((_notes(table, options, numbers) for table in tables), options, account)
 

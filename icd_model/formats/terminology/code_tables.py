@@ -10,12 +10,12 @@ import msgspec
 from msgspec.structs import replace
 
 from icd_model.codes.code_set import CodeSet, build_code_set
-from icd_model.codes.instructions import installed_instructions
 from icd_model.codes.spelling import System, parse_code
+from icd_model.codes.tabular_list import installed_tabular_list
 from icd_model.errors import Option, UserError
-from icd_model.formats.account import Account
 from icd_model.formats.columns.codes import evident_system, is_code
 from icd_model.formats.columns.names import Role, role_of
+from icd_model.formats.input_account import InputAccount
 from icd_model.formats.io.decoding import repaired
 from icd_model.formats.io.tables import Table, open_tables
 from icd_model.formats.options import DEFAULT_READING, ReadOptions
@@ -28,19 +28,12 @@ from icd_model.formats.terminology.official import (
     official_system,
     read_official_table,
 )
-from icd_model.text.folding import fold
+from icd_model.languages.folding import fold
+from icd_model.languages.language import load_language
 
 _GROUP = re.compile(
     r"\(?[a-z]\d\w(\.\d)?\s*[-–—]\s*[a-z]\d\w(\.\d)?\)?|((cap|chap|класс|глава)\w*\.?\s*)?([ivx]+|\d\d?)\.?(\s.*)?"
 )
-_LANGUAGES = {
-    "es": {"es", "spanish", "espanol", "castellano"},
-    "en": {"en", "english", "ingles", "anglais"},
-    "fr": {"fr", "french", "francais"},
-    "it": {"it", "italian", "italiano"},
-    "hu": {"hu", "hungarian", "magyar"},
-    "ru": {"ru", "russian", fold("русский")},
-}
 
 
 def system_of(source: str, given: System | None) -> System:
@@ -79,7 +72,7 @@ def read_code_table(
     source: str,
     system: System | None,
     options: ReadOptions = DEFAULT_READING,
-    account: Account | None = None,
+    account: InputAccount | None = None,
     indexes: Sequence[Path] = (),
     conversions: Path | None = None,
 ) -> CodeSet:
@@ -102,7 +95,11 @@ def _official(path: Path, table: OfficialTable, system: System) -> CodeSet:
     if table.system is not system:
         raise UserError(f"{path.name} is a table of the system {table.system}. Check ", Option("system"), ".")
     code_set = build_code_set(system, _edition(path, table.rows), table.rows, table.synonyms)
-    notes = {} if system is System.PCS else (table.instructions or installed_instructions())._asdict()
+    notes = (
+        {}
+        if system is System.PCS
+        else (table.instructions or installed_tabular_list().instructions)._asdict()
+    )
     return replace(code_set, **notes, valid=fiscal_year(table.year) if table.year else None)
 
 
@@ -110,7 +107,7 @@ def _edition(path: Path, content: object) -> str:
     return f"{path.stem}-{hashlib.sha256(msgspec.json.encode(content, order='sorted')).hexdigest()[:8]}"
 
 
-def _own_table(path: Path, system: System, options: ReadOptions, account: Account | None) -> CodeSet:
+def _own_table(path: Path, system: System, options: ReadOptions, account: InputAccount | None) -> CodeSet:
     wordings: dict[str, list[str]] = {}
     with open_tables(
         [path], ReadOptions(language=options.language, encoding=options.encoding), account
@@ -130,7 +127,11 @@ def _own_table(path: Path, system: System, options: ReadOptions, account: Accoun
     descriptions = {code: known[0] if known else "" for code, known in wordings.items()}
     synonyms = {code: tuple(known[1:]) for code, known in wordings.items() if len(known) > 1}
     code_set = build_code_set(system, _edition(path, wordings), descriptions, synonyms)
-    return replace(code_set, **installed_instructions()._asdict()) if system is System.CM else code_set
+    return (
+        replace(code_set, **installed_tabular_list().instructions._asdict())
+        if system is System.CM
+        else code_set
+    )
 
 
 def _entries(table: Table, system: System, language: str | None) -> list[tuple[str, str]]:
@@ -166,7 +167,7 @@ def _description_column(table: Table, worded: list[int], has_header: bool, langu
     if not has_header:
         # CodiEsp's tables: code, Spanish, English.
         return worded[1] if language == "en" and len(worded) == 2 else worded[0]
-    names = _LANGUAGES.get(language or "", {language})
+    names = {language, *fold(load_language(language or "").names).split()}
     in_language = [x for x in worded if names & set(re.findall(r"[^\W_]+", fold(table.header[x])))]
     named = [x for x in worded if role_of(table.header[x]) in {Role.DESCRIPTION, Role.TITLE, Role.TEXT}]
     return max(in_language or named or worded[:1], key=lambda column: sum(map(len, table.values(column))))

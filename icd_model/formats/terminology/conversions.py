@@ -9,14 +9,14 @@ from icd_model.codes.code_set import CodeSet
 from icd_model.codes.hierarchy import Hierarchy
 from icd_model.codes.spelling import WITH_SEVENTH, parse_code
 from icd_model.errors import UserError
-from icd_model.formats.account import Account
+from icd_model.formats.input_account import InputAccount
 from icd_model.formats.io.tables import open_tables
 from icd_model.formats.options import DEFAULT_READING
 
 _RANGE = re.compile(r"([A-Za-z]\d[\w.]+)(?:-([A-Za-z]\d[\w.]+))?")
 
 
-def read_conversions(path: Path, code_set: CodeSet, account: Account | None = None) -> dict[str, str]:
+def read_conversions(path: Path, code_set: CodeSet, account: InputAccount | None = None) -> dict[str, str]:
     """For `CodeSet.conversions`. A code that is still complete in the table stays itself."""
     successors: dict[str, list[str]] = defaultdict(list)
     with open_tables([path], DEFAULT_READING, account) as tables:

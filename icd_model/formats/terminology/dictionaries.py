@@ -4,20 +4,20 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from icd_model.documents import Term
 from icd_model.errors import UserError
-from icd_model.formats.account import Account
 from icd_model.formats.columns.cells import is_missing, value_of
 from icd_model.formats.columns.codes import holds_codes, split_codes
 from icd_model.formats.columns.names import CODE_FAMILIES, Role
+from icd_model.formats.input_account import InputAccount
 from icd_model.formats.io.decoding import repaired
 from icd_model.formats.io.tables import Table, open_tables
 from icd_model.formats.options import DEFAULT_READING, ReadOptions
 from icd_model.formats.problems import BadRowError, Problems
+from icd_model.records.documents import Term
 
 
 def read_dictionary(
-    path: Path, options: ReadOptions = DEFAULT_READING, account: Account | None = None
+    path: Path, options: ReadOptions = DEFAULT_READING, account: InputAccount | None = None
 ) -> list[Term]:
     """Of the options, only the language and the encoding apply: the others describe the corpus."""
     with open_tables(

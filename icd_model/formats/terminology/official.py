@@ -9,9 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
 
-from icd_model.codes.instructions import Instructions, instructions_in
 from icd_model.codes.spelling import System, parse_code
-from icd_model.codes.tabular_list import wordings_of
+from icd_model.codes.tabular_list import Instructions, tabular_list_in
 from icd_model.errors import UserError
 from icd_model.formats.io.archives import unpacked
 from icd_model.formats.io.conversion import read_whole
@@ -61,7 +60,8 @@ def read_official_table(path: Path) -> OfficialTable | None:
         year = int(found[0]) if (found := _YEAR.search(root.findtext("version", ""))) else year
         if root.tag == "ICD10PCS.tabular":
             return OfficialTable(System.PCS, dict(procedure_titles(root)), {}, None, year)
-        return _tabular(root, year)
+        listed = tabular_list_in(root)
+        return OfficialTable(System.CM, listed.rows, listed.synonyms, listed.instructions, year)
 
 
 def official_system(path: Path) -> System | None:
@@ -128,22 +128,3 @@ def _fixed_width(file: Path, layout: re.Pattern[str], year: int | None) -> Offic
     system = System.PCS if is_pcs else System.CM
     spelled = {parse_code(code, system): text for code, text in rows.items() if len(code) > 3 or not is_pcs}
     return OfficialTable(system, {code: text for code, text in spelled.items() if code}, {}, None, year)
-
-
-def _tabular(root: ElementTree.Element, year: int | None) -> OfficialTable:
-    rows, synonyms = {}, {}
-
-    def enter(entry: ElementTree.Element, sevenths: list[ElementTree.Element]) -> None:
-        code, (description, *others) = entry.findtext("name", ""), wordings_of(entry)
-        rows[code], sevenths = description, entry.findall("sevenChrDef/extension") or sevenths
-        if others:
-            synonyms[code] = tuple(others)
-        for child in (children := entry.findall("diag")):
-            enter(child, sevenths)
-        for seventh in () if children else sevenths:
-            padded = (code if "." in code else f"{code}.").ljust(7, "X")
-            rows[padded + seventh.get("char", "")] = f"{description}, {seventh.text}"
-
-    for category in root.iterfind("chapter/section/diag"):
-        enter(category, [])
-    return OfficialTable(System.CM, rows, synonyms, instructions_in(root), year)

@@ -20,11 +20,11 @@ from icd_model.models.attention.training import Split, Trainer
 from icd_model.models.attention.vectors import Text, pretrained_vectors
 from icd_model.models.descriptions import distinct_codes
 from icd_model.models.examples import Example, examples, hold_out
-from icd_model.models.protocol import Loading, TrainingData
-from icd_model.models.report import Report
+from icd_model.models.protocol import Abilities, Loading, TrainingData
 from icd_model.models.thresholds import report_on
 from icd_model.models.weights import read_network, write_network
-from icd_model.results import DEFAULT_TOP, RankedCode
+from icd_model.records.calibration import Calibration
+from icd_model.records.results import DEFAULT_TOP, RankedCode
 from icd_model.text.analysis import Analysis
 from icd_model.text.tokeniser import folded_words
 
@@ -36,10 +36,16 @@ class _Names(msgspec.Struct, frozen=True):
 
 class AttentionModel:
     Settings = AttentionSettings
-    needs_aligned_lines = False
+    abilities = Abilities()
+    gains_from_gpu = True
 
     def __init__(
-        self, network: Network, names: _Names, settings: AttentionSettings, code_set: CodeSet, report: Report
+        self,
+        network: Network,
+        names: _Names,
+        settings: AttentionSettings,
+        code_set: CodeSet,
+        report: Calibration,
     ) -> None:
         # In double precision, what a batch or the number of threads changes is lost when scores are rounded.
         network.ngrams.double()

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 import torch
 
-from icd_model.documents import Span
 from icd_model.models.attention.batches import Batch
 from icd_model.models.attention.network import Network
+from icd_model.records.documents import Span
 
 _MENTION = math.log(0.25)
 """An n-gram with this share of the peak's attention is another mention."""

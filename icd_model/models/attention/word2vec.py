@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from icd_model.errors import UserError
-from icd_model.text.folding import fold
+from icd_model.languages.folding import fold
 
 _COMMONEST = 50_000
 """Files list words by falling frequency; this many are kept for texts to come, wanted or not."""

@@ -9,8 +9,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from icd_model.arrays import Indexes
 from icd_model.models.encoders.protocol import Encoder
+from icd_model.numerics.arrays import Indexes
 
 PAIRS = 512
 """In a step."""

@@ -14,8 +14,8 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor
 from torch.nn.functional import embedding_bag, normalize
 
-from icd_model.arrays import Indexes, owners_of
 from icd_model.models.encoders.protocol import Loss
+from icd_model.numerics.arrays import Indexes, owners_of
 
 _FILE = "encoder.safetensors"
 _WIDTH = 192

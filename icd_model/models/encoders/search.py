@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from icd_model.arrays import Floats, Indexes, Pointers, pointers
+from icd_model.numerics.arrays import Floats, Indexes, Pointers, pointers
 
 type Bytes = NDArray[np.int8]
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from icd_model.arrays import ODD, Flags, Hashes, Indexes, Integers, runs
-from icd_model.passages import Passage
+from icd_model.numerics.arrays import ODD, Flags, Hashes, Indexes, Integers, runs
+from icd_model.records.passages import Passage
 from icd_model.text.analysis import Analysis
 from icd_model.text.lexicon import Lexicon, StemmedTokens
 

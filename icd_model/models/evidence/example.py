@@ -12,7 +12,7 @@ from icd_model.models.evidence.settings import EvidenceSettings
 from icd_model.models.evidence.storage import Learned
 from icd_model.models.evidence.training.fit import fit_model
 from icd_model.models.protocol import TrainingData
-from icd_model.passages import Passage
+from icd_model.records.passages import Passage
 from icd_model.text.analysis import analyse
 from icd_model.text.context.cues import load_cues
 from icd_model.text.lexicon import Lexicon

@@ -12,20 +12,21 @@ from icd_model.models.evidence.ranking.decode import Names, assign_line, decode
 from icd_model.models.evidence.ranking.ranker import make_ranker
 from icd_model.models.evidence.settings import EvidenceSettings
 from icd_model.models.evidence.storage import Learned, load_learned, save_learned
-from icd_model.models.protocol import Loading, TrainingData
-from icd_model.models.report import Report
-from icd_model.passages import PASSAGE_KINDS
-from icd_model.results import RankedCode
+from icd_model.models.protocol import Abilities, Loading, TrainingData
+from icd_model.records.calibration import Calibration
+from icd_model.records.passages import PASSAGE_KINDS
+from icd_model.records.results import RankedCode
 from icd_model.text.analysis import Analysis
 from icd_model.text.lexicon import Lexicon
 
 
 class EvidenceModel:
     Settings = EvidenceSettings
-    needs_aligned_lines = True
+    abilities = Abilities(needs_aligned_lines=True, knows_language=True, codes_part_of_a_line=True)
 
-    def __init__(self, learned: Learned, code_set: CodeSet, report: Report) -> None:
+    def __init__(self, learned: Learned, code_set: CodeSet, report: Calibration) -> None:
         self.report, self._learned = report, learned
+        self.gains_from_gpu = learned.proposer.dense is not None
         self._lexicon = Lexicon(learned.vocabulary, learned.known)
         self._names = Names(learned.codes, code_set.describe, learned.entries)
         catalogue, everyday = learned.proposer.tables.catalogue, bool(learned.proposer.is_everyday.any())

@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from icd_model.arrays import Hashes, Indexes
-from icd_model.models.evidence.batches import SHORT, Batch, chunks, select
+from icd_model.models.evidence.batches import Batch, chunks, select
 from icd_model.models.evidence.features.columns import MATCH_COLUMNS, TARGET_COLUMNS, Feature
 from icd_model.models.evidence.features.match import describe
 from icd_model.models.evidence.features.side import describe_side
@@ -19,19 +18,19 @@ from icd_model.models.evidence.retrieval.profiles import Profiles
 from icd_model.models.evidence.retrieval.senses import senses_of
 from icd_model.models.evidence.settings import EvidenceSettings, floor_of
 from icd_model.models.evidence.terminology.catalogue import Catalogue
-from icd_model.models.evidence.terminology.counts import Counts, Needs, Strong
+from icd_model.models.evidence.terminology.counts import Counts
 from icd_model.models.evidence.terminology.index import Index, has_everyday_name
 from icd_model.models.evidence.terminology.sides import Sides
 from icd_model.models.evidence.terminology.substitutions import Substitutions
 from icd_model.models.evidence.terminology.wordings import Source
-from icd_model.passages import Passage
+from icd_model.numerics.arrays import Hashes, Indexes
+from icd_model.records.passages import Passage
 
 if TYPE_CHECKING:
     from icd_model.models.evidence.retrieval.dense import DenseSearch
 
-_TOKENS, _SCREENED_TOKENS = 12_000, 24_000
-"""How many are proposed for at a time. Screened reports have far fewer matches to hold."""
-_LONG = 4 * SHORT
+_TOKENS = 12_000
+"""How many are proposed for at a time."""
 
 
 class Tables(NamedTuple):
@@ -43,8 +42,6 @@ class Tables(NamedTuple):
     counts: Counts
     profiles: Profiles
     targets: TargetCounts
-    needed: Needs
-    strong: Strong
     sides: Sides
 
 
@@ -62,8 +59,8 @@ class Proposer:
         self, tables: Tables, search: Search, settings: EvidenceSettings, dense: "DenseSearch | None" = None
     ) -> None:
         self.tables, self.search, self.dense, self.floor = tables, search, dense, floor_of(settings)
-        catalogue, index, _, counts, profiles, _, needed, strong, _ = tables
-        self._sources: list[CandidateSource] = [Matcher(index, counts, needed, strong, search)]
+        catalogue, index, _, counts, profiles, *_ = tables
+        self._sources: list[CandidateSource] = [Matcher(index, counts, search)]
         if settings.classifier:
             self._sources.append(Classifier(profiles, index, catalogue, counts))
         if settings.neighbours:
@@ -71,7 +68,7 @@ class Proposer:
         if dense:
             self._sources.append(dense)
         self.is_everyday = has_everyday_name(index, np.arange(len(counts.code)))
-        self.sieve, group = sieve_of(tables.targets), tables.sides.group
+        self._sieve, group = sieve_of(tables.targets), tables.sides.group
         self._either = np.log1p(np.bincount(group, counts.code)[group]).astype(np.float32)
         own = (column for source in self._sources for column in source.columns)
         self.columns = (*MATCH_COLUMNS, *own, *TARGET_COLUMNS)
@@ -81,9 +78,8 @@ class Proposer:
         self, passages: Sequence[Passage], batch: Batch, chosen: Indexes, words: Sequence[str]
     ) -> Iterator[Proposal]:
         """For the chosen passages of a batch, a few at a time."""
-        catalogue, index, substitutions, counts, _, targets, _, strong, sides = self.tables
-        is_screened = strong.any() and np.diff(batch.tokens.starts)[chosen].sum() > _LONG * len(chosen)
-        for part in chunks(batch, chosen, _SCREENED_TOKENS if is_screened else _TOKENS):
+        catalogue, index, substitutions, counts, _, targets, sides = self.tables
+        for part in chunks(batch, chosen, _TOKENS):
             own = select(batch, part)
             senses = senses_of(own.tokens, substitutions, counts.used)
             query = Query([passages[number] for number in part.tolist()], own, senses, words)
@@ -95,7 +91,7 @@ class Proposer:
             described.features[:, Feature.IS_MIRRORED] = index.source[matches.entry] == Source.MIRRORED
             if opinions:
                 described.features[:, len(MATCH_COLUMNS) : -len(TARGET_COLUMNS)] = np.hstack(opinions)
-            encode_targets(targets, self.sieve, described.keys, described.features)
+            encode_targets(targets, self._sieve, described.keys, described.features)
             candidates = Candidates(
                 passage=matches.passage,
                 code=code,

@@ -1,6 +1,6 @@
 """What `--set` may change."""
 
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 import msgspec
 
@@ -19,7 +19,6 @@ PARTS = (
     "target_counts",
     "competition",
     "line_context",
-    "screening",
 )
 """The settings that switch a part of the model off, to measure what it earns."""
 
@@ -39,17 +38,15 @@ class EvidenceSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     target_counts: bool = True
     competition: bool = True
     line_context: bool = True
-    screening: bool = True
     encoder: Annotated[str, msgspec.Meta(min_length=1)] = "none"
     """`none`, `ngrams`, or the name or the folder of a Hugging Face encoder."""
     pooling: Literal["mean", "first"] = "mean"
     """How a Hugging Face encoder's tokens make one vector. SapBERT was trained with `first`."""
     floor: Annotated[float, msgspec.Meta(gt=0, le=0.02)] | None = None
-    """The least score that is listed. Screening follows it."""
+    """The least score that is listed."""
 
-    @property
-    def is_screened(self) -> bool:
-        return self.screening and self.encoder == "none"
+    retired: ClassVar = ("screening",)
+    """Those of earlier releases, which stored models and coders may still name."""
 
 
 def is_thorough(settings: EvidenceSettings, code_set: CodeSet | None = None) -> bool:

@@ -27,7 +27,7 @@ from icd_model.models.evidence.retrieval.neighbours import Neighbours
 from icd_model.models.evidence.settings import EvidenceSettings
 from icd_model.models.evidence.terminology.sides import no_sides
 from icd_model.models.mapped import mapped, mapped_arrays
-from icd_model.passages import PassageKind
+from icd_model.records.passages import PassageKind
 from icd_model.text.lexicon import KnownWords, Vocabulary
 
 if TYPE_CHECKING:
@@ -117,8 +117,6 @@ def load_learned(folder: Path, format_version: int, settings: EvidenceSettings, 
     """Columns and keys are matched by name, so that new ones change nothing for a saved model."""
     words, arrays = _read(folder, format_version)
     targets = TargetCounts(arrays["tables.targets.slots"].view(SLOT), salts_of(words.keys))
-    arrays.setdefault("tables.needed", np.zeros((2, len(arrays["tables.entries.postings"])), np.uint8))
-    arrays.setdefault("tables.strong", np.zeros(len(arrays["tables.entries.code"]), np.uint8))
     if "tables.sides.group" not in arrays:
         arrays.update(_flattened("tables.sides", no_sides(len(words.codes), len(words.vocabulary.stems))))
     tables = _rebuilt("tables", Tables, {**arrays, "tables.targets": targets})

@@ -12,12 +12,10 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from icd_model.codes.code_set import CodeSet
-from icd_model.documents import Span
 from icd_model.errors import UserError
 from icd_model.models.epochs import keep_best_epoch
 from icd_model.models.examples import Example, examples, hold_out
-from icd_model.models.protocol import Loading, TrainingData
-from icd_model.models.report import Report, unmeasured
+from icd_model.models.protocol import Abilities, Loading, TrainingData
 from icd_model.models.seq2seq.decoding import Decoded, decode
 from icd_model.models.seq2seq.network import Network
 from icd_model.models.seq2seq.settings import Seq2SeqSettings
@@ -25,8 +23,10 @@ from icd_model.models.seq2seq.subwords import Subwords, commonest_pieces
 from icd_model.models.seq2seq.training import Trainer
 from icd_model.models.thresholds import best_first, report_on
 from icd_model.models.weights import read_network, write_network
-from icd_model.passages import Passage, is_aligned
-from icd_model.results import RankedCode
+from icd_model.records.calibration import Calibration, unmeasured
+from icd_model.records.documents import Span
+from icd_model.records.passages import Passage, is_aligned
+from icd_model.records.results import RankedCode
 from icd_model.text.analysis import Analysis
 from icd_model.text.tokeniser import folded_words
 
@@ -44,9 +44,10 @@ class _Names(msgspec.Struct, frozen=True):
 
 class Seq2SeqModel:
     Settings = Seq2SeqSettings
-    needs_aligned_lines = True
+    abilities = Abilities(needs_aligned_lines=True)
+    gains_from_gpu = True
 
-    def __init__(self, network: Network, names: _Names, code_set: CodeSet, report: Report) -> None:
+    def __init__(self, network: Network, names: _Names, code_set: CodeSet, report: Calibration) -> None:
         self._network = network
         self._names = names
         self._subwords = Subwords(names.pieces, names.encoder)
@@ -82,7 +83,7 @@ class Seq2SeqModel:
         model.report = replace(report, figures={**report.figures, "best_epoch": epoch})
         return model
 
-    def _report(self, held_out: Sequence[Example]) -> Report:
+    def _report(self, held_out: Sequence[Example]) -> Calibration:
         texts = folded_words([example.text for example in held_out])
         given = {
             index: [(self._names.codes[at], decoded.scores[at]) for at in decoded.sequence]

@@ -3,18 +3,17 @@
 from collections.abc import Sequence
 from functools import cache, partial
 
-from icd_model.codes.code_set import CodeSet
-from icd_model.documents import Document
-from icd_model.results import CodeWarning, RankedCode
+from icd_model.codes.hierarchy import Hierarchy
+from icd_model.records.documents import Document
+from icd_model.records.results import CodeWarning, RankedCode
 from icd_model.rules.checks.edition import edition_warning
-from icd_model.rules.checks.exclusions import Exclusions
 from icd_model.rules.checks.patient import rules_for
 
 
 class Checker:
-    def __init__(self, code_set: CodeSet) -> None:
-        self._exclusions = Exclusions(code_set)
-        self._edition = cache(partial(edition_warning, code_set=code_set, children=code_set.children()))
+    def __init__(self, hierarchy: Hierarchy) -> None:
+        code_set, self._exclusions = hierarchy.code_set, hierarchy.exclusions
+        self._edition = cache(partial(edition_warning, code_set=code_set, children=hierarchy.children))
         self._rules = cache(partial(rules_for, system=code_set.system))
 
     def check(self, document: Document, assigned: Sequence[RankedCode]) -> None:

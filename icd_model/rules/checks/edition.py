@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 
 from icd_model.codes.code_set import CodeSet
 from icd_model.codes.spelling import WITH_SEVENTH, System
-from icd_model.documents import Document
-from icd_model.results import CodeWarning
+from icd_model.records.documents import Document
+from icd_model.records.results import CodeWarning
 
 _NAMED = 6
 _RELATED = 40

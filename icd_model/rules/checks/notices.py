@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 from icd_model.codes.code_set import CodeSet
 from icd_model.codes.spelling import parse_code
-from icd_model.documents import Document, Term
 from icd_model.labels import serves
+from icd_model.records.documents import Document, Term
 from icd_model.rules.checks.edition import is_in_edition
 from icd_model.text.context.cues import missing_cues_notice
 

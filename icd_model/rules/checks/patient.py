@@ -6,10 +6,10 @@ from importlib.resources import files
 
 import msgspec
 
+from icd_model.codes.ranges import bounds
 from icd_model.codes.spelling import System
-from icd_model.documents import Document, Sex
-from icd_model.results import CodeWarning
-from icd_model.rules.checks.ranges import bounds
+from icd_model.records.documents import Document, Sex
+from icd_model.records.results import CodeWarning
 
 
 class PatientRule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

@@ -2,34 +2,35 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from math import log
 from operator import itemgetter
 
+from icd_model.codes.guidelines import guidelines, is_symptom, others_for
 from icd_model.codes.spelling import System, parse_code
-from icd_model.documents import Document
 from icd_model.labels import codes_of
-from icd_model.results import RankedCode
-from icd_model.rules.checks.ranges import covers
-from icd_model.rules.context import Mention
-from icd_model.rules.guidelines.case import BEST_MENTIONS, Case
-from icd_model.rules.guidelines.tables import Words, is_symptom, looked_up, tables
-from icd_model.text.context.cues import Section
-from icd_model.text.problems import DIAGNOSES
+from icd_model.languages.wording import Marker
+from icd_model.reading.context import Mention
+from icd_model.reading.report_text import BEST_MENTIONS
+from icd_model.records.documents import Document
+from icd_model.records.findings import Finding
+from icd_model.rules.edits import Edit, Lead
+from icd_model.rules.guidelines.case import Case
+from icd_model.text.context.cues import DIAGNOSES, Section
 
 _SENTENCE_END = re.compile(r"[.;]\s|$")
 _LONGEST_REASON = 200
 
 
-def propose_principal(case: Case, words: Words, odds: Mapping[str, float]) -> None:
+def principal_of(case: Case, odds: Mapping[str, float]) -> Iterator[Edit]:
     """The first diagnosis that the report lists or admits for, unless the site's labels favour another."""
     if case.hierarchy.code_set.system is System.PCS:
         return
     ranked = [(_rank(case, code), code) for code in case.assigned() if _may_be_principal(code.code)]
     if not ranked:
         return
-    depth, best, reasons = 2 if odds else None, min(rank for rank, _ in ranked), _reasons(case, words)
+    depth, best, reasons = 2 if odds else None, min(rank for rank, _ in ranked), _reasons(case)
     rivals = [
         (rank, _place(case, code, reasons), code) for rank, code in ranked if rank[:depth] == best[:depth]
     ]
@@ -38,9 +39,9 @@ def propose_principal(case: Case, words: Words, odds: Mapping[str, float]) -> No
         [odds.get(code.code[:3], 0) - log(n) for n, (*_, code) in enumerate(rivals, 1)] if odds else [0.0]
     )
     chosen = rivals[weighed.index(max(weighed))][2]
-    ranges = looked_up(tables().sequenced_first, chosen.code)
+    ranges = others_for(guidelines().sequenced_first, chosen.code)
     before = [x for x in case.assigned(ranges) if x.context != "historical"] if ranges else []
-    (before or [chosen])[0].principal = True
+    yield Lead((before or [chosen])[0])
 
 
 def principal_odds(documents: Iterable[Document], system: System) -> dict[str, float]:
@@ -61,33 +62,36 @@ def principal_odds(documents: Iterable[Document], system: System) -> dict[str, f
 
 @cache
 def _may_be_principal(code: str) -> bool:
-    return not covers(tables().never_principal, code)
+    return code not in guidelines().never_principal
 
 
-def _reasons(case: Case, words: Words) -> list[tuple[int, int]]:
+def _reasons(case: Case) -> list[tuple[int, int]]:
     """What follows each word for an admission, to the end of its sentence."""
-    text, cues = case.passage.text, case.words_beginning(words.admitted)
+    text, cues = (
+        case.report.passage.text,
+        [x.span.end for x in case.report.markers if x.meaning is Marker.ADMITTED],
+    )
     return [
         (end, found.start())
-        for _, end, _ in cues[:BEST_MENTIONS]
+        for end in cues[:BEST_MENTIONS]
         if (found := _SENTENCE_END.search(text, end, end + _LONGEST_REASON))
     ]
 
 
-def _listed(case: Case, code: RankedCode) -> list[Mention]:
-    return [x for x in case.mentions(code) if x.section in DIAGNOSES]
+def _listed(case: Case, code: Finding) -> list[Mention]:
+    return [x for x in case.report.mentions(code) if x.section in DIAGNOSES]
 
 
-def _rank(case: Case, code: RankedCode) -> tuple[bool, ...]:
-    places = [x.section for x in _listed(case, code)] if case.lists_diagnoses else ()
+def _rank(case: Case, code: Finding) -> tuple[bool, ...]:
+    places = [x.section for x in _listed(case, code)] if case.report.lists_diagnoses else ()
     return Section.PRINCIPAL not in places, is_symptom(code.code), not places, code.context == "historical"
 
 
-def _place(case: Case, code: RankedCode, reasons: list[tuple[int, int]]) -> tuple[bool, int, int]:
+def _place(case: Case, code: Finding, reasons: list[tuple[int, int]]) -> tuple[bool, int, int]:
     """Of two names that start alike, the longer says more."""
-    if case.lists_diagnoses and (listed := _listed(case, code)):
+    if case.report.lists_diagnoses and (listed := _listed(case, code)):
         return min([(False, x.span.start, -x.span.end) for x in listed])
     places = [(True, span.start, -span.end) for span in code.evidence]
     for start, end in reasons:
         places += [(False, x.start, -x.end) for x in code.evidence if start <= x.start < end]
-    return min(places) if places else (True, len(case.passage.text), 0)
+    return min(places) if places else (True, len(case.report.passage.text), 0)

@@ -2,17 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import NamedTuple
 
+from icd_model.codes.guidelines import guidelines, is_symptom, others_for
 from icd_model.codes.hierarchy import Hierarchy
+from icd_model.codes.ranges import covers
 from icd_model.codes.spelling import System
-from icd_model.documents import Span
-from icd_model.results import RankedCode
-from icd_model.rules.checks.ranges import covers
-from icd_model.rules.guidelines.case import BEST_MENTIONS, Case, are_near, share_words
-from icd_model.rules.guidelines.naming import Naming, Stems
-from icd_model.rules.guidelines.tables import Words, is_symptom, looked_up, tables
+from icd_model.reading.naming import Naming, Stems
+from icd_model.reading.report_text import BEST_MENTIONS
+from icd_model.records.documents import Span
+from icd_model.records.findings import Finding, finding_of
+from icd_model.rules.edits import Drop, Edit, Replace
+from icd_model.rules.guidelines.case import Case, are_near, share_words
 from icd_model.text.tokeniser import CLAUSE, SENTENCE
 
 type _Choice = tuple[str, Stems, Stems]
@@ -31,37 +33,62 @@ class _Said(NamedTuple):
     literal: Stems
 
 
+def specific(case: Case) -> Iterator[Edit]:
+    return _specifier(case.naming).edits(case)
+
+
+@lru_cache(maxsize=4)
+def _specifier(naming: Naming) -> "Specifier":
+    return Specifier(naming.hierarchy, naming)
+
+
+def _own(case: Case, code: Finding) -> list[Span]:
+    return [
+        x
+        for other in case.assigned()
+        if other.code[:3] != code.code[:3]
+        for x in other.evidence[:BEST_MENTIONS]
+    ]
+
+
 class Specifier:
     def __init__(self, hierarchy: Hierarchy, naming: Naming) -> None:
         self._hierarchy, self._naming = hierarchy, naming
         self._by_stem, self._choice = cache(self._relatives_by_stem), cache(self._find_choice)
 
-    def __call__(self, case: Case, words: Words) -> None:
-        for code in case.assigned():
-            if code.assigned and not code.reason:
-                self._specify(case, self._plainer(case, code) or code)
+    def edits(self, case: Case) -> Iterator[Edit]:
+        for code in [x for x in case.assigned() if x in case.as_read]:
+            if code.assigned and (plainer := self._plainer(case, code)):
+                yield Replace(code, plainer, f"a plainer reading than {code.code}")
+                code = next((x for x in case.assigned(plainer)), code)
+            if code.assigned:
+                yield from self._specify(case, code)
 
-    def _plainer(self, case: Case, code: RankedCode) -> RankedCode | None:
+    def _plainer(self, case: Case, code: Finding) -> str | None:
         """A side alone does not make `other specified arthritis, right knee` the better reading."""
         naming = self._naming
         if not naming.is_other(code.code) or naming.named(code.code).isdisjoint(naming.sides):
             return None
-        rivals = [x for x in case.codes if x is not code and x.score >= _NEARLY and share_words(x, code)]
+        rivals = [
+            finding_of(x)
+            for x in case.suggested
+            if x.code != code.code and x.score >= _NEARLY and share_words(finding_of(x), code)
+        ]
         if any(x.assigned and not is_symptom(x.code) for x in rivals):
             return None
         for rival in rivals:
-            own, theirs = (naming.said(case.around(x.evidence[0], SENTENCE, 0)) for x in (code, rival))
+            own, theirs = (naming.said(case.report.around(x.evidence[0], SENTENCE, 0)) for x in (code, rival))
             is_free = not (rival.assigned or rival.reason) and rival.context == code.context
             if is_free and not naming.is_other(rival.code) and own <= theirs | naming.said(naming.sides):
-                return case.exchange(code, rival.code, f"a plainer reading than {code.code}")
+                return rival.code
         return None
 
-    def _specify(self, case: Case, code: RankedCode) -> None:
+    def _specify(self, case: Case, code: Finding) -> Iterator[Edit]:
         if not self._siblings(code.code):
             return
-        naming, spans = self._naming, [mention.span for mention in case.mentions(code)[:BEST_MENTIONS]]
+        naming, spans = self._naming, [mention.span for mention in case.report.mentions(code)[:BEST_MENTIONS]]
         said = [self._said(case, code, span) for span in spans]
-        passed = (naming.named(x.code) for x in case.passed_over if naming.refines(x.code, code.code))
+        passed = (naming.named(x.code) for x in case.passed_over() if naming.refines(x.code, code.code))
         said += [_Said(stems, stems, stems) for stems in passed]
         sides = self._sides_of(case, code, spans)
         found = [self._best(case, code, said, side) for side in sides]
@@ -69,19 +96,18 @@ class Specifier:
             found = [self._best(case, code, said, frozenset([side])) for side in naming.sides[:2]]
         for wanted in filter(None, found):
             taken = self._taken(case, code, wanted)
-            if new := case.exchange(code, wanted, f"more specific than {code.code}"):
-                case.found.append(new)
-                for other in taken:
-                    if other is not new and not covers(case.called_for(wanted), other.code):
-                        case.drop(other, f"part of {wanted}")
+            yield Replace(code, wanted, f"more specific than {code.code}")
+            for other in taken:
+                if other.code != wanted and not covers(case.called_for(wanted), other.code):
+                    yield Drop(other, f"part of {wanted}")
 
-    def _said(self, case: Case, code: RankedCode, span: Span) -> _Said:
+    def _said(self, case: Case, code: Finding, span: Span) -> _Said:
         naming = self._naming
-        around, own = (case.around(span, SENTENCE, NEAR, x) for x in (None, code))
+        around, own = (case.report.around(span, SENTENCE, NEAR, x) for x in ((), _own(case, code)))
         found = naming.said(around), naming.said(own), frozenset(map(naming.stem, around))
         return _Said._make(stems.difference(naming.sides) for stems in found)
 
-    def _best(self, case: Case, code: RankedCode, said: list[_Said], side: Stems) -> str | None:
+    def _best(self, case: Case, code: Finding, said: list[_Said], side: Stems) -> str | None:
         naming, supported = self._naming, set()
         for around, own, literal in set(said) or [_Said(side, side, side)]:
             stems, known = around | side, around | side | naming.named(code.code)
@@ -94,60 +120,62 @@ class Specifier:
                         supported.add((support, len(lost), is_far, *naming.plainness(choice)))
         return next((x[-1] for x in sorted(supported) if self._is_free(case, code, x[-1])), None)
 
-    def _is_free(self, case: Case, code: RankedCode, choice: str) -> bool:
+    def _is_free(self, case: Case, code: Finding, choice: str) -> bool:
         """Two findings may share a site. Otherwise a choice takes another's words whole or not at all."""
         known = self._naming.named(choice) | self._naming.named(code.code)
         is_site = not self._naming.named(choice).isdisjoint(self._naming.sides)
         return all(
-            (not covers(_PRIMARY_CANCERS, other.code) or covers(tables().vague, other.code))
+            (not covers(_PRIMARY_CANCERS, other.code) or other.code in guidelines().vague)
             and (is_site or all(stems & known for stems in words))
             for other, words in self._lenders(case, code, choice)
         )
 
-    def _taken(self, case: Case, code: RankedCode, choice: str) -> list[RankedCode]:
+    def _taken(self, case: Case, code: Finding, choice: str) -> list[Finding]:
         known = self._naming.named(choice) | self._naming.named(code.code)
         return [
             other
             for other, words in self._lenders(case, code, choice)
-            if covers(tables().complications, other.code) and all(stems & known for stems in words)
+            if other.code in guidelines().complications and all(stems & known for stems in words)
         ]
 
-    def _lenders(self, case: Case, code: RankedCode, choice: str) -> list[tuple[RankedCode, list[Stems]]]:
+    def _lenders(self, case: Case, code: Finding, choice: str) -> list[tuple[Finding, list[Stems]]]:
         """The findings beside a code whose words add to it, each with the meanings of its other words."""
         naming, found = self._naming, []
         added = (naming.named(choice) - naming.named(code.code)).difference(naming.sides)
         for span in code.evidence[:1] if added else ():
-            own = case.around(span, SENTENCE, 0)
-            lent = added - naming.said(case.around(span, SENTENCE, NEAR, code))
+            own = case.report.around(span, SENTENCE, 0)
+            lent = added - naming.said(case.report.around(span, SENTENCE, NEAR, _own(case, code)))
             for other in case.assigned():
                 near = (x for x in other.evidence if are_near(x, span) and other.code[:3] != code.code[:3])
                 if mention := next(near, None):
-                    theirs = (x for x in case.around(mention, SENTENCE, 0) if x not in own)
+                    theirs = (x for x in case.report.around(mention, SENTENCE, 0) if x not in own)
                     words = [naming.meanings(y) for x in theirs for y in naming.written_out(x)]
                     words = [stems for stems in words if stems and stems.isdisjoint(naming.sides)]
                     if any(stems & lent for stems in words):
                         found.append((other, words))
         return found
 
-    def _sides_of(self, case: Case, code: RankedCode, spans: list[Span]) -> list[Stems]:
+    def _sides_of(self, case: Case, code: Finding, spans: list[Span]) -> list[Stems]:
         """The side nearest to the best mention, or else the only one that the report gives its site."""
         naming, sides, own = self._naming, self._naming.sides, self._naming.named(code.code)
         if self._siblings(code.code).keys().isdisjoint(sides):
             return [own.intersection(sides)]
         # A cancer's side says nothing of where it has spread.
         for pause, reach in _REACHES[: 1 if covers(_SECONDARY_CANCERS, code.code) else None] if spans else ():
-            given = naming.said(case.around(spans[0], pause, reach)).intersection(sides)
+            given = naming.said(case.report.around(spans[0], pause, reach)).intersection(sides)
             if len(given) > 1:
-                given = given & naming.said(case.around(spans[0], pause, reach, code)) or given
+                given = (
+                    given & naming.said(case.report.around(spans[0], pause, reach, _own(case, code))) or given
+                )
             if given:
                 return [frozenset([side]) for side in sides if side in given]
         if not own.isdisjoint(sides):
             return [own.intersection(sides)]
-        words = case.words[0]
+        words = case.report.words[0]
         beside = {
             naming.stem(word)
             for word in naming.side_words
-            for at in case.places.get(word, ())
+            for at in case.report.places.get(word, ())
             if not own.isdisjoint(map(naming.stem, words[max(at - 1, 0) : at + 2]))
         }
         return [frozenset(beside if len(beside) == 1 else ())]
@@ -178,13 +206,13 @@ class Specifier:
         is_vaguer = naming.plainness(sibling)[0] > other or (
             sibling[:5] == f"{code[:3]}.9" and not is_residual
         )
-        return None if is_vaguer or covers(tables().vague, sibling) else (sibling, added, lost)
+        return None if is_vaguer or sibling in guidelines().vague else (sibling, added, lost)
 
     def _siblings(self, code: str) -> dict[str, list[str]]:
         """The codes of its category, or those of every site if it is the code for none."""
         if self._hierarchy.code_set.system is System.PCS:
             return self._by_stem(code[:4])
-        return self._by_stem(looked_up(tables().sited, code) or code[:3])
+        return self._by_stem(others_for(guidelines().sited, code) or code[:3])
 
     @cached_property
     def _categories(self) -> list[str]:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from icd_model.compiled import inlined, nested
+from icd_model.numerics.compiled import inlined, nested
 from icd_model.text.context.cues import HYPOTHETICAL, NEGATED, Mark, Phrases, Reach, Role
 from icd_model.text.context.tagging import CUE, Cue, Tagged, is_dash, longest_phrase, symbol_at
 from icd_model.text.tokeniser import WORD, Symbol

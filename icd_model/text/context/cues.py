@@ -9,10 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from icd_model.arrays import Indexes, Integers
-from icd_model.results import Context
-from icd_model.text.folding import fold_phrase
-from icd_model.text.language import language_file, listed_phrases
+from icd_model.languages.folders import folded_phrases, language_file
+from icd_model.numerics.arrays import Indexes, Integers
+from icd_model.records.results import Context
 
 CONTEXTS: tuple[Context, ...] = ("affirmed", "negated", "uncertain", "family", "historical", "hypothetical")
 """Arrays hold a context as its place here."""
@@ -122,6 +121,9 @@ class Section(IntEnum):
     MEDICATIONS = auto()
 
 
+DIAGNOSES = (Section.PRINCIPAL, Section.DIAGNOSES, Section.PROBLEMS)
+
+
 class Phrases(NamedTuple):
     """A trie over words. Node 0 is its root, and word 0 any word that no phrase has."""
 
@@ -156,7 +158,7 @@ class Cues(NamedTuple):
 
 
 def missing_cues_notice(language: str) -> str | None:
-    if language_file(__package__, language):
+    if language_file(language, "context.toml"):
         return None
     return f"There are no context cues for the language {language!r}: every mention counts as affirmed."
 
@@ -164,7 +166,7 @@ def missing_cues_notice(language: str) -> str | None:
 @cache
 def load_cues(language: str, procedures: bool = False) -> Cues | None:
     """None for a language that has no file."""
-    if (file := language_file(__package__, language)) is None:
+    if (file := language_file(language, "context.toml")) is None:
         return None
     data = tomllib.loads(file.read_text(encoding="utf-8"))
     meanings: dict[str, tuple[int, int, int]] = {}
@@ -174,15 +176,21 @@ def load_cues(language: str, procedures: bool = False) -> Cues | None:
                 reach, side = Reach[reach_name.upper()], Side[side_name.upper()]
                 # A scan that is negative, or suggests something, has still been done.
                 void = procedures and (reach is Reach.RESULT or (context, side) == (UNCERTAIN, Side.BEFORE))
-                meanings |= dict.fromkeys(_phrases(listed), (AFFIRMED if void else context, reach, side))
-    words = {name: _phrases(listed) for name, listed in data["words"].items()}
+                meanings |= dict.fromkeys(
+                    folded_phrases(listed), (AFFIRMED if void else context, reach, side)
+                )
+    words = {name: folded_phrases(listed) for name, listed in data["words"].items()}
     meanings |= dict.fromkeys(words.pop("lookalike"), (AFFIRMED, 0, 0))
-    marks = {phrase: Mark[name.upper()] for name, each in data["marks"].items() for phrase in _phrases(each)}
+    marks = {
+        phrase: Mark[name.upper()] for name, each in data["marks"].items() for phrase in folded_phrases(each)
+    }
     places = words.pop("place")
     marks |= dict.fromkeys(places if procedures else (), Mark.STOP)
     roles = {Role[name.upper()]: listed for name, listed in words.items()}
     roles[Role.LINK] += [phrase for phrase, mark in marks.items() if mark in {Mark.AND, Mark.OR}]
-    headings = {x: Section[name.upper()] for name, each in data["sections"].items() for x in _phrases(each)}
+    headings = {
+        x: Section[name.upper()] for name, each in data["sections"].items() for x in folded_phrases(each)
+    }
     roles |= {Role.CUE: list(meanings), Role.MARK: list(marks), Role.HEADING: list(headings)}
     return _build(meanings, marks, headings, roles)
 
@@ -218,7 +226,3 @@ def _build(
         if meaning == NEGATED and extent != Reach.ITSELF and " " not in phrase
     )
     return Cues(words, Phrases(opens, following, bits, context, reach, side, mark, section), negators)
-
-
-def _phrases(listed: str) -> list[str]:
-    return list(map(fold_phrase, listed_phrases(listed)))

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from icd_model.arrays import Flags, Indexes, Integers, Offsets, Pointers
-from icd_model.compiled import compiled, nested
+from icd_model.numerics.arrays import Flags, Indexes, Integers, Offsets, Pointers
+from icd_model.numerics.compiled import compiled, nested
 from icd_model.text.context.clauses import ahead, behind, listed_below, past_shield, rest_of_sentence
 from icd_model.text.context.cues import NEGATED, Phrases, Reach, Role, Side
 from icd_model.text.context.sections import find_sections

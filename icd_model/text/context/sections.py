@@ -1,7 +1,7 @@
 """Finds a text's headings, and the section that each token is in."""
 
-from icd_model.arrays import Flags, Integers
-from icd_model.compiled import inlined, nested
+from icd_model.numerics.arrays import Flags, Integers
+from icd_model.numerics.compiled import inlined, nested
 from icd_model.text.context.cues import Mark, Phrases, Role, Section
 from icd_model.text.context.tagging import LOOKALIKE, Tagged, has_role, longest_phrase, symbol_at
 from icd_model.text.tokeniser import WORD, Symbol

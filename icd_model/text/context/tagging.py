@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from icd_model.arrays import Indexes, Integers, Offsets
-from icd_model.compiled import inlined, nested
+from icd_model.numerics.arrays import Indexes, Integers, Offsets
+from icd_model.numerics.compiled import inlined, nested
 from icd_model.text.context.cues import AFFIRMED, NEGATED, UNCERTAIN, Mark, Phrases, Reach, Role, Side
 from icd_model.text.tokeniser import WORD, Symbol
 

@@ -13,7 +13,7 @@ from pathlib import Path
 
 
 def plant():
-    from icd_model.coding import Predictor
+    from icd_model.pipeline.predictor import Predictor
 
     home, code = Path(os.environ["ICDFLOW_HOME"]), Predictor.code
 

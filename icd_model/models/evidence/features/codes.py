@@ -2,8 +2,6 @@
 
 import numpy as np
 
-from icd_model.arrays import Floats, Hashes, Indexes, Matrix, mix
-from icd_model.compiled import compiled, inlined
 from icd_model.models.evidence.batches import Batch, Circumstance
 from icd_model.models.evidence.features.columns import Feature, Key
 from icd_model.models.evidence.features.rows import Described
@@ -12,6 +10,8 @@ from icd_model.models.evidence.retrieval.senses import Senses
 from icd_model.models.evidence.terminology.catalogue import Catalogue
 from icd_model.models.evidence.terminology.counts import Counts
 from icd_model.models.evidence.terminology.index import Index
+from icd_model.numerics.arrays import Floats, Hashes, Indexes, Matrix, mix
+from icd_model.numerics.compiled import compiled, inlined
 
 GRADES = 9
 """How well a match fits: partly, weakly or whole, each with no gap, a small one or a wide one."""

@@ -4,11 +4,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from icd_model.arrays import Flags, Floats, Indexes, Integers, Matrix, Pointers, owners_of, stable_order
-from icd_model.compiled import compiled
 from icd_model.models.evidence.features.columns import COMPETITORS, Competition
 from icd_model.models.evidence.retrieval.candidates import Candidates
 from icd_model.models.evidence.terminology.catalogue import Catalogue
+from icd_model.numerics.arrays import (
+    Flags,
+    Floats,
+    Indexes,
+    Integers,
+    Matrix,
+    Pointers,
+    owners_of,
+    stable_order,
+)
+from icd_model.numerics.compiled import compiled
 
 _NO_RIVAL = -7.0
 

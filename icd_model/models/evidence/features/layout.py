@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from icd_model.arrays import (
-    mix,
-)
-from icd_model.compiled import compiled
 from icd_model.models.evidence.batches import Batch
 from icd_model.models.evidence.features.columns import Feature, Key
 from icd_model.models.evidence.features.rows import TOKENS_KEPT, Described
 from icd_model.models.evidence.retrieval.candidates import Matches
 from icd_model.models.evidence.terminology.counts import Counts
+from icd_model.numerics.arrays import (
+    mix,
+)
+from icd_model.numerics.compiled import compiled
 from icd_model.text.context.cues import CONTEXTS, Section
 
 _BY_CONTEXT = tuple((Feature[name.upper()].value, bit) for bit, name in enumerate(CONTEXTS) if bit)

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from icd_model.arrays import Hashes, Indexes, Matrix
 from icd_model.models.evidence.features.columns import KEYS
+from icd_model.numerics.arrays import Hashes, Indexes, Matrix
 
 TOKENS_KEPT = 8
 

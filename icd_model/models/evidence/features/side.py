@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from icd_model.arrays import Floats, Indexes
 from icd_model.models.evidence.features.columns import Feature
 from icd_model.models.evidence.features.rows import Described
 from icd_model.models.evidence.retrieval.candidates import Query
 from icd_model.models.evidence.terminology.sides import Side, Sides
+from icd_model.numerics.arrays import Floats, Indexes
 
 _SURE, _NEAR = 0.8, 4
 

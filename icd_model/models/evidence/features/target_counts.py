@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from icd_model.arrays import (
+from icd_model.models.evidence.features.columns import KEY_NAMES, KEYS
+from icd_model.numerics.arrays import (
     Flags,
     Floats,
     Hashes,
@@ -15,8 +16,7 @@ from icd_model.arrays import (
     Matrix,
     mix,
 )
-from icd_model.compiled import compiled, inlined
-from icd_model.models.evidence.features.columns import KEY_NAMES, KEYS
+from icd_model.numerics.compiled import compiled, inlined
 
 SLOT = np.dtype([("check", np.int32), ("found", np.uint16), ("right", np.uint16)])
 _FULL = 60_000

@@ -2,11 +2,6 @@
 
 import numpy as np
 
-from icd_model.arrays import (
-    Indexes,
-    mix,
-)
-from icd_model.compiled import compiled, inlined
 from icd_model.models.evidence.batches import Batch
 from icd_model.models.evidence.features.columns import Feature, Key
 from icd_model.models.evidence.features.rows import TOKENS_KEPT, Described
@@ -16,6 +11,11 @@ from icd_model.models.evidence.retrieval.senses import LITERAL, SUBSTITUTE, Sens
 from icd_model.models.evidence.terminology.counts import Counts
 from icd_model.models.evidence.terminology.index import LONGEST, Index
 from icd_model.models.evidence.terminology.wordings import Source
+from icd_model.numerics.arrays import (
+    Indexes,
+    mix,
+)
+from icd_model.numerics.compiled import compiled, inlined
 
 
 @compiled

@@ -6,19 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from icd_model.arrays import (
+from icd_model.models.evidence.features.columns import Feature
+from icd_model.models.evidence.ranking.scored import Scored, probability
+from icd_model.models.evidence.retrieval.candidates import Query
+from icd_model.numerics.arrays import (
     Flags,
     Indexes,
     descending,
     pointers,
     stable_order,
 )
-from icd_model.compiled import compiled
-from icd_model.documents import Span
-from icd_model.models.evidence.features.columns import Feature
-from icd_model.models.evidence.ranking.scored import Scored, probability
-from icd_model.models.evidence.retrieval.candidates import Query
-from icd_model.results import RankedCode
+from icd_model.numerics.compiled import compiled
+from icd_model.records.documents import Span
+from icd_model.records.results import RankedCode
 
 _ANY_FINDING = 0.02
 """A passage whose best code scores less has no finding, and gets no codes."""

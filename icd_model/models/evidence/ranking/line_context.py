@@ -14,10 +14,10 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from icd_model.arrays import ODD, Flags, Floats, Hashes, Indexes, owners_of, runs
-from icd_model.passages import Passage
-from icd_model.results import RankedCode
-from icd_model.text.folding import fold_phrase
+from icd_model.languages.folding import fold_phrase
+from icd_model.numerics.arrays import ODD, Flags, Floats, Hashes, Indexes, owners_of, runs
+from icd_model.records.passages import Passage
+from icd_model.records.results import RankedCode
 
 _FILE = "line_context.npz"
 _RIVALS = 6

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from icd_model.arrays import (
+from icd_model.errors import UserError
+from icd_model.numerics.arrays import (
     Floats,
     Matrix,
 )
-from icd_model.compiled import compiled
-from icd_model.errors import UserError
+from icd_model.numerics.compiled import compiled
 
 STEPS = 127
 """The height of a ramp."""

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from icd_model.arrays import (
+from icd_model.models.evidence.features.columns import Competition, Feature
+from icd_model.numerics.arrays import (
     Flags,
     Floats,
     Indexes,
     Matrix,
 )
-from icd_model.compiled import compiled
-from icd_model.models.evidence.features.columns import Competition, Feature
+from icd_model.numerics.compiled import compiled
 
 _BASE = -8.5
 """Saved networks have learned what to add to this and the next, so neither may change."""

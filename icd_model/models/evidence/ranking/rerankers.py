@@ -6,7 +6,6 @@ from typing import Protocol
 
 import numpy as np
 
-from icd_model.arrays import Floats, Matrix
 from icd_model.models.evidence.features.columns import COMPETITION_COLUMNS, Feature
 from icd_model.models.evidence.features.competition import competition
 from icd_model.models.evidence.ranking.network import Network, forward
@@ -20,6 +19,7 @@ from icd_model.models.evidence.ranking.scored import Scored
 from icd_model.models.evidence.ranking.trees import Trees, leaf_sums
 from icd_model.models.evidence.retrieval.candidates import Query
 from icd_model.models.evidence.terminology.catalogue import Catalogue
+from icd_model.numerics.arrays import Floats, Matrix
 
 _OUTRANKED = -1.5
 """Log odds below any threshold."""

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from icd_model.arrays import Floats, Indexes, Matrix
 from icd_model.models.evidence.features.columns import Feature
 from icd_model.models.evidence.ranking.prior import match_prior
 from icd_model.models.evidence.retrieval.candidates import Candidates, keep, leaders
+from icd_model.numerics.arrays import Floats, Indexes, Matrix
 
 RIGHT, PLACED = range(2)
 """The match network's outputs: whether the code is right, and whether these are the words to mark."""

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from icd_model.arrays import Floats, Indexes, Matrix
-from icd_model.compiled import compiled
 from icd_model.models.evidence.ranking.network import places_of
+from icd_model.numerics.arrays import Floats, Indexes, Matrix
+from icd_model.numerics.compiled import compiled
 
 _BLOCK = 128
 

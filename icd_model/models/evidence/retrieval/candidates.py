@@ -5,12 +5,12 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from icd_model.arrays import Flags, Floats, Indexes, Integers, Matrix
-from icd_model.compiled import compiled
 from icd_model.models.evidence.batches import Batch
 from icd_model.models.evidence.retrieval.senses import Senses
 from icd_model.models.evidence.terminology.index import LONGEST, Index
-from icd_model.passages import Passage
+from icd_model.numerics.arrays import Flags, Floats, Indexes, Integers, Matrix
+from icd_model.numerics.compiled import compiled
+from icd_model.records.passages import Passage
 
 
 class Query(NamedTuple):

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from icd_model.arrays import Matrix, pointers
 from icd_model.models.evidence.retrieval.candidates import Matches, Query, Retrieval
 from icd_model.models.evidence.retrieval.profiles import PROPOSED, Profiles, bags_of, proposals
 from icd_model.models.evidence.retrieval.sparse_rows import first_values, largest_products, products_at
 from icd_model.models.evidence.terminology.catalogue import Catalogue
 from icd_model.models.evidence.terminology.counts import Counts
 from icd_model.models.evidence.terminology.index import Index
+from icd_model.numerics.arrays import Matrix, pointers
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from icd_model.arrays import Floats, Indexes, Matrix, Pointers, owners_of, pointers, runs
-from icd_model.compiled import compiled
 from icd_model.models.encoders.protocol import Encoder
 from icd_model.models.encoders.search import Bytes, Clusters, Searcher, rounded, unit_of
 from icd_model.models.evidence.retrieval.candidates import Matches, Query, Retrieval
@@ -15,6 +13,8 @@ from icd_model.models.evidence.retrieval.senses import Senses
 from icd_model.models.evidence.terminology.catalogue import Catalogue
 from icd_model.models.evidence.terminology.counts import Counts
 from icd_model.models.evidence.terminology.index import Index
+from icd_model.numerics.arrays import Floats, Indexes, Matrix, Pointers, owners_of, pointers, runs
+from icd_model.numerics.compiled import compiled
 
 _NEAREST = 24
 _SHARPNESS = 20

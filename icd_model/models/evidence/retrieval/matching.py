@@ -1,23 +1,15 @@
 """Finds the entries whose stems stand near each other in a text, in any order and with gaps."""
 
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from icd_model.arrays import (
-    Flags,
-    Floats,
-    Indexes,
-    Integers,
-    keep_best,
-)
-from icd_model.compiled import compiled, inlined
-from icd_model.models.evidence.batches import SHORT, Batch, repetitions
-from icd_model.models.evidence.retrieval.candidates import Matches, Query, Retrieval, leaders
+from icd_model.models.evidence.batches import SHORT, repetitions
+from icd_model.models.evidence.retrieval.candidates import Matches, Query, Retrieval
 from icd_model.models.evidence.retrieval.senses import SUBSTITUTE, Senses
-from icd_model.models.evidence.terminology.counts import FULL_COVERAGE, Counts, Needs, Strong
+from icd_model.models.evidence.terminology.counts import Counts
 from icd_model.models.evidence.terminology.gates import Gates, gates_of
 from icd_model.models.evidence.terminology.index import (
     BEST_OTHERS,
@@ -34,16 +26,20 @@ from icd_model.models.evidence.terminology.index import (
     STANDING,
     Index,
 )
+from icd_model.numerics.arrays import (
+    Flags,
+    Floats,
+    Indexes,
+    Integers,
+    keep_best,
+)
+from icd_model.numerics.compiled import compiled, inlined
 from icd_model.text.lexicon import StemmedTokens
 
 _TERM_REACH, _DESCRIPTION_REACH, _OPTIONAL_REACH = 50, 12, 3
 _WIDEST = 12
-_FEW, _LENIENCY = 5, 0.7
-"""In a line of no more tokens a weak match may be the best, so it needs only that share of its coverage."""
-_PASSAGE, _ENTRY, _ANCHOR, _START, _COVERAGE = range(5)
+_PASSAGE, _ENTRY, _ANCHOR, _START = range(4)
 """The columns of the matches while they are being found."""
-_PARTS = 10_000
-"""What that column counts coverage in."""
 _PICKY = 0.68
 """In a long text, a token that needs this coverage tries its first tier alone."""
 _PROMISING = 0.85
@@ -70,11 +66,6 @@ class Search(NamedTuple):
 
 
 SEARCHES = {"fast": Search(0.9, 0.54, 3, 0.33, 5), "wide": Search(0.8, 0.36, 7, 0.2, 12)}
-NARROWED = {
-    SEARCHES["fast"]: SEARCHES["fast"]._replace(weak=0.85),
-    SEARCHES["wide"]: SEARCHES["wide"]._replace(least_at_telling_word=0.45, width=5, weak=0.85),
-}
-"""A ranker learns best from all that a search finds, and then needs less of it."""
 
 
 class Matcher:
@@ -82,9 +73,8 @@ class Matcher:
 
     columns: tuple[str, ...] = ()
 
-    def __init__(self, index: Index, counts: Counts, needed: Needs, strong: Strong, effort: Search) -> None:
-        self.index, self.counts, self.needed, self.strong, self.effort = index, counts, needed, strong, effort
-        self._gates = cache(self._find_gates)
+    def __init__(self, index: Index, counts: Counts, effort: Search) -> None:
+        self.index, self.effort, self._gates = index, effort, cache(partial(gates_of, index))
         bounds = effort.least_at_dull_word, effort.least_at_telling_word
         self._least = np.interp(counts.coded, (-3.5, -0.5), bounds)
 
@@ -95,36 +85,13 @@ class Matcher:
         is_short = lengths <= SHORT
         least[np.repeat(is_short, lengths)] = effort.least_if_short
         least[repetitions(query.batch)] = np.inf
-        # A short report is not screened, since training sees few of them.
-        is_line = query.passages[0].line is not None
-        is_screened = lengths > _FEW if is_line else ~is_short
-        strictness = np.where(is_screened, 1.0, _LENIENCY if is_line else 0.0)
-        # For the screened passages and for the others. Gates that no passage needs are not made.
-        gates = self._gates(is_line, float(strictness.max())), self._gates(is_line, float(strictness.min()))
-        needed = self.needed[int(is_line)]
-        matches, coverage = _find_matches(
-            tokens, query.senses, self.index, needed, gates, least, is_short, strictness, effort
+        # For the long passages and for the short ones. Gates that no passage needs are not made.
+        long, short = (
+            effort.least_if_short if x else effort.least_at_telling_word
+            for x in (all(is_short), any(is_short))
         )
-        if is_line:
-            return Retrieval(matches)
-        share = coverage.astype(np.float32) / _PARTS
-        is_kept = ~is_screened[matches.passage] | ~self._are_redundant(query.batch, matches, share)
-        return Retrieval(matches.only(np.flatnonzero(is_kept)))
-
-    def _are_redundant(self, batch: Batch, matches: Matches, coverage: Floats) -> Flags:
-        """Whether each is weak, and its code has one as good in the same context and kind of section."""
-        best, group = leaders(
-            matches.passage, self.index.code[matches.entry], coverage, len(self.counts.code)
-        )
-        setting = batch.contexts[matches.anchor].astype(np.int16) << 8 | batch.section[matches.anchor]
-        found = (coverage * FULL_COVERAGE < self.strong[matches.entry]) & (setting == setting[best][group])
-        found[best] = False
-        return np.asarray(found)
-
-    def _find_gates(self, is_line: bool, strictness: float) -> Gates:
-        least = self.effort.least_if_short if is_line or not strictness else self.effort.least_at_telling_word
-        needed = self.needed[int(is_line)] / np.float32(FULL_COVERAGE) * strictness
-        return gates_of(self.index, np.maximum(needed, least) if strictness else least)
+        gates = self._gates(long), self._gates(short)
+        return Retrieval(_find_matches(tokens, query.senses, self.index, gates, least, is_short, effort))
 
 
 class _Window(NamedTuple):
@@ -155,10 +122,10 @@ def closeness(distance: int, same_sentence: bool, same_clause: bool) -> float:
 
 @compiled
 def _find_matches(
-    tokens: StemmedTokens, senses: Senses, index: Index, needed: Needs,
-    gates: tuple[Gates, Gates], least: Floats, short: Flags, strictness: Floats, effort: Search,
-) -> tuple[Matches, Integers]:  # fmt: skip
-    """The best few terms and descriptions at each token that have its `least` coverage, and their own."""
+    tokens: StemmedTokens, senses: Senses, index: Index, gates: tuple[Gates, Gates], least: Floats,
+    short: Flags, effort: Search,
+) -> Matches:  # fmt: skip
+    """The best few terms and descriptions at each token that have its `least` coverage."""
     shape = (2, len(index.tiers) + 1)
     within = np.zeros(2 * shape[1] + 1, np.int16)
     within[-1] = 1
@@ -178,13 +145,12 @@ def _find_matches(
         window.earliest[senses.stem[sense]] = sense
     best, merit = np.empty((2, _WIDEST + 1), np.int64), np.empty((2, _WIDEST), np.float32)
     latest = np.zeros(len(index.code), np.int32)
-    found, supplied = np.empty((2 * len(tokens.word) + 24, 5), np.int64), np.empty(1024, np.int32)
+    found, supplied = np.empty((2 * len(tokens.word) + 24, 4), np.int64), np.empty(1024, np.int32)
     count = 0
     found[0, _START] = 0
     for passage in range(len(short)):
         first, last = tokens.starts[passage], tokens.starts[passage + 1]
-        own = gates[0] if strictness[passage] == 1 else gates[1]
-        scale = np.float32(strictness[passage] / FULL_COVERAGE)
+        own = gates[1] if short[passage] else gates[0]
         for anchor in range(first - _TERM_REACH, last + _TERM_REACH + 1):
             for kind, reach in enumerate((_DESCRIPTION_REACH, _TERM_REACH)):
                 for token, step in ((anchor + reach, 1), (anchor - reach - 1, -1)):
@@ -200,22 +166,30 @@ def _find_matches(
                     supplied = np.concatenate((supplied, np.empty_like(supplied)))
                 place = (passage, anchor, min(last, anchor + _TERM_REACH + 1))
                 _shortlist(
-                    tokens, senses, index, own, needed, scale, window, place, least[anchor],
-                    short[passage], effort, best, merit,
-                )  # fmt: skip
+                    tokens,
+                    senses,
+                    index,
+                    own,
+                    window,
+                    place,
+                    least[anchor],
+                    short[passage],
+                    effort,
+                    best,
+                    merit,
+                )
                 count = _record(tokens, senses, index, window, place, best, latest, found, supplied, count)
     columns = found[:count].T.copy()
     return Matches(
         columns[_PASSAGE], columns[_ENTRY], columns[_ANCHOR], np.zeros(count, np.int64), columns[_START],
         supplied[: found[count, _START]],
-    ), columns[_COVERAGE]  # fmt: skip
+    )  # fmt: skip
 
 
 @inlined
 def _shortlist(
-    tokens: StemmedTokens, senses: Senses, index: Index, gates: Gates, needed: Needs, scale: np.float32,
-    window: _Window, place: _Place, least: float, short: bool, effort: Search, best: Indexes,
-    merit: Floats,
+    tokens: StemmedTokens, senses: Senses, index: Index, gates: Gates, window: _Window, place: _Place,
+    least: float, short: bool, effort: Search, best: Indexes, merit: Floats,
 ) -> None:  # fmt: skip
     anchor, is_picky = place[1], least > _PICKY
     width = effort.width_if_short if short else 2 if is_picky else effort.width
@@ -250,8 +224,7 @@ def _shortlist(
                 is_absent = window.present[kind, np.uint32(index.postings[posting, OTHER_STEMS + other])] == 0
                 most -= index.payloads[posting, OTHER_SHARES + other] * np.float32(is_absent)
             bonus, standing = index.payloads[posting, BONUS], index.payloads[posting, STANDING]
-            enough = max(floor, np.float32(needed[posting]) * scale)
-            if (most <= enough) | (most * bonus + standing <= merit[kind, last]):
+            if (most <= floor) | (most * bonus + standing <= merit[kind, last]):
                 continue
             # Many more are, once it is known how near their stems are.
             own = _value(tokens, senses, window, place, kind, stem)
@@ -261,12 +234,12 @@ def _shortlist(
                     tokens, senses, window, place, kind, index.postings[posting, OTHER_STEMS + other]
                 )
                 most -= index.payloads[posting, OTHER_SHARES + other] * (np.float32(1) - own)
-            if (most <= enough) | (most * bonus + standing <= merit[kind, last]):
+            if (most <= floor) | (most * bonus + standing <= merit[kind, last]):
                 continue
             entry = np.uint32(index.postings[posting, ENTRY])
             coverage = _coverage(tokens, senses, index, window, place, kind, entry)
             value = coverage * bonus + standing
-            if coverage > enough and value > merit[kind, last]:
+            if coverage > floor and value > merit[kind, last]:
                 _keep_entry(best[kind], merit[kind], width, np.int64(index.code[entry]) << 32 | entry, value)
 
 
@@ -329,7 +302,7 @@ def _record(
             if best[kind, rank] < 0:
                 break
             entry = np.uint32(best[kind, rank])
-            coverage = _coverage(tokens, senses, index, window, place, np.uint32(kind), entry)
+            _coverage(tokens, senses, index, window, place, np.uint32(kind), entry)  # Finds its suppliers.
             size, start = index.starts[entry + 1] - index.starts[entry], found[count, _START]
             for offset in range(size):
                 item = index.starts[entry] + offset
@@ -347,7 +320,6 @@ def _record(
                 new = new or supplied[found[earlier, _START] + offset] != supplied[start + offset]
             if new:
                 found[count, _PASSAGE], found[count, _ENTRY], found[count, _ANCHOR] = passage, entry, anchor
-                found[count, _COVERAGE] = _PARTS * coverage
                 count += 1
                 found[count, _START], latest[entry] = start + size, count
     return count

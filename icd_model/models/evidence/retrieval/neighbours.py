@@ -5,7 +5,6 @@ from functools import cached_property
 
 import numpy as np
 
-from icd_model.arrays import Matrix, owners_of, pointers
 from icd_model.models.evidence.retrieval.candidates import Matches, Query, Retrieval
 from icd_model.models.evidence.retrieval.profiles import PROPOSED, Profiles, bags_of, proposals
 from icd_model.models.evidence.retrieval.sparse_rows import (
@@ -17,6 +16,7 @@ from icd_model.models.evidence.retrieval.sparse_rows import (
 from icd_model.models.evidence.terminology.catalogue import Catalogue
 from icd_model.models.evidence.terminology.counts import Counts
 from icd_model.models.evidence.terminology.index import Index
+from icd_model.numerics.arrays import Matrix, owners_of, pointers
 
 _NEIGHBOURS = 20
 

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from icd_model.arrays import Indexes, owners_of
 from icd_model.models.evidence.batches import SHORT, repetitions
 from icd_model.models.evidence.retrieval.candidates import Query
 from icd_model.models.evidence.terminology.counts import Counts
+from icd_model.numerics.arrays import Indexes, owners_of
 
 LONGEST_PHRASE = 8
 _LONGEST_IN_PROSE = 4

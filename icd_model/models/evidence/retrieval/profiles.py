@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from icd_model.arrays import Flags, Floats, Indexes, Pointers, owners_of
-from icd_model.compiled import compiled
 from icd_model.models.evidence.retrieval.candidates import Matches, Query, is_new, unworded
 from icd_model.models.evidence.retrieval.senses import SUBSTITUTE, Senses
 from icd_model.models.evidence.retrieval.sparse_rows import SparseRows
 from icd_model.models.evidence.terminology.counts import Counts
 from icd_model.models.evidence.terminology.index import Index
+from icd_model.numerics.arrays import Flags, Floats, Indexes, Pointers, owners_of
+from icd_model.numerics.compiled import compiled
 
 PROPOSED = 3
 """The codes that each of the two may add to a passage."""

@@ -4,15 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from icd_model.arrays import (
+from icd_model.models.evidence.terminology.substitutions import Substitutions
+from icd_model.numerics.arrays import (
     Flags,
     Floats,
     Indexes,
     Integers,
     Pointers,
 )
-from icd_model.compiled import compiled
-from icd_model.models.evidence.terminology.substitutions import Substitutions
+from icd_model.numerics.compiled import compiled
 from icd_model.text.lexicon import StemmedTokens
 
 LITERAL, LOOKALIKE, SUBSTITUTE = 0, 1, 2

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from icd_model.arrays import Floats, Indexes, Pointers, keep_best
-from icd_model.compiled import compiled, inlined
+from icd_model.numerics.arrays import Floats, Indexes, Pointers, keep_best
+from icd_model.numerics.compiled import compiled, inlined
 
 _NEVER_ZERO = np.float32(1e-12)
 

@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from icd_model.arrays import (
+from icd_model.codes.code_set import CodeSet
+from icd_model.languages.folding import fold
+from icd_model.numerics.arrays import (
     Flags,
     Indexes,
     Integers,
 )
-from icd_model.codes.code_set import CodeSet
 from icd_model.text.descriptions import Descriptions
-from icd_model.text.folding import fold
 
 
 class Catalogue(NamedTuple):

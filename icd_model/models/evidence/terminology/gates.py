@@ -6,7 +6,6 @@ They take a few bytes, so that matching passes over most postings without readin
 import numpy as np
 from numpy.typing import NDArray
 
-from icd_model.arrays import Floats
 from icd_model.models.evidence.terminology.index import IS_TERM, OTHER_SHARES, OTHER_STEMS, Index
 
 type Gates = NDArray[np.uint32]
@@ -16,7 +15,7 @@ Each half has a further stem that is never there. After them comes one that alwa
 """
 
 
-def gates_of(index: Index, coverage: Floats | float) -> Gates:
+def gates_of(index: Index, coverage: float) -> Gates:
     """For the coverage that each posting's entry must exceed."""
     stems, first = len(index.tiers) + 1, 1 - index.payloads[:, OTHER_SHARES]
     gates = index.postings[:, OTHER_STEMS : OTHER_STEMS + 2] + stems * index.postings[:, IS_TERM, None]

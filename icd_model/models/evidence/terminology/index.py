@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from icd_model.arrays import (
+from icd_model.models.evidence.terminology.wordings import TERM_SOURCES, Source, Wordings, take
+from icd_model.numerics.arrays import (
     Flags,
     Floats,
     Hashes,
@@ -19,8 +20,7 @@ from icd_model.arrays import (
     owners_of,
     pointers,
 )
-from icd_model.compiled import compiled
-from icd_model.models.evidence.terminology.wordings import TERM_SOURCES, Source, Wordings, take
+from icd_model.numerics.compiled import compiled
 
 LONGEST = 24
 """The stems of a wording that count."""

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from icd_model.arrays import Indexes, Integers
+from icd_model.languages.folding import fold_phrase
+from icd_model.languages.language import Language, equivalent_pairs
 from icd_model.models.evidence.terminology.wordings import Source, Wording
+from icd_model.numerics.arrays import Indexes, Integers
 from icd_model.text.descriptions import Descriptions
-from icd_model.text.folding import fold_phrase
-from icd_model.text.language import Language, equivalent_pairs
 from icd_model.text.lexicon import Lexicon, WordStemmer
 
 

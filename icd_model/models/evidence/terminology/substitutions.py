@@ -4,7 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from icd_model.arrays import (
+from icd_model.languages.language import equivalent_pairs
+from icd_model.models.evidence.terminology.word_alignment import ibm_model_1
+from icd_model.models.evidence.terminology.wordings import Wordings
+from icd_model.numerics.arrays import (
     Flags,
     Floats,
     Indexes,
@@ -12,10 +15,7 @@ from icd_model.arrays import (
     owners_of,
     pointers,
 )
-from icd_model.compiled import compiled
-from icd_model.models.evidence.terminology.word_alignment import ibm_model_1
-from icd_model.models.evidence.terminology.wordings import Wordings
-from icd_model.text.language import equivalent_pairs
+from icd_model.numerics.compiled import compiled
 from icd_model.text.lexicon import Lexicon
 
 _MOST = 4

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from icd_model.codes.code_set import CodeSet
+from icd_model.languages.folding import fold
 from icd_model.models.evidence.terminology.wordings import Source, Wording
 from icd_model.text.descriptions import Descriptions
-from icd_model.text.folding import fold
 
 
 def table_wordings(code_set: CodeSet, codes: Sequence[str], descriptions: Descriptions) -> Iterator[Wording]:

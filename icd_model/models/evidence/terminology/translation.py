@@ -14,12 +14,12 @@ import numpy as np
 from icd_model.codes.code_set import AlphabeticIndex
 from icd_model.codes.hierarchy import Hierarchy
 from icd_model.codes.spelling import System
-from icd_model.codes.tabular_list import tabular_notes
+from icd_model.codes.tabular_list import installed_tabular_list
+from icd_model.languages.language import Language, load_language
+from icd_model.languages.vocabulary import names_of
 from icd_model.models.evidence.terminology.word_alignment import ibm_model_1
 from icd_model.models.evidence.terminology.wordings import Source, Wording
 from icd_model.text.descriptions import Descriptions
-from icd_model.text.language import Language, load_language
-from icd_model.text.vocabulary.everyday import load_everyday
 
 _FEWEST_PAIRS = 1000
 _MOST_PAIRS = 50_000
@@ -38,7 +38,7 @@ class Borrower:
         self._is_large = code_set.system is not System.PCS and len(code_set.descriptions) >= _FEWEST_PAIRS
         titles = self._index.titles
         if code_set.system is not System.PCS and (self._is_large or self._index.entries):
-            titles = {code: wordings[0] for code, wordings in tabular_notes().wordings.items()}
+            titles = {code: wordings[0] for code, wordings in installed_tabular_list().wordings.items()}
         shared = [] if self._is_english else [code for code in titles if code in code_set]
         pairs = [
             (self._english.naming_words(titles[code]), local.naming_words(code_set.descriptions[code]))
@@ -50,13 +50,13 @@ class Borrower:
     def inclusion_terms(self) -> Iterator[Wording]:
         """ICD-10-CM's, and for another language the English everyday names too."""
         code_set = self._hierarchy.code_set
-        for code, wordings in tabular_notes().wordings.items() if self._is_large else ():
+        for code, wordings in installed_tabular_list().wordings.items() if self._is_large else ():
             # Where the user's table stops short, its last level takes the wordings of those below.
             listed = self._hierarchy.listed(code) or ""
             if listed == code or (len(code) <= 6 and len(listed) > 3):
                 texts = (x for x in wordings[listed == code :] if x not in code_set.synonyms.get(listed, ()))
                 yield from self._wordings(listed, texts, Source.BORROWED)
-        for name in load_everyday("en").names if self._is_large and not self._is_english else ():
+        for name in names_of("en") if self._is_large and not self._is_english else ():
             if name.code(code_set.system):
                 listed = self._hierarchy.listed(name.code(code_set.system)) or ""
                 yield from self._wordings(listed, iter([name.text]), Source.BORROWED)

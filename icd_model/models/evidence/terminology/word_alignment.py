@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from icd_model.arrays import Floats, Indexes
+from icd_model.numerics.arrays import Floats, Indexes
 
 
 class WordAlignment(NamedTuple):

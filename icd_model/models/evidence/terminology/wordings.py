@@ -6,7 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from icd_model.arrays import Flags, Floats, Indexes, Integers, Pointers, Strings, owners_of, pointers, runs
+from icd_model.numerics.arrays import (
+    Flags,
+    Floats,
+    Indexes,
+    Integers,
+    Pointers,
+    Strings,
+    owners_of,
+    pointers,
+    runs,
+)
 from icd_model.text.lexicon import Lexicon
 from icd_model.text.tokeniser import tokenise
 

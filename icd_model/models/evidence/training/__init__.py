@@ -3,7 +3,7 @@
 These labels have no spans, so the words that go with each code are mined, and become its terms:
 
 >>> from icd_model.models.evidence import example
->>> from icd_model.documents import Document, Label
+>>> from icd_model.records.documents import Document, Label
 >>> from icd_model.models.evidence.settings import EvidenceSettings
 >>> from icd_model.models.evidence.training.fit import fit_model
 >>> from icd_model.models.protocol import TrainingData

@@ -5,12 +5,12 @@ from itertools import accumulate
 
 from msgspec.structs import replace
 
-from icd_model.documents import Document, Label
 from icd_model.models.evidence.settings import EvidenceSettings
 from icd_model.models.evidence.training.corpus import ALWAYS, build_corpus
 from icd_model.models.evidence.training.fit_index import locate_labels
 from icd_model.models.protocol import TrainingData
-from icd_model.passages import Passage, is_aligned
+from icd_model.records.documents import Document, Label
+from icd_model.records.passages import Passage, is_aligned
 
 _BETWEEN = "\n\n"
 

@@ -6,9 +6,9 @@ from typing import Any
 import lightgbm
 import numpy as np
 
-from icd_model.arrays import Flags, Floats, Indexes, Matrix
 from icd_model.models.evidence.ranking.trees import Trees
 from icd_model.models.evidence.training.optimise import PARTS
+from icd_model.numerics.arrays import Flags, Floats, Indexes, Matrix
 
 _FEW, _MANY_ROWS = 100, 80_000
 _SMALL = {"num_iterations": 100, "num_leaves": 16, "learning_rate": 0.1, "min_data_in_leaf": 30}

@@ -5,14 +5,14 @@ from statistics import fmean
 import numpy as np
 from msgspec.structs import replace
 
-from icd_model.arrays import Indexes, pointers
 from icd_model.metrics.ranking import average_precision
 from icd_model.models.completeness import Tried, fit_completeness
 from icd_model.models.evidence.training.fit_ranker import Outcome
 from icd_model.models.evidence.training.folds import Plan
 from icd_model.models.evidence.training.trials import Trial
-from icd_model.models.report import Thresholds
 from icd_model.models.thresholds import thresholds_from
+from icd_model.numerics.arrays import Indexes, pointers
+from icd_model.records.calibration import Thresholds
 
 UNCALIBRATED = Thresholds(0.5)
 """For a kind of passage that the prior ranks alone."""

@@ -6,14 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from msgspec.structs import replace
 
-from icd_model.arrays import (
-    Flags,
-    Indexes,
-    Integers,
-    owners_of,
-)
 from icd_model.codes.hierarchy import Hierarchy
 from icd_model.codes.spelling import System
+from icd_model.languages.folding import fold
+from icd_model.languages.language import load_language
 from icd_model.models.evidence.batches import Batch, make_batch
 from icd_model.models.evidence.settings import EvidenceSettings, is_thorough
 from icd_model.models.evidence.terminology.catalogue import Catalogue, build_catalogue
@@ -26,12 +22,16 @@ from icd_model.models.evidence.terminology.translation import Borrower
 from icd_model.models.evidence.terminology.wordings import Source, Wording, Wordings, encode
 from icd_model.models.evidence.training.gold import Gold, gold_of, supporting_tokens
 from icd_model.models.protocol import TrainingData
-from icd_model.passages import Passage
+from icd_model.numerics.arrays import (
+    Flags,
+    Indexes,
+    Integers,
+    owners_of,
+)
+from icd_model.records.passages import Passage
 from icd_model.text.analysis import analyse
 from icd_model.text.context.cues import load_cues
 from icd_model.text.descriptions import Descriptions
-from icd_model.text.folding import fold
-from icd_model.text.language import load_language
 from icd_model.text.lexicon import Lexicon, build_vocabulary
 from icd_model.text.tokeniser import tokenise
 

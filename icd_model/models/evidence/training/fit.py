@@ -1,44 +1,32 @@
 """Training, from first to last."""
 
-from collections.abc import Mapping
 from concurrent.futures import Executor, ThreadPoolExecutor
 from functools import partial
-from math import log
 
-import numpy as np
 from msgspec.structs import replace
 
 from icd_model.models.devices import cores, one_thread
-from icd_model.models.evidence.features.columns import Feature
-from icd_model.models.evidence.propose import Proposer
 from icd_model.models.evidence.ranking.decode import Names, decode
 from icd_model.models.evidence.ranking.line_context import LineContext
-from icd_model.models.evidence.ranking.network import Network, forward
-from icd_model.models.evidence.ranking.prior import match_prior
 from icd_model.models.evidence.ranking.ranker import Networks
-from icd_model.models.evidence.ranking.scored import RIGHT
-from icd_model.models.evidence.retrieval.matching import NARROWED
 from icd_model.models.evidence.settings import EvidenceSettings, floor_of
 from icd_model.models.evidence.storage import Learned
 from icd_model.models.evidence.training.calibration import UNCALIBRATED, calibrate
-from icd_model.models.evidence.training.corpus import Corpus
 from icd_model.models.evidence.training.fit_encoder import EncoderFitter
 from icd_model.models.evidence.training.fit_index import fit_proposer
 from icd_model.models.evidence.training.fit_ranker import Ranked, fit_ranker
 from icd_model.models.evidence.training.folds import Plan, plan_folds
-from icd_model.models.evidence.training.screening import fit_screen, screened
-from icd_model.models.evidence.training.trials import Trial, found_right, run_trials
+from icd_model.models.evidence.training.trials import found_right, run_trials
 from icd_model.models.protocol import TrainingData
-from icd_model.models.report import Report
-from icd_model.passages import PASSAGE_KINDS, PassageKind, passages_of
+from icd_model.records.calibration import Calibration
+from icd_model.records.passages import PASSAGE_KINDS, PassageKind, passages_of
 
 _FEWEST_RIGHT = 40
 """With fewer labels among the candidates, the prior ranks alone."""
-_FEWEST_SCREENED = 20_000
 _MANY = 2000
 
 
-def fit_model(data: TrainingData, settings: EvidenceSettings) -> tuple[Learned, Report]:
+def fit_model(data: TrainingData, settings: EvidenceSettings) -> tuple[Learned, Calibration]:
     """The cores share out whole steps. Threads within a step would wait for each other on a busy machine."""
     pool = ThreadPoolExecutor(cores())
     try:
@@ -48,7 +36,7 @@ def fit_model(data: TrainingData, settings: EvidenceSettings) -> tuple[Learned, 
         pool.shutdown(wait=False, cancel_futures=True)
 
 
-def _fit(data: TrainingData, settings: EvidenceSettings, pool: Executor) -> tuple[Learned, Report]:
+def _fit(data: TrainingData, settings: EvidenceSettings, pool: Executor) -> tuple[Learned, Calibration]:
     data.progress("Reading terms and descriptions", 0, 1)
     is_worthwhile = (
         len(data.train) >= _MANY
@@ -65,7 +53,6 @@ def _fit(data: TrainingData, settings: EvidenceSettings, pool: Executor) -> tupl
     data.progress("Reading terms and descriptions", 1, 1)
     mainly: PassageKind = "lines" if 2 * plan.is_line[plan.tried].sum() > plan.tried.sum() else "reports"
     networks: dict[PassageKind, Networks] = {}
-    screens: dict[PassageKind, Network] = {}
     thresholds, figures = dict.fromkeys(PASSAGE_KINDS, UNCALIBRATED), {}
     encoder = None if settings.encoder == "none" else EncoderFitter(plan.corpus, data)
     fit = partial(fit_proposer, plan.corpus, encoder=encoder)
@@ -78,26 +65,16 @@ def _fit(data: TrainingData, settings: EvidenceSettings, pool: Executor) -> tupl
             thresholds[kind], figures[kind] = calibrate(plan, trials, outcome)
             if kind == "reports":
                 _hand_over(data, plan, ranked, thresholds[kind].assigned)
-            if screen := _screen(data, plan, trials, networks[kind]):
-                screens[kind] = screen
             data.progress(f"Training the ranker for {kind}", 1, 1)
     data.progress("Learning from every document", 0, 1)
     proposer, entries = finished()
-    if screens:
-        proposer = _screened(proposer, screens, plan.corpus)
     data.progress("Learning from every document", 1, 1)
     context = LineContext.fit(passages_of(data.train, labelled=True)) if settings.line_context else None
     lexicon = plan.corpus.lexicon
     learned = Learned(
         lexicon.vocabulary, list(data.codes), entries.tolist(), proposer, networks, context, lexicon.known()
     )
-    return learned, Report(thresholds["reports"], thresholds["lines"], mainly, figures.get(mainly, {}))
-
-
-def _screened(proposer: Proposer, screens: Mapping[PassageKind, Network], corpus: Corpus) -> Proposer:
-    narrows = "reports" in screens and corpus.settings.search == "auto" and not corpus.is_thorough
-    search = NARROWED[proposer.search] if narrows else proposer.search
-    return Proposer(screened(proposer.tables, screens, corpus.is_thorough), search, corpus.settings)
+    return learned, Calibration(thresholds["reports"], thresholds["lines"], mainly, figures.get(mainly, {}))
 
 
 def _hand_over(data: TrainingData, plan: Plan, ranked: Ranked, threshold: float) -> None:
@@ -108,21 +85,3 @@ def _hand_over(data: TrainingData, plan: Plan, ranked: Ranked, threshold: float)
         ):
             if plan.coded[passage]:
                 data.held_out.setdefault(plan.corpus.passages[passage].document, []).extend(codes)
-
-
-def _screen(data: TrainingData, plan: Plan, trials: list[Trial], networks: Networks) -> Network | None:
-    """None if the user's own coded passages were too few to say which entries are hopeless."""
-    parts = []
-    for trial in trials:
-        if trial.entries is None:
-            return None
-        features = trial.found.features
-        rows = (features[:, Feature.IS_PROPOSAL] == 0) & plan.coded[trial.passages[trial.found.passage]]
-        logit = match_prior(features[rows]) + forward(networks.matches, features[rows])[:, RIGHT]
-        parts.append((trial.entries[rows], features[rows, Feature.NEAR_COVERAGE], logit))
-    entries, coverage, logit = map(np.concatenate, zip(*parts, strict=True))
-    return (
-        fit_screen(entries, coverage, logit - log(floor_of(plan.corpus.settings)), data.seed, data.device)
-        if len(logit) >= _FEWEST_SCREENED
-        else None
-    )

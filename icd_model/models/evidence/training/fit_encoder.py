@@ -7,7 +7,6 @@ import numpy as np
 import torch
 from torch.nn.functional import normalize
 
-from icd_model.arrays import Flags, Floats, Indexes, owners_of, pointers
 from icd_model.codes.spelling import System
 from icd_model.models.encoders.contrastive import PAIRS, Worded, teach
 from icd_model.models.encoders.ngrams import NgramEncoder
@@ -20,6 +19,7 @@ from icd_model.models.evidence.terminology.index import Index
 from icd_model.models.evidence.terminology.wordings import Source, Wordings, join, take
 from icd_model.models.evidence.training.corpus import ALWAYS, Corpus
 from icd_model.models.protocol import TrainingData
+from icd_model.numerics.arrays import Flags, Floats, Indexes, owners_of, pointers
 
 _ROUNDS, _MOST_STEPS = 15, 1200
 _OWN_ROUNDS, _MOST_OWN_STEPS = 12, 1000

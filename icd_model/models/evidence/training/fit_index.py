@@ -6,14 +6,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy import sparse
 
-from icd_model.arrays import (
-    Flags,
-    Floats,
-    Indexes,
-    Strings,
-    owners_of,
-    pointers,
-)
 from icd_model.models.evidence.batches import select
 from icd_model.models.evidence.features.columns import CATEGORY_KEYS, LINE_KEYS
 from icd_model.models.evidence.features.target_counts import Tally, TargetCounts
@@ -32,6 +24,14 @@ from icd_model.models.evidence.training.corpus import Corpus
 from icd_model.models.evidence.training.fit_profiles import fit_profiles
 from icd_model.models.evidence.training.gold import labels_of
 from icd_model.models.evidence.training.mining import Mined, mine
+from icd_model.numerics.arrays import (
+    Flags,
+    Floats,
+    Indexes,
+    Strings,
+    owners_of,
+    pointers,
+)
 
 if TYPE_CHECKING:
     from icd_model.models.evidence.training.fit_encoder import EncoderFitter
@@ -94,7 +94,6 @@ def fit_proposer(
         used=lookup.used,
     )
     profiles = fit_profiles(examples, answers, lookup.index, catalogue, np.sqrt(rarity * lookup.weight))
-    any_coverage = np.zeros((2, len(lookup.index.postings)), np.uint8)
     tables = Tables(
         catalogue,
         lookup.index,
@@ -102,8 +101,6 @@ def fit_proposer(
         counts,
         profiles,
         Tally().counts(),
-        any_coverage,
-        np.zeros(len(lookup.index.code), np.uint8),
         corpus.sides,
     )
     is_indexed = (lookup.index.source == Source.INDEX).any()

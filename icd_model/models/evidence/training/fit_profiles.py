@@ -3,11 +3,11 @@
 import numpy as np
 from scipy import sparse
 
-from icd_model.arrays import Floats, Indexes, owners_of, pointers
 from icd_model.models.evidence.retrieval.profiles import Profiles
 from icd_model.models.evidence.retrieval.sparse_rows import SparseRows
 from icd_model.models.evidence.terminology.catalogue import Catalogue
 from icd_model.models.evidence.terminology.index import Index
+from icd_model.numerics.arrays import Floats, Indexes, owners_of, pointers
 
 
 def fit_profiles(

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from icd_model.arrays import Flags, Floats, Indexes
 from icd_model.models.evidence.ranking.prior import match_prior
 from icd_model.models.evidence.ranking.ranker import Networks, make_ranker
 from icd_model.models.evidence.ranking.rerankers import competition_inputs
@@ -18,6 +17,7 @@ from icd_model.models.evidence.training.corpus import Corpus
 from icd_model.models.evidence.training.gold import labels_of
 from icd_model.models.evidence.training.optimise import PARTS, Schedule, TrainingRows, averaged, fit_networks
 from icd_model.models.evidence.training.trials import Trial
+from icd_model.numerics.arrays import Flags, Floats, Indexes
 
 _MATCHES = Schedule(ramps=1, hidden=48, epochs=10, batch=512, dropout=0.1, decay=0.5, rate=0.01, penalty=1.0)
 _WITH_ENCODER = _MATCHES._replace(ramps=3, epochs=6, hidden=64, penalty=0.3)

@@ -8,20 +8,20 @@ from itertools import pairwise
 import numpy as np
 from msgspec.structs import replace
 
-from icd_model.arrays import (
-    Flags,
-    Indexes,
-)
-from icd_model.documents import Span, Term
+from icd_model.languages.folding import fold
+from icd_model.languages.language import load_language
 from icd_model.models.evidence.settings import EvidenceSettings
 from icd_model.models.evidence.terminology.everyday import everyday_terms
 from icd_model.models.evidence.training.corpus import ALWAYS, Corpus, build_corpus
 from icd_model.models.evidence.training.synthetic import invented_line, term_passages, with_description
 from icd_model.models.protocol import TrainingData
-from icd_model.passages import Passage, passages_of
+from icd_model.numerics.arrays import (
+    Flags,
+    Indexes,
+)
+from icd_model.records.documents import Span, Term
+from icd_model.records.passages import Passage, passages_of
 from icd_model.text.descriptions import Descriptions
-from icd_model.text.folding import fold
-from icd_model.text.language import load_language
 
 _ENOUGH_PASSAGES = 2000
 _ENOUGH_TERMS = 300

@@ -5,7 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from icd_model.arrays import (
+from icd_model.metrics.tallies import EVIDENCE_SLACK
+from icd_model.models.evidence.retrieval.candidates import Candidates
+from icd_model.models.evidence.terminology.wordings import Source, Wording
+from icd_model.numerics.arrays import (
     Flags,
     Indexes,
     Integers,
@@ -13,12 +16,9 @@ from icd_model.arrays import (
     Pointers,
     pointers,
 )
-from icd_model.compiled import compiled
-from icd_model.documents import Label, Span
-from icd_model.metrics.tallies import EVIDENCE_SLACK
-from icd_model.models.evidence.retrieval.candidates import Candidates
-from icd_model.models.evidence.terminology.wordings import Source, Wording
-from icd_model.passages import Passage
+from icd_model.numerics.compiled import compiled
+from icd_model.records.documents import Label, Span
+from icd_model.records.passages import Passage
 from icd_model.text.lexicon import StemmedTokens
 
 

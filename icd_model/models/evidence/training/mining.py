@@ -8,7 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from icd_model.arrays import (
+from icd_model.models.evidence.retrieval.senses import Senses
+from icd_model.models.evidence.terminology.index import LONGEST, Index
+from icd_model.numerics.arrays import (
     Floats,
     Hashes,
     Indexes,
@@ -18,9 +20,7 @@ from icd_model.arrays import (
     mix,
     pointers,
 )
-from icd_model.compiled import compiled, inlined
-from icd_model.models.evidence.retrieval.senses import Senses
-from icd_model.models.evidence.terminology.index import LONGEST, Index
+from icd_model.numerics.compiled import compiled, inlined
 from icd_model.text.lexicon import StemmedTokens
 
 _PHRASE = 4

@@ -11,13 +11,13 @@ from scipy.linalg import block_diag
 from torch import Tensor, nn
 from torch.nn import functional
 
-from icd_model.arrays import (
+from icd_model.models.evidence.ranking.network import STEPS, Network, Ramps, ramp_heights
+from icd_model.numerics.arrays import (
     Flags,
     Floats,
     Indexes,
     Matrix,
 )
-from icd_model.models.evidence.ranking.network import STEPS, Network, Ramps, ramp_heights
 
 PARTS = 4
 _INNER = 16

@@ -3,8 +3,8 @@
 import random
 from collections.abc import Sequence
 
-from icd_model.documents import Label, Span, Term
-from icd_model.passages import Passage
+from icd_model.records.documents import Label, Span, Term
+from icd_model.records.passages import Passage
 
 
 def term_passages(dictionary: Sequence[Term], first_document: int) -> list[Passage]:

@@ -12,15 +12,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from icd_model.arrays import Flags, Indexes, Integers, Matrix, Strings
 from icd_model.models.devices import cores
 from icd_model.models.evidence.propose import Proposer
 from icd_model.models.evidence.retrieval.candidates import Candidates, Query
 from icd_model.models.evidence.training.folds import Plan
 from icd_model.models.evidence.training.gold import labels_of, placement
-from icd_model.models.evidence.training.screening import entry_columns
 from icd_model.models.protocol import Progress
-from icd_model.passages import PassageKind
+from icd_model.numerics.arrays import Flags, Indexes, Integers, Strings
+from icd_model.records.passages import PassageKind
 
 _ENOUGH_CANDIDATES, _MOST_CANDIDATES = 600_000, 900_000
 _MOST_A_TOKEN = 8
@@ -39,8 +38,6 @@ class Trial(NamedTuple):
     found: Candidates
     right: Flags
     placement: Integers
-    entries: Matrix | None
-    """The `entry_columns` of each candidate, if screening needs them."""
 
 
 def run_trials(plan: Plan, fit: Fit, pool: Executor, progress: Progress) -> dict[PassageKind, list[Trial]]:
@@ -83,12 +80,7 @@ def _fold_trials(
         ):
             label = labels_of(corpus.gold, part[found.passage], found.code)
             placed = placement(corpus.gold, label, found, query.batch.tokens)
-            entries = (
-                entry_columns(proposer.tables, proposer.sieve, found.entry).astype(np.float16)
-                if corpus.settings.is_screened
-                else None
-            )
-            own.append(Trial(part, query, found, label >= 0, placed, entries))
+            own.append(Trial(part, query, found, label >= 0, placed))
             if _size(own) >= _MOST_CANDIDATES:
                 break
     return trials

@@ -1,0 +1,1 @@
+"""Each language's data, in a folder named for it, and the code that reads them."""

@@ -1,0 +1,58 @@
+"""A language's everyday vocabulary: names of conditions and procedures, abbreviations, and drugs.
+
+>>> abbreviations_of("en")["chf"]
+'congestive heart failure'
+"""
+
+from functools import cache
+from typing import Literal
+
+import msgspec
+from msgspec.structs import replace
+
+from icd_model.languages.folders import folded_phrases, language_file, listed_phrases, read_rows
+from icd_model.languages.folding import fold, fold_phrase
+
+
+class Name(msgspec.Struct, frozen=True, forbid_unknown_fields=True, gc=False):
+    text: str = msgspec.field(name="name")
+    cm: str = ""
+    who: str = ""
+    """Its code in WHO's ICD-10, or one that starts with it. Empty if there is none."""
+    pcs: str = ""
+
+    def code(self, system: str) -> str:
+        return {"cm": self.cm, "who": self.who, "pcs": self.pcs}[system]
+
+
+class _Abbreviation(msgspec.Struct, forbid_unknown_fields=True):
+    short: str
+    case: Literal["any", "exact"]
+    """`exact` is for one that is also an ordinary word."""
+    words: str
+
+
+class _Drug(msgspec.Struct, forbid_unknown_fields=True):
+    name: str
+    drug_class: str = msgspec.field(name="class")
+
+
+@cache
+def names_of(language: str) -> list[Name]:
+    files = (language_file(language, name) for name in ("diagnoses.tsv", "procedures.tsv"))
+    rows = (row for file in files for row in read_rows(file, Name))
+    return [replace(row, text=text) for row in rows for text in listed_phrases(row.text)]
+
+
+@cache
+def abbreviations_of(language: str) -> dict[str, str]:
+    """As `written_out` takes them."""
+    rows = read_rows(language_file(language, "abbreviations.tsv"), _Abbreviation)
+    return {fold(x.short) if x.case == "any" else x.short: fold_phrase(x.words) for x in rows}
+
+
+@cache
+def drugs_of(language: str) -> dict[str, str]:
+    """Each drug's folded name, with its class."""
+    rows = read_rows(language_file(language, "drugs.tsv"), _Drug)
+    return {name: row.drug_class for row in rows for name in folded_phrases(row.name)}

@@ -1,0 +1,58 @@
+"""The words by which reports and certificates give a finding's details, from a language's `reading.toml`."""
+
+from enum import StrEnum, auto
+from functools import cache
+
+import msgspec
+
+from icd_model.languages.folders import read_settings
+
+
+class Marker(StrEnum):
+    """What a phrase says of the finding beside it, or of the whole report."""
+
+    PREGNANCY = auto()
+    NEWBORN = auto()
+    WEEKS = auto()
+    BODY_MASS = auto()
+    ADMITTED = auto()
+    """Leads to the reason for an admission."""
+    TREATED = auto()
+    """A disease is still there, though it is called a history."""
+    CURED = auto()
+    PLANNED = auto()
+    """An operation is of this stay, or still to come."""
+    SPREAD = auto()
+    TOWARD = auto()
+    TYPE_2 = auto()
+    ALLERGIC = auto()
+    TAKING = auto()
+    CAUSED = auto()
+    """Stands before a drug that did harm, and the next stands after it."""
+    CAUSING = auto()
+    SEQUELA = auto()
+    NONUNION = auto()
+    MALUNION = auto()
+    DELAYED_HEALING = auto()
+    OPEN_FRACTURE = auto()
+    FOLLOW_UP = auto()
+
+
+class Wording(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """But for `broader` and `qualifiers`, each is a list of phrases."""
+
+    implied: str = ""
+    """Words of a code's title that hold unless the text says otherwise."""
+    regions: str = ""
+    """Parts of a title that a code for a place within them leaves out."""
+    broader: str = ""
+    """What a word says in a title's terms, in the form of `Language.equivalents`."""
+    trimesters: str = ""
+    qualifiers: str = "(?!)"
+    """Patterns for the words on a certificate that name no cause: degree, course, side and time."""
+    markers: dict[Marker, str] = {}
+
+
+@cache
+def wording_of(language: str) -> Wording:
+    return read_settings(language, "reading.toml", Wording)

@@ -1,0 +1,1 @@
+"""The stages that a document goes through, and the ways to run them."""

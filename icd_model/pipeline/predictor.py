@@ -1,0 +1,156 @@
+"""From documents to result records: the one path that files and workers share."""
+
+import copy
+import gc
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import Self
+
+import msgspec
+
+from icd_model.causes.selection import Selection
+from icd_model.codes.hierarchy import Hierarchy
+from icd_model.codes.spelling import System
+from icd_model.pipeline.batch import Batch, Stage
+from icd_model.pipeline.deciding import Decide
+from icd_model.pipeline.parallel import code_batches
+from icd_model.pipeline.reading import ReadLines, ReadReports
+from icd_model.pipeline.reporting import Assemble, accept, check, select
+from icd_model.pipeline.scoring import Analyse, Score
+from icd_model.reading.line_causes import LineCauses
+from icd_model.reading.naming import Naming
+from icd_model.reading.reader import MentionReader
+from icd_model.records.calibration import DEFAULT_PRECISION
+from icd_model.records.documents import Document
+from icd_model.records.local_rules import LocalRule
+from icd_model.records.results import (
+    DEFAULT_TOP,
+    ContextMode,
+    Result,
+    Setting,
+)
+from icd_model.rules.acceptance import AcceptancePolicy
+from icd_model.rules.checks.checker import Checker
+from icd_model.rules.local import LocalRules
+from icd_model.storage.artifact import TrainedModel
+
+_BATCH_CHARACTERS = 1_000_000
+_A_LINE = 100
+"""The characters that a passage counts for besides its own."""
+
+
+@contextmanager
+def _no_collections() -> Iterator[None]:
+    """A batch makes many small objects and no cycles, so looking for garbage meanwhile only takes time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+class Predictor:
+    """A model, ready to code. Making one has a cost, so keep it between batches."""
+
+    def __init__(self, trained: TrainedModel, target: float = DEFAULT_PRECISION) -> None:
+        self._trained = trained
+        manifest, code_set, hierarchy = trained.manifest, trained.code_set, Hierarchy(trained.code_set)
+        self._rules = LocalRules(manifest.rules, code_set) if manifest.rules else None
+        language, practice, certificates = manifest.language, manifest.practice, manifest.certificates
+        analyse, self._assemble = Analyse(language, manifest.system), Assemble(trained)
+        causes = LineCauses(language) if manifest.system is not System.PCS else None
+        asks_again = certificates.several_a_line and trained.model.abilities.codes_part_of_a_line
+        self.stages: list[Stage] = [
+            analyse,
+            Score(trained.model),
+            ReadReports(MentionReader(language) if practice.rules else None),
+            ReadLines(causes, analyse, trained.model if asks_again else None),
+            Decide(Naming(hierarchy, language), practice, causes),
+            self._assemble,
+            partial(check, Checker(hierarchy)),
+        ]
+        if certificates.selects_cause:
+            self.stages.append(
+                partial(select, Selection(trained.selector, code_set, certificates.review_causes))
+            )
+        self.stages.append(partial(accept, AcceptancePolicy(report=manifest.report, target_precision=target)))
+
+    @property
+    def trained(self) -> TrainedModel:
+        return self._trained
+
+    @trained.setter
+    def trained(self, saved: TrainedModel) -> None:
+        """The same model, once saving has named it."""
+        self._trained, self._assemble.manifest = saved, saved.manifest
+
+    def with_rules(self, rules: Sequence[LocalRule]) -> Self:
+        """The same model with further rules, which overrule its own. This costs little."""
+        if not rules:
+            return self
+        other = copy.copy(self)
+        other._rules = LocalRules((*self.trained.manifest.rules, *rules), self.trained.code_set)
+        return other
+
+    @_no_collections()
+    def code(
+        self,
+        documents: Sequence[Document],
+        top: int = DEFAULT_TOP,
+        context: ContextMode = "apply",
+        guidelines: Setting | None = None,
+    ) -> list[Result]:
+        batch = Batch(
+            documents, top, context, guidelines or self.trained.manifest.practice.setting, self._rules
+        )
+        for stage in self.stages:
+            stage(batch)
+        return batch.results
+
+    def stream(
+        self,
+        documents: Iterable[Document],
+        top: int = DEFAULT_TOP,
+        context: ContextMode = "apply",
+        guidelines: Setting | None = None,
+        processes: int = 1,
+    ) -> Iterator[tuple[Document, Result]]:
+        """Each document with its result, in order, holding one batch at a time in each process."""
+        code = partial(self.code, top=top, context=context, guidelines=guidelines)
+        return code_batches(code, _batches(documents), self._usable(processes), Result)
+
+    def stream_json(
+        self,
+        documents: Iterable[Document],
+        top: int,
+        context: ContextMode,
+        guidelines: Setting | None,
+        processes: int,
+    ) -> Iterator[tuple[Document, bytes]]:
+        """As `stream`, with each result encoded where it was made, so that no process builds it again."""
+
+        @_no_collections()
+        def code(batch: Sequence[Document]) -> list[bytes]:
+            return list(map(msgspec.json.encode, self.code(batch, top, context, guidelines)))
+
+        return code_batches(code, _batches(documents), self._usable(processes), bytes)
+
+    def _usable(self, processes: int) -> int:
+        """The models that gain from a GPU use torch's own threads."""
+        return 1 if self.trained.manifest.gains_from_gpu else processes
+
+
+def _batches(documents: Iterable[Document]) -> Iterator[list[Document]]:
+    batch: list[Document] = []
+    weight = 0
+    for document in documents:
+        batch.append(document)
+        weight += len(document.text) + _A_LINE * (len(document.lines) or 1)
+        if weight >= _BATCH_CHARACTERS:
+            yield batch
+            batch, weight = [], 0
+    if batch:
+        yield batch

@@ -1,0 +1,67 @@
+"""The stages that read: a report's findings, and every cause on a certificate's line."""
+
+from icd_model.models.protocol import CodingModel
+from icd_model.pipeline.batch import Batch
+from icd_model.pipeline.scoring import Analyse
+from icd_model.reading.context import contexts_of
+from icd_model.reading.line_causes import LineCauses, add_cause, is_apart
+from icd_model.reading.reader import MentionReader
+from icd_model.records.results import RankedCode
+from icd_model.text.analysis import Analysis
+
+
+class ReadReports:
+    def __init__(self, reader: MentionReader | None) -> None:
+        """With no reader, the model's codes only take their contexts."""
+        self._reader = reader
+
+    def __call__(self, batch: Batch) -> None:
+        reports = [
+            n for n, x in enumerate(batch.passages) if x.passage.line is None and batch.context == "apply"
+        ]
+        if reports and self._reader:
+            ranked = [x.codes for x in batch.passages]
+            for number, reading in self._reader.read(batch.analysis, ranked, batch.setting):
+                batch.passages[number].reading = reading
+        for number in () if self._reader else reports:
+            coded = batch.passages[number]
+            coded.codes = contexts_of(batch.analysis, number).apply(coded.codes)
+
+
+class ReadLines:
+    def __init__(self, causes: LineCauses | None, analyse: Analyse, model: CodingModel | None) -> None:
+        """The model, if there is one, is asked again about the words that no code explains."""
+        self._causes, self._analyse, self._model = causes, analyse, model
+
+    def __call__(self, batch: Batch) -> None:
+        for number, coded in enumerate(batch.passages):
+            if coded.passage.line is not None:
+                coded.codes = self._in_context(batch, batch.analysis, number, coded.codes)
+                if self._causes:
+                    coded.uncoded = self._causes.unexplained(coded.passage.text, coded.codes)
+        if self._causes and self._model:
+            self._add_causes(batch, self._causes, self._model)
+
+    def _in_context(
+        self, batch: Batch, analysis: Analysis, number: int, codes: list[RankedCode]
+    ) -> list[RankedCode]:
+        if batch.context == "apply" and analysis.scopes_of(number):
+            codes = contexts_of(analysis, number).apply(codes)
+        if self._causes:
+            self._causes.abstain(analysis.passages[number].text, codes)
+        return codes
+
+    def _add_causes(self, batch: Batch, causes: LineCauses, model: CodingModel) -> None:
+        parts = [(x, y) for x in batch.passages for y in x.uncoded if is_apart(x.passage.text, y, x.codes)]
+        if not parts:
+            return
+        analysis = self._analyse.passages(
+            [
+                x.passage._replace(document=n, text=x.passage.text[y.start : y.end])
+                for n, (x, y) in enumerate(parts)
+            ]
+        )
+        for number, found in enumerate(model.predict(analysis, 0)):
+            coded, span = parts[number]
+            if add_cause(coded.codes, self._in_context(batch, analysis, number, found), span):
+                coded.uncoded = causes.unexplained(coded.passage.text, coded.codes)

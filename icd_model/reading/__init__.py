@@ -1,0 +1,1 @@
+"""From a model's mentions to findings: what this patient has."""

@@ -1,0 +1,40 @@
+"""How a site applies the coding guidelines, as training found it."""
+
+import msgspec
+
+from icd_model.records.results import Setting
+
+
+class Record(msgspec.Struct):
+    """The codes that a rule added and dropped on held-out reports, by whether the labels have them."""
+
+    added_right: int = 0
+    added_wrong: int = 0
+    dropped_right: int = 0
+    dropped_wrong: int = 0
+
+    @property
+    def helped(self) -> int:
+        return self.added_right + self.dropped_wrong
+
+    @property
+    def harmed(self) -> int:
+        return self.added_wrong + self.dropped_right
+
+    @property
+    def is_followed(self) -> bool:
+        return self.helped >= self.harmed
+
+    @property
+    def precision(self) -> float:
+        """The most that a code which it adds may score."""
+        return round((self.added_right + 1) / (self.added_right + self.added_wrong + 2), 4)
+
+
+class Practice(msgspec.Struct, frozen=True):
+    """A model from before the guidelines has no rules."""
+
+    setting: Setting = "inpatient"
+    rules: dict[str, Record] = {}
+    is_measured: bool = False
+    principal_odds: dict[str, float] = {}

@@ -1,0 +1,1 @@
+"""From labels and options to a trained model."""

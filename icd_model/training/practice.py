@@ -1,0 +1,63 @@
+"""Finds which of the guidelines' rules a site's labels follow."""
+
+from collections.abc import Iterable, Sequence
+
+from msgspec.structs import replace
+
+from icd_model.codes.hierarchy import Hierarchy
+from icd_model.codes.spelling import System
+from icd_model.labels import codes_of
+from icd_model.models.protocol import CodingModel, TrainingData
+from icd_model.reading.naming import Naming
+from icd_model.reading.reader import MentionReader
+from icd_model.records.passages import passages_of
+from icd_model.records.practice import Practice, Record
+from icd_model.records.results import Setting, assigned_codes
+from icd_model.rules.edits import Findings
+from icd_model.rules.guidelines.case import Case, Rule
+from icd_model.rules.guidelines.principal import principal_odds
+from icd_model.rules.guidelines.rulebook import RULES
+from icd_model.text.analysis import analyse
+from icd_model.text.context.cues import load_cues
+
+MEASURED = 2000
+"""The most reports on which the rules are tried."""
+
+
+def measure_practice(data: TrainingData, model: CodingModel, setting: Setting) -> Practice:
+    """Tries each rule after those that were kept, on the codes that the model gave to labelled reports.
+
+    A model that does not cross-validate is measured on what it learned from.
+    """
+    numbers, system = list(data.held_out)[:MEASURED], data.code_set.system
+    documents = [data.train[x] for x in numbers] or [x for x in data.train if not x.lines][:MEASURED]
+    analysis = analyse(passages_of(documents), load_cues(data.language, system is System.PCS))
+    codes = [data.held_out[x] for x in numbers] or (model.predict(analysis, 0) if documents else [])
+    naming = Naming(Hierarchy(data.code_set), data.language)
+    assigned = [[x for x in own if x.assigned] for own in codes]
+    readings = [reading for _, reading in MentionReader(data.language).read(analysis, assigned, setting)]
+
+    def cases(rules: Iterable[Rule]) -> Sequence[Case]:
+        copies = [x._replace(findings=[replace(y) for y in x.findings]) for x in readings]
+        fresh = [Case(x, Findings(x.findings, naming.hierarchy), naming, setting) for x in copies]
+        for rule in rules:
+            for case in fresh:
+                case.findings.apply(rule.edits(case))
+        return fresh
+
+    records: dict[Rule, Record] = {}
+    current = cases([])
+    for rule in RULES:
+        record = records[rule] = Record()
+        for case, document in zip(current, documents, strict=True):
+            before, gold = assigned_codes(case.findings.all), codes_of(document)
+            case.findings.apply(rule.edits(case))
+            after = assigned_codes(case.findings.all)
+            record.added_right += len((after - before) & gold)
+            record.added_wrong += len(after - before - gold)
+            record.dropped_right += len((before - after) & gold)
+            record.dropped_wrong += len(before - after - gold)
+        if not record.is_followed:
+            current = cases(x for x, own in records.items() if own.is_followed)
+    named = {rule.name: record for rule, record in records.items()}
+    return Practice(setting, named, bool(documents), principal_odds(documents, system))
