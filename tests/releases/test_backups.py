@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -16,6 +17,7 @@ import icd_model
 from icd_model import sample
 from infra.database import connection
 from infra.settings import settings
+from tests.releases.comparing import within
 from tests.service.making import fresh
 from tests.service.stack import eventually
 from tests.web.console import csrf_of, log_in
@@ -68,13 +70,6 @@ def console(restored):
             server.terminate()
 
 
-def within(now, then):
-    """What there is now, less the fields that the release did not have."""
-    if isinstance(then, dict):
-        return {key: within(now[key], value) for key, value in then.items()}
-    return [within(*pair) for pair in zip(now, then, strict=True)] if isinstance(then, list) else now
-
-
 def test_jobs_and_versions_are_as_they_were(restored):
     for fact, command in (("jobs", ["jobs"]), ("models", ["models", "diagnoses"])):
         then = restored.facts[fact]
@@ -101,11 +96,9 @@ def test_a_stored_model_codes(restored, tmp_path):
 
 def test_the_token_works_and_thresholds_keep_to_their_kind_of_passage(restored, console):
     coders = console.get("/api/coders", headers={"Authorization": f"Bearer {restored.facts['token']}"}).json()
-    assert within(coders, restored.facts["coders"]) == restored.facts["coders"]
-    assert coders[0]["threshold"] and coders[0]["thresholds"] == {
-        "reports": coders[0]["threshold"],
-        "lines": None,
-    }
+    assert coders[0]["thresholds"] == {"reports": restored.facts["coders"][0]["threshold"], "lines": None}
+    then = [{key: x[key] for key in x if key != "threshold"} for x in restored.facts["coders"]]
+    assert within(coders, then) == then
 
 
 def test_the_password_works_and_the_pages_open(restored, console):
@@ -122,3 +115,34 @@ def test_the_password_works_and_the_pages_open(restored, console):
         headers={"X-CSRF-Token": csrf_of(console)},
     )
     assert found.json()[0]["code"] == "K35.80"
+
+
+@pytest.fixture
+def later(restored: Restored) -> Restored:
+    if "drafted" not in restored.facts:
+        pytest.skip("The first release had no local rules, drafts or limits.")
+    return restored
+
+
+def test_a_coders_local_rules_stand_with_their_record(later: Restored, tmp_path: Path) -> None:
+    later.cli("coder", "rule", "diagnoses", "--out", tmp_path / "rules.csv")
+    assert (tmp_path / "rules.csv").read_text() == (later.folder / "rules.csv").read_text()
+    record = " ".join(later.cli("coder", "rule", "diagnoses").split())
+    assert all(words in record for words in ("E66", "withdraw", "House", "engineer"))
+
+
+def test_a_draft_comes_back(later: Restored, console: httpx.Client) -> None:
+    token = {"Authorization": f"Bearer {later.facts['token']}"}
+    page = console.get(later.facts["drafted"], headers=token).raise_for_status().text
+    rows = {
+        found[1]: found[0] for found in re.finditer(r'<li class="code"[^>]* data-code="(.+?)"[^>]*>', page)
+    }
+    assert all(x in rows["K40.90"] for x in ('data-state="accepted"', "data-principal", 'data-span="[0, 5]"'))
+    assert 'data-state="rejected"' in rows["I10"]
+
+
+def test_a_limited_account_keeps_its_limits(later: Restored, console: httpx.Client) -> None:
+    token = {"Authorization": f"Bearer {later.facts['limited_token']}"}
+    assert [coder["name"] for coder in console.get("/api/coders", headers=token).json()] == ["causes"]
+    assert [console.get(f"/api/jobs/{job}", headers=token).status_code for job in (1, 2)] == [404, 200]
+    assert "new-deaths" in later.cli("account", "list")
