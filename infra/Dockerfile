@@ -2,9 +2,10 @@
 FROM python:3.12-slim-trixie AS build
 # `cpu` gives a far smaller image. The GPU profile asks for a CUDA build, such as `cu126`.
 ARG TORCH_BACKEND=cpu
-RUN pip install --no-cache-dir uv && uv venv /opt/icdflow
+RUN pip install --no-cache-dir uv==0.12.21 && uv venv /opt/icdflow
 COPY . /source
-RUN uv pip install --python /opt/icdflow --no-cache --compile-bytecode --torch-backend "$TORCH_BACKEND" "/source[encoders]"
+RUN uv pip install --python /opt/icdflow --no-cache --compile-bytecode --torch-backend "$TORCH_BACKEND" \
+    --constraints /source/constraints.txt "/source[encoders]"
 
 FROM python:3.12-slim-trixie
 # For `backup` and `restore`. pg_dump refuses a server newer than itself, and Debian's own is older than 18.
