@@ -23,7 +23,8 @@ def test_texts_are_coded_at_once(client, coder):
     ]
     assert {code["line"] for code in certificate} == {2}
     assert empty == []
-    assert {each["name"]: each["threshold"] for each in client.get("/api/coders").json()}[coder.name] == 0.7
+    [shown] = [each for each in client.get("/api/coders").json() if each["name"] == coder.name]
+    assert shown["thresholds"]["reports"] == 0.7 and "threshold" not in shown
 
 
 def test_a_retried_request_makes_no_second_job(client, coder):

@@ -129,4 +129,4 @@ def test_a_threshold_measured_on_reports_lets_no_certificate_skip_review(client,
     job = run_job(client, coder, {report: SURE, certificate: [SURE]})
     assert (list(listed(job, View.SKIPPED)), list(listed(job))) == ([report], [certificate])
     [shown] = [each for each in client.get("/api/coders").json() if each["name"] == coder.name]
-    assert (shown["threshold"], shown["thresholds"]) == (THRESHOLD, {"reports": THRESHOLD, "lines": None})
+    assert shown["thresholds"] == {"reports": THRESHOLD, "lines": None}

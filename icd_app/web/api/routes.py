@@ -80,7 +80,6 @@ def list_coders(session: Database, reach: Within) -> list[schemas.Coder]:
             language=version.manifest.language,
             version=version.number,
             target_precision=coder.target_precision,
-            threshold=policy_for(coder, version).threshold(version.manifest.report.mainly),
             thresholds=schemas.Thresholds(
                 **{kind: policy_for(coder, version).threshold(kind) for kind in PASSAGE_KINDS}
             ),

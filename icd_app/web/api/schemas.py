@@ -264,7 +264,6 @@ class Coder(_Output):
     language: str
     version: int
     target_precision: float
-    threshold: float | None = Field(description="The one of `thresholds` for what it mainly learned from.")
     thresholds: Thresholds
 
 
