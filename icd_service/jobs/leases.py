@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from sqlmodel import Session, col, func, select
 
 from icd_model.documents import Document
-from icd_model.results import RankedCode, Result
+from icd_model.results import Result
 from icd_service.jobs.workforce import WORKER_APPLICATION
 from icd_service.review.triage import triage
 from infra.database import copy_rows, run_sql
@@ -21,11 +21,6 @@ MOST_CRASHES = 5
 _HELD = "id = :id AND state = 'running' AND attempt = :attempt"
 _PAUSE = timedelta(seconds=3)
 _decode_document = msgspec.json.Decoder(Document).decode
-_DEFAULTS = msgspec.json.encode(RankedCode("", "", 0, False)).partition(b'"evidence":[]')[2]
-"""How most codes end, which is a third of all that Postgres would parse and keep. Reading restores it.
-
-No text can hold it, since its quotes would be escaped there.
-"""
 
 type Outcome = list[Result] | str
 """A document's result from each coder, or the reason why it has none."""
@@ -113,8 +108,7 @@ def finish(
 
 def _packed(results: Sequence[Result]) -> bytes:
     """A converted text is stored once, with its document."""
-    encoded = msgspec.json.encode([replace(x, text=msgspec.UNSET) if x.text else x for x in results])
-    return b"}".join(encoded.split(_DEFAULTS))  # `replace` would search twice.
+    return msgspec.json.encode([replace(x, text=msgspec.UNSET) if x.text else x for x in results])
 
 
 def report_crash(session: Session, batch_id: int, task_id: str, reason: str) -> None:

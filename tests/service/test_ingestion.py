@@ -4,7 +4,6 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
-import msgspec
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -13,11 +12,9 @@ from msgspec.structs import replace
 from icd_model.documents import Document, Label, Line, Span
 from icd_model.errors import UserError
 from icd_model.formats.options import ReadOptions
-from icd_model.results import RankedCode, Result
 from icd_service.datasets.ingestion import ingest_path
 from icd_service.datasets.merging import likeness
 from icd_service.datasets.revisions import revised
-from icd_service.jobs import leases
 from icd_service.jobs.export import results_page
 from icd_service.jobs.submission import Order, submit_dataset
 from infra.database import run_sql, transaction
@@ -220,12 +217,3 @@ def test_a_certificate_of_another_year_is_another_document_whatever_its_words():
 def test_a_likeness_is_the_digest_of_the_words_as_stored_ones_are(text):
     words = " ".join(text.split()).encode()
     assert likeness(Document("any", text)).bytes == hashlib.sha256(words).digest()[:16]
-
-
-def test_a_stored_result_reads_back_whole_though_its_words_look_like_defaults():
-    plain = RankedCode("R50.9", "Fever", 0.5, True, evidence=(Span(0, 5),))
-    odd = replace(plain, description=msgspec.json.encode(plain).decode(), line=1, principal=True)
-    results = [Result("1", "model", [plain, odd, replace(plain, reason="a rule")])]
-    stored = leases._packed(results)
-    assert msgspec.json.decode(stored, type=list[Result]) == results
-    assert len(stored) < len(msgspec.json.encode(results))
