@@ -1,6 +1,6 @@
 """Checks and records what a reviewer decided."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
 from msgspec import UNSET
@@ -32,7 +32,8 @@ def finish_review(
 ) -> int:
     """Appends the next revision, if `revision` is still the latest, and gives its number.
 
-    An audit may be finished `blind`: the model's codes that the reviewer did not enter are rejected.
+    An audit may be finished `blind`: the model's codes that the reviewer did not enter are rejected, and its
+    principal diagnosis is not taken over.
     A repeat of the latest revision, as after a lost reply, gives its number again.
     """
     lock(session, f"review {document_id}")
@@ -44,13 +45,20 @@ def finish_review(
             return sheet.revision
         other = sheet.history[-1].who if sheet.history else "Someone"
         raise Conflict(f"{other} saved this document after you opened it. Compare the two versions first.")
-    if blind and sheet.starts_blind:
+    blind = blind and sheet.starts_blind
+    if blind:
         choices = [*choices, *(left for panel in sheet.panels for left in _not_entered(panel, choices))]
-    made = decisions_of(sheet, choices)
-    if not sheet.document.lines and sum(x.principal for own in made.values() for x in own) > 1:
+    made = decisions_of(sheet, choices, blind)
+    if not sheet.document.lines and _count_principals(made) > 1:
         raise UserError("Only one code can be the principal diagnosis, whichever coder it is from.")
     for panel in sheet.panels:
         _check_complete(sheet.document, panel, made[panel.policy.coder])
+    diagnoses = (
+        x for own in sheet.panels if own.policy.system is not System.PCS for x in made[own.policy.coder]
+    )
+    if sheet.principal and not _count_principals(made) and any(x.accepted for x in diagnoses):
+        raise UserError("Choose the principal diagnosis first.")
+    for panel in sheet.panels:
         # A correction starts from the first review, so it is as fit to judge models as that one was.
         earlier = sheet.latest(panel.policy.coder_id)
         review = Review(
@@ -68,11 +76,20 @@ def finish_review(
     return revision + 1
 
 
-def decisions_of(sheet: Sheet, choices: Sequence[Choice]) -> dict[str, tuple[Decision, ...]]:
-    """By coder, with their evidence and warnings. The choices need not be complete."""
+def decisions_of(
+    sheet: Sheet, choices: Sequence[Choice], blind: bool = False
+) -> dict[str, tuple[Decision, ...]]:
+    """By coder, with their evidence and warnings. The choices need not be complete.
+
+    If they mark no principal diagnosis, the sheet's stays, or passes to the code that replaces it.
+    """
     if {choice.coder for choice in choices} - {panel.policy.coder for panel in sheet.panels}:
         raise UserError(f"A decision names a coder that job {sheet.item.job_id} did not use.")
-    return {x.policy.coder: _decide(sheet.document, x, _own(x, choices)) for x in sheet.panels}
+    made = {x.policy.coder: _decide(sheet.document, x, _own(x, choices)) for x in sheet.panels}
+    if not blind and not _count_principals(made) and (principal := sheet.principal):
+        coder, code = principal
+        made[coder] = _keeping_principal(made[coder], code)
+    return made
 
 
 def is_saved(sheet: Sheet, who: str, choices: Sequence[Choice]) -> bool:
@@ -86,6 +103,16 @@ def is_saved(sheet: Sheet, who: str, choices: Sequence[Choice]) -> bool:
     return all(
         saved and saved.who == who and accepted(saved.decisions) == accepted(own) for saved, own in latest
     )
+
+
+def _count_principals(made: Mapping[str, Sequence[Decision]]) -> int:
+    return sum(decision.principal for own in made.values() for decision in own)
+
+
+def _keeping_principal(decisions: Sequence[Decision], code: str) -> tuple[Decision, ...]:
+    accepted = [x for x in decisions if x.accepted]
+    heirs = [x for x in accepted if x.code == code] or [x for x in accepted if x.replaces == code]
+    return tuple(replace(x, principal=True) if x in heirs[:1] else x for x in decisions)
 
 
 def _own(panel: Panel, choices: Sequence[Choice]) -> list[Choice]:

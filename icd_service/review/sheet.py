@@ -9,6 +9,7 @@ from typing import Literal
 from msgspec.structs import replace
 from sqlmodel import Session, col, select
 
+from icd_model.codes.spelling import System
 from icd_model.documents import Document
 from icd_model.passages import kind_of
 from icd_model.results import NOT_THE_PATIENTS, RankedCode, Result
@@ -78,6 +79,18 @@ class Sheet:
     @property
     def starts_blind(self) -> bool:
         return self.item.audit and not self.history
+
+    @property
+    def principal(self) -> tuple[str, str] | None:
+        """The coder and code of a report's principal diagnosis so far: a reviewer's, or else the model's."""
+        if self.document.lines:
+            return None
+        marked, proposed = [], []
+        for panel in (x for x in self.panels if x.policy.system is not System.PCS):
+            coder, review = panel.policy.coder, self.latest(panel.policy.coder_id)
+            marked += [(coder, x.code) for x in (review.decisions if review else ()) if x.principal]
+            proposed += [(coder, x.code) for x in panel.result.codes if x.principal and x.assigned]
+        return next(iter(marked or proposed), None)
 
     def without_answers(self) -> "Sheet":
         """As someone sees it who codes it from the text alone."""

@@ -145,6 +145,8 @@ def test_an_audit_is_coded_blind_and_then_compared_or_revealed(page, client):
     own = {"R50.9": "accepted", "I10": "accepted"}
     enter_two(paths["blind"])
     press(page, "Control+Enter")
+    expect(page.locator("#problem")).to_contain_text("Choose the principal diagnosis")
+    press(page, "p", "Control+Enter")
     expect(page.get_by_text("struck through")).to_be_visible()
     assert states(page) == {**own, "J18.9": "rejected", "R06.00": "aside"}
 

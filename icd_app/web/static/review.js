@@ -22,6 +22,10 @@ const causes = (group) => [...group.querySelectorAll(".cause .code")];
 const visible = () => rows().filter((row) => row.closest("details")?.open !== false);
 const pending = () => rows().filter((row) => row.dataset.state === "pending");
 const warned = () => rows().filter((row) => row.dataset.state === "accepted" && row.querySelector(".warning"));
+const principalRow = () => rows().find((row) => "principal" in row.dataset);
+const diagnoses = () => rows().filter((row) => row.dataset.state === "accepted" && groupOf(row).dataset.system !== "pcs");
+const needsPrincipal = "principalCode" in page.dataset;
+const lacksPrincipal = () => needsPrincipal && !principalRow() && diagnoses().length > 0;
 const step = (by) => choose(visible()[visible().indexOf(current()) + by]);
 const editable = () => [page.querySelector(".passages"), ...groups];
 
@@ -30,11 +34,22 @@ function report(message) {
   problem.lastElementChild.textContent = message;
 }
 
+// As on the server: while no other is marked, the principal diagnosis stays, or passes to its replacement.
+function keepPrincipal() {
+  if (!needsPrincipal || principalRow()) return;
+  const { principalCoder, principalCode } = page.dataset;
+  const own = rows(groups.find((group) => group.dataset.coder === principalCoder));
+  const standing = own.filter((row) => ["accepted", "pending"].includes(row.dataset.state));
+  const heir = standing.find((row) => row.dataset.code === principalCode) ?? standing.find((row) => row.dataset.replaces === principalCode);
+  if (heir) heir.dataset.principal = "";
+}
+
 function showProgress() {
   paint();
   const badge = document.getElementById("left");
   const [left, lines, flagged] = [pending().length, uncodedLines().length, warned().length];
-  const open = (left && `${left} to decide`) || (lines && `${lines} ${lines > 1 ? "lines" : "line"} with no code`) || (flagged && `${flagged} with a warning`);
+  const open = (left && `${left} to decide`) || (lines && `${lines} ${lines > 1 ? "lines" : "line"} with no code`)
+    || (lacksPrincipal() && "No principal diagnosis") || (flagged && `${flagged} with a warning`);
   badge.textContent = isBlind() ? `${rows().filter((row) => row.dataset.state === "accepted").length} entered` : open || "All decided";
   badge.className = `badge ${isBlind() ? "" : open ? "warn" : "good"}`;
   for (const row of rows()) {
@@ -63,6 +78,7 @@ function orderLines(group) {
 function change(edit) {
   undo.push(editable().map((part) => part.cloneNode(true)));
   edit();
+  keepPrincipal();
   groups.forEach(orderLines);
   keep();
 }
@@ -99,7 +115,7 @@ function decide(row, state) {
 function markPrincipal(row) {
   if (groupOf(row).dataset.system === "pcs") return report("The principal diagnosis cannot be a procedure.");
   if (groupOf(row).querySelector(".cause")) return markCause(row);
-  const wanted = !("principal" in row.dataset);
+  const wanted = needsPrincipal || !("principal" in row.dataset);
   change(() => {
     for (const other of rows()) delete other.dataset.principal;
     if (row.dataset.state !== "accepted") setState(row, "accepted");
@@ -221,6 +237,10 @@ function finish() {
     report(`Accept or reject every amber code first: ${pending().length} left.`);
     return choose(pending()[0]);
   }
+  if (lacksPrincipal()) {
+    report("Choose the principal diagnosis first: go to its code and press P.");
+    return diagnoses().includes(current()) || choose(diagnoses()[0]);
+  }
   if (isBlind() && !meansNoCodes && !choices().some((choice) => choice.accepted)) {
     meansNoCodes = true;
     return report("You have entered no code. Finish again if the document needs none.");
@@ -301,6 +321,7 @@ page.addEventListener("click", ({ target }) => {
 page.addEventListener("toggle", leaveFolded, true);
 
 warmUp();
+keepPrincipal();
 showProgress();
 choose(pending()[0] ?? warned()[0] ?? visible()[0]);
 if (!pending().length && uncodedLines().length) chooseLine(uncodedLines()[0]);
