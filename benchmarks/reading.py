@@ -119,7 +119,7 @@ def reports(data: Path, model: Model) -> None:
 
 def findings(data: Path, model: Model) -> None:
     rows = [(name, x) for name, listed in _rows(data / "reports" / "findings.tsv") for x in listed.split(";")]
-    given = defaultdict(set)
+    given: dict[str, set[str]] = defaultdict(set)
     for (name, _), code in zip(rows, first_codes(model, [text for _, text in rows]), strict=True):
         given[name] |= {code} - {""}
     pairs = (

@@ -20,9 +20,9 @@ _MODULES = {
     "api.model": ("Model", "load", "predict"),
     "api.tabulation": ("tabulate",),
     "api.training": ("train",),
-    "documents": ("Document", "Label", "Line"),
+    "records.documents": ("Document", "Label", "Line"),
     "errors": ("UserError",),
-    "results": ("RankedCode", "Result"),
+    "records.results": ("RankedCode", "Result"),
 }
 
 __all__ = [
