@@ -54,6 +54,12 @@ class RankedCode(msgspec.Struct, gc=False):
     """Whether it is the principal diagnosis, as proposed or as a reviewer marked it."""
     reason: str | None = None
     """Why it is assigned, or is not, where the model's score alone did not decide."""
+    finding: str | None = None
+    """What the report says that the patient has, in its own words, with details from elsewhere in it."""
+    missing: tuple[str, ...] = ()
+    """The details that a fuller code needs and the text does not give, such as `side`."""
+    alternatives: tuple[str, ...] = ()
+    """The other codes that the finding might have, best first. Each is among the result's codes."""
 
     def overlaps(self, other: "RankedCode") -> bool:
         """Whether their best evidence shares a character. A code with none could be for any words."""
@@ -77,9 +83,9 @@ class UnderlyingCause(msgspec.Struct, gc=False):
 
 
 class Uncoded(msgspec.Struct, frozen=True, gc=False):
-    """Words of a certificate's line that no code explains."""
+    """Words that no code explains: those of a certificate's line, or a diagnosis that a report lists."""
 
-    line: int
+    line: int | None
     start: int
     end: int
 
@@ -101,7 +107,7 @@ class Result(msgspec.Struct):
     text: str | msgspec.UnsetType = msgspec.UNSET
     """The text that the offsets count, if it is not the one that the user gave."""
     underlying_cause: UnderlyingCause | msgspec.UnsetType | None = msgspec.UNSET
-    """This and the rest are only a certificate's. None if no line has a code."""
+    """Only a certificate's, as are `sex`, `age` and `year`. None if no line has a code."""
     uncoded: tuple[Uncoded, ...] | msgspec.UnsetType = msgspec.UNSET
     sex: Sex | msgspec.UnsetType | None = msgspec.UNSET
     """With the age and the year, what deaths are counted by."""

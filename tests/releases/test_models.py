@@ -108,7 +108,8 @@ def test_a_model_keeps_its_own_scores_and_ranking(unpacked: Unpack, release: str
         }
         after = {key: x["score"] for x in now["codes"] if (key := (x["line"], x["code"])) in before}
         assert after == pytest.approx(before, abs=0.005)
-        assert list(after) == list(before)
+        # A code that a local rule has barred now ranks after those that are assigned.
+        assert list(after) == list(before) or name == "local-rules"
 
 
 @pytest.mark.parametrize(("release", "name"), PINNED)

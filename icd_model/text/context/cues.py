@@ -7,9 +7,10 @@ from enum import IntEnum, auto
 from functools import cache
 from typing import NamedTuple
 
+import msgspec
 import numpy as np
 
-from icd_model.languages.folders import folded_phrases, language_file
+from icd_model.languages.folders import folded_phrases, language_file, read_settings
 from icd_model.numerics.arrays import Indexes, Integers
 from icd_model.records.results import Context
 
@@ -140,6 +141,11 @@ class Phrases(NamedTuple):
     section: Integers
 
 
+class _Headings(msgspec.Struct, forbid_unknown_fields=True):
+    qualifier: str = ""
+    sections: dict[str, str] = {}
+
+
 class Cues(NamedTuple):
     words: dict[str, int]
     phrases: Phrases
@@ -169,6 +175,7 @@ def load_cues(language: str, procedures: bool = False) -> Cues | None:
     if (file := language_file(language, "context.toml")) is None:
         return None
     data = tomllib.loads(file.read_text(encoding="utf-8"))
+    titles = read_settings(language, "headings.toml", _Headings)
     meanings: dict[str, tuple[int, int, int]] = {}
     for context, context_name in enumerate(CONTEXTS):
         for side_name, reaches in data.get(context_name, {}).items():
@@ -187,9 +194,10 @@ def load_cues(language: str, procedures: bool = False) -> Cues | None:
     places = words.pop("place")
     marks |= dict.fromkeys(places if procedures else (), Mark.STOP)
     roles = {Role[name.upper()]: listed for name, listed in words.items()}
+    roles[Role.QUALIFIER] = folded_phrases(titles.qualifier)
     roles[Role.LINK] += [phrase for phrase, mark in marks.items() if mark in {Mark.AND, Mark.OR}]
     headings = {
-        x: Section[name.upper()] for name, each in data["sections"].items() for x in folded_phrases(each)
+        x: Section[name.upper()] for name, each in titles.sections.items() for x in folded_phrases(each)
     }
     roles |= {Role.CUE: list(meanings), Role.MARK: list(marks), Role.HEADING: list(headings)}
     return _build(meanings, marks, headings, roles)
