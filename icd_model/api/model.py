@@ -46,13 +46,13 @@ class Model:
     """What `train` and `load` give. Keep it between calls, and give each thread its own."""
 
     def __init__(self, trained: TrainedModel) -> None:
-        self._predictor = Predictor(trained)
+        self.predictor = Predictor(trained)
         self.training: TrainingSummary | None = None
         """For a model that has just been trained."""
 
     @property
     def trained(self) -> TrainedModel:
-        return self._predictor.trained
+        return self.predictor.trained
 
     @property
     def manifest(self) -> Manifest:
@@ -109,13 +109,13 @@ class Model:
         if guidelines not in {None, "inpatient", "outpatient"}:
             raise UserError(Option("guidelines"), " must be inpatient or outpatient.")
         documents = documents_of(texts, self.manifest.language)
-        return self._predictor.with_rules(
+        return self.predictor.with_rules(
             rules_of(rules, self.trained.code_set, self.manifest.language)
         ), documents
 
     def save(self, folder: Location) -> None:
         """Writes a folder for `load` and `icdflow predict`. From then on, results carry the model's name."""
-        self._predictor.trained = save_model(self.trained, Path(folder))
+        self.predictor.trained = save_model(self.trained, Path(folder))
 
 
 def load(folder: Location, *, device: str = "auto") -> Model:

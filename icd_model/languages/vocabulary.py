@@ -4,6 +4,7 @@
 'congestive heart failure'
 """
 
+from collections import Counter
 from functools import cache
 from typing import Literal
 
@@ -32,6 +33,11 @@ class _Abbreviation(msgspec.Struct, forbid_unknown_fields=True):
     words: str
 
 
+class _Paraphrase(msgspec.Struct, forbid_unknown_fields=True):
+    said: str
+    means: str
+
+
 class _Drug(msgspec.Struct, forbid_unknown_fields=True):
     name: str
     drug_class: str = msgspec.field(name="class")
@@ -49,6 +55,23 @@ def abbreviations_of(language: str) -> dict[str, str]:
     """As `written_out` takes them."""
     rows = read_rows(language_file(language, "abbreviations.tsv"), _Abbreviation)
     return {fold(x.short) if x.case == "any" else x.short: fold_phrase(x.words) for x in rows}
+
+
+@cache
+def paraphrases_of(language: str) -> dict[str, str]:
+    """What doctors say, and the words that the codes' titles have for it."""
+    rows = read_rows(language_file(language, "paraphrases.tsv"), _Paraphrase)
+    return {fold_phrase(row.said): fold_phrase(row.means) for row in rows}
+
+
+@cache
+def name_counts() -> Counter[str]:
+    """How many English names each code has, less its encounter, and each category, which ends in `*`."""
+    file = language_file("en", "diagnoses.tsv")
+    codes = (
+        [line.partition("\t")[0] for line in file.read_text(encoding="utf-8").splitlines()] if file else []
+    )
+    return Counter(x[:7] for x in codes) + Counter(f"{x[:3]}*" for x in codes)
 
 
 @cache

@@ -13,6 +13,9 @@ class Marker(StrEnum):
 
     PREGNANCY = auto()
     NEWBORN = auto()
+    TRAUMA = auto()
+    NO_DIAGNOSIS = auto()
+    """Shows that a statement in a list of diagnoses gives none."""
     WEEKS = auto()
     BODY_MASS = auto()
     ADMITTED = auto()
@@ -39,17 +42,15 @@ class Marker(StrEnum):
 
 
 class Wording(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """But for `broader` and `qualifiers`, each is a list of phrases."""
+    """But for `qualifiers`, each is a list of phrases."""
 
     implied: str = ""
     """Words of a code's title that hold unless the text says otherwise."""
-    regions: str = ""
-    """Parts of a title that a code for a place within them leaves out."""
-    broader: str = ""
-    """What a word says in a title's terms, in the form of `Language.equivalents`."""
     trimesters: str = ""
     qualifiers: str = "(?!)"
     """Patterns for the words on a certificate that name no cause: degree, course, side and time."""
+    missing: dict[str, str] = {}
+    """For each detail, the words by which a title leaves it unspecified."""
     markers: dict[Marker, str] = {}
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, Self, runtime_checkable
 
 from icd_model.codes.code_set import CodeSet
 from icd_model.records.calibration import Calibration
@@ -11,6 +11,7 @@ from icd_model.records.documents import Document, Term
 from icd_model.records.results import RankedCode
 
 if TYPE_CHECKING:
+    from icd_model.numerics.arrays import Matrix
     from icd_model.text.analysis import Analysis
 
 type Progress = Callable[[str, int, int], None]
@@ -78,6 +79,31 @@ class Abilities:
     """Whether it tells the words of its own language from those of documents in others."""
     codes_part_of_a_line: bool = False
     """Whether it may be asked again about the words that no code explains. A published method is not."""
+
+
+class PhraseMatches(NamedTuple):
+    """The wordings that fit some short passages, by passage and then best first."""
+
+    columns: tuple[str, ...]
+    passage: list[int]
+    """This and the next three have an item a match."""
+    code: list[str]
+    words: list[list[int]]
+    """Where each of its words starts."""
+    features: "Matrix"
+    """The first column is its log odds."""
+    weights: dict[int, list[tuple[int, float]]]
+    """For each passage, where each word starts and how telling it is."""
+
+
+@runtime_checkable
+class MatchesPhrases(Protocol):
+    """A model that the reader of statements can work with."""
+
+    def match_phrases(self, analysis: "Analysis") -> PhraseMatches: ...
+
+    def predict_untrained(self, analysis: "Analysis", top: int) -> list[list[RankedCode]]:
+        """As `predict`, by the wordings that it has learned but not by its labels' habits."""
 
 
 class CodingModel(Protocol):

@@ -1,9 +1,9 @@
 """The stage that decides: the guidelines, and then the site's own rules."""
 
 from icd_model.pipeline.batch import Batch, CodedPassage
+from icd_model.reading.axes import Axes
 from icd_model.reading.context import contexts_of
 from icd_model.reading.line_causes import LineCauses
-from icd_model.reading.naming import Naming
 from icd_model.records.findings import finding_of
 from icd_model.records.practice import Practice
 from icd_model.records.results import assigned_codes
@@ -14,9 +14,9 @@ from icd_model.rules.local import Wordings
 
 
 class Decide:
-    def __init__(self, naming: Naming, practice: Practice, causes: LineCauses | None) -> None:
-        self._hierarchy, self._odds = naming.hierarchy, practice.principal_odds
-        self._rulebook, self._causes = Rulebook(naming, practice), causes
+    def __init__(self, axes: Axes, practice: Practice, causes: LineCauses | None) -> None:
+        self._axes, self._odds = axes, practice.principal_odds
+        self._rulebook, self._causes = Rulebook(axes, practice), causes
 
     def __call__(self, batch: Batch) -> None:
         wordings = batch.local_rules.wordings(batch.analysis) if batch.local_rules else {}
@@ -28,10 +28,10 @@ class Decide:
 
     def _decide(self, batch: Batch, number: int, coded: CodedPassage, wordings: Wordings) -> None:
         if case := coded.reading and self._rulebook.decide(coded.reading, batch.setting):
-            findings, coded.codes = case.findings, case.suggested
+            findings = case.findings
             findings.apply(principal_of(case, self._odds))
         else:
-            findings = Findings([finding_of(x) for x in coded.codes if x.assigned], self._hierarchy)
+            findings = Findings([finding_of(x) for x in coded.codes if x.assigned], self._axes)
         coded.is_as_measured = assigned_codes(findings.all) == coded.measured
         if batch.local_rules:
             contexts = contexts_of(batch.analysis, number) if wordings and batch.context == "apply" else None
@@ -40,6 +40,13 @@ class Decide:
                 findings.apply(principal_of(case, self._odds))
         if case or findings.is_edited:
             coded.codes = findings.ranked(coded.codes, coded.passage.line)
+        if coded.reading:
+            taken = [x.span for x in wordings]
+            coded.uncoded = [
+                x
+                for x in coded.reading.uncoded
+                if not any(y.start < x.end and x.start < y.end for y in taken)
+            ]
         if self._causes and coded.passage.line is not None and (wordings or findings.is_edited):
             ignored = [x.span for x in wordings if x.meaning.action == "ignore"]
             coded.uncoded = self._causes.unexplained(coded.passage.text, coded.codes, ignored)

@@ -15,12 +15,14 @@ from icd_model.codes.spelling import System
 from icd_model.pipeline.batch import Batch, Stage
 from icd_model.pipeline.deciding import Decide
 from icd_model.pipeline.parallel import code_batches
-from icd_model.pipeline.reading import ReadLines, ReadReports
+from icd_model.pipeline.reading import ReadLines, ReadReports, statement_reader
 from icd_model.pipeline.reporting import Assemble, accept, check, select
 from icd_model.pipeline.scoring import Analyse, Score
+from icd_model.reading.axes import Axes
 from icd_model.reading.line_causes import LineCauses
+from icd_model.reading.mentions import MentionReader
 from icd_model.reading.naming import Naming
-from icd_model.reading.reader import MentionReader
+from icd_model.reading.reader import Preparation
 from icd_model.records.calibration import DEFAULT_PRECISION
 from icd_model.records.documents import Document
 from icd_model.records.local_rules import LocalRule
@@ -63,12 +65,16 @@ class Predictor:
         analyse, self._assemble = Analyse(language, manifest.system), Assemble(trained)
         causes = LineCauses(language) if manifest.system is not System.PCS else None
         asks_again = certificates.several_a_line and trained.model.abilities.codes_part_of_a_line
+        axes = Axes(Naming(hierarchy, language))
+        reader = (
+            statement_reader(trained.model, axes, analyse) if practice.reads_statements else MentionReader()
+        )
         self.stages: list[Stage] = [
             analyse,
-            Score(trained.model),
-            ReadReports(MentionReader(language) if practice.rules else None),
+            Score(trained.model, practice.reads_statements),
+            ReadReports(Preparation(axes.naming), reader if practice.rules else None),
             ReadLines(causes, analyse, trained.model if asks_again else None),
-            Decide(Naming(hierarchy, language), practice, causes),
+            Decide(axes, practice, causes),
             self._assemble,
             partial(check, Checker(hierarchy)),
         ]

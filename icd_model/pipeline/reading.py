@@ -1,29 +1,38 @@
 """The stages that read: a report's findings, and every cause on a certificate's line."""
 
-from icd_model.models.protocol import CodingModel
+from icd_model.models.protocol import CodingModel, MatchesPhrases
 from icd_model.pipeline.batch import Batch
 from icd_model.pipeline.scoring import Analyse
+from icd_model.reading.axes import Axes
 from icd_model.reading.context import contexts_of
 from icd_model.reading.line_causes import LineCauses, add_cause, is_apart
-from icd_model.reading.reader import MentionReader
+from icd_model.reading.linking import Linker
+from icd_model.reading.reader import Preparation, Reader
+from icd_model.reading.statement_reader import StatementReader
 from icd_model.records.results import RankedCode
 from icd_model.text.analysis import Analysis
 
 
+def statement_reader(model: CodingModel, axes: Axes, analyse: Analyse) -> StatementReader:
+    assert isinstance(model, MatchesPhrases)
+    return StatementReader(Linker(axes, lambda phrases: model.match_phrases(analyse.passages(phrases))))
+
+
 class ReadReports:
-    def __init__(self, reader: MentionReader | None) -> None:
+    def __init__(self, preparation: Preparation, reader: Reader | None) -> None:
         """With no reader, the model's codes only take their contexts."""
-        self._reader = reader
+        self.preparation, self.reader = preparation, reader
 
     def __call__(self, batch: Batch) -> None:
         reports = [
             n for n, x in enumerate(batch.passages) if x.passage.line is None and batch.context == "apply"
         ]
-        if reports and self._reader:
-            ranked = [x.codes for x in batch.passages]
-            for number, reading in self._reader.read(batch.analysis, ranked, batch.setting):
+        if reports and self.reader:
+            readings = self.preparation.readings(batch.analysis, [x.codes for x in batch.passages])
+            self.reader.read(list(readings.values()), batch.setting)
+            for number, reading in readings.items():
                 batch.passages[number].reading = reading
-        for number in () if self._reader else reports:
+        for number in reports:
             coded = batch.passages[number]
             coded.codes = contexts_of(batch.analysis, number).apply(coded.codes)
 

@@ -42,16 +42,17 @@ class Assemble:
                 codes += codes_of_line(line, code_set, document.id)
                 continue
             codes += self._listed(passages[n], batch.top)
-            uncoded += [Uncoded(line.number, x.start, x.end) for x in passages[n].uncoded if line]
+            uncoded += [Uncoded(passages[n].passage.line, x.start, x.end) for x in passages[n].uncoded]
             chances.append(self._chance(passages[n]))
         notes = (self._notes if batch.context == "apply" else ()) + edition_notes(document, code_set)
         result = Result(document.id, manifest.name, codes, manifest.system, manifest.edition, notes=notes)
         result.made_with = made_with()
         if None not in chances:
             result.chance = round(prod((x or 0 for x in chances), start=1.0), 4)
+        if document.lines or passages[0].reading:
+            result.uncoded = tuple(uncoded)
         if document.lines:
             number_within_lines(x for x in codes if x.assigned)
-            result.uncoded = tuple(uncoded)
             result.sex, result.age, result.year = document.sex, document.age, document.year
             if manifest.language != "en" and _INSTALLED.fullmatch(code_set.edition):
                 in_own_words(document, codes, code_set)

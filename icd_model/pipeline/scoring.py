@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from icd_model.codes.spelling import System
 from icd_model.models.completeness import DEPTH
-from icd_model.models.protocol import CodingModel
+from icd_model.models.protocol import CodingModel, MatchesPhrases
 from icd_model.pipeline.batch import Batch, CodedPassage
 from icd_model.reading.line_codes import keeps_codes
 from icd_model.records.passages import Passage, passages_of
@@ -38,10 +38,17 @@ class Analyse:
 
 
 class Score:
-    def __init__(self, model: CodingModel) -> None:
-        self._model = model
+    def __init__(self, model: CodingModel, reads_statements: bool) -> None:
+        """The reader of statements weighs mentions by their wordings alone."""
+        self._predict = model.predict
+        self._for_reading = (
+            model.predict_untrained
+            if reads_statements and isinstance(model, MatchesPhrases)
+            else model.predict
+        )
 
     def __call__(self, batch: Batch) -> None:
         if passages := batch.analysis.passages:
-            ranked = zip(passages, self._model.predict(batch.analysis, max(batch.top, DEPTH)), strict=True)
+            predict = self._for_reading if batch.context == "apply" else self._predict
+            ranked = zip(passages, predict(batch.analysis, max(batch.top, DEPTH)), strict=True)
             batch.passages = [CodedPassage(x, codes, assigned_codes(codes)) for x, codes in ranked]

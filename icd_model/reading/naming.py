@@ -1,22 +1,25 @@
-"""What a code's description names, and what a report's words say, both as sets of stems."""
+"""What a code's title names, and what a report's words say, both as sets of stems."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
-from functools import cache, lru_cache
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, cached_property, lru_cache
 
 from icd_model.codes.hierarchy import Hierarchy
 from icd_model.languages.folders import folded_phrases
 from icd_model.languages.folding import fold
 from icd_model.languages.language import equivalent_pairs, load_language
-from icd_model.languages.vocabulary import abbreviations_of
+from icd_model.languages.vocabulary import abbreviations_of, paraphrases_of
 from icd_model.languages.wording import Marker, wording_of
 from icd_model.text.descriptions import Descriptions
 from icd_model.text.lexicon import WordStemmer
 
 type Stems = frozenset[str]
 
+NOTHING: Stems = frozenset()
+SIDES = ("right", "left", "both")
 _MOST_REMEMBERED = 200_000
+_LONGEST_PARAPHRASED = 4
 
 
 class Naming:
@@ -24,46 +27,62 @@ class Naming:
 
     def __init__(self, hierarchy: Hierarchy, language: str) -> None:
         own, words = load_language(language), wording_of(language)
-        self.markers, self.trimesters = words.markers, folded_phrases(words.trimesters)
-        self.hierarchy, self._descriptions, self._stemmer = hierarchy, Descriptions(own), WordStemmer(own)
-        sides = [listed.split() for listed in own.sides]
-        self.side_words = {word: side[0] for side in sides for word in side}
-        self._function_words = {
-            *own.function_words.split(),
-            *" ".join(folded_phrases(words.markers.get(Marker.CAUSED, ""))).split(),
-        }
-        self._abbreviations = abbreviations_of(language)
+        self.hierarchy, self.language, self.wording = hierarchy, language, words
+        self._descriptions, self._stemmer = Descriptions(own), WordStemmer(own)
+        self.sides = {x: side for side, listed in zip(SIDES, own.sides, strict=False) for x in listed.split()}
+        """Each word for a side, with one of SIDES."""
+        causing = " ".join(folded_phrases(words.markers.get(Marker.CAUSED, "")))
+        self.function_words = {*own.function_words.split(), *causing.split()}
+        self.joiners = {*own.conjunctions.split(), *own.connectives.split()}
+        self._equivalents, self._implied = own.equivalents, _any_of(words.implied)
+        self._either = re.compile(
+            rf"((?:\w+, )*\w+),? (?:{'|'.join(own.conjunctions.split()) or '(?!)'}) (\w+)"
+        )
+        self._complication = re.compile(rf" (?:{'|'.join(own.connectives.split()) or '(?!)'}) .*")
         self.stem = lru_cache(_MOST_REMEMBERED)(self._stem)
         self.meanings = lru_cache(_MOST_REMEMBERED)(self._meanings)
-        self.sides = [self.stem(side[0]) for side in sides if side]
-        self._suggested: dict[str, set[str]] = defaultdict(set)
-        for word, meant in equivalent_pairs(own.equivalents + words.broader):
-            self._suggested[self.stem(word)].add(self.stem(meant))
-        self._implied, self._regions = _any_of(words.implied), _any_of(words.regions)
-        self._either = re.compile(rf"(\w+) (?:{'|'.join(own.conjunctions.split()) or '(?!)'}) (\w+)")
-        self._complication = re.compile(rf" (?:{'|'.join(own.connectives.split()) or '(?!)'}) .*")
-        self.named, self.alternatives = cache(self._named), cache(self._alternatives)
-        self.plainness, self._wording = cache(self._plainness), cache(self._find_wording)
-        self.regions = cache(self._find_regions)
+        self.named, self.side_of = cache(self._named), cache(self._side_of)
+        self.plainness, self._title = cache(self._plainness), cache(self._find_title)
 
-    def said(self, words: Iterable[str]) -> Stems:
-        return frozenset().union(*map(self.meanings, words))
+    def said(self, words: Sequence[str]) -> Stems:
+        return NOTHING.union(*self.said_by_each(words))
 
-    def suggested(self, stems: Stems) -> Stems:
+    def said_by_each(self, words: Sequence[str]) -> list[Stems]:
+        found = list(map(self.meanings, words))
+        for places, meant in self.paraphrases(words):
+            for at in places:
+                found[at] = found[at].union(*map(self.meanings, meant.split()))
+        return found
+
+    def paraphrases(self, words: Sequence[str]) -> Iterator[tuple[range, str]]:
+        """The places of each phrase that titles have other words for, and those words."""
+        known, openings, at = *self._paraphrases, 0
+        while at < len(words):
+            for length in (
+                range(min(_LONGEST_PARAPHRASED, len(words) - at), 0, -1) if words[at] in openings else ()
+            ):
+                if meant := known.get(" ".join(words[at : at + length])):
+                    yield range(at, at + length), meant
+                    at += length - 1
+                    break
+            at += 1
+
+    def suggested(self, stems: Iterable[str]) -> Stems:
         """They themselves, too."""
-        return stems.union(*(self._suggested.get(stem, ()) for stem in stems))
+        return NOTHING.union(*(self._suggested.get(stem, (stem,)) for stem in stems))
 
-    def written_out(self, word: str) -> list[str]:
-        return self._abbreviations.get(word, word).split()
-
-    def _find_regions(self, code: str) -> Stems:
-        return frozenset(map(self.stem, " ".join(self._regions.findall(self._wording(code))).split()))
+    def alternatives(self, code: str) -> list[Stems]:
+        """Either word of `ankle and foot` is enough, but not of `with hemorrhage and perforation`."""
+        found = self._either.findall(self._complication.sub("", self._title(code)))
+        return [frozenset(map(self.stem, [*first.split(", "), last])) for first, last in found]
 
     def refines(self, specific: str, general: str) -> bool:
-        return specific[:3] == general[:3] and (
-            self.named(general) < self.named(specific)
-            or (specific != general and specific.startswith(general))
+        if specific[:3] != general[:3] or self.side_of(general) not in {None, self.side_of(specific)}:
+            return False
+        is_sided = self.side_of(general) != self.side_of(specific) and self.named(general) == self.named(
+            specific
         )
+        return is_sided or self.named(general) < self.named(specific) or specific[:-1].startswith(general)
 
     def is_other(self, code: str) -> bool:
         return self.plainness(code)[0] > 0
@@ -71,33 +90,45 @@ class Naming:
     def is_vaguer(self, first: str, second: str) -> bool:
         return self.plainness(first)[1] < self.plainness(second)[1]
 
+    @cached_property
+    def _paraphrases(self) -> tuple[dict[str, str], set[str]]:
+        known = paraphrases_of(self.language)
+        return known, {phrase.partition(" ")[0] for phrase in known}
+
+    @cached_property
+    def _suggested(self) -> dict[str, set[str]]:
+        found: dict[str, set[str]] = defaultdict(set)
+        for word, meant in equivalent_pairs(self._equivalents):
+            found[self.stem(word)] |= {self.stem(word), self.stem(meant)}
+        return found
+
     def _stem(self, word: str) -> str:
-        return self._stemmer([self.side_words.get(word, word)])[1][0]
+        return self._stemmer([word])[1][0]
 
     def _meanings(self, word: str) -> Stems:
-        """Its own stem, those that it is short for, and what they suggest."""
-        written = {word, *self.written_out(word)}
-        return self.suggested(
-            frozenset(map(self.stem, written - self._function_words if len(word) > 1 else written))
-        )
+        """Its own stem, those that it is short for, and what they suggest. A side stands as one of SIDES."""
+        written = {word, *abbreviations_of(self.language).get(word, word).split()}
+        written -= self.function_words if len(word) > 1 else set()
+        return self.suggested(self.sides.get(x) or self.stem(x) for x in written)
 
     def _plainness(self, code: str) -> tuple[int, int, str]:
         """Sorts `unspecified` first and `other` last."""
         folded, unspecified = fold(self.hierarchy.code_set.describe(code)), self._descriptions.unspecified
-        other = self._descriptions.other.findall(unspecified.sub("", self._wording(code)))
+        other = self._descriptions.other.findall(unspecified.sub("", self._title(code)))
         return len(other), -len(unspecified.findall(folded)), code
 
     def _named(self, code: str) -> Stems:
-        return frozenset(map(self.stem, self._descriptions.naming_words(self._wording(code))))
+        """Less its side."""
+        words = self._descriptions.naming_words(self._title(code))
+        return frozenset(self.stem(word) for word in words if word not in self.sides)
 
-    def _alternatives(self, code: str) -> list[Stems]:
-        """Either word of `ankle and foot` is enough, but not of `with hemorrhage and perforation`."""
-        found = self._either.findall(self._complication.sub("", self._wording(code)))
-        return [frozenset(map(self.stem, pair)) for pair in found]
+    def _side_of(self, code: str) -> str | None:
+        found = {self.sides[x] for x in re.findall(r"\w{4,}", self._title(code)) if x in self.sides}
+        return found.pop() if len(found) == 1 else None
 
-    def _find_wording(self, code: str) -> str:
-        description = self.hierarchy.code_set.describe(self.hierarchy.without_encounter(code))
-        return self._implied.sub(" ", fold(description))
+    def _find_title(self, code: str) -> str:
+        title = self.hierarchy.code_set.describe(self.hierarchy.without_encounter(code))
+        return self._implied.sub(" ", fold(title))
 
 
 def _any_of(listed: str) -> re.Pattern[str]:

@@ -7,10 +7,11 @@ from functools import cached_property
 
 from icd_model.languages.wording import Marker
 from icd_model.reading.context import Mention, contexts_of
+from icd_model.reading.naming import NOTHING, Naming, Stems
 from icd_model.records.documents import Span
 from icd_model.records.findings import Finding
 from icd_model.text.analysis import Analysis
-from icd_model.text.context.cues import DIAGNOSES, FAMILY, HYPOTHETICAL, NEGATED
+from icd_model.text.context.cues import DIAGNOSES, FAMILY, HYPOTHETICAL, NEGATED, Section
 from icd_model.text.phrases import Found
 from icd_model.text.tokeniser import SENTENCE, WORD
 
@@ -23,11 +24,16 @@ _REACHES = {
     Marker.DELAYED_HEALING: 25, Marker.OPEN_FRACTURE: 25, Marker.FOLLOW_UP: 25,
 }  # fmt: skip
 """How many words away from a finding each may stand. The others are not about a finding's own words."""
+_LONGEST_TITLE = 60
 _FURTHEST = max(_REACHES.values())
 
 
 class ReportText:
-    def __init__(self, analysis: Analysis, number: int, markers: Sequence[Found[Marker]]) -> None:
+    def __init__(
+        self, analysis: Analysis, number: int, markers: Sequence[Found[Marker]], naming: Naming
+    ) -> None:
+        self._naming, self.marked = naming, {x.meaning for x in markers}
+        self._around: dict[tuple[int, int], Stems] = {}
         self.analysis, self.number, self.markers = analysis, number, markers
         self.passage, self.sections = analysis.passages[number], analysis.sections_of(number)
         self.contexts = contexts_of(analysis, number)
@@ -101,5 +107,18 @@ class ReportText:
                         found.add(marker.meaning)
         return frozenset(found)
 
-    def has(self, marker: Marker) -> bool:
-        return any(x.meaning is marker for x in self.markers)
+    @cached_property
+    def said_in_titles(self) -> Stems:
+        """In the name of an operation, and in the diagnoses that came before it."""
+        titles = (x for x in self.sections if x.section in {Section.PROCEDURES, Section.PROVISIONAL})
+        words = (self.around(Span(x.start, x.end), SENTENCE, 0) for x in titles)
+        return NOTHING.union(*(self._naming.said(own) for own in words if len(own) < _LONGEST_TITLE))
+
+    def said_around(self, place: int, reach: int) -> Stems:
+        if (place, reach) not in self._around:
+            _, starts, ends, _ = self.words
+            is_denied = starts[place] in self.denied
+            self._around[place, reach] = self._naming.said(
+                [] if is_denied else self.around(Span(starts[place], ends[place]), SENTENCE, reach)
+            )
+        return self._around[place, reach]

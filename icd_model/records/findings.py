@@ -1,6 +1,6 @@
 """A finding is one condition or procedure of the patient. Readers make them, and rules edit them."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import msgspec
 
@@ -18,6 +18,13 @@ class Details(msgspec.Struct, frozen=True, gc=False):
     figure: float | None = None
     """Such as the weeks of a pregnancy."""
     drug_class: str = ""
+    side: str | None = None
+
+
+class Alternative(NamedTuple):
+    code: str
+    description: str
+    score: float
 
 
 class Finding(msgspec.Struct, eq=False, gc=False):
@@ -35,6 +42,12 @@ class Finding(msgspec.Struct, eq=False, gc=False):
     reason: str | None = None
     """Written from the last edit of it, for people to read."""
     term: str | None = None
+    words: str | None = None
+    """As the report has them, with any detail from elsewhere in it."""
+    missing: tuple[str, ...] = ()
+    alternatives: tuple[Alternative, ...] = ()
+    is_built: bool = False
+    """Whether the reader has given its code all the detail that the report has."""
     is_passed_over: bool = False
     """Whether it is the patient's, and was set aside only for where the report names it."""
 

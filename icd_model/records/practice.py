@@ -38,3 +38,5 @@ class Practice(msgspec.Struct, frozen=True):
     rules: dict[str, Record] = {}
     is_measured: bool = False
     principal_odds: dict[str, float] = {}
+    reads_statements: bool = False
+    """Whether a report is read by its statements, or else by every mention that the model assigns."""

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from icd_model.codes.hierarchy import Hierarchy
 from icd_model.codes.ranges import ranges_of
+from icd_model.reading.axes import Axes
 from icd_model.records.documents import Span
 from icd_model.records.findings import Finding
-from icd_model.records.results import RankedCode
+from icd_model.records.results import NOT_THE_PATIENTS, RankedCode
 
 
 class Add(NamedTuple):
@@ -68,8 +68,8 @@ type Edit = Add | Drop | Replace | Combine | Narrow | Insert | Lead
 class Findings:
     """One passage's, with those that were set aside. An edit whose code the table lacks does nothing."""
 
-    def __init__(self, findings: Iterable[Finding], hierarchy: Hierarchy) -> None:
-        self.all, self._hierarchy = list(findings), hierarchy
+    def __init__(self, findings: Iterable[Finding], axes: Axes) -> None:
+        self.all, self._hierarchy, self._missing = list(findings), axes.naming.hierarchy, axes.missing
         self.is_edited = False
         self._assigned: list[Finding] | None = None
         self._heads: set[str] = set()
@@ -110,19 +110,30 @@ class Findings:
             self._assigned, self.is_edited = None, True
 
     def ranked(self, suggested: Iterable[RankedCode], line: int | None) -> list[RankedCode]:
-        """Each code once: the principal one, the others that are assigned, then the model's ranking."""
+        """Each code once: the principal one, the others that are assigned, then the rest.
+
+        Of those, what the report lists comes first, with its alternatives, and then the model's ranking.
+        """
         by_code: dict[str, RankedCode] = {}
-        for x in sorted(self.all, key=attrgetter("assigned", "principal", "score"), reverse=True):
+        ordered = sorted(self.all, key=attrgetter("assigned", "principal", "score"), reverse=True)
+        for x in ordered:
             if (code := by_code.get(x.code)) is None:
                 by_code[x.code] = RankedCode(
-                    x.code, x.description, x.score, x.assigned, x.context, x.evidence, line,
-                    term=x.term, cue=x.cue, principal=x.principal, reason=x.reason,
+                    x.code, x.description, x.score, x.assigned, x.context, x.evidence, line, term=x.term, cue=x.cue,
+                    principal=x.principal, reason=x.reason, finding=x.words, missing=x.missing,
+                    alternatives=tuple(other.code for other in x.alternatives if other.code != x.code),
                 )  # fmt: skip
             elif x.assigned:
                 code.evidence = tuple(dict.fromkeys((*code.evidence, *x.evidence)))
-        assigned = [code for code in by_code.values() if code.assigned]
-        rest = [by_code.pop(x.code, x) for x in suggested]
-        return assigned + [x for x in (*rest, *by_code.values()) if not x.assigned]
+        first = [x.code for x in ordered if x.assigned or (x.is_built and x.context not in NOT_THE_PATIENTS)]
+        for x in ordered:
+            for code_, description, score in x.alternatives:
+                own = RankedCode(
+                    code_, description, min(score, x.score), False, x.context, x.evidence[:1], line
+                )
+                first.append(by_code.setdefault(code_, own).code)
+        rest = {x.code: x for x in suggested}
+        return [by_code.get(x) or rest[x] for x in dict.fromkeys((*first, *rest, *by_code))]
 
     def _holding(self, code: str) -> Finding | None:
         return next((x for x in self.assigned() if x.code == code), None)
@@ -132,6 +143,9 @@ class Findings:
             source, code=code, score=min(source.score, most), assigned=True, principal=False, reason=because,
             term=None, description=self._hierarchy.code_set.describe(code), is_passed_over=False,
         )  # fmt: skip
+        if code[:3] != source.code[:3]:
+            new.alternatives = ()
+        new.missing = self._missing(code) if source.is_built else ()
         self.all.insert(self.all.index(source) if source in self.all else 0, new)
         return new
 

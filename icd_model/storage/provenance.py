@@ -7,7 +7,7 @@ from pathlib import Path
 
 _ROOT = Path(__file__).parents[1]
 _DECIDING = ("causes", "codes", "languages", "models", "pipeline", "reading", "rules", "text", "training")
-_SOURCES = {".py", ".toml", ".tsv", ".json"}
+_SOURCES = {".py", ".toml", ".tsv", ".json", ".safetensors"}
 
 
 @cache

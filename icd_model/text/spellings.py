@@ -38,12 +38,18 @@ class Spellings:
         self.forms += map(fold, typed)
         return form
 
-    def each(self, work: Callable[..., ArrayLike], *arguments: Hashable) -> NDArray[Any]:
+    def each(
+        self, work: Callable[..., ArrayLike], *arguments: Hashable, as_typed: bool = False
+    ) -> NDArray[Any]:
         """What `work(forms, *arguments)` gives each form, and a last 0 for punctuation."""
         known = self._worked_out.get(name := (work, arguments), np.zeros(1, bool))
-        if (forms := self.forms[len(known) - 1 :]) or not self.forms:
+        if (forms := (self.typed if as_typed else self.forms)[len(known) - 1 :]) or not self.forms:
             known = self._worked_out[name] = np.concatenate((known[:-1], work(forms, *arguments), known[-1:]))
         return known
+
+
+def are_capitals(typed: Sequence[str]) -> Flags:
+    return np.fromiter(map(str.isupper, typed), bool, len(typed))
 
 
 def are_among(forms: Sequence[str], words: frozenset[str]) -> Flags:

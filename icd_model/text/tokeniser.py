@@ -182,6 +182,8 @@ def _word(characters: _Characters, at: int, stop: int, symbols: Integers) -> tup
     digest, first = np.int64(0), at
     while at < stop:
         if symbols[min(characters[at], 0xFFFF)] >= Symbol.ACCENT.value:
+            if at > first + 2 and _opens_glued_heading(characters, at, stop):
+                break
             digest = (digest ^ np.int64(characters[at])) * 0x100000001B3 + 0x632BE59BD9B4E019
             at += 1
             continue
@@ -194,6 +196,17 @@ def _word(characters: _Characters, at: int, stop: int, symbols: Integers) -> tup
             break
         at = rest
     return at, digest
+
+
+@inlined
+def _opens_glued_heading(characters: _Characters, at: int, stop: int) -> bool:
+    """Whether capitals follow small letters, where a line break was lost: `normalIMPRESSION`."""
+    if not (65 <= characters[at] <= 90 and characters[at - 1] >= 97 and characters[at - 2] >= 97):
+        return False
+    found = at + 3 < stop
+    for following in range(at + 1, min(at + 4, stop)):
+        found = found and 65 <= characters[following] <= 90
+    return found
 
 
 @inlined

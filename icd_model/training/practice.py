@@ -7,13 +7,14 @@ from msgspec.structs import replace
 from icd_model.codes.hierarchy import Hierarchy
 from icd_model.codes.spelling import System
 from icd_model.labels import codes_of
-from icd_model.models.protocol import CodingModel, TrainingData
+from icd_model.models.protocol import CodingModel, MatchesPhrases, TrainingData
+from icd_model.reading.axes import Axes
+from icd_model.reading.mentions import MentionReader
 from icd_model.reading.naming import Naming
-from icd_model.reading.reader import MentionReader
+from icd_model.reading.reader import Preparation
 from icd_model.records.passages import passages_of
 from icd_model.records.practice import Practice, Record
 from icd_model.records.results import Setting, assigned_codes
-from icd_model.rules.edits import Findings
 from icd_model.rules.guidelines.case import Case, Rule
 from icd_model.rules.guidelines.principal import principal_odds
 from icd_model.rules.guidelines.rulebook import RULES
@@ -33,13 +34,14 @@ def measure_practice(data: TrainingData, model: CodingModel, setting: Setting) -
     documents = [data.train[x] for x in numbers] or [x for x in data.train if not x.lines][:MEASURED]
     analysis = analyse(passages_of(documents), load_cues(data.language, system is System.PCS))
     codes = [data.held_out[x] for x in numbers] or (model.predict(analysis, 0) if documents else [])
-    naming = Naming(Hierarchy(data.code_set), data.language)
+    axes = Axes(Naming(Hierarchy(data.code_set), data.language))
     assigned = [[x for x in own if x.assigned] for own in codes]
-    readings = [reading for _, reading in MentionReader(data.language).read(analysis, assigned, setting)]
+    readings = list(Preparation(axes.naming).readings(analysis, assigned).values())
+    MentionReader().read(readings, setting)
 
     def cases(rules: Iterable[Rule]) -> Sequence[Case]:
         copies = [x._replace(findings=[replace(y) for y in x.findings]) for x in readings]
-        fresh = [Case(x, Findings(x.findings, naming.hierarchy), naming, setting) for x in copies]
+        fresh = [Case(x, axes, setting) for x in copies]
         for rule in rules:
             for case in fresh:
                 case.findings.apply(rule.edits(case))
@@ -59,5 +61,6 @@ def measure_practice(data: TrainingData, model: CodingModel, setting: Setting) -
             record.dropped_wrong += len(before - after - gold)
         if not record.is_followed:
             current = cases(x for x, own in records.items() if own.is_followed)
+    reads = not documents and isinstance(model, MatchesPhrases) and system is not System.PCS
     named = {rule.name: record for rule, record in records.items()}
-    return Practice(setting, named, bool(documents), principal_odds(documents, system))
+    return Practice(setting, named, bool(documents), principal_odds(documents, system), reads)

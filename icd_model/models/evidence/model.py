@@ -1,20 +1,25 @@
 """The `evidence` model."""
 
+from collections.abc import Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
 import numpy as np
+from msgspec.structs import replace
 
 from icd_model.codes.code_set import CodeSet
 from icd_model.models.devices import one_thread
 from icd_model.models.evidence.batches import make_batch
+from icd_model.models.evidence.phrase_matches import phrase_matches
 from icd_model.models.evidence.ranking.decode import Names, assign_line, decode
-from icd_model.models.evidence.ranking.ranker import make_ranker
+from icd_model.models.evidence.ranking.ranker import Ranker, make_ranker
 from icd_model.models.evidence.settings import EvidenceSettings
 from icd_model.models.evidence.storage import Learned, load_learned, save_learned
-from icd_model.models.protocol import Abilities, Loading, TrainingData
-from icd_model.records.calibration import Calibration
-from icd_model.records.passages import PASSAGE_KINDS
+from icd_model.models.protocol import Abilities, Loading, PhraseMatches, TrainingData
+from icd_model.numerics.arrays import Floats
+from icd_model.records.calibration import Calibration, unmeasured
+from icd_model.records.passages import PASSAGE_KINDS, PassageKind
 from icd_model.records.results import RankedCode
 from icd_model.text.analysis import Analysis
 from icd_model.text.lexicon import Lexicon
@@ -40,6 +45,9 @@ class EvidenceModel:
             )
             for kind in PASSAGE_KINDS
         }
+        self._untrained = make_ranker(
+            None, catalogue, everyday, learned.proposer.floor, learned.proposer.columns
+        )
 
     @classmethod
     def fit(cls, data: TrainingData, settings: EvidenceSettings) -> Self:
@@ -48,18 +56,40 @@ class EvidenceModel:
         learned, report = fit_model(data, settings)
         return cls(learned, data.code_set, report)
 
-    @one_thread()
     def predict(self, analysis: Analysis, top: int) -> list[list[RankedCode]]:
+        return self._predict(analysis, top, self._rankers, self.report)
+
+    def predict_untrained(self, analysis: Analysis, top: int) -> list[list[RankedCode]]:
+        report = replace(self.report, reports=unmeasured(0.5).reports)
+        return self._predict(analysis, top, self._rankers | {"reports": self._untrained}, report)
+
+    @one_thread()
+    def match_phrases(self, analysis: Analysis) -> PhraseMatches:
+        batch, every = make_batch(analysis, self._lexicon), np.arange(len(analysis.passages))
+        proposals = self._learned.proposer.propose(analysis.passages, batch, every, self._lexicon.words)
+        return phrase_matches(proposals, self._learned.codes, self._weights)
+
+    @cached_property
+    def _weights(self) -> Floats:
+        index = self._learned.proposer.tables.entries
+        weights = np.zeros(len(index.tiers) + 1, np.float32)
+        np.maximum.at(weights, index.stem, index.weight)
+        return weights
+
+    @one_thread()
+    def _predict(
+        self, analysis: Analysis, top: int, rankers: Mapping[PassageKind, Ranker], report: Calibration
+    ) -> list[list[RankedCode]]:
         self._lexicon.trim()
         passages, batch = analysis.passages, make_batch(analysis, self._lexicon)
         results: list[list[RankedCode]] = [[] for _ in passages]
-        for kind, ranker in self._rankers.items():
+        for kind, ranker in rankers.items():
             chosen = np.flatnonzero([passage.kind == kind for passage in passages])
             for part, query, candidates, _ in self._learned.proposer.propose(
                 passages, batch, chosen, self._lexicon.words
             ):
                 scored = ranker.rank(query, candidates)
-                ranked = decode(query, scored, self._names, self.report.of(kind).assigned, top)
+                ranked = decode(query, scored, self._names, report.of(kind).assigned, top)
                 for number, codes in zip(part.tolist(), ranked, strict=True):
                     results[number] = codes
         if "lines" in self._learned.networks:

@@ -5,7 +5,7 @@ from itertools import product
 from typing import NamedTuple
 
 from icd_model.languages.wording import Marker
-from icd_model.reading.naming import Naming
+from icd_model.reading.axes import Axes
 from icd_model.reading.reader import Reading
 from icd_model.reading.report_text import BEST_MENTIONS
 from icd_model.records.documents import Span
@@ -17,10 +17,11 @@ _NEAR_CHARACTERS = 60
 
 
 class Case:
-    def __init__(self, reading: Reading, findings: Findings, naming: Naming, setting: Setting) -> None:
-        self.report, self.as_read, self.facts, self.suggested = reading
-        self.findings, self.assigned = findings, findings.assigned
-        self.naming, self.hierarchy, self.setting = naming, naming.hierarchy, setting
+    def __init__(self, reading: Reading, axes: Axes, setting: Setting) -> None:
+        self.report, self.as_read, self.facts, *_ = reading
+        self.findings = Findings(reading.findings, axes)
+        self.assigned, self.setting = self.findings.assigned, setting
+        self.axes, self.naming, self.hierarchy = axes, axes.naming, axes.naming.hierarchy
 
     def passed_over(self) -> list[Finding]:
         """The patient's, but named only where the report gives no diagnoses."""

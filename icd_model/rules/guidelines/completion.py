@@ -1,43 +1,69 @@
-"""Where the text is silent, a code is unspecified, and its encounter the initial one."""
+"""The detail that the words around a mention give a code. A statement's code is built already."""
 
 from bisect import bisect_right
 from collections.abc import Iterator
 
-from icd_model.codes.guidelines import guidelines
+from icd_model.languages.folders import folded_phrases
 from icd_model.languages.folding import fold
+from icd_model.reading.naming import SIDES, Stems
+from icd_model.records.findings import Finding
 from icd_model.rules.edits import Edit, Replace
 from icd_model.rules.guidelines.case import Case
-from icd_model.rules.guidelines.specificity import NEAR
-from icd_model.text.tokeniser import CLAUSE
+from icd_model.text.tokeniser import CLAUSE, SENTENCE
 
+_NEAR, _MENTIONS = 8, 3
 _LATER_TRIMESTERS = ("Z3A.14", "Z3A.28")
 
 
+def specific(case: Case) -> Iterator[Edit]:
+    axes = case.axes
+    for finding in [x for x in case.as_read if x.assigned and not x.is_built]:
+        said = _said(case, finding, SENTENCE)
+        fitting = (x for x in axes.choices(finding.code, said) if not x.unsaid and not x.lost & said)
+        if choice := max(fitting, key=lambda x: x.said - len(x.lost), default=None):
+            sides = [x for x in SIDES if x in _said(case, finding, CLAUSE)] or [x for x in SIDES if x in said]
+            side = sides[0] if len(sides) == 1 else case.naming.side_of(finding.code)
+            for code in axes.on_side(choice.variant, side, finding.code):
+                is_more = choice.said > len(choice.lost) or case.naming.side_of(code) != case.naming.side_of(
+                    finding.code
+                )
+                if is_more and not finding.code.startswith(code):
+                    yield Replace(finding, code, f"more specific than {finding.code}")
+
+
 def complete(case: Case) -> Iterator[Edit]:
-    hierarchy, naming, report = case.hierarchy, case.naming, case.report
-    for finding in case.assigned():
+    """Where the text is silent, a code is unspecified, and its encounter the initial one."""
+    axes, hierarchy = case.axes, case.hierarchy
+    for finding in [x for x in case.assigned() if not x.is_built]:
         wanted = hierarchy.without_encounter(finding.code)
         if wanted in hierarchy.children and not hierarchy.has_encounters(wanted):
-            said = (x for y in report.mentions(finding) for x in report.around(y.span, CLAUSE, NEAR))
-            known = naming.named(wanted) | naming.said(said)
-            wanted = min(
-                hierarchy.ends(wanted), key=lambda x: (len(naming.named(x) - known), *naming.plainness(x))
-            )
-        if hierarchy.has_encounters(wanted):
-            called = (
-                x.character for x in guidelines().encounters.rows if x.marker in finding.details.markers
-            )
-            wanted += next(x for x in (*called, "A") if wanted + x in hierarchy.code_set)
-        if wanted != finding.code:
+            own = axes.choices(wanted, _said(case, finding, CLAUSE), widely=False)[0]
+            below = own.variant._replace(codes=tuple(x for x in own.variant.codes if x.startswith(wanted)))
+            wanted = axes.on_side(below, case.naming.side_of(wanted), wanted)[0]
+        if (wanted := axes.with_encounter(wanted, finding.details.markers)) != finding.code:
             yield Replace(finding, wanted, finding.reason or f"completes {finding.code}", "completed as {}")
 
 
 def trimester(case: Case) -> Iterator[Edit]:
     """An obstetric code takes the trimester of the weeks of gestation."""
-    if case.naming.trimesters and (weeks := case.assigned("Z3A.08-Z3A.42")):
-        wanted = case.naming.trimesters[bisect_right(_LATER_TRIMESTERS, weeks[0].code)]
+    if (weeks := case.assigned("Z3A.08-Z3A.42")) and (
+        trimesters := folded_phrases(case.naming.wording.trimesters)
+    ):
+        wanted = trimesters[bisect_right(_LATER_TRIMESTERS, weeks[0].code)]
         describe = case.hierarchy.code_set.describe
         for finding in case.assigned("O00-O9A"):
             siblings = case.hierarchy.children.get(finding.code[:-1], [])
             if own := next((x for x in siblings if wanted in fold(describe(x))), None):
                 yield Replace(finding, own, f"in the trimester of {weeks[0].code}")
+
+
+def _said(case: Case, finding: Finding, pause: int) -> Stems:
+    """Beside its best mentions, short of the words of any other category's finding."""
+    others = [
+        x
+        for other in case.assigned()
+        if other.code[:3] != finding.code[:3]
+        for x in other.evidence[:_MENTIONS]
+    ]
+    mentions = case.report.mentions(finding)[:_MENTIONS]
+    return case.naming.said([x for y in mentions for x in case.report.around(y.span, pause, _NEAR, others)])

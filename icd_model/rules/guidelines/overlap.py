@@ -57,7 +57,7 @@ def _gives_way(case: Case, general: Finding, specific: Finding) -> bool:
     if not naming.is_vaguer(first, second):
         return False
     # `Diabetes with neuropathy and nephropathy` names two complications in the same words.
-    said = naming.said(x for span in general.evidence[:1] for x in case.report.around(span, SENTENCE, 0))
+    said = naming.said([x for span in general.evidence[:1] for x in case.report.around(span, SENTENCE, 0)])
     is_more = first[4:5] != "9" and not said.isdisjoint(
         naming.named(first) - naming.suggested(naming.named(second))
     )

@@ -14,7 +14,7 @@ from icd_model.rules.guidelines.case import Case
 from icd_model.text.context.cues import Section
 
 _NEVER_CODED = {Section.ALLERGIES, Section.MEDICATIONS}
-_ONLY_SUPPORTING = {Section.FINDINGS, Section.PLAN, Section.PROCEDURES, *_NEVER_CODED}
+_ONLY_SUPPORTING = {Section.FINDINGS, Section.PLAN, Section.PROCEDURES, Section.STEPS, *_NEVER_CODED}
 _TREATABLE, _SOLID_CANCERS, _AFTER_SURGERY = "A15-A19 C00-C96", "C00-C76", "Z89-Z90 Z93-Z98"
 
 
@@ -25,7 +25,11 @@ def special_chapters(case: Case) -> Iterator[Edit]:
         ("O00-O9A", Marker.PREGNANCY, False, sex == "male"),
         ("P00-P96", Marker.NEWBORN, age is not None and age < 1, False),
     ):
-        if marker in case.naming.markers and not given and (barred or not case.report.has(marker)):
+        if (
+            marker in case.naming.wording.markers
+            and not given
+            and (barred or marker not in case.report.marked)
+        ):
             yield from (Drop(finding, f"nothing shows a {marker}") for finding in case.assigned(ranges))
 
 
@@ -86,7 +90,7 @@ def sections(case: Case) -> Iterator[Edit]:
         return
     findings = case.assigned()
     lists_any = any(finding.role == "listed" for finding in findings)
-    for finding in (x for x in findings if x.role != "listed"):
+    for finding in (x for x in findings if x.role != "listed" and not x.is_built):
         places = {mention.section for mention in case.report.mentions(finding)} or {Section.NARRATIVE}
         is_standing = finding.code in guidelines().standing
         if places <= _NEVER_CODED and not is_standing:

@@ -1,13 +1,11 @@
 """The rules in their order, and which of them a site follows."""
 
-from icd_model.reading.naming import Naming
+from icd_model.reading.axes import Axes
 from icd_model.reading.reader import Reading
 from icd_model.records.practice import Practice
 from icd_model.records.results import Setting
-from icd_model.rules.edits import Findings
 from icd_model.rules.guidelines import additions, combinations, completion, overlap, presence, tumours
 from icd_model.rules.guidelines.case import Case, Rule
-from icd_model.rules.guidelines.specificity import specific
 
 RULES = (
     Rule("special-chapters", "I.C.15, I.C.16", presence.special_chapters),
@@ -16,7 +14,7 @@ RULES = (
     Rule("history", "I.C.21.c.4", presence.history),
     Rule("family-history", "I.C.21.c.4", presence.family_history),
     Rule("sections", "III, IV.J", presence.sections),
-    Rule("specific", "I.B.2, I.B.13", specific),
+    Rule("specific", "I.B.2, I.B.13", completion.specific),
     Rule("complete", "I.B.2, I.A.5", completion.complete),
     Rule("adverse-effects", "I.C.19.e.5.a", additions.adverse_effects),
     Rule("poisoning", "I.C.19.e.5.b", additions.poisoning),
@@ -36,8 +34,8 @@ RULES = (
 
 
 class Rulebook:
-    def __init__(self, naming: Naming, practice: Practice) -> None:
-        self._naming = naming
+    def __init__(self, axes: Axes, practice: Practice) -> None:
+        self._axes = axes
         self._followed = [
             (rule, record.precision if practice.is_measured else 1.0)
             for rule in RULES
@@ -45,7 +43,7 @@ class Rulebook:
         ]
 
     def decide(self, reading: Reading, setting: Setting) -> Case:
-        case = Case(reading, Findings(reading.findings, self._naming.hierarchy), self._naming, setting)
+        case = Case(reading, self._axes, setting)
         for rule, most in self._followed:
             case.findings.apply(rule.edits(case), most)
         return case

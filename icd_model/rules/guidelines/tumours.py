@@ -11,7 +11,7 @@ from icd_model.rules.guidelines.case import Case, share_words
 
 def metastases(case: Case) -> Iterator[Edit]:
     """`Cancer metastatic to the liver` holds the words of liver cancer, and is none."""
-    if not case.report.has(Marker.SPREAD):
+    if Marker.SPREAD not in case.report.marked:
         return
     named = case.assigned("C77-C78 C79.0-C79.8")
     for finding in case.assigned("C00-C76"):

@@ -111,8 +111,17 @@ class Section(IntEnum):
     DIAGNOSES = auto()
     PROBLEMS = auto()
     """An assessment with a plan under each problem."""
+    PROVISIONAL = auto()
+    """The diagnoses before an operation, or on admission."""
     COMPLAINT = auto()
+    COMPLICATIONS = auto()
     PROCEDURES = auto()
+    """Their names."""
+    OTHER = auto()
+    """The anaesthetic, the diet, and whatever else names no diagnosis."""
+    COURSE = auto()
+    STEPS = auto()
+    """The description of an operation."""
     FINDINGS = auto()
     PLAN = auto()
     PAST = auto()

@@ -11,6 +11,7 @@ from icd_model.text.context.cues import NEGATED, Phrases, Reach, Role, Side
 from icd_model.text.context.sections import find_sections
 from icd_model.text.context.tagging import Cue, Tagged, find_cues, find_marks, has_role, symbol_at
 from icd_model.text.layout import Layout
+from icd_model.text.spellings import are_capitals
 from icd_model.text.tokeniser import WORD, Symbol
 
 
@@ -50,16 +51,17 @@ def find_scopes(layout: Layout, word: Indexes, phrases: Phrases | None, is_line:
     if phrases:
         in_cue, mark, after = np.zeros(size, np.int8), np.zeros(size, np.int8), np.zeros(size, np.int64)
         whole = Tagged(tokens.start, tokens.end, tokens.symbol, word, layout.item, in_cue, mark, after, False)
-        rows = _find(tokens.starts, whole, is_line, phrases, starts, governed, tokens.silent)
+        capitals = tokens.spellings.each(are_capitals, as_typed=True)[tokens.form]
+        rows = _find(tokens.starts, whole, is_line, phrases, starts, governed, tokens.silent, capitals)
     return Scopes._make((starts, *rows.T, governed))
 
 
 @compiled
 def _find(
     texts: Pointers, whole: Tagged, is_line: Flags, phrases: Phrases, starts: Pointers, out: Governed,
-    silent: Flags,
+    silent: Flags, capitals: Flags,
 ) -> Integers:  # fmt: skip
-    """Fills the last three, and gives a row a scope, in the order of the fields of `Scopes`."""
+    """Fills `starts`, `out` and `silent`, and gives a row a scope, in the order of the fields of `Scopes`."""
     rows = [(0, 0, 0, 0, 0, 0) for _ in range(0)]
     for number in range(len(is_line)):
         own = slice(texts[number], texts[number + 1])
@@ -68,7 +70,7 @@ def _find(
             whole.in_cue[own], whole.mark[own], whole.after_mark[own], is_line[number],
         )  # fmt: skip
         if not text.is_line:
-            find_sections(text, phrases, out.section[own], silent[own])
+            find_sections(text, phrases, capitals[own], out.section[own], silent[own])
         cues = find_cues(text, phrases)
         if len(cues):
             find_marks(text, phrases)

@@ -6,19 +6,21 @@ from icd_model.text.context.cues import Mark, Phrases, Role, Section
 from icd_model.text.context.tagging import LOOKALIKE, Tagged, has_role, longest_phrase, symbol_at
 from icd_model.text.tokeniser import WORD, Symbol
 
-_QUALIFIERS = 4
+_QUALIFIERS, _LABEL_TOKENS = 4, 9
+_NONE, _UNKNOWN = -1, -2
 _LINE, _COLON = Symbol.LINE_BREAK.value, Symbol.COLON.value
 
 
 @nested
-def find_sections(text: Tagged, phrases: Phrases, section: Integers, silent: Flags) -> None:
+def find_sections(text: Tagged, phrases: Phrases, capitals: Flags, section: Integers, silent: Flags) -> None:
     """Fills `section`, and silences the headings.
 
     A heading on a line of its own governs up to the next. One with words after it governs its line and the
-    list below. Diagnoses are the exception: they always go on, so that none is lost.
+    list below. Diagnoses are the exception: they always go on, so that none is lost. So do the long parts of a
+    dictated report, whose headings are in capitals.
     """
     current = outer = Section.NARRATIVE.value
-    inline, numbered, token = False, Section.NARRATIVE.value, 0
+    inline, is_labelled, numbered, token = False, False, Section.NARRATIVE.value, 0
     while token < len(section):
         before = symbol_at(text, token - 1)
         in_item = token > 0 and text.item[token - 1] != 0
@@ -36,9 +38,21 @@ def find_sections(text: Tagged, phrases: Phrases, section: Integers, silent: Fla
         elif before == Symbol.STOP.value and inline and current >= Section.PAST.value:
             current, inline = (outer, False) if _turns(text, token, phrases) else (current, True)
         last = token + 1
-        if text.word[token] and (before in (_LINE, Symbol.STOP.value) or in_item):
-            kind, end = _heading(text, token, phrases, before == _LINE)
-            if kind >= 0:
+        opens = before in (_LINE, Symbol.STOP.value) or in_item
+        if opens or (capitals[token] and not capitals[token - 1]):
+            kind, end = (
+                _heading(text, token, phrases, before == _LINE) if text.word[token] else (_NONE, token)
+            )
+            if not opens and kind >= 0 and text.end[token] - text.start[token] < 4:
+                kind = _NONE
+            elif kind == _NONE and opens and not in_item:
+                kind, end = _label(text, token, phrases, capitals)
+            if kind == _UNKNOWN:
+                # A list of diagnoses that opens with such a label is made of them.
+                is_labelled = is_labelled or _follows_heading(silent, text, token)
+                if _ends_at_a_label(current) and not (is_labelled and _is_diagnoses(current)):
+                    current, inline = outer if inline else 0, False
+            elif kind >= 0:
                 last, alone = end, symbol_at(text, end) == _LINE
                 silent[token:last], text.in_cue[token:last] = True, LOOKALIKE
                 is_label = _is_diagnoses(outer if inline else current) and (
@@ -47,7 +61,11 @@ def find_sections(text: Tagged, phrases: Phrases, section: Integers, silent: Fla
                 if not is_label:
                     if not inline:
                         outer = current if in_item or current == Section.PROBLEMS.value else 0
-                    current, inline = kind, not alone and kind > Section.PROBLEMS.value
+                    is_long = (
+                        capitals[token] and Section.COURSE.value <= kind <= Section.PLAN.value and not outer
+                    )
+                    current, inline = kind, not (alone or is_long) and kind > Section.PROVISIONAL.value
+                    is_labelled = False
         while token < last:
             section[token] = current
             token += 1
@@ -65,7 +83,7 @@ def _is_part_of_a_problem(kind: int) -> bool:
 
 @inlined
 def _heading(text: Tagged, first: int, phrases: Phrases, opens_line: bool) -> tuple[int, int]:
-    """The section that a heading here opens, or -1, and the token after the heading and its colon."""
+    """The section that a heading here opens, if any, and the token after the heading and its colon."""
     start, node, last = first, 0, first
     while not node and start <= first + 2 and symbol_at(text, start) >= WORD:
         node, last = longest_phrase(text, start, len(text.word), phrases, Role.HEADING.value)
@@ -73,7 +91,7 @@ def _heading(text: Tagged, first: int, phrases: Phrases, opens_line: bool) -> tu
             break
         start += 1
     if not node:
-        return -1, first
+        return _NONE, first
     for _ in range(_QUALIFIERS):
         last += last < len(text.word) and has_role(text, last, phrases, Role.QUALIFIER.value)
     if symbol_at(text, last) == Symbol.OPENING.value and symbol_at(text, last + 2) == Symbol.CLOSING.value:
@@ -84,7 +102,41 @@ def _heading(text: Tagged, first: int, phrases: Phrases, opens_line: bool) -> tu
     # `Allergies` alone is a heading only if something stands under it.
     if symbol_at(text, last) == _LINE and opens_line and length > 2 and last + 1 < len(text.word):
         return phrases.section[node], last
-    return -1, first
+    return _NONE, first
+
+
+@inlined
+def _label(text: Tagged, first: int, phrases: Phrases, capitals: Flags) -> tuple[int, int]:
+    """As `_heading`, for a few words and a colon that hold a heading's name: `ENDOSCOPIC IMPRESSION:`.
+
+    Unless they are in capitals, they must end with it.
+    """
+    colon, is_loud = first, True
+    while colon < first + _LABEL_TOKENS and (
+        symbol_at(text, colon) >= WORD or symbol_at(text, colon) in (Symbol.SLASH.value, Symbol.HYPHEN.value)
+    ):
+        is_loud = is_loud and (capitals[colon] or text.symbol[colon] < WORD)
+        colon += 1
+    if colon == first or symbol_at(text, colon) != _COLON or text.end[colon - 1] - text.start[first] < 4:
+        return _NONE, first
+    if longest_phrase(text, first, colon + 1, phrases, Role.CUE.value)[0]:
+        return _NONE, first
+    kind, longest = _UNKNOWN if is_loud else _NONE, 3
+    for start in range(first, colon):
+        node, last = longest_phrase(text, start, colon, phrases, Role.HEADING.value)
+        if node and (
+            is_loud or (last == colon <= first + 3 and phrases.section[node] <= Section.PROBLEMS.value)
+        ):
+            length = text.end[last - 1] - text.start[start] + 100 * _is_diagnoses(phrases.section[node])
+            if length % 100 > 3 and length > longest:
+                kind, longest = phrases.section[node], length
+    return kind, colon + 1
+
+
+@inlined
+def _ends_at_a_label(kind: int) -> bool:
+    """The others have labels of their own, such as the parts of an examination."""
+    return kind != Section.PROBLEMS.value and not Section.COURSE.value <= kind <= Section.PLAN.value
 
 
 @inlined

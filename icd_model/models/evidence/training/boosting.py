@@ -31,7 +31,7 @@ def fit_trees(features: Matrix, logit: Floats, right: Flags, part: Indexes, seed
     others = (np.flatnonzero(part != number).tolist() for number in range(PARTS + 1))
     subsets = (whole.subset(rows) if rows else whole for rows in others)
     return [
-        _flattened(lightgbm.train(settings, x).dump_model(), settings["num_leaves"], base, start)
+        flattened(lightgbm.train(settings, x).dump_model(), settings["num_leaves"], base, start)
         for x in subsets
     ]
 
@@ -41,7 +41,7 @@ def averaged_trees(members: Sequence[Trees]) -> Trees:
     return Trees(leaf, column, above, value / len(members), start[:1])
 
 
-def _flattened(model: dict[str, Any], leaves: int, base: float, start: float) -> Trees:
+def flattened(model: dict[str, Any], leaves: int, base: float, start: float) -> Trees:
     """A split keeps its leaf's number on the left. The splits that a tree did not need move no row."""
     shape = (len(model["tree_info"]), leaves - 1)
     trees = Trees(

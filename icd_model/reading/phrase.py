@@ -1,0 +1,163 @@
+"""A statement's words, as linking reads them. A set of them is a number with a bit for each."""
+
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterator
+from functools import cached_property
+
+from icd_model.languages.wording import Marker
+from icd_model.reading.naming import NOTHING, SIDES, Naming, Stems
+from icd_model.reading.report_text import ReportText
+from icd_model.reading.statements import Statement
+from icd_model.records.documents import Span
+
+_MOST_WORDS, _BESIDE, _MOST_PLACES = 62, 5, 12
+_BY_A_SIDE, _AGREEING = 3, 0.7
+_TELLING = 3.0
+"""The weight from which a word is looked for in the rest of the report."""
+
+
+def bits_of(words: int) -> Iterator[int]:
+    while words:
+        yield (words & -words).bit_length() - 1
+        words &= words - 1
+
+
+class Phrase:
+    def __init__(self, report: ReportText, statement: Statement, naming: Naming) -> None:
+        self.report, self.statement, self._naming = report, statement, naming
+        words, starts, ends, pauses = report.words
+        self.first = bisect_left(starts, statement.span.start)
+        own = slice(self.first, min(bisect_left(starts, statement.span.end), self.first + _MOST_WORDS))
+        self.words, self.starts, self.ends, self.pauses = words[own], starts[own], ends[own], pauses[own]
+        self.weights = [0.0] * len(self.words)
+        """How telling the model finds each word."""
+        self._paraphrases = list(naming.paraphrases(self.words))
+
+    def texts(self) -> Iterator[tuple[str, dict[int, int]]]:
+        """As it was written, and then in the titles' words. Each has the words that stand at each offset."""
+        text, start = self.report.passage.text, self.starts[0]
+        yield text[start : self.ends[-1]], {x - start: 1 << at for at, x in enumerate(self.starts)}
+        if not self._paraphrases:
+            return
+        pieces = [(1 << at, text[x:y]) for at, (x, y) in enumerate(zip(self.starts, self.ends, strict=True))]
+        for places, meant in self._paraphrases:
+            pieces[places.start : places.stop] = [(0, "")] * len(places)
+            pieces[places.start] = (1 << places.stop) - (1 << places.start), meant
+        written, offsets = "", {}
+        for (words, piece), pause in zip(pieces, self.pauses, strict=True):
+            written += "," * bool(pause and written)
+            for word in piece.split():
+                offsets[len(written) + 1] = words
+                written += f" {word}"
+        yield written, offsets
+
+    @cached_property
+    def said(self) -> list[Stems]:
+        """By each word. One that is denied says nothing."""
+        found, denied = self._naming.said_by_each(self.words), self.report.denied
+        return [NOTHING if start in denied else own for start, own in zip(self.starts, found, strict=True)]
+
+    @cached_property
+    def all_said(self) -> Stems:
+        return NOTHING.union(*self.said)
+
+    @cached_property
+    def saying(self) -> dict[str, int]:
+        """The words that say each stem."""
+        found = dict.fromkeys(self.all_said, 0)
+        for at, stems in enumerate(self.said):
+            for stem in stems:
+                found[stem] |= 1 << at
+        return found
+
+    @cached_property
+    def clauses(self) -> list[int]:
+        """The words between each comma or joining word and the next."""
+        found = [0]
+        for at, (word, pause) in enumerate(zip(self.words, self.pauses, strict=True)):
+            if found[-1] and (pause or word in self._naming.joiners):
+                found.append(0)
+            found[-1] |= 1 << at
+        return found
+
+    def clauses_of(self, words: int) -> int:
+        return sum(clause for clause in self.clauses if clause & words)
+
+    def weight_of(self, words: int) -> float:
+        return sum(self.weights[at] for at in bits_of(words))
+
+    def span_of(self, words: int) -> Span:
+        return Span(self.starts[next(bits_of(words))], self.ends[words.bit_length() - 1])
+
+    def nearest(self, stems: Stems, words: int) -> int:
+        """For each stem that is said, the words nearest to `words` that say it."""
+        found, own = 0, self.clauses_of(words)
+        for stem in stems & self.all_said:
+            saying = self.saying[stem]
+            if not (near := saying & words or saying & own):
+                near = 1 << min(bits_of(saying), key=lambda at: _distance(at, words))
+            found |= near
+        return found
+
+    def said_elsewhere(self, words: int) -> Stems:
+        """What the rest of the report says beside the same words, and in the title of its operation."""
+        report, own = self.report, range(self.first, self.first + len(self.words))
+        places = (
+            place
+            for at in bits_of(words)
+            if self.weights[at] > _TELLING
+            for place in report.places.get(self.words[at], ())[:_MOST_PLACES]
+            if place not in own
+        )
+        return report.said_in_titles.union(*(report.said_around(x, _BESIDE) for x in places)) - self.all_said
+
+    @cached_property
+    def gives_no_diagnosis(self) -> bool:
+        """Whether it opens or ends with words such as `normal` or `same`."""
+        past = self.first + len(self.words)
+        return any(
+            x.meaning is Marker.NO_DIAGNOSIS
+            and (x.first == self.first or (x.past == past <= x.first + 1 and len(self.words) < 3))
+            for x in self.report.markers
+        )
+
+    def side_elsewhere(self, words: int) -> tuple[str | None, str]:
+        """The side that the rest of the report gives the same words, or else its operation, and the word for it."""
+        report, sides = self.report, self._naming.sides
+        own = {x for at in bits_of(words) for x in self.said[at] if self.weights[at]}
+        everywhere = [
+            (at, word) for word in sides.keys() & report.places.keys() for at in report.places[word]
+        ]
+        beside = [
+            word
+            for at, word in sorted(everywhere)[:200]
+            if not own.isdisjoint(report.said_around(at, _BY_A_SIDE))
+        ]
+        titled = [word for _, word in sorted(everywhere) if sides[word] in report.said_in_titles]
+        for found in (titled, beside, [word for _, word in everywhere] * (len(everywhere) > 2)):
+            for side, count in Counter(sides[word] for word in found).most_common(1):
+                if count >= _AGREEING * len(found):
+                    return side, next(word for word in found if sides[word] == side)
+        return None, ""
+
+    def side_of(self, words: int, rivals: int) -> tuple[str | None, int]:
+        """The side that the statement gives some words, and the words that give it.
+
+        One in the clause of a rival finding counts only if it is the statement's only one.
+        """
+        given = {side: self.saying[side] for side in SIDES if side in self.saying}
+        own = self.clauses_of(words)
+        near = {side: saying & own for side, saying in given.items() if saying & own}
+        if near.keys() >= {"right", "left"} or (given.keys() >= {"right", "left"} and not rivals):
+            return "both", given["right"] | given["left"]
+        if not (near := near or given):
+            return None, 0
+        side, at = min(
+            ((x, at) for x in near for at in bits_of(near[x])), key=lambda x: _distance(x[1], words)
+        )
+        return side, 1 << at
+
+
+def _distance(at: int, words: int) -> int:
+    return min(abs(at - other) for other in bits_of(words))

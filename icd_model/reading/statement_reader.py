@@ -1,0 +1,189 @@
+"""Reads as a coder does: the statements of diagnoses first, then the body for what they omit."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+import numpy as np
+
+from icd_model.codes.guidelines import is_symptom
+from icd_model.models.evidence.ranking.scored import probability
+from icd_model.models.evidence.ranking.trees import Trees
+from icd_model.numerics.arrays import Floats, Matrix
+from icd_model.reading import admission
+from icd_model.reading.admission import Possible
+from icd_model.reading.linking import Link, Linker
+from icd_model.reading.mentions import unlisted_role
+from icd_model.reading.phrase import Phrase
+from icd_model.reading.reader import Reading
+from icd_model.reading.statements import Form, Statement, statements_of
+from icd_model.reading.weights import fitted_trees, log_odds
+from icd_model.records.documents import Span
+from icd_model.records.findings import Alternative, Details, Finding, finding_of
+from icd_model.records.results import NOT_THE_PATIENTS, Setting
+from icd_model.text.context.cues import DIAGNOSES, Section
+from icd_model.text.tokeniser import SENTENCE
+
+LEANING = 0.6
+"""Added to the log odds, since F1 is best where a code is given at about one chance in three."""
+_FAINTEST, _FAINTEST_MENTION, _SURE = -4.5, 0.3, -1.0
+"""The least log odds of a link, the least score of a mention, and the log odds of a link that is trusted."""
+_MOST_MENTIONS, _MOST_STATEMENTS, _REACH, _ALTERNATIVES = 60, 400, 6, 4
+_BESIDE_A_LIST = {Section.NARRATIVE, Section.COURSE, Section.PAST, Section.SOCIAL}
+"""Where an inpatient's further conditions may stand, in a report that lists its diagnoses."""
+_NEVER = {Section.ALLERGIES, Section.MEDICATIONS, Section.FAMILY, Section.OTHER}
+_UNCODED_WORDS = 25
+
+
+class StatementReader:
+    def __init__(self, linker: Linker) -> None:
+        self.linker, self._axes = linker, linker.axes
+        self.trees: Trees | None = None
+        """In place of the package's own."""
+
+    def read(self, readings: Sequence[Reading], setting: Setting) -> None:
+        possible, features = self.possible(readings, setting)
+        self.admit(readings, possible, log_odds(self.trees or fitted_trees("admission", admission.COLUMNS), features))
+
+    def listed_phrases(self, reading: Reading) -> list[Phrase]:
+        report = reading.report
+        statements = statements_of(report.analysis, report.number)[:_MOST_STATEMENTS]
+        return [Phrase(report, statement, self._axes.naming) for statement in statements]
+
+    def possible(self, readings: Sequence[Reading], setting: Setting) -> tuple[list[list[Possible]], Matrix]:
+        """Each report's possible findings, and the features of them all. Denials are settled here."""
+        listed = [self.listed_phrases(x) for x in readings]
+        found = [list(self._findings(*x)) for x in zip(readings, listed, self._links(listed), strict=True)]
+        for reading, phrases in zip(readings, listed, strict=True):
+            reading.uncoded.extend(x.statement.span for x in phrases if _wants_a_code(x))
+        mentions = [dict(self._mentions(*x, setting)) for x in zip(readings, listed, found, strict=True)]
+        for reading, own, spans, links in zip(readings, found, mentions, self._links(mentions), strict=True):
+            links = [
+                [x for x in each if _touches(y.span_of(x.best.words), spans[y])][:1]
+                for y, each in zip(spans, links, strict=True)
+            ]
+            own += self._findings(reading, list(spans), links)
+        rows = [
+            row for x, own in zip(readings, found, strict=True) for row in admission.describe(x, own, setting)
+        ]
+        return found, np.array(rows, np.float32).reshape(len(rows), len(admission.COLUMNS))
+
+    def admit(self, readings: Sequence[Reading], possible: Sequence[list[Possible]], odds: Floats) -> None:
+        scores = iter(probability(odds + LEANING).tolist())
+        for reading, own in zip(readings, possible, strict=True):
+            for each, score in zip(own, scores, strict=False):
+                each.finding.score, each.finding.assigned = score, score >= 0.5
+            kept = [x.finding for x in own if x.finding.assigned or x.phrase.statement.form is Form.TITLE]
+            reading.findings[:0] = kept
+            settled = [x.evidence[0] for x in reading.findings if x.assigned or x.context in NOT_THE_PATIENTS]
+            reading.uncoded[:] = [x for x in reading.uncoded if not any(_touches(x, y) for y in settled)]
+            reading.findings.extend(_set_aside(reading, [x for x in kept if x.assigned]))
+
+    def _links(self, phrases: Sequence[Sequence[Phrase] | dict[Phrase, Span]]) -> list[list[list[Link]]]:
+        links = iter(self.linker.link([x for own in phrases for x in own]) if any(phrases) else ())
+        return [list(islice(links, len(own))) for own in phrases]
+
+    def _mentions(
+        self, reading: Reading, listed: list[Phrase], found: list[Possible], setting: Setting
+    ) -> Iterator[tuple[Phrase, Span]]:
+        """The words around each mention in the body that there might be a reason to report."""
+        report, sure = reading.report, [x for x in found if x.link.log_odds > _SURE and x.is_final]
+        if sure and setting == "outpatient" and any(x.finding.context != "uncertain" for x in sure):
+            return
+        known, taken = {x.finding.code[:3] for x in sure}, [x.statement.span for x in listed]
+        for code in reading.suggested[:_MOST_MENTIONS]:
+            if code.score < _FAINTEST_MENTION or code.code[:3] in known or (sure and is_symptom(code.code)):
+                continue
+            for mention in report.mentions(finding_of(code)):
+                is_placed = mention.section in _BESIDE_A_LIST if sure else mention.section not in _NEVER
+                if is_placed and not any(_touches(mention.span, x) for x in taken):
+                    places, (_, starts, ends, _) = report.extent(mention.span, SENTENCE, _REACH), report.words
+                    statement = Statement(
+                        Span(starts[places[0]], ends[places[-1]]), mention.section, Form.MENTION
+                    )
+                    yield Phrase(report, statement, self._axes.naming), mention.span
+                    taken.append(mention.span)
+                    break
+
+    def _findings(
+        self, reading: Reading, phrases: list[Phrase], links: list[list[Link]]
+    ) -> Iterator[Possible]:
+        for phrase, own in zip(phrases, links, strict=True):
+            own = [link for link in own if link.log_odds > _FAINTEST]
+            for rank, link in enumerate(own):
+                rivals = (
+                    sum(x.best.words for x in own if x is not link and x.log_odds > _SURE) & ~link.best.words
+                )
+                for finding in reading.report.contexts.apply(self._built(phrase, link, rivals)):
+                    if phrase.statement.form is Form.MENTION:
+                        finding.role = unlisted_role(reading.report, finding)
+                    if finding.assigned:
+                        yield Possible(finding, phrase, link, rank)
+                    elif link.log_odds > _SURE:
+                        reading.findings.append(finding)
+
+    def _built(self, phrase: Phrase, link: Link, rivals: int) -> list[Finding]:
+        """One for each side, with its complete code."""
+        axes, report, best = self._axes, phrase.report, link.best
+        span, describe = phrase.span_of(best.explained), axes.naming.hierarchy.code_set.describe
+        words, side, later = best.explained, None, ""
+        if any(map(axes.naming.side_of, best.variant.codes)):
+            side, giving = phrase.side_of(best.words, rivals)
+            words |= giving
+            if not (side := side or axes.naming.side_of(best.base)):
+                side, later = phrase.side_elsewhere(best.explained)
+        markers, whole = report.markers_beside([span]), phrase.span_of(words)
+        written = " ".join(report.passage.text[whole.start : whole.end].split()) + f" ({later})" * bool(later)
+        alternatives = tuple(
+            Alternative(code, describe(code), round(1 / (1 + np.exp(-odds).item()), 4))
+            for x, odds in link.rivals[:_ALTERNATIVES]
+            for code in [axes.with_encounter(axes.on_side(x.variant, side, x.base)[0], markers)]
+            if odds > _FAINTEST
+        )
+        return [
+            Finding(
+                code, describe(code), round(1 / (1 + np.exp(-link.log_odds).item()), 4), (span,), words=written,
+                details=Details(markers, side=side), missing=axes.missing(code), alternatives=alternatives, is_built=True,
+            )
+            for code in (axes.with_encounter(x, markers) for x in axes.on_side(best.variant, side, best.base))
+        ]  # fmt: skip
+
+
+def _wants_a_code(phrase: Phrase) -> bool:
+    """Whether a statement is a listed diagnosis, and not a remark."""
+    statement = phrase.statement
+    is_title = (
+        statement.form is Form.TITLE
+        and statement.section in DIAGNOSES
+        and len(phrase.words) <= _UNCODED_WORDS
+    )
+    return (
+        is_title
+        and not phrase.gives_no_diagnosis
+        and any(x.isalpha() and y for x, y in zip(phrase.words, phrase.said, strict=True))
+    )
+
+
+def _set_aside(reading: Reading, assigned: list[Finding]) -> Iterator[Finding]:
+    """What the model found and no finding has, with the reason. A code that was read adds its mentions."""
+    by_code = {x.code: x for x in reversed(reading.findings)}
+    for finding in reading.report.contexts.apply([finding_of(x) for x in reading.suggested if x.assigned]):
+        if (own := by_code.get(finding.code)) and own.assigned:
+            own.evidence += tuple(
+                x for x in finding.evidence if not any(_touches(x, y) for y in own.evidence)
+            )
+        elif finding.assigned:
+            same = next(
+                (x for x in assigned if any(_touches(x.evidence[0], y) for y in finding.evidence)), None
+            )
+            finding.assigned, finding.is_passed_over = False, same is None
+            finding.reason = f"read as {same.code}" if same else "not among the diagnoses"
+            if own and own.role == "listed" and not same:
+                continue
+            finding.role = unlisted_role(reading.report, finding)
+            yield finding
+        else:
+            yield finding
+
+
+def _touches(first: Span, second: Span) -> bool:
+    return first.start < second.end and second.start < first.end
