@@ -55,12 +55,14 @@ def judge(marked: str, language: str) -> list[Verdict]:
 
 
 def sentences(part: str, language: str) -> list[str]:
-    return (SENTENCES / part / f"{language}.txt").read_text(encoding="utf-8").splitlines()
+    file = SENTENCES / part / f"{language}.txt"
+    return file.read_text(encoding="utf-8").splitlines() if file.exists() else []
 
 
 def accuracy_rows(part: str) -> Iterator[str]:
     found = {name: [v for line in sentences(part, name) for v in judge(line, name)] for name in LANGUAGES}
-    groups = {**found, "all": [verdict for verdicts in found.values() for verdict in verdicts]}
+    groups = {name: verdicts for name, verdicts in found.items() if verdicts}
+    groups["all"] = [verdict for verdicts in found.values() for verdict in verdicts]
     for name, verdicts in groups.items():
         wanted = Counter(verdict.wanted for verdict in verdicts)
         right = Counter(verdict.wanted for verdict in verdicts if verdict.wanted == verdict.given)
@@ -81,7 +83,8 @@ def main() -> None:
         return
     print(f"| Part | Language | Texts | Mentions right | {' | '.join(CONTEXTS.values())} |")
     print("|---" * 10 + "|")
-    print(*accuracy_rows("development"), *accuracy_rows("held_out"), sep="\n")
+    for part in ("development", "held_out", "fresh"):
+        print(*accuracy_rows(part), sep="\n")
 
 
 if __name__ == "__main__":

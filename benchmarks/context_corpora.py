@@ -1,11 +1,13 @@
 """Measures context on sentences that people labelled, through `predict`.
 
-Usage: python -m benchmarks.context_corpora DATA SPANISH_MODEL ENGLISH_MODEL
+Usage: python -m benchmarks.context_corpora DATA SPANISH_MODEL ENGLISH_MODEL [--errors]
 
 A code counts if it scores 0.5 or more, has one mention, and that holds no cue.
+A third of the sentences is held out: it is measured, and its errors are never shown.
 """
 
 import argparse
+import hashlib
 import json
 import textwrap
 from collections.abc import Callable, Iterator
@@ -30,8 +32,13 @@ class Verdict(NamedTuple):
     given: str
 
 
-def verdicts(model: Model, path: Path) -> Iterator[Verdict]:
+def part_of(identifier: str) -> str:
+    return "development" if int(hashlib.sha256(identifier.encode()).hexdigest(), 16) % 3 else "held out"
+
+
+def verdicts(model: Model, path: Path, part: str) -> Iterator[Verdict]:
     rows = [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
+    rows = [row for row in rows if part_of(row["id"]) == part]
     for row, result in zip(rows, model.code([row["text"] for row in rows]), strict=True):
         for code in result.codes:
             if code.score >= 0.5 and len(code.evidence) == 1 and (wanted := label_of(code.evidence[0], row)):
@@ -54,12 +61,12 @@ def _labelled(row: dict[str, Any]) -> tuple[str, ...]:
     return ("negated", "uncertain") if "rest" in row else ("negated", "family", "historical", "hypothetical")
 
 
-def show(language: str, found: list[Verdict]) -> None:
+def show(part: str, language: str, found: list[Verdict]) -> None:
     for context in sorted({verdict.wanted for verdict in found} - {"affirmed"}):
         wanted, given = (sum(verdict[side] == context for verdict in found) for side in (2, 3))
         right = sum(verdict.wanted == verdict.given == context for verdict in found)
         figures = f"{right / max(given, 1):.3f} | {right / wanted:.3f} | {2 * right / (wanted + given):.3f}"
-        print(f"| {language} | {context} | {wanted} | {figures} |")
+        print(f"| {part} | {language} | {context} | {wanted} | {figures} |")
 
 
 def negations(model: Model, texts: list[str]) -> set[tuple[str, str]]:
@@ -80,11 +87,19 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     for name in ("data", "spanish", "english"):
         parser.add_argument(name, type=Path)
+    parser.add_argument("--errors", action="store_true", help="list the errors on the development part")
     arguments = parser.parse_args()
     spanish, english = icd_model.load(arguments.spanish), icd_model.load(arguments.english)
-    print("| Language | Context | Mentions | Precision | Recall | F |\n" + "|---" * 6 + "|")
-    show("Spanish", list(verdicts(spanish, arguments.data / "context" / "es.jsonl")))
-    show("English", list(verdicts(english, arguments.data / "context" / "en.jsonl")))
+    folder = arguments.data / "context"
+    corpora = {"Spanish": (spanish, folder / "es.jsonl"), "English": (english, folder / "en.jsonl")}
+    if arguments.errors:
+        found = (x for model, path in corpora.values() for x in verdicts(model, path, "development"))
+        print(*(verdict for verdict in found if verdict.wanted != verdict.given), sep="\n")
+        return
+    print("| Part | Language | Context | Mentions | Precision | Recall | F |\n" + "|---" * 7 + "|")
+    for part in ("held out", "development"):
+        for language, (model, path) in corpora.items():
+            show(part, language, list(verdicts(model, path, part)))
     texts = [document.text for document in icd_model.read(arguments.data / "codiesp" / "dev")]
     plain = negations(spanish, texts)
     for title, change in _RESAVED.items():

@@ -12,10 +12,16 @@ from icd_model.records.documents import Span
 from icd_model.records.results import NOT_THE_PATIENTS, Coded, Context
 from icd_model.text.analysis import Analysis, Part, Scope
 from icd_model.text.context.clauses import LONGEST_SCOPE
-from icd_model.text.context.cues import Section
+from icd_model.text.context.cues import Reach, Section
 
-_ABOUT_RELATIVES = ("Z20", "Z62", "Z63", "Z80", "Z81", "Z82", "Z83", "Z84", "P0", "P70")
-"""Contact, family circumstances and history, and the newborn's mother: a relative is what they are about."""
+_ABOUT_ANYONE_CLOSE = ("Z20", "Z62", "Z63")
+_ABOUT_RELATIVES = (*_ABOUT_ANYONE_CLOSE, "Z80", "Z81", "Z82", "Z83", "Z84")
+"""Contact, family circumstances and history: a relative is what they are about."""
+_ABOUT_THE_MOTHER = ("P0", "P70")
+_ABOUT: dict[int, tuple[str, ...]] = {
+    Reach.PARTNER: _ABOUT_ANYONE_CLOSE,
+    Reach.RELATIVE: (*_ABOUT_RELATIVES, *_ABOUT_THE_MOTHER),
+}
 _ABOUT_WHAT_MAY_COME = ("Z11", "Z12", "Z13", "Z23", "Z91.8")
 _STRENGTH = {"affirmed": 0, "historical": 1, "uncertain": 2, "hypothetical": 3, "family": 4, "negated": 5}
 """Of several scopes over one mention, the strongest decides."""
@@ -31,6 +37,8 @@ class Mention(msgspec.Struct, frozen=True, gc=False):
     context: Context = "affirmed"
     cue: Span | None = None
     section: Section = Section.NARRATIVE
+    is_partners: bool = False
+    """Whether it is about someone whose diseases are no family history."""
 
 
 class Contexts:
@@ -69,14 +77,17 @@ class Contexts:
 
     def mention(self, span: Span, code: Coded | None = None) -> Mention:
         at, scope = bisect_right(self._headings, span.start) - 1, self._scope_of(span, code)
+        is_partners = scope is not None and scope.reach == Reach.PARTNER
         if at < 0 or span.start >= self._sections[at].end:
-            return Mention(span, scope.context, scope.cue) if scope else Mention(span)
+            return (
+                Mention(span, scope.context, scope.cue, is_partners=is_partners) if scope else Mention(span)
+            )
         section = self._sections[at].section
         context = _BY_SECTION.get(section, "affirmed")
         if context == "family" and code and code.code.startswith(_ABOUT_RELATIVES):
             context = "affirmed"
         if scope and _STRENGTH[scope.context] >= _STRENGTH[context]:
-            return Mention(span, scope.context, scope.cue, section)
+            return Mention(span, scope.context, scope.cue, section, is_partners)
         return Mention(span, context, self._heading(at) if context != "affirmed" else None, section)
 
     def _heading(self, at: int) -> Span:
@@ -125,7 +136,10 @@ def _is_in_name(scope: Scope, span: Span, code: Coded, text: str) -> bool:
     if scope.context in {"uncertain", "historical"}:
         return False
     if scope.context != "negated":
-        return code.code.startswith(_ABOUT_RELATIVES if scope.context == "family" else _ABOUT_WHAT_MAY_COME)
+        about = (
+            _ABOUT.get(scope.reach, _ABOUT_RELATIVES) if scope.context == "family" else _ABOUT_WHAT_MAY_COME
+        )
+        return code.code.startswith(about)
     cue = scope.cue
     if not scope.forward:
         is_answer = text[max(cue.start - 3, 0) : cue.start].rstrip().endswith((":", "|"))

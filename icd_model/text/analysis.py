@@ -3,7 +3,7 @@
 >>> from icd_model.text.context.cues import load_cues
 >>> analysis = analyse([Passage(0, "Cough. Denies fever or chills.")], load_cues("en"))
 >>> analysis.scopes_of(0)
-[Scope(start=7, end=29, cue=Span(start=7, end=13), context='negated', forward=True)]
+[Scope(start=7, end=29, cue=Span(start=7, end=13), context='negated', forward=True, reach=5)]
 """
 
 from collections.abc import Sequence
@@ -33,6 +33,8 @@ class Scope(msgspec.Struct, frozen=True, gc=False):
     context: Context
     forward: bool
     """Whether it governs the mentions that start in it, or else those that end in it."""
+    reach: int
+    """Its cue's `Reach`."""
 
 
 class Part(NamedTuple):
@@ -66,10 +68,10 @@ class Analysis:
     def _listed(self) -> tuple[list[int], list[Scope]]:
         found = self.scopes
         columns = (found.start, found.end, found.cue_start, found.cue_end, found.context, found.forward)
-        rows = zip(*(column.tolist() for column in columns), strict=True)
+        rows = zip(*(column.tolist() for column in (*columns, found.reach)), strict=True)
         return found.starts.tolist(), [
-            Scope(start, end, Span(cue_start, cue_end), CONTEXTS[context], bool(forward))
-            for start, end, cue_start, cue_end, context, forward in rows
+            Scope(start, end, Span(cue_start, cue_end), CONTEXTS[context], bool(forward), reach)
+            for start, end, cue_start, cue_end, context, forward, reach in rows
         ]
 
     @cached_property

@@ -90,7 +90,37 @@ def test_a_cue_can_be_part_of_the_name(text, mention, details, context):
     assert in_context(text, mentioned(text, mention, **details))[0].context == context
 
 
-@pytest.mark.parametrize("unit", ["no ", "sin fiebre, ", "madre ", "negativo ", "? ", "fiebre: no\n"])
+@pytest.mark.parametrize(
+    ("text", "mention", "code", "context"),
+    [
+        ("Padre con cáncer", "cáncer", "Z80.9", "affirmed"),
+        ("Marido con cáncer", "cáncer", "Z80.9", "family"),
+        ("Marido con tuberculosis", "tuberculosis", "Z20.1", "affirmed"),
+        ("Madre con preeclampsia", "preeclampsia", "P00.0", "affirmed"),
+        ("Historia familiar de infarto prematuro", "prematuro", "P07.30", "family"),
+    ],
+)
+def test_which_codes_a_relative_supports(text, mention, code, context):
+    assert in_context(text, mentioned(text, mention, code=code))[0].context == context
+
+
+@pytest.mark.parametrize(("who", "is_partners"), [("Esposa", True), ("Hermana", False)])
+def test_a_mention_tells_a_partner_from_kin(who, is_partners):
+    text = f"{who}: asma"
+    mention = Contexts(text, scopes_in(text)).mention(Span(len(text) - 4, len(text)))
+    assert (mention.context, mention.is_partners) == ("family", is_partners)
+
+
+@pytest.mark.parametrize(
+    "text", ["Riesgos", "Riesgos:", "ddx:\n", "riesgos de", "riesgos como", "(-)", "s/", "no se ha"]
+)
+def test_a_cue_may_end_the_text(text):
+    assert all(scope.end <= len(text) for scope in scopes_in(text))
+
+
+@pytest.mark.parametrize(
+    "unit", ["ddx: a, ", "no se ha ", "no ", "sin fiebre, ", "madre ", "negativo ", "? ", "fiebre: no\n"]
+)
 def test_scopes_stay_short_however_often_a_cue_is_repeated(unit):
     scopes = scopes_in(unit * 1000)
     assert max((scope.end - scope.start for scope in scopes), default=0) <= 500

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from icd_model.numerics.compiled import inlined, nested
-from icd_model.text.context.cues import HYPOTHETICAL, NEGATED, Mark, Phrases, Reach, Role
-from icd_model.text.context.tagging import CUE, Cue, Tagged, is_dash, longest_phrase, symbol_at
+from icd_model.text.context.cues import HISTORICAL, HYPOTHETICAL, NEGATED, Mark, Phrases, Reach, Role
+from icd_model.text.context.tagging import CUE, Cue, Tagged, has_role, is_dash, longest_phrase, symbol_at
 from icd_model.text.tokeniser import WORD, Symbol
 
 LONGEST_SCOPE = 500
@@ -40,6 +40,8 @@ def ahead(text: Tagged, cue: Cue) -> int:
         return _after_words(text, start, most)
     end, closed, short = 0, False, True
     for item in items[1:]:
+        if item.joined_by == Mark.COMMA.value and cue.context == HISTORICAL and cue.reach != Reach.LIST.value:
+            break
         if item.joined_by == Mark.OR.value or (
             is_list and item.joined_by == Mark.AND.value and item.words <= _ITEM_WORDS
         ):
@@ -55,11 +57,13 @@ def ahead(text: Tagged, cue: Cue) -> int:
 
 
 @nested
-def behind(text: Tagged, cue: Cue) -> int:
+def behind(text: Tagged, cue: Cue, phrases: Phrases) -> int:
     """Where the scope of a cue that follows its mention starts; the cue's own start if it has none."""
     floor, end = int(np.searchsorted(text.start, text.start[cue.first] - _LONGEST_LOOK_BACK)), cue.first
     while end > floor and (
-        is_dash(text, end - 1) or text.symbol[end - 1] in (Symbol.COLON.value, Symbol.OPENING.value)
+        is_dash(text, end - 1)
+        or text.symbol[end - 1] in (Symbol.COLON.value, Symbol.OPENING.value)
+        or (has_role(text, end - 1, phrases, Role.FILLER.value) and not text.in_cue[end - 1])
     ):
         end -= 1
     items, panel = _items_behind(text, floor, end)
@@ -97,6 +101,78 @@ def past_shield(text: Tagged, cue: Cue) -> tuple[int, int]:
 
 
 @nested
+def series(text: Tagged, cue: Cue, phrases: Phrases) -> tuple[int, int]:
+    """The scope of a series, from its lead on; the cue itself if it has none."""
+    first, start = _lead(text, cue, phrases)
+    if first < 0:
+        is_open = has_role(text, cue.last - 1, phrases, Role.LINK.value)
+        first, start = cue.first, cue.last
+        if not is_open:
+            return first, listed_below(text, cue) if _opens_line(text, first) else start
+        if _count_commas(text, start) < 2:
+            return first, ahead(text, Cue(first, start, cue.context, Reach.LIST.value, cue.side))
+    if symbol_at(text, start + (symbol_at(text, start) == Symbol.COLON.value)) == Symbol.LINE_BREAK.value:
+        below = listed_below(text, Cue(cue.first, start, cue.context, cue.reach, cue.side))
+        if below > start or is_dash(text, start + 2):
+            return (first, below) if below > start else (cue.first, cue.last)
+    start = _past_lead(text, start)
+    numbered, depth, clause = text.item[start - 1] > 0, 0, start
+    limit = _within(text, cue.first, LONGEST_SCOPE)
+    for at in range(start, limit):
+        symbol, mark = text.symbol[at], text.mark[at]
+        depth += int(symbol == Symbol.OPENING.value) - int(symbol == Symbol.CLOSING.value)
+        goes_on = numbered and at + 1 < limit and text.item[at + 1] > 0
+        is_over = symbol in (Symbol.STOP.value, Symbol.QUESTION.value) and not goes_on
+        if mark == Mark.COLON.value:
+            return first, clause
+        if is_over or depth < 0 or mark == Mark.NEWLINE.value or (text.item[at] and not numbered):
+            return first, at
+        if mark == Mark.TURN.value and not depth:
+            return first, at
+        clause = at if Mark.COMMA.value <= mark <= Mark.END.value else clause
+    return first, limit
+
+
+@inlined
+def _lead(text: Tagged, cue: Cue, phrases: Phrases) -> tuple[int, int]:
+    """Where the scope of a series starts, and the token after its lead; -1 if the sentence has none."""
+    for at in range(cue.last, _within(text, cue.first, _LONGEST_LIST)):
+        symbol = text.symbol[at]
+        node, last = longest_phrase(text, at, len(text.word), phrases, Role.LEAD.value)
+        if node or symbol == Symbol.COLON.value:
+            # One lead may follow another: `include, but are not limited to`.
+            following = last + (symbol_at(text, last) == Symbol.COMMA.value)
+            node, end = longest_phrase(text, following, len(text.word), phrases, Role.LEAD.value)
+            return cue.first if at == cue.last else at, end if node else last
+        if symbol <= Symbol.QUESTION.value or symbol == Symbol.BULLET.value:
+            break
+        # `Risks of bleeding, infection and injury to organs such as the bowel` has begun already.
+        is_early = symbol == Symbol.COMMA.value and at == cue.last + 1
+        if is_early and has_role(text, cue.last - 1, phrases, Role.LINK.value):
+            break
+    return -1, -1
+
+
+@inlined
+def _count_commas(text: Tagged, token: int) -> int:
+    """In the rest of the sentence; none if a verb comes before the first."""
+    count = 0
+    for at in range(token, _within(text, token - 1, _LONGEST_LOOK_BACK)):
+        mark = text.mark[at]
+        if mark in (Mark.END.value, Mark.NEWLINE.value, Mark.TURN.value) or (
+            mark == Mark.VERB.value and not count
+        ):
+            break
+        count += mark == Mark.COMMA.value
+    return count
+
+
+@inlined
+def _opens_line(text: Tagged, token: int) -> bool:
+    return symbol_at(text, token - 1) == Symbol.LINE_BREAK.value
+
+
+@nested
 def listed_below(text: Tagged, cue: Cue) -> int:
     """Where the list ends that a cue leads, as in `Denies:` over its items; the cue's own end if none."""
     token = cue.last
@@ -104,7 +180,8 @@ def listed_below(text: Tagged, cue: Cue) -> int:
         token += 1
     has_colon = symbol_at(text, token) == Symbol.COLON.value
     token = token + 1 if has_colon else cue.last
-    if symbol_at(text, token) != Symbol.LINE_BREAK.value or not (has_colon or cue.reach == Reach.LIST.value):
+    leads = has_colon or cue.reach in (Reach.LIST.value, Reach.SERIES.value)
+    if symbol_at(text, token) != Symbol.LINE_BREAK.value or not leads:
         return cue.last
     # In a list of its own, `- Smoker: denies` or `- Denies` leads nothing.
     line = cue.first
@@ -141,9 +218,11 @@ def _indent(text: Tagged, token: int) -> int:
 @nested
 def rest_of_sentence(text: Tagged, cue: Cue, phrases: Phrases) -> int:
     """Where it turns to the patient's present; the cue's own end if a relative only speaks or accompanies."""
-    start, listed = cue.last, False
+    start, listed, is_label = cue.last, False, False
     if cue.reach == Reach.HEADING.value:
         start, listed = _past_heading(text, cue.last)
+        if listed and not _heads_lines(text, cue, start):
+            return cue.last
         # Without its colon, an abbreviation such as FH may name a disease.
         short = text.end[cue.last - 1] - text.start[cue.first] <= 2
         if short and symbol_at(text, cue.last) != Symbol.COLON.value:
@@ -152,6 +231,8 @@ def rest_of_sentence(text: Tagged, cue: Cue, phrases: Phrases) -> int:
         start = _past_lead(text, cue.last)
     elif _speaks(text, cue.last, phrases) or _accompanies(text, cue.first, phrases):
         return cue.last
+    else:
+        is_label = _opens_line(text, cue.first) and symbol_at(text, cue.last) == Symbol.COLON.value
     limit = _within(text, cue.first, LONGEST_SCOPE)
     clause, line, in_aside = -1, cue.last, False
     for at in range(start, limit):
@@ -168,17 +249,38 @@ def rest_of_sentence(text: Tagged, cue: Cue, phrases: Phrases) -> int:
         is_subject = cue.context == HYPOTHETICAL and at <= start + 1
         if (mark == Mark.TURN.value and not is_subject) or (opens_clause and cue.context != HYPOTHETICAL):
             return at
+        if cue.context == HISTORICAL and at > start and _is_present(text, at, phrases):
+            return at
         if mark == Mark.NEWLINE.value and not (listed and is_dash(text, at + 1)):
             return at
         if (
             mark == Mark.END.value
-            and not listed
+            and not (listed or is_label)
             and not (in_aside and text.symbol[at] == Symbol.CLOSING.value)
         ):
             return at
         if mark in (Mark.COMMA.value, Mark.AND.value, Mark.END.value):
             clause = text.after_mark[at]
     return limit
+
+
+@inlined
+def _heads_lines(text: Tagged, cue: Cue, below: int) -> bool:
+    """Neither `No family history` nor an item of a list is a heading for the lines at its own level."""
+    line = cue.first
+    while not _opens_line(text, line) and line > cue.first - 12:
+        line -= 1
+    if text.item[line] and is_dash(text, below - 1):
+        return _indent(text, below - 1) > _indent(text, line) or bool(
+            text.item[below - 1] * text.item[line] < 0
+        )
+    has_colon = symbol_at(text, cue.last) != Symbol.LINE_BREAK.value
+    return _first_cue(text, line, cue.first) < 0 or has_colon
+
+
+@inlined
+def _is_present(text: Tagged, token: int, phrases: Phrases) -> bool:
+    return longest_phrase(text, token, len(text.word), phrases, Role.PRESENT.value)[0] != 0
 
 
 @nested

@@ -40,10 +40,14 @@ class Reach(IntEnum):
     """The question of a form: "Fever: no"."""
     CLAUSE = auto()
     """As PHRASE, but past a leading verb or preposition, and on over "and": "seems to be due to"."""
+    SERIES = auto()
+    """The list, however long, that a later word or a colon opens: "the risks of surgery include"."""
     SENTENCE = auto()
     """The sentence, until it turns to the patient's present state: "history of", "if"."""
     RELATIVE = auto()
     """As SENTENCE, unless the relative only speaks or accompanies."""
+    PARTNER = auto()
+    """As RELATIVE, of someone whose diseases are no family history: "husband"."""
     HEADING = auto()
     """As RELATIVE, and the lines listed under it."""
 
@@ -100,6 +104,14 @@ class Role(IntEnum):
     HEADING = 256
     QUALIFIER = 512
     """What a heading may have beside its name: "current", "on admission"."""
+    FILLER = 2048
+    """What a cue may have within it, or between it and an earlier mention: "was", "completely"."""
+    CARRIER = 4096
+    """A verb that carries a negation on to what follows: "show"."""
+    LEAD = 8192
+    """What opens a series: "including"."""
+    PRESENT = 16384
+    """What ends the past, and no other scope: "new"."""
 
 
 class Section(IntEnum):
@@ -148,6 +160,8 @@ class Phrases(NamedTuple):
     side: Integers
     mark: Integers
     section: Integers
+    minus: int = 0
+    """The word that `(-)` stands for."""
 
 
 class _Headings(msgspec.Struct, forbid_unknown_fields=True):
@@ -185,6 +199,8 @@ def load_cues(language: str, procedures: bool = False) -> Cues | None:
         return None
     data = tomllib.loads(file.read_text(encoding="utf-8"))
     titles = read_settings(language, "headings.toml", _Headings)
+    words = {name: folded_phrases(listed) for name, listed in data["words"].items()}
+    fillers = set(words.get("filler", ()))
     meanings: dict[str, tuple[int, int, int]] = {}
     for context, context_name in enumerate(CONTEXTS):
         for side_name, reaches in data.get(context_name, {}).items():
@@ -192,14 +208,16 @@ def load_cues(language: str, procedures: bool = False) -> Cues | None:
                 reach, side = Reach[reach_name.upper()], Side[side_name.upper()]
                 # A scan that is negative, or suggests something, has still been done.
                 void = procedures and (reach is Reach.RESULT or (context, side) == (UNCERTAIN, Side.BEFORE))
+                # "Status post" leads any list of operations, but no later diagnosis.
+                reach = Reach.LIST if procedures and (context, reach) == (HISTORICAL, Reach.CLAUSE) else reach
                 meanings |= dict.fromkeys(
-                    folded_phrases(listed), (AFFIRMED if void else context, reach, side)
+                    _without(fillers, folded_phrases(listed)), (AFFIRMED if void else context, reach, side)
                 )
-    words = {name: folded_phrases(listed) for name, listed in data["words"].items()}
-    meanings |= dict.fromkeys(words.pop("lookalike"), (AFFIRMED, 0, 0))
+    meanings |= dict.fromkeys(_without(fillers, words.pop("lookalike")), (AFFIRMED, 0, 0))
     marks = {
         phrase: Mark[name.upper()] for name, each in data["marks"].items() for phrase in folded_phrases(each)
     }
+    minus = words.pop("minus", [""])[0]
     places = words.pop("place")
     marks |= dict.fromkeys(places if procedures else (), Mark.STOP)
     roles = {Role[name.upper()]: listed for name, listed in words.items()}
@@ -209,7 +227,16 @@ def load_cues(language: str, procedures: bool = False) -> Cues | None:
         x: Section[name.upper()] for name, each in titles.sections.items() for x in folded_phrases(each)
     }
     roles |= {Role.CUE: list(meanings), Role.MARK: list(marks), Role.HEADING: list(headings)}
-    return _build(meanings, marks, headings, roles)
+    cues = _build(meanings, marks, headings, roles)
+    return cues._replace(phrases=cues.phrases._replace(minus=cues.words.get(minus, 0)))
+
+
+def _without(fillers: set[str], phrases: list[str]) -> list[str]:
+    """Each phrase less the fillers between its first and last words, which matching passes over."""
+    return [
+        " ".join(x for at, x in enumerate(words) if x not in fillers or at in (0, len(words) - 1))
+        for words in map(str.split, phrases)
+    ]
 
 
 def _build(

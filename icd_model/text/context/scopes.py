@@ -6,7 +6,7 @@ import numpy as np
 
 from icd_model.numerics.arrays import Flags, Indexes, Integers, Offsets, Pointers
 from icd_model.numerics.compiled import compiled, nested
-from icd_model.text.context.clauses import ahead, behind, listed_below, past_shield, rest_of_sentence
+from icd_model.text.context.clauses import ahead, behind, listed_below, past_shield, rest_of_sentence, series
 from icd_model.text.context.cues import NEGATED, Phrases, Reach, Role, Side
 from icd_model.text.context.sections import find_sections
 from icd_model.text.context.tagging import Cue, Tagged, find_cues, find_marks, has_role, symbol_at
@@ -29,7 +29,7 @@ class Scopes(NamedTuple):
     """Each text's scopes, sorted by their start. A scope mostly includes its cue."""
 
     starts: Pointers
-    """By text. The next six have an item a scope."""
+    """By text. The next seven have an item a scope."""
     start: Offsets
     end: Offsets
     cue_start: Offsets
@@ -37,6 +37,7 @@ class Scopes(NamedTuple):
     context: Integers
     forward: Integers
     """1 if it governs the mentions that start in it, and 0 if those that end in it."""
+    reach: Integers
     tokens: Governed
 
 
@@ -47,7 +48,7 @@ def find_scopes(layout: Layout, word: Indexes, phrases: Phrases | None, is_line:
     """
     tokens, size = layout.tokens, len(word)
     governed = Governed(np.zeros(size, np.int8), np.zeros(size, bool), np.zeros(size, np.int8))
-    starts, rows = np.zeros(len(tokens.starts), np.int64), np.zeros((0, 6), np.int64)
+    starts, rows = np.zeros(len(tokens.starts), np.int64), np.zeros((0, 7), np.int64)
     if phrases:
         in_cue, mark, after = np.zeros(size, np.int8), np.zeros(size, np.int8), np.zeros(size, np.int64)
         whole = Tagged(tokens.start, tokens.end, tokens.symbol, word, layout.item, in_cue, mark, after, False)
@@ -62,7 +63,7 @@ def _find(
     silent: Flags, capitals: Flags,
 ) -> Integers:  # fmt: skip
     """Fills `starts`, `out` and `silent`, and gives a row a scope, in the order of the fields of `Scopes`."""
-    rows = [(0, 0, 0, 0, 0, 0) for _ in range(0)]
+    rows = [(0, 0, 0, 0, 0, 0, 0) for _ in range(0)]
     for number in range(len(is_line)):
         own = slice(texts[number], texts[number + 1])
         text = Tagged(
@@ -86,18 +87,20 @@ def _find(
                 while at > starts[number] and rows[at - 1][0] > low:
                     at -= 1
                 forward = 1 if first >= cue.first else 0
-                rows.insert(
-                    at, (low, high, text.start[cue.first], text.end[cue.last - 1], cue.context, forward)
-                )
+                cue_start, cue_end = text.start[cue.first], text.end[cue.last - 1]
+                rows.insert(at, (low, high, cue_start, cue_end, cue.context, forward, cue.reach))
         starts[number + 1] = len(rows)
-    return np.array(rows, np.int64) if len(rows) else np.zeros((0, 6), np.int64)
+    return np.array(rows, np.int64) if len(rows) else np.zeros((0, 7), np.int64)
 
 
 @nested
 def _extent(text: Tagged, cue: Cue, phrases: Phrases) -> tuple[int, int]:
     if cue.reach == Reach.ITSELF.value:
         return cue.first, cue.last
-    if cue.side in (Side.BEFORE.value, Side.EITHER.value) and cue.reach != Reach.RELATIVE.value:
+    if cue.reach == Reach.SERIES.value:
+        return series(text, cue, phrases)
+    is_person = cue.reach in (Reach.RELATIVE.value, Reach.PARTNER.value)
+    if cue.side in (Side.BEFORE.value, Side.EITHER.value) and not is_person:
         last = listed_below(text, cue)
         if last > cue.last:
             return cue.first, last
@@ -109,7 +112,7 @@ def _extent(text: Tagged, cue: Cue, phrases: Phrases) -> tuple[int, int]:
         first, end = past_shield(text, cue) if is_shielded else (cue.first, cue.last)
         return (first, end) if first > cue.first else (cue.first, last)
     if cue.side == Side.BETWEEN.value:
-        return behind(text, cue), ahead(text, cue)
+        return behind(text, cue, phrases), ahead(text, cue)
     if cue.side == Side.EITHER.value:
         # "Probable pneumonia", but "pneumonia probable in the left lung".
         following = symbol_at(text, cue.last)
@@ -117,4 +120,4 @@ def _extent(text: Tagged, cue: Cue, phrases: Phrases) -> tuple[int, int]:
         last = ahead(text, cue) if named or following == Symbol.COLON.value else cue.last
         if last > cue.last:
             return cue.first, last
-    return behind(text, cue), cue.last
+    return behind(text, cue, phrases), cue.last

@@ -12,6 +12,8 @@ from icd_model.text.tokeniser import WORD, Symbol
 CUE, LOOKALIKE = 1, 2
 _WIDEST_GAP = 12
 _QUESTION_WORDS = 4
+_FILLERS = 4
+"""The most that one cue passes over."""
 _MARKS = np.zeros(len(Symbol), np.int8)
 _MARKS[[Symbol.STOP, Symbol.SEMICOLON, Symbol.QUESTION, Symbol.CLOSING]] = Mark.END
 _MARKS[[Symbol.PLUS, Symbol.SIGN, Symbol.BULLET, Symbol.DASH]] = Mark.END
@@ -69,10 +71,19 @@ def has_role(text: Tagged, token: int, phrases: Phrases, role: int) -> bool:
 def longest_phrase(text: Tagged, first: int, stop: int, phrases: Phrases, role: int) -> tuple[int, int]:
     """The node of the longest phrase with a role from `first` to `stop`, or 0, and the token after it."""
     found, last, node, token = 0, first, 0, first
+    spare, before_filler = _FILLERS if role == Role.CUE.value else 0, 0
     while token < stop:
-        node = phrases.following[node, text.word[token]]
-        if node == 0:
-            break
+        is_filler = spare > 0 and node > 0 and has_role(text, token, phrases, Role.FILLER.value)
+        following = phrases.following[node, text.word[token]]
+        if not following and before_filler:
+            # A filler ends one phrase and lies within another: "may be", "may be due to".
+            following = phrases.following[before_filler, text.word[token]]
+        if not following:
+            if not is_filler:
+                break
+            token, spare = token + 1, spare - 1
+            continue
+        node, before_filler = following, node if is_filler else 0
         reached = text.end[token]
         token += 1
         # A hyphen joins a cue to the name: "non-Hodgkin".
@@ -104,6 +115,13 @@ def find_cues(text: Tagged, phrases: Phrases) -> list[Cue]:
             )
             side = Side.BEFORE.value if apart and _touches_letter(text, token - 1) else Side.AFTER.value
             cues.append(Cue(first, token, UNCERTAIN, Reach.PHRASE.value, side))
+        elif phrases.minus and _is_minus(text, first):
+            token = first + 3
+            text.in_cue[first:token] = CUE
+            if symbol_at(text, first - 1) < WORD and symbol_at(text, first - 1) != Symbol.COLON.value:
+                cues.append(Cue(first, token, NEGATED, Reach.LIST.value, Side.BEFORE.value))
+            elif _minus_denies(text, first, phrases):
+                cues.append(Cue(first, token, NEGATED, Reach.RESULT.value, Side.AFTER.value))
         elif not phrases.opens[text.word[first]] & (Role.CUE.value | Role.ANSWER.value) or text.in_cue[first]:
             continue
         elif has_role(text, first, phrases, Role.ANSWER.value) and _answers_a_question(text, first):
@@ -111,12 +129,67 @@ def find_cues(text: Tagged, phrases: Phrases) -> list[Cue]:
             cues.append(Cue(first, token, NEGATED, Reach.ANSWER.value, Side.AFTER.value))
         else:
             node, last = longest_phrase(text, first, len(text.word), phrases, Role.CUE.value)
+            if node and text.end[last - 1] - text.start[first] == 1:
+                # A letter is a cue only as shorthand: "s/".
+                node, last = node if _is_shorthand(text, first) else 0, last + 1
             if node:
-                context, token = phrases.context[node], last
-                text.in_cue[first:last] = LOOKALIKE if context == AFFIRMED else CUE
-                if context != AFFIRMED:
-                    cues.append(Cue(first, last, context, phrases.reach[node], phrases.side[node]))
+                cue = Cue(first, last, phrases.context[node], phrases.reach[node], phrases.side[node])
+                cue = _carried(text, cue, phrases)
+                token = cue.last
+                text.in_cue[first:token] = LOOKALIKE if cue.context == AFFIRMED else CUE
+                if cue.context != AFFIRMED:
+                    cues.append(cue)
     return cues
+
+
+@inlined
+def _carried(text: Tagged, cue: Cue, phrases: Phrases) -> Cue:
+    """A negation with the verbs that carry it: `has not [yet developed]`, `sin [haberse apreciado]`."""
+    if cue.context != NEGATED or cue.side != Side.BEFORE.value or cue.reach == Reach.ITSELF.value:
+        return cue
+    last = token = cue.last
+    while token < min(cue.last + 2 * _FILLERS, len(text.word)):
+        node, end = longest_phrase(text, token, len(text.word), phrases, Role.CARRIER.value)
+        if node:
+            last = token = end
+        elif has_role(text, token, phrases, Role.FILLER.value):
+            token += 1
+        else:
+            break
+    if last == cue.last:
+        return cue
+    if (
+        cue.reach <= Reach.OPENER.value
+        and Symbol.STOP.value <= symbol_at(text, last) <= Symbol.SEMICOLON.value
+    ):
+        # Its object came first: "Fiebre no ha tenido."
+        return Cue(cue.first, last, cue.context, Reach.PHRASE.value, Side.AFTER.value)
+    reach = Reach.LIST.value if cue.reach <= Reach.OPENER.value else cue.reach
+    return Cue(cue.first, last, cue.context, reach, cue.side)
+
+
+@inlined
+def _is_minus(text: Tagged, token: int) -> bool:
+    return (
+        symbol_at(text, token) == Symbol.OPENING.value
+        and is_dash(text, token + 1)
+        and symbol_at(text, token + 2) == Symbol.CLOSING.value
+    )
+
+
+@inlined
+def _minus_denies(text: Tagged, token: int, phrases: Phrases) -> bool:
+    """It does as the word would: not in `Gram (-)`, and not for a procedure."""
+    before = phrases.following[0, text.word[token - 1]]
+    node = phrases.following[before, phrases.minus] or phrases.following[0, phrases.minus]
+    return bool(phrases.context[node] == NEGATED)
+
+
+@inlined
+def _is_shorthand(text: Tagged, token: int) -> bool:
+    before = symbol_at(text, token - 1)
+    is_unit = before == Symbol.SLASH.value or before == Symbol.DIGIT.value
+    return symbol_at(text, token + 1) == Symbol.SLASH.value and not is_unit
 
 
 @inlined
