@@ -5,6 +5,9 @@ from typing import Any
 import msgspec
 from sqlmodel import Session
 
+from icd_service.coders.registry import list_coders
+from icd_service.coders.upgrades import upgrade_notice
+from icd_service.coders.versions import live_version
 from icd_service.coders.vocabulary import vocabulary_of
 from icd_service.jobs.workforce import BULK, DISPATCHER, INTERACTIVE, living_workers, processes_on
 from icd_service.names import counted
@@ -17,11 +20,6 @@ _DATASETS = """
     SELECT dataset.name AS dataset, count(document.id) AS documents, count(labelled_at) AS labelled
     FROM dataset LEFT JOIN document ON dataset_id = dataset.id AND current
     WHERE dataset.name NOT LIKE 'upload-%' GROUP BY 1 ORDER BY 1
-"""
-_CODERS = """
-    SELECT name AS coder, system, options ->> 'model' AS model, number AS live_version,
-        retrain_cron AS retrain, evaluate_cron AS evaluate, timezone
-    FROM coder LEFT JOIN model_version ON coder_id = coder.id AND live ORDER BY 1
 """
 
 
@@ -36,7 +34,7 @@ def overview(session: Session) -> dict[str, list[dict[str, Any]]]:
             {"worker": x.name, "processes": x.processes, "device": x.device} for x in living_workers(session)
         ],
         "datasets": dataset_sizes(session),
-        "coders": [dict(row) for row in run_sql(session, _CODERS).mappings()],
+        "coders": [_coder_row(session, coder) for coder in list_coders(session)],
         "watches": [
             {
                 "watching": x.location,
@@ -47,6 +45,21 @@ def overview(session: Session) -> dict[str, list[dict[str, Any]]]:
             }
             for x, dataset in list_watches(session)
         ],
+    }
+
+
+def _coder_row(session: Session, coder: Coder) -> dict[str, Any]:
+    live = live_version(session, coder)
+    return {
+        "coder": coder.name,
+        "system": coder.system,
+        "model": coder.options.model,
+        "live_version": live and live.number,
+        "retrain": coder.retrain_cron,
+        "evaluate": coder.evaluate_cron,
+        "timezone": coder.timezone,
+        "made_with": (live and live.manifest.made_with) or None,
+        "upgrade_notice": upgrade_notice(session, coder, live),
     }
 
 

@@ -28,6 +28,7 @@ from icd_service.coders.corpus import (
     record_splits,
 )
 from icd_service.coders.judging import WAITS, Scored, Verdict
+from icd_service.coders.upgrades import is_of_this_release
 from icd_service.coders.versions import (
     end_waiting,
     live_version,
@@ -48,7 +49,7 @@ class Frozen(msgspec.Struct, frozen=True):
     fingerprint: str
     at: datetime
     same_as: int | None
-    """The number of the latest version, if that was made from the same data."""
+    """The number of the latest version, if this release made that from the same data."""
 
 
 class Judged(msgspec.Struct, frozen=True):
@@ -77,7 +78,11 @@ def freeze(coder: Coder) -> Frozen:
         record_splits(session, coder, corpus)
         latest = next(iter(versions_of(session, coder)), None)
     digest = fingerprint(coder, corpus)
-    is_same = latest and (latest.fingerprint, latest.context) == (digest, coder.context)
+    is_same = (
+        latest
+        and is_of_this_release(latest)
+        and (latest.fingerprint, latest.context) == (digest, coder.context)
+    )
     return Frozen(coder, corpus, digest, at, latest.number if latest and is_same else None)
 
 

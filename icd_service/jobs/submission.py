@@ -13,6 +13,7 @@ from icd_model.formats.options import DEFAULT_READING, ReadOptions
 from icd_model.formats.problems import storable
 from icd_model.records.documents import Document
 from icd_model.records.results import DEFAULT_TOP
+from icd_model.storage.provenance import made_with
 from icd_service.coders.registry import find_coder
 from icd_service.coders.rules import latest_change
 from icd_service.coders.versions import live_versions
@@ -47,7 +48,10 @@ class Order:
     key: str | None = None
     """A repeat with this key gets the first job."""
     reuse: bool = False
-    """With no key, whether the same request gets its earlier job, unless that failed or was cancelled."""
+    """With no key, whether the same request gets its earlier job, unless that failed or was cancelled.
+
+    It is not the same after a change of version, of rules or of release, since each can change the answers.
+    """
 
 
 def submit_dataset(session: Session, name: str, order: Order) -> Job:
@@ -104,9 +108,8 @@ def submit_sources(
     if order.reuse and order.key is None:
         lock_dataset(session, dataset.name)
         live = live_versions(session, order.coders)
-        key = f"{_SAME_REQUEST}{(order.who, order.top, list(sources), [version.id for version in live])}"
-        rules = [latest_change(session, version.coder_id) for version in live]
-        key += f" {rules}" * any(rules)
+        pins = [(version.id, latest_change(session, version.coder_id)) for version in live]
+        key = f"{_SAME_REQUEST}{(order.who, order.top, list(sources), pins, made_with())}"
         given_up = col(Job.state).in_([JobState.FAILED, JobState.CANCELLED])
         session.exec(
             update(Job).where(col(Job.idempotency_key) == key, given_up).values(idempotency_key=None)

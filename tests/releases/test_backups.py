@@ -11,10 +11,14 @@ from contextlib import suppress
 from pathlib import Path
 
 import httpx
+import msgspec
+import psycopg
 import pytest
 
 import icd_model
 from icd_model import sample
+from icd_model.storage.artifact import Manifest, read_manifest
+from icd_model.storage.provenance import made_with
 from infra.database import connection
 from infra.settings import settings
 from tests.releases.comparing import within
@@ -92,6 +96,34 @@ def test_a_stored_model_codes(restored, tmp_path):
     restored.cli("download", "diagnoses", "--out", tmp_path / "model")
     results = icd_model.load(tmp_path / "model").code(sample.reports().train)
     assert icd_model.score(sample.reports().train, results).f1 > 0.85
+
+
+def test_the_manifests_in_the_database_read_as_those_of_the_folders(
+    restored: Restored, tmp_path: Path
+) -> None:
+    with psycopg.connect(restored.environment["ICDFLOW_DATABASE_URL"]) as database:
+        query = "SELECT name, number, manifest::text FROM model_version JOIN coder ON coder.id = coder_id"
+        rows = database.execute(query).fetchall()
+    assert len(rows) > 1
+    for coder, number, stored in rows:
+        restored.cli("download", coder, "--version", number, "--out", folder := tmp_path / f"{coder}{number}")
+        manifest = msgspec.json.decode(stored, type=Manifest)
+        assert manifest == read_manifest(folder)
+        assert manifest.format_version < 3 and not manifest.made_with and not manifest.gains_from_gpu
+
+
+def test_its_versions_are_said_to_be_of_an_earlier_release(restored: Restored, console: httpx.Client) -> None:
+    said = "was trained with an earlier release"
+    token = {"Authorization": f"Bearer {restored.facts['token']}"}
+    for coders in (
+        json.loads(restored.cli("status", "--json"))["coders"],
+        console.get("/api/coders", headers=token).json(),
+    ):
+        assert coders and all(x["made_with"] is None and said in x["upgrade_notice"] for x in coders)
+    page = console.get("/coders/diagnoses", headers=token).text
+    assert said in page and made_with() in page
+    documents = console.get("/api/jobs/1/results", headers=token).json()["documents"]
+    assert {result["made_with"] for x in documents for result in x["results"]} == {None}
 
 
 def test_the_token_works_and_thresholds_keep_to_their_kind_of_passage(restored, console):

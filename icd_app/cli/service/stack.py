@@ -49,6 +49,7 @@ def down() -> None:
 def status(as_json: opt.Json = False) -> None:
     """Show the servers, workers, datasets and coders. The exit status is 1 if any server is down."""
     from flows.launch import refused_schedules
+    from icd_model.storage.provenance import made_with
     from icd_service.overview import overview
     from infra.database import transaction
     from infra.health import SERVERS, address_of, is_healthy
@@ -60,12 +61,14 @@ def status(as_json: opt.Json = False) -> None:
         with transaction() as session:
             contents = overview(session)
     if as_json:
-        print_json({**servers, **contents, "programs": program_states()})
+        print_json({**servers, **contents, "programs": program_states(), "release": made_with()})
     else:
         print_table(
             {"Server": name, "State": "up" if server["healthy"] else "down", "Address": server["url"] or ""}
             for name, server in servers.items()
         )
+        print(f"\nRelease {made_with()}")
+        notices = [coder.pop("upgrade_notice") for coder in contents.get("coders", ())]
         for rows in contents.values():
             if rows:
                 print()
@@ -73,6 +76,8 @@ def status(as_json: opt.Json = False) -> None:
                     {k.replace("_", " ").capitalize(): "" if v is None else v for k, v in x.items()}
                     for x in rows
                 )
+        for notice in filter(None, notices):
+            print(f"\n{notice}")
     if servers["prefect"]["healthy"]:
         with suppress(UserError):
             for name in refused_schedules():

@@ -21,6 +21,7 @@ def models(coder: CoderName, as_json: opt.Json = False) -> None:
     """List a coder's versions, and who made each live, when and why."""
     from icd_service.coders.judging import CAUSE
     from icd_service.coders.registry import find_coder
+    from icd_service.coders.upgrades import upgrade_notice
     from icd_service.coders.versions import promotions_of, versions_of
     from icd_service.evaluation.tables import figure_of
     from infra.database import transaction
@@ -28,6 +29,7 @@ def models(coder: CoderName, as_json: opt.Json = False) -> None:
     with transaction() as session:
         found = find_coder(session, coder)
         versions, promotions = versions_of(session, found), promotions_of(session, found)
+        notice = upgrade_notice(session, found, next((x for x in versions if x.live), None))
     if as_json:
         fields = (
             "live",
@@ -46,6 +48,7 @@ def models(coder: CoderName, as_json: opt.Json = False) -> None:
                 "version": x.number,
                 "model": x.manifest.name,
                 "edition": x.manifest.edition,
+                "made_with": x.manifest.made_with or None,
                 **{f: getattr(x, f) for f in fields},
             }
             for x in versions
@@ -54,7 +57,7 @@ def models(coder: CoderName, as_json: opt.Json = False) -> None:
             {"version": n, "action": x.action, "who": x.who, "when": x.created_at, "why": x.why}
             for x, n in promotions
         ]
-        print_json({"versions": listed, "history": history})
+        print_json({"versions": listed, "history": history, "upgrade_notice": notice})
         return
     if not versions:
         say(f"{coder} has no model yet. Run `icdflow retrain {coder} --wait`.")
@@ -66,6 +69,7 @@ def models(coder: CoderName, as_json: opt.Json = False) -> None:
             "Model": version.manifest.name,
             "Edition": version.manifest.edition,
             "Trained": local_time(version.created_at),
+            "Made with": version.manifest.made_with or "an earlier release",
             "Documents": f"{version.trained_on:,}",
             "MAP": figure_of(version.measurement, "map"),
             "F1": figure_of(version.measurement, "f1"),
@@ -74,6 +78,8 @@ def models(coder: CoderName, as_json: opt.Json = False) -> None:
         }
         for version in versions
     )
+    if notice:
+        print(f"\n{notice}")
     if holding := [str(version.number) for version in versions if version.holds_removed]:
         print(f"\nLearned from documents since removed, until `retrain --purge`: {', '.join(holding)}.")
     print()
@@ -94,11 +100,15 @@ def promote(coder: CoderName, version: int, why: Why = "Chosen by hand.") -> Non
     """Make a version live. Running jobs keep the version that they began with."""
     from icd_service.coders import versions
     from icd_service.coders.registry import find_coder
+    from icd_service.coders.upgrades import upgrade_notice
     from infra.database import transaction
 
     with transaction() as session:
-        versions.promote(session, find_coder(session, coder), version, who(), why)
+        found = find_coder(session, coder)
+        notice = upgrade_notice(session, found, versions.promote(session, found, version, who(), why))
     print(f"Version {version} of {coder} is live.")
+    if notice:
+        say(notice)
 
 
 @app.command(rich_help_panel=PANEL)
@@ -106,11 +116,16 @@ def rollback(coder: CoderName, why: Why = "Rolled back by hand.") -> None:
     """Go back to the version that was live before this one."""
     from icd_service.coders import versions
     from icd_service.coders.registry import find_coder
+    from icd_service.coders.upgrades import upgrade_notice
     from infra.database import transaction
 
     with transaction() as session:
-        version = versions.rollback(session, find_coder(session, coder), who(), why)
+        found = find_coder(session, coder)
+        version = versions.rollback(session, found, who(), why)
+        notice = upgrade_notice(session, found, version)
     print(f"Version {version.number} of {coder} is live again.")
+    if notice:
+        say(notice)
 
 
 @app.command(rich_help_panel=PANEL)

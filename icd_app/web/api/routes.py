@@ -12,6 +12,7 @@ from icd_model.formats.export.options import status_of
 from icd_model.records.documents import Document
 from icd_model.records.passages import PASSAGE_KINDS
 from icd_model.records.results import Result, assigned_only
+from icd_service.coders.upgrades import upgrade_notice
 from icd_service.jobs import control, status
 from icd_service.jobs.export import fetch_results
 from icd_service.jobs.submission import Order, submit_documents
@@ -83,6 +84,8 @@ def list_coders(session: Database, reach: Within) -> list[schemas.Coder]:
             thresholds=schemas.Thresholds(
                 **{kind: policy_for(coder, version).threshold(kind) for kind in PASSAGE_KINDS}
             ),
+            made_with=version.manifest.made_with or None,
+            upgrade_notice=upgrade_notice(session, coder, version),
         )
         for coder, version in live_coders(session, reach)
     ]

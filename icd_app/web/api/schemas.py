@@ -143,6 +143,10 @@ class Result(_Output):
     model: str
     system: System | None
     edition: str | None
+    made_with: str | None = Field(
+        description="The release that coded it, with a digest of its rules and vocabulary. "
+        "Null if that release did not record it."
+    )
     reviewed: bool = Field(description="Whether `assigned` gives a person's decisions.")
     notes: list[str]
     codes: list[Code] = Field(description="Best first.")
@@ -265,6 +269,13 @@ class Coder(_Output):
     version: int
     target_precision: float
     thresholds: Thresholds
+    made_with: str | None = Field(
+        description="The release that trained the version. Null if that release did not record it."
+    )
+    upgrade_notice: str | None = Field(
+        description="Null unless another release is now installed, so that the version's answers may "
+        "have changed since its thresholds were measured."
+    )
 
 
 class Problem(_Output):

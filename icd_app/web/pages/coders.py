@@ -14,6 +14,7 @@ from icd_app.web.plots import coverage_plot, nightly_plot
 from icd_app.web.rendering import go_to_coder, render
 from icd_service.coders import registry, versions
 from icd_service.coders.judging import CAUSE, METRIC_NAMES
+from icd_service.coders.upgrades import is_of_this_release, upgrade_notice
 from icd_service.errors import NotFound, about
 from icd_service.evaluation.history import evaluations_of
 from icd_service.evaluation.tables import comparison_rows
@@ -39,7 +40,7 @@ def show_all(request: Request, session: Database, reach: Within) -> Response:
         (coder, live.get(coder.id), read_schedule(of_coder(coder)[0]))
         for coder in registry.list_coders(session, reach)
     ]
-    return render(request, "coders", coders=coders)
+    return render(request, "coders", coders=coders, is_of_this_release=is_of_this_release)
 
 
 @router.get("/{coder_name}")
@@ -55,6 +56,8 @@ def show(request: Request, session: Database, coder: Named, started: UUID | None
         coder=coder,
         versions=made,
         live=live,
+        upgrade_notice=upgrade_notice(session, coder, live),
+        is_of_this_release=is_of_this_release,
         metrics={x: METRIC_NAMES[x] for x in ("map", "precision", "recall", "f1", CAUSE) if x in measured},
         comparison=comparison_rows(made[0].comparison if made else None),
         level=live and live.manifest.report.main.reaching(coder.target_precision),
