@@ -1,15 +1,28 @@
 """Correcting a coder at once, and what reviewers' corrections lead to."""
 
+import csv
 import shlex
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import pytest
+from msgspec.structs import replace
 
 from icd_model.codes.code_set import build_code_set
 from icd_model.codes.spelling import System
+from icd_model.models.protocol import no_progress
 from icd_model.records.documents import Document
+from icd_model.records.local_rules import LocalRule
+from icd_model.storage.artifact import TrainedModel
 from icd_model.training.options import TrainOptions
+from icd_service.coders import retraining
 from icd_service.coders.registry import create_coder
+from icd_service.coders.vocabulary import vocabulary_of
 from icd_service.review.decisions import Choice, finish_review
 from icd_service.review.sheet import load_sheet
 from infra.database import transaction
+from infra.settings import scratch
 from tests.service.making import (
     WORDS,
     ended,
@@ -24,6 +37,10 @@ from tests.service.making import (
     submit,
 )
 from workers.interactive import code_now
+
+ADMISSION = "Ingresa por neumonia. Tiene hipertension y diabetes."
+
+type Command = Callable[..., str]
 
 
 def assigned(record):
@@ -51,6 +68,91 @@ def test_a_rule_changes_the_very_next_job_and_no_earlier_one(stack, command, tmp
     assert "Added local rule 3" in command("coder", "rule", coder, "--rules", tmp_path / "rules.csv")
     listing = command("coder", "rule", coder)
     assert "Our practice." in listing and "withdraw rule 1" in listing
+
+
+def coder_with(*own: LocalRule) -> str:
+    """It codes ADMISSION from its table alone, and its model has these rules of its own."""
+    table = build_code_set(System.CM, "invented", {**WORDS, "J15.9": "infeccion bacteriana"})
+    options = TrainOptions(language="es", model="tfidf", device="cpu")
+    with transaction() as session:
+        coder = create_coder(session, fresh("coder"), options, table)
+        coder.audit_share, coder.evaluate_cron = 0, None
+    with transaction() as session, scratch() as folder:
+        frozen, vocabulary = retraining.freeze(coder), vocabulary_of(coder)
+        data = retraining.filter_labels(frozen, vocabulary, no_progress)
+        plain = retraining.fit_model(frozen, vocabulary, data, folder)
+        trained = TrainedModel(replace(plain.manifest, rules=own), plain.code_set, plain.model)
+        retraining.store_version(session, frozen, trained, retraining.judge(frozen, trained), "test", None)
+    return coder.name
+
+
+def principals(record: dict[str, Any]) -> list[str]:
+    return [code["code"] for code in record["codes"] if code["principal"]]
+
+
+def admission_job(*coders: str) -> int:
+    job: int = submit([Document(fresh("case"), ADMISSION)], *coders)
+    assert ended(job).done == 1
+    return job
+
+
+@pytest.mark.parametrize(
+    ("own", "rule", "first", "others"),
+    [
+        ((), "--replace J18.9 J15.9", "J15.9", {"I10", "E11.9"}),
+        ((), "--replace J18.9 E11.9", "E11.9", {"I10"}),
+        ((), "--replace I10 J18.9", "J18.9", {"E11.9"}),
+        ((), "--never J18", "I10", {"E11.9"}),
+        ((LocalRule("replace", old="J18.9", code="J15.9"),), "--never J15", "I10", {"E11.9"}),
+        ((LocalRule("never", old="J15"),), "--replace J18.9 J15.9", "I10", {"E11.9"}),
+    ],
+    ids=[
+        "replaced",
+        "replaced by a code that the report has",
+        "another replaced by it",
+        "barred",
+        "the model's replacement barred",
+        "its replacement barred by the model",
+    ],
+)
+def test_the_principal_diagnosis_outlasts_a_rule_and_a_review(
+    command: Command, tmp_path: Path, own: tuple[LocalRule, ...], rule: str, first: str, others: set[str]
+) -> None:
+    coder = coder_with(*own)
+    command("coder", "rule", coder, *rule.split())
+    [[quick]] = code_now([coder], [Document("1", ADMISSION)], top=1)
+    assert [x.code for x in quick.codes if x.principal] == [first]
+    job = admission_job(coder)
+
+    def check_exports() -> None:
+        [record] = exported(job)
+        assert principals(record) == [first] and set(assigned(record)) == {first, *others}
+        command("export", job, "--out", tmp_path / "run.csv", "--rows", "document", "--delimiter", ",")
+        [row] = csv.DictReader((tmp_path / "run.csv").read_text("utf-8-sig").splitlines())
+        assert row["code_1"] == first
+
+    check_exports()
+    [(row,)] = query("SELECT document_id FROM work_item WHERE job_id = :job", job=job)
+    with transaction() as session:
+        assert load_sheet(session, job, row).principal == (coder, first)
+        finish_review(session, job, row, "ana", 0, [Choice(coder, x, True) for x in (*others, first)])
+    check_exports()
+
+
+def test_two_coders_have_one_principal_diagnosis_whatever_the_first_is_barred_from(command: Command) -> None:
+    coders = coder_with(), coder_with()
+    for barred, wanted in (("J18", "I10"), ("I10", "E11.9"), ("E11", "J18.9")):
+        command("coder", "rule", coders[0], "--never", barred)
+        assert principals(exported(admission_job(*coders))[0]) == [wanted]
+
+
+@pytest.mark.parametrize(
+    "rules", [("--replace J18.9 J15.9", "--never J15"), ("--never J15", "--replace J18.9 J15.9")]
+)
+def test_a_coder_cannot_both_give_and_bar_a_code(command: Command, rules: tuple[str, str]) -> None:
+    coder = coder_with()
+    command("coder", "rule", coder, *rules[0].split())
+    assert "Keep one of them" in command("coder", "rule", coder, *rules[1].split(), fails=True)
 
 
 def test_three_corrections_are_proposed_as_a_rule_and_outweigh_old_labels(stack, command):
