@@ -5,6 +5,7 @@ from typing import Any
 import msgspec
 from sqlmodel import Session
 
+from icd_model.codes.spelling import System
 from icd_service.coders.registry import list_coders
 from icd_service.coders.upgrades import upgrade_notice
 from icd_service.coders.versions import live_version
@@ -71,6 +72,11 @@ def setup_of(session: Session, coder: Coder) -> dict[str, object]:
     """What the coder's next version is made from, by the names of the options that set it."""
     vocabulary, options = vocabulary_of(coder), msgspec.structs.asdict(coder.options)
     code_set, settings = vocabulary.code_set, options.pop("settings")
+    if coder.options.underlying_cause:
+        options["underlying_cause"] = "for certificates only"
+        # Certificates are coded in WHO's system, unless someone has set these options for another.
+        if coder.system is not System.WHO and not coder.options.review_causes:
+            del options["underlying_cause"], options["review_causes"]
     datasets = {
         "train": coder.train_dataset_id,
         "dev": coder.dev_dataset_id,

@@ -47,8 +47,10 @@ def print_report(manifest: "Manifest", folder: Path, documents: int, terms: int)
         )
     if measured and not (completeness and completeness.skipping):
         print("No document is known to be safe to skip review: a code could be missing from any.")
+    # A dictionary's terms are measured as lines, so lines alone do not make it a model for certificates.
+    is_of_lines = report.mainly == "lines" or (terms and not documents)
     if manifest.certificates.selects_cause and (
-        report.causes or (report.mainly == "lines" and (measured or manifest.system is System.WHO))
+        report.causes or (manifest.system is System.WHO and is_of_lines)
     ):
         print("\n" + _about_causes(report))
     if manifest.practice.is_measured:

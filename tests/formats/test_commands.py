@@ -2,11 +2,15 @@ import json
 import re
 import subprocess
 import sys
+from collections.abc import Callable
+from itertools import product
+from pathlib import Path
 
 import openpyxl
 import pytest
 
 from icd_app.cli.main import main
+from icd_model.storage.artifact import read_manifest
 from tests.formats.files import ALIGNED_HEADER, csv_text, write
 
 FINDINGS = {"neumonía": "J18,9", "hipertensión": "I10", "fiebre": "r509", "cefalea": "R51"}
@@ -40,6 +44,27 @@ def certificates(icdflow, tmp_path):
     return icdflow(
         "train c.csv --codes codes.csv --system who --language xx --model frequency --dev-years 2014 --out m"
     )
+
+
+@pytest.mark.parametrize("system", ["cm", "who"])
+@pytest.mark.parametrize(
+    ("model", "forms"),
+    [("evidence", 1), ("evidence", 150), ("naive-bayes", 150)],
+    ids=["too few terms to measure", "terms measured as lines", "with thresholds for lines"],
+)
+def test_only_a_dictionary_for_certificates_is_said_to_select_a_cause(
+    icdflow: Callable[[str], tuple[int, str, str]], tmp_path: Path, system: str, model: str, forms: int
+) -> None:
+    names = {"pneumonia": "J18.9", "hypertension": "I10", "fever": "R50.9", "headache": "R51"}
+    others = ["".join(letters) for letters in product("bdfgk", "aeiou", "lmnprs")][:forms]
+    terms = [[f"{name} {other}", code] for name, code in names.items() for other in others]
+    write(tmp_path / "terms.csv", "".join(f"{term},{code}\n" for term, code in [["term", "code"], *terms]))
+    status, said, _ = icdflow(
+        f"train --codes codes.csv --system {system} --language en --dictionary terms.csv "
+        f"--model {model} --out m"
+    )
+    assert not status and (read_manifest(tmp_path / "m").report.mainly == "lines") == (forms > 1)
+    assert ("underlying cause" in said) == (system == "who")
 
 
 def test_a_spanish_excel_sheet_trains_and_comes_back_coded(icdflow, tmp_path):
