@@ -117,6 +117,9 @@ class Code(_Output):
     warnings: list[CodeWarning]
     principal: bool = Field(description="The principal diagnosis, as proposed or as a reviewer marked it.")
     reason: str | None = Field(description="Why it is assigned or not, where its score alone did not decide.")
+    finding: str | None = Field(description="What the report says that the patient has, in its own words.")
+    missing: list[str] = Field(description="The details that a fuller code needs and the text lacks.")
+    alternatives: list[str] = Field(description="The other codes that the finding might have, best first.")
 
 
 class UnderlyingCause(_Output):
