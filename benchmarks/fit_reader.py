@@ -44,7 +44,15 @@ _RISING = {
     "prior", "coverage", "near_coverage", "explained", "explained_share", "clause_share", "title_said_share", "said",
     "prior_margin", "explained_margin", "link", "margin", "model_score", "model_category", "mentions", "repeats",
 }  # fmt: skip
-_FALLING = {"unsaid", "lost_said", "missing_weight", "shared", "better_in_category", "has_no_diagnosis", "form"}
+_FALLING = {
+    "unsaid",
+    "lost_said",
+    "missing_weight",
+    "shared",
+    "better_in_category",
+    "has_no_diagnosis",
+    "form",
+}
 """The trees may only rise with the features of the first set, and only fall with those of the second."""
 
 
@@ -66,12 +74,20 @@ class Rows(NamedTuple):
 def corpora(data: Path, english: Model, spanish: Model) -> Iterator[Corpus]:
     lines = (data / "reports" / "unlabelled.jsonl").read_bytes()
     texts = {x.id: x.text for x in msgspec.json.Decoder(Document).decode_lines(lines)}
-    dictated = [msgspec.structs.replace(x, text=texts[x.id]) for x in read_labelled(LABELS / "dictated.jsonl")]
+    dictated = [
+        msgspec.structs.replace(x, text=texts[x.id]) for x in read_labelled(LABELS / "dictated.jsonl")
+    ]
     yield Corpus("dictated reports", english, dictated)
     for language, model in (("en", english), ("es", spanish)):
-        yield Corpus(f"invented reports, {language}", model, in_table(read_labelled(LABELS / f"reports-{language}.jsonl"), model))
+        yield Corpus(
+            f"invented reports, {language}",
+            model,
+            in_table(read_labelled(LABELS / f"reports-{language}.jsonl"), model),
+        )
         with (LABELS / f"statements-{language}.tsv").open(encoding="utf-8", newline="") as file:
-            rows = [Labelled(x, y.split(), x) for x, y in csv.reader(file, delimiter="\t", quoting=csv.QUOTE_NONE)]
+            rows = [
+                Labelled(x, y.split(), x) for x, y in csv.reader(file, delimiter="\t", quoting=csv.QUOTE_NONE)
+            ]
         yield Corpus(f"statements, {language}", model, in_table(rows, model), is_bare=True)
 
 
@@ -94,9 +110,15 @@ def readings_of(model: Model, reports: Sequence[Labelled]) -> list[Reading]:
 
 def linking_rows(corpus: Corpus) -> tuple[Rows, tuple[str, ...]]:
     reader, readings = reading_stage(corpus.model)[1], readings_of(corpus.model, corpus.reports)
-    pairs = [(x, report) for own, report in zip(readings, corpus.reports, strict=True) for x in reader.listed_phrases(own)]
+    pairs = [
+        (x, report)
+        for own, report in zip(readings, corpus.reports, strict=True)
+        for x in reader.listed_phrases(own)
+    ]
     found = reader.linker.candidates([phrase for phrase, _ in pairs])
-    right, weight = link_targets(found.rows, [(x.codes, x.optional) for _, x in pairs], reader.linker.axes, corpus.is_bare)
+    right, weight = link_targets(
+        found.rows, [(x.codes, x.optional) for _, x in pairs], reader.linker.axes, corpus.is_bare
+    )
     fold = np.array([fold_of(pairs[row.phrase][1]) for row in found.rows], np.int64)
     return Rows(found.features, right, weight, fold), found.columns
 
@@ -116,11 +138,15 @@ def admission_rows(corpus: Corpus, linking: Sequence[Trees]) -> Iterator[Rows]:
 def fit(parts: Sequence[Rows], columns: Sequence[str], size: dict[str, int]) -> list[Trees]:
     """Trees for each fold, which learn from the others, and last those that learn from all."""
     rows = Rows._make(map(np.concatenate, zip(*parts, strict=True)))
-    settings = _SETTINGS | size | {"monotone_constraints": [(x in _RISING) - (x in _FALLING) for x in columns]}
+    settings = (
+        _SETTINGS | size | {"monotone_constraints": [(x in _RISING) - (x in _FALLING) for x in columns]}
+    )
     found = []
     for fold in range(FOLDS + 1):
         own = (rows.fold != fold) & (rows.weight > 0)
-        trained = lightgbm.train(settings, lightgbm.Dataset(rows.features[own], rows.right[own], weight=rows.weight[own]))
+        trained = lightgbm.train(
+            settings, lightgbm.Dataset(rows.features[own], rows.right[own], weight=rows.weight[own])
+        )
         found.append(flattened(trained.dump_model(), size["num_leaves"], 0, 0))
     return found
 
@@ -137,7 +163,9 @@ def out_of_fold(corpus: Corpus, linking: Sequence[Trees], admitting: Sequence[Tr
 def fit_reader(all_corpora: Sequence[Corpus]) -> tuple[list[Trees], list[Trees]]:
     linked = list(map(linking_rows, all_corpora))
     linking = fit([rows for rows, _ in linked], linked[0][1], _LINKING)
-    admitting = fit([x for own in all_corpora for x in admission_rows(own, linking)], admission.COLUMNS, _ADMISSION)
+    admitting = fit(
+        [x for own in all_corpora for x in admission_rows(own, linking)], admission.COLUMNS, _ADMISSION
+    )
     save_trees("linking", linking[-1], linked[0][1])
     save_trees("admission", admitting[-1], admission.COLUMNS)
     return linking, admitting

@@ -78,7 +78,9 @@ class Linker:
     def link(self, phrases: Sequence[Phrase]) -> list[list[Link]]:
         """Each phrase's, best first."""
         found = self.candidates(phrases)
-        return self.decode(phrases, found, log_odds(self.trees or fitted_trees("linking", found.columns), found.features))
+        return self.decode(
+            phrases, found, log_odds(self.trees or fitted_trees("linking", found.columns), found.features)
+        )
 
     def candidates(self, phrases: Sequence[Phrase]) -> Candidates:
         texts = [(n, at, *own) for n, x in enumerate(phrases) for at, own in enumerate(x.texts())]

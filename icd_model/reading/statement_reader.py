@@ -42,7 +42,9 @@ class StatementReader:
 
     def read(self, readings: Sequence[Reading], setting: Setting) -> None:
         possible, features = self.possible(readings, setting)
-        self.admit(readings, possible, log_odds(self.trees or fitted_trees("admission", admission.COLUMNS), features))
+        self.admit(
+            readings, possible, log_odds(self.trees or fitted_trees("admission", admission.COLUMNS), features)
+        )
 
     def listed_phrases(self, reading: Reading) -> list[Phrase]:
         report = reading.report

@@ -119,8 +119,8 @@ class Findings:
         for x in ordered:
             if (code := by_code.get(x.code)) is None:
                 by_code[x.code] = RankedCode(
-                    x.code, x.description, x.score, x.assigned, x.context, x.evidence, line, term=x.term, cue=x.cue,
-                    principal=x.principal, reason=x.reason, finding=x.words, missing=x.missing,
+                    x.code, x.description, x.score, x.assigned, x.context, x.evidence, line, term=x.term,
+                    cue=x.cue, principal=x.principal, reason=x.reason, finding=x.words, missing=x.missing,
                     alternatives=tuple(other.code for other in x.alternatives if other.code != x.code),
                 )  # fmt: skip
             elif x.assigned:

@@ -36,7 +36,12 @@ def link_targets(
         known[row.phrase] |= row.words * (grade > 0)
     weight = [
         not covers(_UNCOUNTED, row.base)
-        and (grade == 3 or (not row.words & needed[row.phrase] if grade else is_whole or row.words & known[row.phrase] > 0))
+        and (
+            grade == 3
+            or (
+                not row.words & needed[row.phrase] if grade else is_whole or row.words & known[row.phrase] > 0
+            )
+        )
         for row, grade in zip(rows, grades, strict=True)
     ]
     return np.array(grades) > 0, np.array(weight, np.float32)
@@ -58,7 +63,13 @@ def admission_targets(
             if covers(_UNCOUNTED, finding.code) or (is_ruled and not grade):
                 weight.append(0.0)
             else:
-                weight.append(1 if grade != 1 else _OPTIONAL if setting == "inpatient" or finding.role == "listed" else 0)
+                weight.append(
+                    1
+                    if grade != 1
+                    else _OPTIONAL
+                    if setting == "inpatient" or finding.role == "listed"
+                    else 0
+                )
     return np.array(right, np.float32), np.array(weight, np.float32)
 
 
@@ -70,17 +81,32 @@ def _grade(code: str, labels: Labels, axes: Axes, is_past: bool = True) -> int:
     past = code_for(guidelines().history, code) if is_past else ""
     if past in needed or not _combined(code).isdisjoint(needed):
         return 2
-    return int(past in optional or not _combined(code).isdisjoint(optional) or any(_is_same(code, x, axes) for x in optional))
+    return int(
+        past in optional
+        or not _combined(code).isdisjoint(optional)
+        or any(_is_same(code, x, axes) for x in optional)
+    )
 
 
 def _is_same(code: str, label: str, axes: Axes) -> bool:
     """Rules give the trimester, and the encounter is no part of the link."""
     stem = axes.naming.hierarchy.without_encounter
-    is_trimester = code[0] == "O" and len(code) == len(label) > 5 and code[:-1] == label[:-1] and "side" not in axes.missing(code)
+    is_trimester = (
+        code[0] == "O"
+        and len(code) == len(label) > 5
+        and code[:-1] == label[:-1]
+        and "side" not in axes.missing(code)
+    )
     return stem(code) == stem(label) or (is_trimester and "trimester" in axes.missing(code))
 
 
 @cache
 def _combined(code: str) -> set[str]:
     tables = guidelines().combinations, guidelines().pneumonias, guidelines().organisms
-    return {x.code for table in tables for x in table.rows if covers(" ".join(x.replaces), code) or (code == f"{x.code[:3]}.9" and covers(" ".join(x.parts), code))}
+    return {
+        x.code
+        for table in tables
+        for x in table.rows
+        if covers(" ".join(x.replaces), code)
+        or (code == f"{x.code[:3]}.9" and covers(" ".join(x.parts), code))
+    }
