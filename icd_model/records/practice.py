@@ -1,8 +1,13 @@
 """How a site applies the coding guidelines, as training found it."""
 
+from typing import Literal
+
 import msgspec
 
 from icd_model.records.results import Setting
+
+type PracticeName = Literal["learned", "official"]
+"""`learned` follows what the labels do. `official` takes only their wordings, and keeps every rule."""
 
 
 class Record(msgspec.Struct):
@@ -38,5 +43,7 @@ class Practice(msgspec.Struct, frozen=True):
     rules: dict[str, Record] = {}
     is_measured: bool = False
     principal_odds: dict[str, float] = {}
+    notice: str = ""
+    """What the user should know, if the labels contradict the guidelines."""
     reads_statements: bool = False
     """Whether a report is read by its statements, or else by every mention that the model assigns."""

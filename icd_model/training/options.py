@@ -6,6 +6,7 @@ from icd_model.codes.ranges import read_ranges
 from icd_model.errors import Option
 from icd_model.labels.filters import check_filter
 from icd_model.models.kinds import DEFAULT_KIND, typed_settings
+from icd_model.records.practice import PracticeName
 from icd_model.records.results import Setting
 
 
@@ -18,6 +19,7 @@ class TrainOptions(msgspec.Struct, frozen=True, kw_only=True):
     device: str = "auto"
     settings: dict[str, str] = {}
     guidelines: Setting = "inpatient"
+    practice: PracticeName = "learned"
     underlying_cause: bool = True
     review_causes: str = ""
 
