@@ -63,4 +63,4 @@ def measure_practice(data: TrainingData, model: CodingModel, setting: Setting) -
             current = cases(x for x, own in records.items() if own.is_followed)
     reads = not documents and isinstance(model, MatchesPhrases) and system is not System.PCS
     named = {rule.name: record for rule, record in records.items()}
-    return Practice(setting, named, bool(documents), principal_odds(documents, system), reads)
+    return Practice(setting, named, bool(documents), principal_odds(documents, system), "", reads)
