@@ -6,6 +6,7 @@ from importlib.resources import files
 import msgspec
 
 from icd_model.codes.ranges import Ranges, covers, ranges_of
+from icd_model.languages.wording import Marker
 
 
 class _Record(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True, eq=False):
@@ -27,6 +28,10 @@ class Row(_Record, frozen=True):
     """The one that it gives."""
     others: str = ""
     """Those that it relates them to."""
+    stays: bool = False
+    """Whether the first code is reported beside the one that it gives."""
+    is_loose: bool = False
+    """Whether it depends on what the doctor lists. Its table says how."""
 
 
 class Combination(_Record, frozen=True):
@@ -35,6 +40,20 @@ class Combination(_Record, frozen=True):
     """The report must have a code of each."""
     replaces: tuple[str, ...] = ()
     """The parts that give way to it."""
+    is_together: bool = False
+    """Whether the parts must stand in one sentence, since the link is not presumed."""
+    marker: Marker | None = None
+    """What must stand next to the first part."""
+
+
+class Device(_Record, frozen=True):
+    name: str
+    faults: dict[str, str]
+    """The code of each. Of several in one statement, the first is taken."""
+    status: str = ""
+    """The codes for its presence."""
+    misread: str = ""
+    """The diseases that its words, or those of a fault, may be taken for."""
 
 
 class Encounter(_Record, frozen=True):
@@ -57,6 +76,10 @@ class Guidelines(_Record, frozen=True):
     complications: Group
     other_sites: Group
     weight: Group
+    confirmed_only: Group
+    lasting: Group
+    courses: Group
+    reasons: Group
     history: Table[Row]
     family: Table[Row]
     secondary: Table[Row]
@@ -64,6 +87,13 @@ class Guidelines(_Record, frozen=True):
     integral: Table[Row]
     sequenced_first: Table[Row]
     code_first: Table[Row]
+    companions: Table[Row]
+    obstetric: Table[Row]
+    perinatal: Table[Row]
+    late_effects: Table[Row]
+    superficial: Table[Row]
+    abnormal: Table[Row]
+    devices: Table[Device]
     combinations: Table[Combination]
     pneumonias: Table[Combination]
     organisms: Table[Combination]

@@ -39,6 +39,31 @@ class Marker(StrEnum):
     DELAYED_HEALING = auto()
     OPEN_FRACTURE = auto()
     FOLLOW_UP = auto()
+    GRAVE_OPEN_FRACTURE = auto()
+    UNCONSCIOUS = auto()
+    LEFT_HANDED = auto()
+    RESIDUAL = auto()
+    UNRELATED = auto()
+    """Stands before what is said not to be the cause."""
+    FROM = auto()
+    """Blames a drug only where it follows the name of a finding."""
+    LONG_TERM = auto()
+    OVERDOSE = auto()
+    INTENTIONAL = auto()
+    UNDERDOSED = auto()
+    POSTOPERATIVE = auto()
+    MOTHER = auto()
+    """Introduces a pregnant woman. The next two introduce a newborn, and anyone older."""
+    NEONATE = auto()
+    OLDER = auto()
+    DELIVERED = auto()
+    STILLBORN = auto()
+    TWINS = auto()
+    TERM = auto()
+    VAGINAL = auto()
+    CESAREAN = auto()
+    ARRIVED = auto()
+    """A newborn came from home or from another hospital."""
 
 
 class Wording(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -47,11 +72,18 @@ class Wording(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     implied: str = ""
     """Words of a code's title that hold unless the text says otherwise."""
     trimesters: str = ""
+    childbirth: str = ""
+    """This and the trimesters are as the titles of obstetric codes have them."""
     qualifiers: str = "(?!)"
     """Patterns for the words on a certificate that name no cause: degree, course, side and time."""
     missing: dict[str, str] = {}
     """For each detail, the words by which a title leaves it unspecified."""
     markers: dict[Marker, str] = {}
+    stated: dict[str, str] = {}
+    """For a code, phrases that need no heading. A rule takes them if the report is of the code's family."""
+    devices: dict[str, str] = {}
+    faults: dict[str, str] = {}
+    """These two are by their names in `guidelines.toml`. A fault's phrases are single words."""
 
 
 @cache

@@ -29,15 +29,14 @@ class Decide:
     def _decide(self, batch: Batch, number: int, coded: CodedPassage, wordings: Wordings) -> None:
         if case := coded.reading and self._rulebook.decide(coded.reading, batch.setting):
             findings = case.findings
-            findings.apply(principal_of(case, self._odds))
         else:
             findings = Findings([finding_of(x) for x in coded.codes if x.assigned], self._axes)
         coded.is_as_measured = assigned_codes(findings.all) == coded.measured
         if batch.local_rules:
             contexts = contexts_of(batch.analysis, number) if wordings and batch.context == "apply" else None
             findings.apply(batch.local_rules.edits(findings, wordings, contexts), as_given=True)
-            if case and not any(finding.principal for finding in findings.all):
-                findings.apply(principal_of(case, self._odds))
+        if case:
+            findings.apply(principal_of(case, self._odds))
         if case or findings.is_edited:
             coded.codes = findings.ranked(coded.codes, coded.passage.line)
         if coded.reading:

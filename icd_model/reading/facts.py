@@ -1,46 +1,114 @@
-"""Findings that are no diagnosis: the drugs that a report names, and its figures."""
+"""Findings that only a rule can report: a report's drugs, devices, figures and set phrases."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 
-from icd_model.languages.wording import Marker
+from icd_model.languages.folders import folded_phrases
+from icd_model.languages.wording import Marker, Wording
 from icd_model.reading.report_text import ReportText
 from icd_model.records.documents import Span
 from icd_model.records.findings import Details, Finding
-from icd_model.text.context.cues import Section
-from icd_model.text.phrases import Found, longest
+from icd_model.text.context.cues import DIAGNOSES, Section
+from icd_model.text.phrases import Found, PhraseFinder, longest
+from icd_model.text.tokeniser import CLAUSE
 
 _SCORE = 0.8
 _FIGURE = re.compile(r"\D{1,12}(\d\d)(?!\d)")
-_WEEKS = frozenset(map(str, range(10, 43)))
-_BEFORE, _AFTER = {Marker.TAKING, Marker.CAUSED}, {Marker.CAUSING}
+_WEEKS_AND_DAYS = re.compile(r"\b([1-4]\d)(?: ?\+ ?[0-6]|[- ]+(?:and )?[0-6]/7|w ?[0-6]d)\b")
+_GRAMS = re.compile(r"(?<![\d.,])(\d[.,]?\d{3}|[3-9]\d\d)[ -]?(?:g|gr|gm|grams?|gramos)\b", re.IGNORECASE)
+_WEEKS, _FEWEST_BARE_WEEKS, _BESIDE_WEEKS = frozenset(map(str, range(4, 44))), 20, 4
+_BEFORE_A_DRUG = {
+    Marker.TAKING: 0,
+    Marker.CAUSED: 2,
+    Marker.FROM: 1,
+    Marker.LONG_TERM: 2,
+    Marker.UNDERDOSED: 2,
+}
+"""How many words may stand between each and the drug."""
 _BY_SECTION = {Section.ALLERGIES: Marker.ALLERGIC, Section.MEDICATIONS: Marker.TAKING}
+
+
+def stated_finder(wording: Wording) -> PhraseFinder[Finding]:
+    """Each phrase means a finding that has no place yet."""
+    meanings = [(x, Finding(code, "", _SCORE, (), role="status")) for code, x in wording.stated.items()]
+    meanings += [
+        (x, Finding("", "", _SCORE, (), role="status", details=Details(device=name)))
+        for name, x in wording.devices.items()
+    ]
+    return PhraseFinder((x, meaning) for listed, meaning in meanings for x in folded_phrases(listed))
+
+
+def stated_in(report: ReportText, found: Sequence[Found[Finding]]) -> Iterator[Finding]:
+    for meaning, span, *_ in longest(found):
+        context = report.contexts.mention(span, meaning).context
+        yield Finding(meaning.code, "", _SCORE, (span,), context, role="status", details=meaning.details)
 
 
 def drugs_in(report: ReportText, found: Sequence[Found[str]]) -> Iterator[Finding]:
     """Each one that is the patient's."""
-    before = {x.past: x.meaning for x in report.markers if x.meaning in _BEFORE} if found else {}
-    after = {x.first: x.meaning for x in report.markers if x.meaning in _AFTER} if found else {}
+    before = [x for x in report.markers if x.meaning in _BEFORE_A_DRUG] if found else []
+    after = {x.first for x in report.found(Marker.CAUSING)} if found else ()
+    places = [x.first for x in before]
     for drug in longest(found):
-        mention = report.contexts.mention(drug.span)
-        if mention.context in {"affirmed", "historical"}:
-            markers = (before.get(drug.first), after.get(drug.past), _BY_SECTION.get(mention.section))
-            details = Details(frozenset(filter(None, markers)), drug_class=drug.meaning)
+        mention, at = report.contexts.mention(drug.span), bisect_left(places, drug.first)
+        markers = {
+            x.meaning
+            for x in before[max(at - 4, 0) : at]
+            if 0 <= drug.first - x.past <= _BEFORE_A_DRUG[x.meaning]
+            and (x.past == drug.first or max(report.words[3][x.past : drug.first + 1]) < CLAUSE)
+        }
+        if mention.context in {"affirmed", "historical"} or Marker.UNDERDOSED in markers:
+            markers.update(
+                filter(None, [_BY_SECTION.get(mention.section)]), [Marker.CAUSING] * (drug.past in after)
+            )
+            details = Details(frozenset(markers), drug_class=drug.meaning)
             yield Finding("", "", _SCORE, (drug.span,), mention.context, role="drug", details=details)
 
 
 def figures_in(report: ReportText) -> Iterator[Finding]:
-    for marker in report.markers:
-        if marker.meaning is Marker.BODY_MASS:
-            if figure := _FIGURE.match(report.passage.text, marker.span.end):
-                yield _figure(marker.meaning, figure[1], Span(marker.span.start, figure.end()))
-        elif marker.meaning is Marker.WEEKS and marker.first:
-            words, starts, *_ = report.words
-            if (weeks := words[marker.first - 1]) in _WEEKS:
-                yield _figure(marker.meaning, weeks, Span(starts[marker.first - 1], marker.span.end))
+    for marker in report.found(Marker.BODY_MASS):
+        if figure := _FIGURE.match(report.passage.text, marker.span.end):
+            yield _figure(figure[1], Span(marker.span.start, figure.end()), Marker.BODY_MASS)
 
 
-def _figure(marker: Marker, written: str, span: Span) -> Finding:
+def gestation_in(report: ReportText) -> Finding | None:
+    """The completed weeks. Those with their days, or beside a word for pregnancy, come before any others."""
+    words, starts, ends, pauses = report.words
+    found = [(True, _figure(x[1], Span(*x.span()))) for x in _WEEKS_AND_DAYS.finditer(report.passage.text)]
+    pregnant = [
+        x.first for x in report.found(Marker.PREGNANCY, Marker.MOTHER, Marker.NEWBORN, Marker.NEONATE)
+    ]
+    for _, span, first, past in report.found(Marker.WEEKS):
+        near = (at for at in (first - 1, past) if 0 <= at < len(words) and not pauses[max(at, first)])
+        if (at := next((x for x in near if words[x] in _WEEKS), None)) is not None:
+            own, weeks = report.sentence_of(span), int(words[at])
+            is_sure = any(
+                abs(x - first) <= _BESIDE_WEEKS and own.start <= starts[x] < own.end for x in pregnant
+            )
+            if is_sure or weeks >= _FEWEST_BARE_WEEKS or report.section_of(span) in DIAGNOSES:
+                whole = Span(min(starts[at], span.start), max(ends[at], span.end))
+                found.append((is_sure, _figure(words[at], whole)))
+
+    def rank(each: tuple[bool, Finding]) -> tuple[bool, bool, bool, int]:
+        mention = report.contexts.mention(each[1].evidence[0])
+        return (
+            mention.context != "affirmed",
+            not each[0],
+            mention.section not in DIAGNOSES,
+            mention.span.start,
+        )
+
+    return min(found, key=rank)[1] if found else None
+
+
+def birth_weight_in(report: ReportText) -> Finding | None:
+    """The first weight in grams."""
+    found = _GRAMS.search(report.passage.text)
+    return found and _figure(re.sub("[.,]", "", found[1]), Span(*found.span()))
+
+
+def _figure(written: str, span: Span, *markers: Marker) -> Finding:
     return Finding(
-        "", "", _SCORE, (span,), role="status", details=Details(frozenset([marker]), float(written))
+        "", "", _SCORE, (span,), role="status", details=Details(frozenset(markers), float(written))
     )

@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 
 from icd_model.languages.folders import folded_phrases
 from icd_model.languages.vocabulary import drugs_of
-from icd_model.reading.facts import drugs_in, figures_in
+from icd_model.reading.facts import drugs_in, figures_in, stated_finder, stated_in
 from icd_model.reading.naming import Naming
 from icd_model.reading.report_text import ReportText
 from icd_model.records.documents import Span
@@ -19,7 +19,7 @@ class Reading(NamedTuple):
     report: ReportText
     findings: list[Finding]
     facts: list[Finding]
-    """The drugs and the figures, which only a rule can give a code."""
+    """The drugs, devices, figures and set phrases, which only a rule can give a code."""
     suggested: list[RankedCode]
     """The model's ranking."""
     uncoded: list[Span]
@@ -40,13 +40,16 @@ class Preparation:
             (x, marker) for marker, listed in markers for x in folded_phrases(listed)
         )
         self._naming, self._drugs = naming, PhraseFinder(drugs_of(naming.language).items())
+        self._stated = stated_finder(naming.wording)
 
     def readings(self, analysis: Analysis, ranked: Sequence[list[RankedCode]]) -> Mapping[int, Reading]:
         """For each passage that is a report, one with no findings yet."""
         markers, drugs, readings = self._markers.find(analysis), self._drugs.find(analysis), {}
+        stated = self._stated.find(analysis)
         for number, (passage, codes) in enumerate(zip(analysis.passages, ranked, strict=True)):
             if passage.line is None:
                 report = ReportText(analysis, number, markers.get(number, ()), self._naming)
                 facts = [*drugs_in(report, drugs.get(number, ())), *figures_in(report)]
+                facts += stated_in(report, stated.get(number, ()))
                 readings[number] = Reading(report, [], facts, codes, [])
         return readings

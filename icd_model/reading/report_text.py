@@ -22,9 +22,10 @@ _REACHES = {
     Marker.TREATED: 12, Marker.CURED: 12, Marker.PLANNED: 3, Marker.TYPE_2: 1, Marker.SPREAD: 8,
     Marker.TOWARD: 0, Marker.SEQUELA: 25, Marker.NONUNION: 25, Marker.MALUNION: 25,
     Marker.DELAYED_HEALING: 25, Marker.OPEN_FRACTURE: 25, Marker.FOLLOW_UP: 25,
+    Marker.GRAVE_OPEN_FRACTURE: 25,
 }  # fmt: skip
 """How many words away from a finding each may stand. The others are not about a finding's own words."""
-_LONGEST_TITLE = 60
+_LONGEST_TITLE = _LONGEST_SENTENCE = 60
 _FURTHEST = max(_REACHES.values())
 
 
@@ -68,6 +69,21 @@ class ReportText:
 
     def mentions(self, finding: Finding, contexts: Iterable[str] = PRESENT) -> list[Mention]:
         return [mention for mention in self.contexts.mentions(finding) if mention.context in contexts]
+
+    def found(self, *markers: Marker) -> list[Found[Marker]]:
+        return [] if self.marked.isdisjoint(markers) else [x for x in self.markers if x.meaning in markers]
+
+    def affirmed(self, *markers: Marker) -> list[Span]:
+        """Where any of them stands and is neither denied, doubted nor past."""
+        return [x.span for x in self.found(*markers) if self.contexts.mention(x.span).context == "affirmed"]
+
+    def section_of(self, span: Span) -> Section:
+        return self.contexts.mention(span).section
+
+    def sentence_of(self, span: Span) -> Span:
+        _, starts, ends, _ = self.words
+        places = self.extent(span, SENTENCE, _LONGEST_SENTENCE)
+        return Span(starts[places[0]], ends[places[-1]]) if places else span
 
     def extent(self, span: Span, pause: int, reach: int, others: Iterable[Span] = ()) -> range:
         """The places of a span's words and of those beside it, up to a pause that strong.

@@ -19,6 +19,7 @@ class Details(msgspec.Struct, frozen=True, gc=False):
     """Such as the weeks of a pregnancy."""
     drug_class: str = ""
     side: str | None = None
+    device: str = ""
 
 
 class Alternative(NamedTuple):

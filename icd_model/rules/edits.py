@@ -57,9 +57,9 @@ class Insert(NamedTuple):
 
 
 class Lead(NamedTuple):
-    """Makes a finding the principal one."""
+    """Makes a finding the principal one, in place of any other."""
 
-    finding: Finding
+    finding: Finding | None
 
 
 type Edit = Add | Drop | Replace | Combine | Narrow | Insert | Lead
@@ -105,8 +105,9 @@ class Findings:
                     finding.evidence = evidence
                 case Insert(finding):
                     self.all.insert(0, finding)
-                case Lead(finding):
-                    finding.principal = True
+                case Lead(chosen):
+                    for each in self.all:
+                        each.principal = each is chosen
             self._assigned, self.is_edited = None, True
 
     def ranked(self, suggested: Iterable[RankedCode], line: int | None) -> list[RankedCode]:

@@ -1,18 +1,15 @@
 """The detail that the words around a mention give a code. A statement's code is built already."""
 
-from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Iterator
 
-from icd_model.languages.folders import folded_phrases
-from icd_model.languages.folding import fold
 from icd_model.reading.naming import SIDES, Stems
 from icd_model.records.findings import Finding
-from icd_model.rules.edits import Edit, Replace
+from icd_model.rules.edits import Combine, Edit, Replace
 from icd_model.rules.guidelines.case import Case
 from icd_model.text.tokeniser import CLAUSE, SENTENCE
 
 _NEAR, _MENTIONS = 8, 3
-_LATER_TRIMESTERS = ("Z3A.14", "Z3A.28")
 
 
 def specific(case: Case) -> Iterator[Edit]:
@@ -44,17 +41,16 @@ def complete(case: Case) -> Iterator[Edit]:
             yield Replace(finding, wanted, finding.reason or f"completes {finding.code}", "completed as {}")
 
 
-def trimester(case: Case) -> Iterator[Edit]:
-    """An obstetric code takes the trimester of the weeks of gestation."""
-    if (weeks := case.assigned("Z3A.08-Z3A.42")) and (
-        trimesters := folded_phrases(case.naming.wording.trimesters)
-    ):
-        wanted = trimesters[bisect_right(_LATER_TRIMESTERS, weeks[0].code)]
-        describe = case.hierarchy.code_set.describe
-        for finding in case.assigned("O00-O9A"):
-            siblings = case.hierarchy.children.get(finding.code[:-1], [])
-            if own := next((x for x in siblings if wanted in fold(describe(x))), None):
-                yield Replace(finding, own, f"in the trimester of {weeks[0].code}")
+def both_sides(case: Case) -> Iterator[Edit]:
+    """The right and the left make one code, where the table has one for both."""
+    side_of, sided = case.naming.side_of, defaultdict(list)
+    for finding in case.assigned():
+        if side_of(finding.code) and (variant := case.axes.variant_of(finding.code)):
+            sided[variant.codes].append(finding)
+    for own in sided.values():
+        sides = {side_of(x.code) for x in own}
+        if len(sides) > 1 and len(codes := case.on_side(own[0].code, "both")) == 1:
+            yield Combine(codes[0], tuple(own), tuple(own))
 
 
 def _said(case: Case, finding: Finding, pause: int) -> Stems:

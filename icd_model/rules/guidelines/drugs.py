@@ -7,7 +7,7 @@ import msgspec
 
 from icd_model.languages.folders import read_rows
 
-ACCIDENTAL, INTENTIONAL, ADVERSE = "1", "2", "5"
+ACCIDENTAL, INTENTIONAL, ADVERSE, UNDERDOSING = "1", "2", "5", "6"
 """The character of a drug's code that gives the intent."""
 
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import permutations
 
-from icd_model.codes.guidelines import guidelines, is_symptom, others_for
+from icd_model.codes.guidelines import guidelines, is_symptom, rows_for
 from icd_model.codes.ranges import covers
 from icd_model.languages.wording import Marker
 from icd_model.reading.report_text import BEST_MENTIONS
@@ -41,7 +41,7 @@ def _related(codes: Sequence[Finding]) -> list[tuple[Finding, Finding]]:
 
 def _gives_way(case: Case, general: Finding, specific: Finding) -> bool:
     first, second, vague, naming = general.code, specific.code, guidelines().vague, case.naming
-    if first == second:
+    if first == second or (first[0] != second[0] and "Z" in (first[0], second[0]) and first not in vague):
         return False
     if first[:3] != second[:3]:
         if share_words(general, specific):
@@ -71,24 +71,32 @@ def _is_default(code: str) -> bool:
 
 
 def diabetes_type(case: Case) -> Iterator[Edit]:
-    """A complication is type 2's by default, but not in a patient who has type 1."""
+    """A complication is type 2's by default, but not in a patient who has another type."""
     for finding in case.assigned("E13.0-E13.8"):
         if all(other.code != "E13.9" for other in case.as_read):
             yield Replace(finding, f"E11{finding.code[3:]}", "no other type of diabetes is named")
-    for finding in (
-        case.assigned("E11.0-E11.8") if case.assigned("E10") and not case.assigned("E11.9") else ()
-    ):
-        if Marker.TYPE_2 not in finding.details.markers:
-            yield Replace(finding, f"E10{finding.code[3:]}", "the diabetes is of type 1")
+    for other in case.assigned("E08-E10")[:1]:
+        for finding in case.assigned("E11"):
+            if Marker.TYPE_2 not in finding.details.markers:
+                yield Replace(
+                    finding, other.code[:3] + finding.code[3:], f"the diabetes is that of {other.code}"
+                )
 
 
 def integral_symptoms(case: Case) -> Iterator[Edit]:
+    """By a loose row, a symptom stays if the doctor lists it as a problem of its own."""
     for disease in [x for x in case.assigned() if not is_symptom(x.code)]:
-        for finding in (
-            case.assigned(routine) if (routine := others_for(guidelines().integral, disease.code)) else ()
-        ):
-            if disease.assigned and finding.code != disease.code:
-                yield Drop(finding, f"part of {disease.code}", disease)
+        for row in rows_for(guidelines().integral, disease.code):
+            for finding in case.assigned(row.others):
+                if disease.assigned and finding.code != disease.code:
+                    is_apart = (row.is_loose or disease.context == "historical") and _is_apart(
+                        case, finding, disease
+                    )
+                    yield from [Drop(finding, f"part of {disease.code}", disease)] * (not is_apart)
+
+
+def _is_apart(case: Case, symptom: Finding, disease: Finding) -> bool:
+    return symptom.role == "listed" and not any(case.beside(x, [disease]) for x in symptom.evidence[:1])
 
 
 def excludes1(case: Case) -> Iterator[Edit]:

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from icd_model.codes.guidelines import code_for, guidelines, is_symptom
+from icd_model.codes.guidelines import code_for, guidelines, is_symptom, rows_for
 from icd_model.codes.ranges import covers
 from icd_model.codes.spelling import System
 from icd_model.languages.wording import Marker
 from icd_model.records.findings import Finding
 from icd_model.rules.edits import Add, Drop, Edit, Replace
 from icd_model.rules.guidelines.case import Case
+from icd_model.rules.guidelines.newborns import is_newborn
 from icd_model.text.context.cues import Section
 
 _NEVER_CODED = {Section.ALLERGIES, Section.MEDICATIONS}
@@ -18,26 +19,11 @@ _ONLY_SUPPORTING = {Section.FINDINGS, Section.PLAN, Section.PROCEDURES, Section.
 _TREATABLE, _SOLID_CANCERS, _AFTER_SURGERY = "A15-A19 C00-C96", "C00-C76", "Z89-Z90 Z93-Z98"
 
 
-def special_chapters(case: Case) -> Iterator[Edit]:
-    """Obstetric and newborn codes need a reason."""
-    age, sex = case.report.passage.age, case.report.passage.sex
-    for ranges, marker, given, barred in (
-        ("O00-O9A", Marker.PREGNANCY, False, sex == "male"),
-        ("P00-P96", Marker.NEWBORN, age is not None and age < 1, False),
-    ):
-        if (
-            marker in case.naming.wording.markers
-            and not given
-            and (barred or marker not in case.report.marked)
-        ):
-            yield from (Drop(finding, f"nothing shows a {marker}") for finding in case.assigned(ranges))
-
-
 def history(case: Case) -> Iterator[Edit]:
     for finding in case.assigned():
         if _is_to_come(case, finding):
             yield Drop(finding, "an operation of this stay, and no status yet")
-        elif _is_over(finding):
+        elif _is_over(finding) and not _is_current(case, finding):
             past = "" if _is_only_listed(case, finding) else code_for(guidelines().history, finding.code)
             yield Replace(finding, past, f"history of {finding.code}", "in the past, so coded as {}")
             ends = finding.code in guidelines().ending or case.hierarchy.code_set.system is System.PCS
@@ -61,6 +47,18 @@ def _is_to_come(case: Case, finding: Finding) -> bool:
     )
 
 
+def _is_current(case: Case, finding: Finding) -> bool:
+    """A healing injury is, and so is an earlier caesarean in a pregnancy, or the cancer that is operated on."""
+    if finding.code.startswith("S"):
+        return not finding.code.endswith("A") and finding.is_built
+    if finding.code in guidelines().lasting:
+        return finding.code[0] == "P" or Marker.MOTHER in case.report.marked or bool(case.assigned("Z37 Z3A"))
+    if not covers(_SOLID_CANCERS, finding.code) or Marker.CURED in finding.details.markers:
+        return False
+    others = case.assigned(finding.code[:3]) if finding.code[:3] != "C44" else []
+    return any(x.context == "affirmed" and x.role == "listed" and x.is_built for x in others)
+
+
 def _is_over(finding: Finding) -> bool:
     if not covers(_TREATABLE, finding.code):
         return finding.context == "historical"
@@ -70,18 +68,25 @@ def _is_over(finding: Finding) -> bool:
 
 
 def family_history(case: Case) -> Iterator[Edit]:
+    """A partner's diseases are none. The commonest kinds count anywhere, and the rest only where they are listed."""
     for finding in case.as_read:
-        wanted = code_for(guidelines().family, finding.code)
-        if wanted and (own := case.report.mentions(finding, ("family",))):
-            evidence = tuple(x.span for x in own)
-            source = replace(finding, evidence=evidence, context="affirmed", cue=None, role="status")
-            yield Add(wanted, source, f"a relative's {finding.code}")
+        for row in rows_for(guidelines().family, finding.code)[:1]:
+            evidence = tuple(
+                x.span
+                for x in case.report.mentions(finding, ("family",))
+                if not x.is_partners and (not row.is_loose or case.is_listed(x.span))
+            )
+            if evidence and not is_newborn(case):
+                source = replace(finding, evidence=evidence, context="affirmed", cue=None, role="status")
+                yield Add(row.code, source, f"a relative's {finding.code}")
 
 
 def doubt(case: Case) -> Iterator[Edit]:
-    for finding in case.assigned() if case.setting == "outpatient" else ():
-        if finding.context == "uncertain":
+    for finding in (x for x in case.assigned() if x.context == "uncertain"):
+        if case.setting == "outpatient":
             yield Drop(finding, "not established, in an outpatient")
+        elif finding.code in guidelines().confirmed_only:
+            yield Drop(finding, "coded only when it is confirmed")
 
 
 def sections(case: Case) -> Iterator[Edit]:

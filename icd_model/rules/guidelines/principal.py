@@ -20,6 +20,8 @@ from icd_model.rules.guidelines.case import Case
 from icd_model.text.context.cues import DIAGNOSES, Section
 
 _SENTENCE_END = re.compile(r"[.;]\s|$")
+_NOT_POISONING = re.compile(r"T(3[6-9]|4\d|50)\..(.[56]|[56]X)")
+"""An adverse effect follows its nature, and an underdosing its relapse."""
 _LONGEST_REASON = 200
 
 
@@ -28,7 +30,10 @@ def principal_of(case: Case, odds: Mapping[str, float]) -> Iterator[Edit]:
     if case.hierarchy.code_set.system is System.PCS:
         return
     ranked = [(_rank(case, code), code) for code in case.assigned() if _may_be_principal(code.code)]
+    if any(code.principal for _, code in ranked):
+        return
     if not ranked:
+        yield Lead(None)
         return
     depth, best, reasons = 2 if odds else None, min(rank for rank, _ in ranked), _reasons(case)
     rivals = [
@@ -62,7 +67,7 @@ def principal_odds(documents: Iterable[Document], system: System) -> dict[str, f
 
 @cache
 def _may_be_principal(code: str) -> bool:
-    return code not in guidelines().never_principal
+    return code not in guidelines().never_principal and not _NOT_POISONING.match(code)
 
 
 def _reasons(case: Case) -> list[tuple[int, int]]:

@@ -1,0 +1,51 @@
+"""The deficits of a stroke: their dominant side, and their codes as late effects."""
+
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from icd_model.codes.guidelines import code_for, guidelines
+from icd_model.languages.wording import Marker
+from icd_model.records.findings import Finding
+from icd_model.rules.edits import Add, Drop, Edit, Replace
+from icd_model.rules.guidelines.case import Case
+
+_ACUTE, _PAST = "I60-I63", "Z86.73"
+_BY_DOMINANCE = (
+    "G81 G83.1-G83.3 I69.03-I69.05 I69.13-I69.15 I69.23-I69.25 I69.33-I69.35 I69.83-I69.85 I69.93-I69.95"
+)
+_CHARACTERS = {("right", False): "1", ("left", True): "2", ("right", True): "3", ("left", False): "4"}
+"""By the side, and whether the patient is left-handed."""
+
+
+def late_effects(case: Case) -> Iterator[Edit]:
+    """A deficit that is named with a past stroke, or called residual, is its late effect."""
+    if not case.is_cm or not (case.assigned(f"{_PAST} I69") or Marker.RESIDUAL in case.report.marked):
+        return
+    table = guidelines().late_effects
+    deficits = " ".join(row.codes for row in table.rows)
+    strokes = [x for x in case.findings.all if x.code == _PAST or x.code[:3] == "I69" or _is_past_stroke(x)]
+    residual = [x.span for x in case.report.found(Marker.RESIDUAL)] if not case.assigned(_ACUTE) else []
+    places = [*residual, *(x for stroke in strokes for x in stroke.evidence[:3])] if strokes else []
+    for span in places:
+        for deficit in case.beside(span, case.assigned(deficits)):
+            yield Replace(deficit, code_for(table, deficit.code), "a late effect of the stroke")
+        for deficit in case.beside(span, case.unreported(deficits)):
+            code = code_for(table, deficit.code)
+            if not case.assigned(code[:6]) and (case.setting == "inpatient" or case.is_listed(span)):
+                yield Add(code, replace(deficit, context="affirmed"), "a late effect of the stroke")
+    for effect in case.assigned("I69")[:1]:
+        yield from (Drop(x, f"part of {effect.code}", effect) for x in case.assigned(_PAST))
+
+
+def dominance(case: Case) -> Iterator[Edit]:
+    """The right side is the dominant one unless the patient is left-handed."""
+    for finding in case.assigned(_BY_DOMINANCE) if case.is_cm else ():
+        side = next(filter(None, map(case.side_at, finding.evidence[:3])), case.naming.side_of(finding.code))
+        character = _CHARACTERS.get((side or "", Marker.LEFT_HANDED in case.report.marked))
+        if character and finding.code not in case.hierarchy.children:
+            yield Replace(finding, finding.code[:-1] + character, "by the side and its dominance")
+
+
+def _is_past_stroke(finding: Finding) -> bool:
+    return finding.context == "historical" and "I60" <= finding.code < "I65"
