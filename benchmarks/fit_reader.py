@@ -8,6 +8,7 @@ It learns from `benchmarks/labels`, with the texts of DATA/reports/unlabelled.js
 import argparse
 import csv
 from collections.abc import Iterator, Sequence
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 from zlib import crc32
@@ -19,41 +20,45 @@ import numpy as np
 import icd_model
 from benchmarks.reading import Labelled, coded, figures, in_table, read_labelled
 from icd_model import Model, Result
-from icd_model.models.evidence.ranking.trees import Trees
 from icd_model.models.evidence.training.boosting import flattened
 from icd_model.numerics.arrays import Floats, Indexes, Matrix
 from icd_model.pipeline.batch import Batch
 from icd_model.pipeline.reading import ReadReports
-from icd_model.reading import admission
+from icd_model.reading import admission, rivalry
+from icd_model.reading.candidates import Candidates
+from icd_model.reading.linking import among_rivals
 from icd_model.reading.reader import Reading
 from icd_model.reading.statement_reader import StatementReader
-from icd_model.reading.weights import save_trees
+from icd_model.reading.weights import Fitted, Step, Weights
 from icd_model.records.documents import Document
 from icd_model.records.results import Setting
 from icd_model.training.targets import admission_targets, link_targets
 
 LABELS = Path(__file__).with_name("labels")
-FOLDS = 4
+FOLDS = 3
 _SETTINGS = {
     "objective": "binary", "learning_rate": 0.06, "feature_fraction": 0.4, "lambda_l2": 10, "max_bin": 63,
     "num_threads": 1, "deterministic": True, "force_col_wise": True, "verbosity": -1,
 }  # fmt: skip
-_LINKING = {"num_iterations": 300, "num_leaves": 24, "min_data_in_leaf": 40}
-_ADMISSION = {"num_iterations": 250, "num_leaves": 10, "min_data_in_leaf": 30}
-_RISING = {
-    "prior", "coverage", "near_coverage", "explained", "explained_share", "clause_share", "title_said_share", "said",
-    "prior_margin", "explained_margin", "link", "margin", "model_score", "model_category", "mentions", "repeats",
-}  # fmt: skip
-_FALLING = {
-    "unsaid",
-    "lost_said",
-    "missing_weight",
-    "shared",
-    "better_in_category",
-    "has_no_diagnosis",
-    "form",
+_SIZES = {
+    "matching": {"num_iterations": 200, "num_leaves": 24, "min_data_in_leaf": 40, "learning_rate": 0.1},
+    "linking": {"num_iterations": 250, "num_leaves": 24, "min_data_in_leaf": 30},
+    "admission": {"num_iterations": 300, "num_leaves": 16, "min_data_in_leaf": 30},
 }
-"""The trees may only rise with the features of the first set, and only fall with those of the second."""
+_RISING = """
+prior coverage near_coverage explained explained_share clause_share title_said_share said prior_margin
+explained_margin link margin model_score model_category mentions repeats commonness category_commonness
+first_odds above_same_words above_own_category above_other_category above_longer above_shorter above_crossing
+least_claimed most_claimed code_pull code_rest_pull subcategory_rest_pull category_rest_pull code_usual_rest
+code_report_pull subcategory_report_pull category_report_pull
+"""
+_FALLING = """
+unsaid lost_said missing_weight shared better_in_category has_no_diagnosis form unsaid_weight denied_stems
+category_unusual_rest unclaimed_rest
+"""
+"""The trees may only rise with the features of the first list, and only fall with those of the second."""
+_BARE = 0.3
+"""How much a statement that stands alone counts for admission."""
 
 
 class Corpus(NamedTuple):
@@ -108,70 +113,74 @@ def readings_of(model: Model, reports: Sequence[Labelled]) -> list[Reading]:
     return list(stage.preparation.readings(batch.analysis, [x.codes for x in batch.passages]).values())
 
 
-def linking_rows(corpus: Corpus) -> tuple[Rows, tuple[str, ...]]:
+def listed(corpus: Corpus) -> tuple[Candidates, Rows]:
+    """The candidates of its statements."""
     reader, readings = reading_stage(corpus.model)[1], readings_of(corpus.model, corpus.reports)
     pairs = [
-        (x, report)
-        for own, report in zip(readings, corpus.reports, strict=True)
-        for x in reader.listed_phrases(own)
+        (x, y) for own, y in zip(readings, corpus.reports, strict=True) for x in reader.listed_phrases(own)
     ]
-    found = reader.linker.candidates([phrase for phrase, _ in pairs])
-    right, weight = link_targets(
-        found.rows, [(x.codes, x.optional) for _, x in pairs], reader.linker.axes, corpus.is_bare
-    )
-    fold = np.array([fold_of(pairs[row.phrase][1]) for row in found.rows], np.int64)
-    return Rows(found.features, right, weight, fold), found.columns
+    found = reader.finder.find([phrase for phrase, _ in pairs])
+    labels, whole = [(x.codes, x.optional) for _, x in pairs], [corpus.is_bare] * len(pairs)
+    right, weight = link_targets(found, labels, reader.finder.axes, whole)
+    fold = np.array([fold_of(report) for _, report in pairs])[[x.phrase for x in found.rows]]
+    return found, Rows(found.features, right, weight, fold)
 
 
-def admission_rows(corpus: Corpus, linking: Sequence[Trees]) -> Iterator[Rows]:
-    """Each report is linked by trees that did not learn from it."""
-    reader, settings = reading_stage(corpus.model)[1], tuple[Setting, ...](("inpatient", "outpatient"))
-    for fold, reader.linker.trees in enumerate(linking[:FOLDS]):
-        for setting in settings:
-            own = [x for x in corpus.reports if fold_of(x) == fold and _setting(x, corpus) == setting]
-            possible, features = reader.possible(readings_of(corpus.model, own), setting)
-            labels = [(x.codes, x.optional) for x in own]
-            right, weight = admission_targets(possible, labels, reader.linker.axes, setting)
-            yield Rows(features, right, weight * (0.3 if corpus.is_bare else 1), np.full(len(right), fold))
+def linking_rows(found: Candidates, rows: Rows, weights: Sequence[Weights]) -> Rows:
+    """This step and the next learn from what trees made of reports that they did not learn from."""
+    odds = np.zeros(len(rows.fold), np.float32)
+    for fold in range(FOLDS):
+        own = rows.fold == fold
+        odds[own] = weights[fold].log_odds("matching", found.features[own], found.columns)
+    kept, features = among_rivals(found, odds)
+    return Rows(features, rows.right[kept], rows.weight[kept], rows.fold[kept])
 
 
-def fit(parts: Sequence[Rows], columns: Sequence[str], size: dict[str, int]) -> list[Trees]:
-    """Trees for each fold, which learn from the others, and last those that learn from all."""
+def admission_rows(corpus: Corpus, weights: Sequence[Weights]) -> Iterator[Rows]:
+    reader = reading_stage(corpus.model)[1]
+    for fold, setting in product(range(FOLDS), tuple[Setting, ...](("inpatient", "outpatient"))):
+        own = [x for x in corpus.reports if fold_of(x) == fold and _setting(x) == setting]
+        reader.weights = weights[fold]
+        possible, features = reader.possible(readings_of(corpus.model, own), setting)
+        labels = [(x.codes, x.optional) for x in own]
+        right, weight = admission_targets(possible, labels, reader.finder.axes, setting)
+        yield Rows(features, right, weight * (_BARE if corpus.is_bare else 1), np.full(len(right), fold))
+
+
+def with_step(
+    weights: Sequence[Weights], step: Step, parts: Sequence[Rows], columns: tuple[str, ...]
+) -> list[Weights]:
+    """Weights for each fold, which learn from the others, and last those that learn from all."""
     rows = Rows._make(map(np.concatenate, zip(*parts, strict=True)))
-    settings = (
-        _SETTINGS | size | {"monotone_constraints": [(x in _RISING) - (x in _FALLING) for x in columns]}
-    )
-    found = []
-    for fold in range(FOLDS + 1):
-        own = (rows.fold != fold) & (rows.weight > 0)
-        trained = lightgbm.train(
-            settings, lightgbm.Dataset(rows.features[own], rows.right[own], weight=rows.weight[own])
-        )
-        found.append(flattened(trained.dump_model(), size["num_leaves"], 0, 0))
+    signs = [(x in _RISING.split()) - (x in _FALLING.split()) for x in columns]
+    settings = _SETTINGS | _SIZES[step] | {"monotone_constraints": signs}
+    whole, found = lightgbm.Dataset(rows.features, rows.right, weight=rows.weight, params=settings), []
+    for fold, earlier in enumerate(weights):
+        own = whole.subset(np.flatnonzero((rows.fold != fold) & (rows.weight > 0)).tolist())
+        trees = flattened(lightgbm.train(settings, own).dump_model(), settings["num_leaves"], 0, 0)
+        found.append(Weights({**earlier.steps, step: Fitted(trees, columns)}))
     return found
 
 
-def out_of_fold(corpus: Corpus, linking: Sequence[Trees], admitting: Sequence[Trees]) -> list[Result]:
+def out_of_fold(corpus: Corpus, weights: Sequence[Weights]) -> list[Result]:
     reader, results = reading_stage(corpus.model)[1], {}
-    for fold in range(FOLDS):
-        reader.linker.trees, reader.trees = linking[fold], admitting[fold]
+    for fold, reader.weights in enumerate(weights[:FOLDS]):
         own = [x for x in corpus.reports if fold_of(x) == fold]
         results.update(zip((x.id for x in own), coded(corpus.model, own), strict=True))
     return [results[x.id] for x in corpus.reports]
 
 
-def fit_reader(all_corpora: Sequence[Corpus]) -> tuple[list[Trees], list[Trees]]:
-    linked = list(map(linking_rows, all_corpora))
-    linking = fit([rows for rows, _ in linked], linked[0][1], _LINKING)
-    admitting = fit(
-        [x for own in all_corpora for x in admission_rows(own, linking)], admission.COLUMNS, _ADMISSION
-    )
-    save_trees("linking", linking[-1], linked[0][1])
-    save_trees("admission", admitting[-1], admission.COLUMNS)
-    return linking, admitting
+def fit_reader(all_corpora: Sequence[Corpus]) -> list[Weights]:
+    found = list(map(listed, all_corpora))
+    columns = found[0][0].columns
+    weights = with_step([Weights({})] * (FOLDS + 1), "matching", [rows for _, rows in found], columns)
+    rows = [linking_rows(*x, weights) for x in found]
+    weights = with_step(weights, "linking", rows, (*columns, *rivalry.COLUMNS))
+    rows = [x for corpus in all_corpora for x in admission_rows(corpus, weights)]
+    return with_step(weights, "admission", rows, admission.COLUMNS)
 
 
-def _setting(report: Labelled, corpus: Corpus) -> Setting:
+def _setting(report: Labelled) -> Setting:
     return "outpatient" if report.kind == "visit" else "inpatient"
 
 
@@ -181,9 +190,10 @@ def main() -> None:
     data = parser.parse_args().data
     spanish = icd_model.train(codes=data / "codiesp" / "codiesp-D_codes.tsv", system="cm", language="es")
     all_corpora = list(corpora(data, icd_model.train(codes="icd10cm"), spanish))
-    trees = fit_reader(all_corpora)
+    weights = fit_reader(all_corpora)
+    weights[-1].save_in_package()
     for corpus in all_corpora:
-        found = figures(corpus.reports, out_of_fold(corpus, *trees))
+        found = figures(corpus.reports, out_of_fold(corpus, weights))
         print(f"{corpus.name}: {', '.join(f'{name} {value:.3f}' for name, value in found.items())}")
 
 

@@ -38,6 +38,11 @@ class _Paraphrase(msgspec.Struct, forbid_unknown_fields=True):
     means: str
 
 
+class _Commonness(msgspec.Struct, forbid_unknown_fields=True):
+    cm: str
+    grade: str
+
+
 class _Drug(msgspec.Struct, forbid_unknown_fields=True):
     name: str
     drug_class: str = msgspec.field(name="class")
@@ -72,6 +77,16 @@ def name_counts() -> Counter[str]:
         [line.partition("\t")[0] for line in file.read_text(encoding="utf-8").splitlines()] if file else []
     )
     return Counter(x[:7] for x in codes) + Counter(f"{x[:3]}*" for x in codes)
+
+
+@cache
+def commonness() -> dict[str, int]:
+    """How often a code is used, from 1 to 5, by the keys of `name_counts`. One that is missing is rare."""
+    found: dict[str, int] = {}
+    for row in read_rows(language_file("en", "commonness.tsv"), _Commonness):
+        for key in (row.cm[:7], f"{row.cm[:3]}*"):
+            found[key] = max(found.get(key, 0), int(row.grade))
+    return found
 
 
 @cache

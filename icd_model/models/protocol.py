@@ -11,6 +11,7 @@ from icd_model.records.documents import Document, Term
 from icd_model.records.results import RankedCode
 
 if TYPE_CHECKING:
+    from icd_model.models.usage import Usage
     from icd_model.numerics.arrays import Matrix
     from icd_model.text.analysis import Analysis
 
@@ -99,6 +100,9 @@ class PhraseMatches(NamedTuple):
 @runtime_checkable
 class MatchesPhrases(Protocol):
     """A model that the reader of statements can work with."""
+
+    @property
+    def usage(self) -> "Usage": ...
 
     def match_phrases(self, analysis: "Analysis") -> PhraseMatches: ...
 

@@ -4,18 +4,19 @@ from icd_model.models.protocol import CodingModel, MatchesPhrases
 from icd_model.pipeline.batch import Batch
 from icd_model.pipeline.scoring import Analyse
 from icd_model.reading.axes import Axes
+from icd_model.reading.candidates import CandidateFinder
 from icd_model.reading.context import contexts_of
 from icd_model.reading.line_causes import LineCauses, add_cause, is_apart
-from icd_model.reading.linking import Linker
 from icd_model.reading.reader import Preparation, Reader
 from icd_model.reading.statement_reader import StatementReader
+from icd_model.reading.weights import package_weights
 from icd_model.records.results import RankedCode
 from icd_model.text.analysis import Analysis
 
 
 def statement_reader(model: CodingModel, axes: Axes, analyse: Analyse) -> StatementReader:
     assert isinstance(model, MatchesPhrases)
-    return StatementReader(Linker(axes, lambda phrases: model.match_phrases(analyse.passages(phrases))))
+    return StatementReader(CandidateFinder(axes, model, analyse.passages), package_weights())
 
 
 class ReadReports:

@@ -7,7 +7,8 @@ from math import log1p
 
 from icd_model.codes.guidelines import code_for, guidelines, is_symptom
 from icd_model.languages.wording import Marker
-from icd_model.reading.linking import FAMILY_COLUMNS, Link, family_of
+from icd_model.reading.candidates import FAMILY_COLUMNS, family_of
+from icd_model.reading.linking import Link
 from icd_model.reading.phrase import Phrase
 from icd_model.reading.reader import Reading
 from icd_model.reading.statements import Form

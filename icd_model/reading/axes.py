@@ -25,6 +25,7 @@ class Variant(NamedTuple):
     stems: Stems
     either: list[Stems]
     """Groups of its stems of which any one is enough."""
+    has_sides: bool = False
 
 
 class Choice(NamedTuple):
@@ -159,14 +160,30 @@ class Axes:
         )
         for code in (end for head in heads for end in self._hierarchy.ends(head)):
             alike[code[:3], naming.named(code), naming.is_other(code)].append(code)
+        self._join_sides(alike)
         found = _Category({}, defaultdict(list))
         for (_, stems, _), codes in alike.items():
             codes.sort(key=naming.plainness)
-            variant = Variant(tuple(codes), stems, naming.alternatives(codes[0]))
+            variant = Variant(
+                tuple(codes), stems, naming.alternatives(codes[0]), any(map(naming.side_of, codes))
+            )
             found.variants.update(dict.fromkeys(codes, variant))
             for stem in stems:
                 found.by_stem[stem].append(variant)
         return found
+
+    def _join_sides(self, alike: dict[tuple[str, Stems, bool], list[str]]) -> None:
+        """Titles drop words along with the side: `right ear` and `left ear`, but `bilateral`.
+
+        A word that is only there to carry the side is no part of what the code names.
+        """
+        side_of, keys = self.naming.side_of, {code: key for key, codes in alike.items() for code in codes}
+        rights = [x for x in keys if side_of(x) == "right"]
+        for key in [x for x, codes in alike.items() if rights and {*map(side_of, codes)} == {"both"}]:
+            near = (keys[x] for x in rights if sum(map(str.__ne__, x, alike[key][0])) == 1)
+            host = next((x for x in near if x in alike and key[1] < x[1] and len(x[1] - key[1]) < 3), None)
+            if host and "both" not in map(side_of, alike[host]):
+                alike[key] += alike.pop(host)
 
 
 def _shared_start(first: str, second: str) -> int:

@@ -31,6 +31,10 @@ class Naming:
         self._descriptions, self._stemmer = Descriptions(own), WordStemmer(own)
         self.sides = {x: side for side, listed in zip(SIDES, own.sides, strict=False) for x in listed.split()}
         """Each word for a side, with one of SIDES."""
+        self.cased: dict[str, list[str]] = {}
+        """The abbreviations that are also ordinary words, by their folded form."""
+        for short in (x for x in abbreviations_of(language) if x != x.lower() and len(x) > 1):
+            self.cased.setdefault(fold(short), []).append(short)
         causing = " ".join(folded_phrases(words.markers.get(Marker.CAUSED, "")))
         self.function_words = {*own.function_words.split(), *causing.split()}
         self.joiners = {*own.conjunctions.split(), *own.connectives.split()}
@@ -107,7 +111,7 @@ class Naming:
 
     def _meanings(self, word: str) -> Stems:
         """Its own stem, those that it is short for, and what they suggest. A side stands as one of SIDES."""
-        written = {word, *abbreviations_of(self.language).get(word, word).split()}
+        written = {word.lower(), *abbreviations_of(self.language).get(word, word).split()}
         written -= self.function_words if len(word) > 1 else set()
         return self.suggested(self.sides.get(x) or self.stem(x) for x in written)
 

@@ -10,8 +10,10 @@ from icd_model.reading.naming import NOTHING, SIDES, Naming, Stems
 from icd_model.reading.report_text import ReportText
 from icd_model.reading.statements import Statement
 from icd_model.records.documents import Span
+from icd_model.text.context.cues import Section
 
-_MOST_WORDS, _BESIDE, _MOST_PLACES = 62, 5, 12
+MOST_WORDS = 62
+_BESIDE, _MOST_PLACES = 5, 12
 _BY_A_SIDE, _AGREEING = 3, 0.7
 _TELLING = 3.0
 """The weight from which a word is looked for in the rest of the report."""
@@ -28,10 +30,16 @@ class Phrase:
         self.report, self.statement, self._naming = report, statement, naming
         words, starts, ends, pauses = report.words
         self.first = bisect_left(starts, statement.span.start)
-        own = slice(self.first, min(bisect_left(starts, statement.span.end), self.first + _MOST_WORDS))
+        own = slice(self.first, min(bisect_left(starts, statement.span.end), self.first + MOST_WORDS))
         self.words, self.starts, self.ends, self.pauses = words[own], starts[own], ends[own], pauses[own]
+        for at, word in enumerate(self.words):
+            if word in naming.cased:
+                typed = report.passage.text[self.starts[at] : self.ends[at]]
+                self.words[at] = typed if typed in naming.cased[word] else word
         self.weights = [0.0] * len(self.words)
         """How telling the model finds each word."""
+        self.side_words = sum(1 << at for at, word in enumerate(self.words) if word in naming.sides)
+        self.is_of_an_operation = any(x.section is Section.PROCEDURES for x in report.sections)
         self._paraphrases = list(naming.paraphrases(self.words))
 
     def texts(self) -> Iterator[tuple[str, dict[int, int]]]:
@@ -61,6 +69,11 @@ class Phrase:
     @cached_property
     def all_said(self) -> Stems:
         return NOTHING.union(*self.said)
+
+    @cached_property
+    def all_denied(self) -> Stems:
+        denied = (x for x, start in zip(self.words, self.starts, strict=True) if start in self.report.denied)
+        return NOTHING.union(*map(self._naming.meanings, denied)) - self.all_said
 
     @cached_property
     def saying(self) -> dict[str, int]:
@@ -123,7 +136,7 @@ class Phrase:
         )
 
     def side_elsewhere(self, words: int) -> tuple[str | None, str]:
-        """The side that the rest of the report gives the same words, or else its operation, and the word for it."""
+        """The side of the report's operation, or else of the same words elsewhere, and the word for it."""
         report, sides = self.report, self._naming.sides
         own = {x for at in bits_of(words) for x in self.said[at] if self.weights[at]}
         everywhere = [

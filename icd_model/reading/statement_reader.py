@@ -7,16 +7,16 @@ import numpy as np
 
 from icd_model.codes.guidelines import is_symptom
 from icd_model.models.evidence.ranking.scored import probability
-from icd_model.models.evidence.ranking.trees import Trees
 from icd_model.numerics.arrays import Floats, Matrix
 from icd_model.reading import admission
 from icd_model.reading.admission import Possible
-from icd_model.reading.linking import Link, Linker
+from icd_model.reading.candidates import CandidateFinder
+from icd_model.reading.linking import Link, link_phrases
 from icd_model.reading.mentions import unlisted_role
 from icd_model.reading.phrase import Phrase
 from icd_model.reading.reader import Reading
 from icd_model.reading.statements import Form, Statement, statements_of
-from icd_model.reading.weights import fitted_trees, log_odds
+from icd_model.reading.weights import Weights
 from icd_model.records.documents import Span
 from icd_model.records.findings import Alternative, Details, Finding, finding_of
 from icd_model.records.results import NOT_THE_PATIENTS, Setting
@@ -35,16 +35,12 @@ _UNCODED_WORDS = 25
 
 
 class StatementReader:
-    def __init__(self, linker: Linker) -> None:
-        self.linker, self._axes = linker, linker.axes
-        self.trees: Trees | None = None
-        """In place of the package's own."""
+    def __init__(self, finder: CandidateFinder, weights: Weights) -> None:
+        self.finder, self.weights, self._axes = finder, weights, finder.axes
 
     def read(self, readings: Sequence[Reading], setting: Setting) -> None:
         possible, features = self.possible(readings, setting)
-        self.admit(
-            readings, possible, log_odds(self.trees or fitted_trees("admission", admission.COLUMNS), features)
-        )
+        self.admit(readings, possible, self.weights.log_odds("admission", features, admission.COLUMNS))
 
     def listed_phrases(self, reading: Reading) -> list[Phrase]:
         report = reading.report
@@ -81,7 +77,8 @@ class StatementReader:
             reading.findings.extend(_set_aside(reading, [x for x in kept if x.assigned]))
 
     def _links(self, phrases: Sequence[Sequence[Phrase] | dict[Phrase, Span]]) -> list[list[list[Link]]]:
-        links = iter(self.linker.link([x for own in phrases for x in own]) if any(phrases) else ())
+        every = [x for own in phrases for x in own]
+        links = iter(link_phrases(every, self.finder.find(every), self.weights) if every else ())
         return [list(islice(links, len(own))) for own in phrases]
 
     def _mentions(
@@ -126,9 +123,9 @@ class StatementReader:
     def _built(self, phrase: Phrase, link: Link, rivals: int) -> list[Finding]:
         """One for each side, with its complete code."""
         axes, report, best = self._axes, phrase.report, link.best
-        span, describe = phrase.span_of(best.explained), axes.naming.hierarchy.code_set.describe
+        span, describe = phrase.span_of(best.explained & best.clause), axes.naming.hierarchy.code_set.describe
         words, side, later = best.explained, None, ""
-        if any(map(axes.naming.side_of, best.variant.codes)):
+        if best.variant.has_sides:
             side, giving = phrase.side_of(best.words, rivals)
             words |= giving
             if not (side := side or axes.naming.side_of(best.base)):

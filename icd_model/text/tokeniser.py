@@ -182,7 +182,7 @@ def _word(characters: _Characters, at: int, stop: int, symbols: Integers) -> tup
     digest, first = np.int64(0), at
     while at < stop:
         if symbols[min(characters[at], 0xFFFF)] >= Symbol.ACCENT.value:
-            if at > first + 2 and _opens_glued_heading(characters, at, stop):
+            if at > first + 2 and _is_glued_heading(characters, first, at, stop):
                 break
             digest = (digest ^ np.int64(characters[at])) * 0x100000001B3 + 0x632BE59BD9B4E019
             at += 1
@@ -199,13 +199,21 @@ def _word(characters: _Characters, at: int, stop: int, symbols: Integers) -> tup
 
 
 @inlined
-def _opens_glued_heading(characters: _Characters, at: int, stop: int) -> bool:
-    """Whether capitals follow small letters, where a line break was lost: `normalIMPRESSION`."""
-    if not (65 <= characters[at] <= 90 and characters[at - 1] >= 97 and characters[at - 2] >= 97):
+def _is_glued_heading(characters: _Characters, first: int, at: int, stop: int) -> bool:
+    """Whether a line break was lost before a heading or after it: `normalIMPRESSION`, `IMPRESSIONNormal`."""
+    if not 65 <= characters[at] <= 90 or at + 2 >= stop:
         return False
-    found = at + 3 < stop
-    for following in range(at + 1, min(at + 4, stop)):
-        found = found and 65 <= characters[following] <= 90
+    if characters[at - 1] >= 97:
+        return characters[at - 2] >= 97 and at + 3 < stop and _are_capitals(characters, at + 1, at + 4)
+    is_word = characters[at + 1] >= 97 and characters[at + 2] >= 97
+    return is_word and at > first + 4 and _are_capitals(characters, at - 4, at)
+
+
+@inlined
+def _are_capitals(characters: _Characters, start: int, stop: int) -> bool:
+    found = True
+    for at in range(start, stop):
+        found = found and 65 <= characters[at] <= 90
     return found
 
 

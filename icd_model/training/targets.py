@@ -11,7 +11,7 @@ from icd_model.codes.ranges import covers
 from icd_model.numerics.arrays import Floats
 from icd_model.reading.admission import Possible
 from icd_model.reading.axes import Axes
-from icd_model.reading.linking import Candidate
+from icd_model.reading.candidates import Candidates
 from icd_model.records.results import Setting
 
 type Labels = tuple[Collection[str], Collection[str]]
@@ -19,32 +19,35 @@ type Labels = tuple[Collection[str], Collection[str]]
 
 _OPTIONAL = 0.25
 """How much it counts that an inpatient's finding is among the latter."""
+_UNSURE = 0.3
+"""How much it counts that a partial match is not among them, where they may not be whole."""
 _UNCOUNTED = "V00-Y99"
 
 
 def link_targets(
-    rows: Sequence[Candidate], labels: Sequence[Labels], axes: Axes, is_whole: bool
+    found: Candidates, labels: Sequence[Labels], axes: Axes, is_whole: Sequence[bool]
 ) -> tuple[Floats, Floats]:
-    """Whether each is right, and its weight. `labels` has an item a phrase.
+    """Whether each candidate is right, and its weight. `labels` and `is_whole` have an item a phrase.
 
-    Unless they are the `whole` of its codes, only the candidates on the words of a right one teach anything.
+    Where the labels are not the whole of a phrase's codes, a complete name may be right and yet unlabelled.
     """
-    grades = [max(_grade(x, labels[row.phrase], axes) for x in row.variant.codes) for row in rows]
+    rows, is_complete = found.rows, found.features[:, found.columns.index("complete")].tolist()
+    graded = cache(lambda codes, phrase: max(_grade(x, labels[phrase], axes) for x in codes))
+    grades = [graded(row.variant.codes, row.phrase) for row in rows]
     needed, known = defaultdict[int, int](int), defaultdict[int, int](int)
     for row, grade in zip(rows, grades, strict=True):
         needed[row.phrase] |= row.words * (grade == 3)
         known[row.phrase] |= row.words * (grade > 0)
-    weight = [
-        not covers(_UNCOUNTED, row.base)
-        and (
-            grade == 3
-            or (
-                not row.words & needed[row.phrase] if grade else is_whole or row.words & known[row.phrase] > 0
-            )
-        )
-        for row, grade in zip(rows, grades, strict=True)
-    ]
-    return np.array(grades) > 0, np.array(weight, np.float32)
+    weight = np.zeros(len(rows), np.float32)
+    for at, (row, grade) in enumerate(zip(rows, grades, strict=True)):
+        if grade:
+            weight[at] = grade == 3 or not row.words & needed[row.phrase]
+        elif is_whole[row.phrase] or row.words & known[row.phrase]:
+            weight[at] = 1
+        elif not is_complete[at] or not row.variant.codes[0].startswith(row.base[:5]):
+            weight[at] = _UNSURE
+        weight[at] *= not covers(_UNCOUNTED, row.base)
+    return (np.array(grades) > 0).astype(np.float32), weight
 
 
 def admission_targets(

@@ -17,7 +17,8 @@ from icd_model.models.evidence.ranking.ranker import Ranker, make_ranker
 from icd_model.models.evidence.settings import EvidenceSettings
 from icd_model.models.evidence.storage import Learned, load_learned, save_learned
 from icd_model.models.protocol import Abilities, Loading, PhraseMatches, TrainingData
-from icd_model.numerics.arrays import Floats
+from icd_model.models.usage import Usage
+from icd_model.numerics.arrays import owners_of
 from icd_model.records.calibration import Calibration, unmeasured
 from icd_model.records.passages import PASSAGE_KINDS, PassageKind
 from icd_model.records.results import RankedCode
@@ -67,14 +68,13 @@ class EvidenceModel:
     def match_phrases(self, analysis: Analysis) -> PhraseMatches:
         batch, every = make_batch(analysis, self._lexicon), np.arange(len(analysis.passages))
         proposals = self._learned.proposer.propose(analysis.passages, batch, every, self._lexicon.words)
-        return phrase_matches(proposals, self._learned.codes, self._weights)
+        return phrase_matches(proposals, self._learned.codes, self.usage.weights)
 
     @cached_property
-    def _weights(self) -> Floats:
-        index = self._learned.proposer.tables.entries
-        weights = np.zeros(len(index.tiers) + 1, np.float32)
-        np.maximum.at(weights, index.stem, index.weight)
-        return weights
+    def usage(self) -> Usage:
+        learned, index = self._learned, self._learned.proposer.tables.entries
+        code = index.code[owners_of(index.starts)]
+        return Usage(learned.vocabulary.stems, learned.codes, index.stem, code, index.weight)
 
     @one_thread()
     def _predict(

@@ -16,8 +16,8 @@ def find_sections(text: Tagged, phrases: Phrases, capitals: Flags, section: Inte
     """Fills `section`, and silences the headings.
 
     A heading on a line of its own governs up to the next. One with words after it governs its line and the
-    list below. Diagnoses are the exception: they always go on, so that none is lost. So do the long parts of a
-    dictated report, whose headings are in capitals.
+    list below. Diagnoses are the exception: they always go on, so that none is lost. So do the long parts of
+    a dictated report, whose headings are in capitals.
     """
     current = outer = Section.NARRATIVE.value
     inline, is_labelled, numbered, token = False, False, Section.NARRATIVE.value, 0
@@ -100,8 +100,10 @@ def _heading(text: Tagged, first: int, phrases: Phrases, opens_line: bool) -> tu
     if symbol_at(text, last) == _COLON and (opens_line or length > 1):
         return phrases.section[node], last + 1
     # `Allergies` alone is a heading only if something stands under it.
-    if symbol_at(text, last) == _LINE and opens_line and length > 2 and last + 1 < len(text.word):
-        return phrases.section[node], last
+    if opens_line and length > 2 and last + 1 < len(text.word):
+        is_glued = text.symbol[last] >= WORD and text.start[last] == text.end[last - 1]
+        if text.symbol[last] == _LINE or is_glued:
+            return phrases.section[node], last
     return _NONE, first
 
 

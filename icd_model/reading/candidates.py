@@ -1,0 +1,185 @@
+"""The codes that a statement's words might have: the model's wordings, built on along their axes."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from math import log1p
+from typing import NamedTuple
+
+import numpy as np
+
+from icd_model.codes.guidelines import guidelines, is_symptom
+from icd_model.codes.ranges import covers
+from icd_model.languages.vocabulary import commonness, name_counts
+from icd_model.languages.wording import Marker
+from icd_model.models.protocol import MatchesPhrases, PhraseMatches
+from icd_model.numerics.arrays import Matrix, pointers
+from icd_model.reading import association
+from icd_model.reading.axes import Axes, Choice, Variant
+from icd_model.reading.naming import NOTHING, Stems
+from icd_model.reading.phrase import MOST_WORDS, Phrase, bits_of
+from icd_model.reading.rivalry import Field, margins
+from icd_model.records.passages import Passage
+from icd_model.text.analysis import Analysis
+
+_FAMILIES = {
+    "obstetric": "O00-O9A", "newborn": "P00-P96", "congenital": "Q00-Q99", "injury": "S00-T34",
+    "complication": "T80-T88", "external": "V00-Y99", "encounter": "Z00-Z99", "neoplasm": "C00-D49",
+}  # fmt: skip
+FAMILY_COLUMNS = ("symptom", "vague", *_FAMILIES)
+_OWN_COLUMNS = """
+explained match_weight match_share explained_share clause_share unexplained match_words statement_words
+is_paraphrase is_own added said said_elsewhere unsaid lost lost_said title_stems title_unsaid title_said_share
+added_outside_clause pregnancy newborn_marker trauma same_variant same_category unsaid_weight lost_weight
+denied_stems side_unused is_operation first_word ends_clause
+"""
+_CODE_COLUMNS = """
+variant_other variant_unspecified names category_names commonness category_commonness has_sides
+"""
+_RIVALRY = ("prior", "explained", "title_said_share", "commonness", "code_pull", "category_unusual_rest")
+_CIRCUMSTANCES = (Marker.PREGNANCY, Marker.NEWBORN, Marker.TRAUMA)
+_BUILT_ON = 2.5
+"""A match is built on only if its log odds are this near those of the best on any of its words."""
+
+
+class Candidate(NamedTuple):
+    phrase: int
+    base: str
+    """The code of the wording."""
+    variant: Variant
+    words: int
+    """Those that the wording matched."""
+    explained: int
+    """Those, and the others that the variant's title has."""
+    clause: int
+
+
+class Candidates(NamedTuple):
+    rows: list[Candidate]
+    """By phrase."""
+    features: Matrix
+    columns: tuple[str, ...]
+    field: Field
+
+
+class _Match(NamedTuple):
+    prior: float
+    row: int
+    code: str
+    words: int
+    is_paraphrase: int
+
+
+class _Known(NamedTuple):
+    """Of a variant."""
+
+    features: tuple[float, ...]
+    bounds: tuple[int, ...]
+    """As `associations` takes them."""
+
+
+class CandidateFinder:
+    def __init__(
+        self, axes: Axes, model: MatchesPhrases, analyse: Callable[[Sequence[Passage]], Analysis]
+    ) -> None:
+        self.axes, self._model, self._analyse = axes, model, analyse
+        self._known, self._weight = cache(self._find_known), cache(lambda x: model.usage.weight_of(x))
+
+    def find(self, phrases: Sequence[Phrase]) -> Candidates:
+        matches, by_phrase = self._matches(phrases)
+        built = [x for number, own in by_phrase.items() for x in self._built(number, phrases[number], own)]
+        rows, own_columns = (
+            [x for x, _, _ in built],
+            (_OWN_COLUMNS + _CODE_COLUMNS).split() + [*FAMILY_COLUMNS],
+        )
+        numbers = np.array(
+            [(x.phrase, x.words, x.clause, *self._known(x.variant.codes).bounds, x.explained) for x in rows],
+            np.int64,
+        ).reshape(len(rows), 10)
+        features = np.hstack((
+            matches.features[[row for _, row, _ in built]],
+            np.array([x for _, _, x in built], np.float32).reshape(len(rows), len(own_columns)),
+            association.associations(self._model.usage, phrases, numbers),
+        ))  # fmt: skip
+        weights = np.zeros((len(phrases), MOST_WORDS), np.float32)
+        for own, phrase in zip(weights, phrases, strict=True):
+            own[: len(phrase.weights)] = phrase.weights
+        owner, words, clause, variant, *_, category, _, explained = np.ascontiguousarray(numbers.T)
+        field = Field(pointers(owner, len(phrases)), words, explained, clause, variant, category, weights)
+        columns = (*matches.columns, *own_columns, *association.COLUMNS)
+        leads = margins(field, np.ascontiguousarray(features[:, [columns.index(x) for x in _RIVALRY]]))
+        return Candidates(
+            rows, np.hstack((features, leads)), (*columns, *(f"{x}_margin" for x in _RIVALRY)), field
+        )
+
+    def _matches(self, phrases: Sequence[Phrase]) -> tuple[PhraseMatches, dict[int, list[_Match]]]:
+        """Also gives the phrases the weights of their words."""
+        texts = [(n, at, *own) for n, x in enumerate(phrases) for at, own in enumerate(x.texts())]
+        matches = self._model.match_phrases(self._analyse([Passage(n, x[2]) for n, x in enumerate(texts)]))
+        for passage, (number, is_paraphrase, _, offsets) in enumerate(texts):
+            for start, weight in () if is_paraphrase else matches.weights.get(passage, ()):
+                if words := offsets.get(start, 0) & ~phrases[number].side_words:
+                    phrases[number].weights[words.bit_length() - 1] += weight
+        found, priors = defaultdict(list), matches.features[:, 0].tolist()
+        for row, (passage, starts) in enumerate(zip(matches.passage, matches.words, strict=True)):
+            number, is_paraphrase, _, offsets = texts[passage]
+            if words := sum({offsets.get(start, 0) for start in starts}) & ~phrases[number].side_words:
+                found[number].append(_Match(priors[row], row, matches.code[row], words, is_paraphrase))
+        return matches, found
+
+    def _built(
+        self, number: int, phrase: Phrase, matches: list[_Match]
+    ) -> Iterator[tuple[Candidate, int, tuple[float, ...]]]:
+        """Each candidate, with the row of its match and its own features."""
+        found: dict[tuple[tuple[str, ...], int], tuple[Candidate, _Match, Choice]] = {}
+        elsewhere, leading = cache(phrase.said_elsewhere), dict[int, float]()
+        for match in sorted(matches, key=lambda x: -x.prior):
+            best = min([leading.setdefault(at, match.prior) for at in bits_of(match.words)])
+            is_near, words = match.prior > best - _BUILT_ON, match.words
+            beyond = elsewhere(words) if is_near else NOTHING
+            for choice in self.axes.choices(match.code, phrase.all_said, beyond, is_near):
+                if (key := (choice.variant.codes, words)) not in found:
+                    explained = words | phrase.nearest(choice.variant.stems, words)
+                    own = Candidate(
+                        number, match.code, choice.variant, words, explained, phrase.clauses_of(words)
+                    )
+                    found[key] = own, match, choice
+        variants, categories = Counter(codes for codes, _ in found), Counter(x.code[:3] for x in matches)
+        total, report, said = sum(phrase.weights) or 1, phrase.report, phrase.all_said
+        circumstances, weight_of = [x in report.marked for x in _CIRCUMSTANCES], cache(phrase.weight_of)
+        for own, match, choice in found.values():
+            stems, known = choice.variant.stems, self._known(choice.variant.codes)
+            matched, weight, unsaid = weight_of(own.words), weight_of(own.explained), stems - said
+            yield own, match.row, (
+                weight, matched, matched / total, weight / total,
+                weight_of(own.explained & own.clause) / (weight_of(own.clause) or 1), total - weight,
+                own.words.bit_count(), len(phrase.words), match.is_paraphrase, choice.is_own,
+                len(choice.added), choice.said, choice.said_elsewhere, choice.unsaid, len(choice.lost),
+                len(choice.lost & said), len(stems), len(unsaid), 1 - len(unsaid) / (len(stems) or 1),
+                (own.explained & ~own.clause).bit_count(), *circumstances, variants[choice.variant.codes],
+                categories[own.base[:3]], self._heaviest(choice.added & unsaid) * bool(choice.unsaid),
+                self._heaviest(choice.lost), len(stems & phrase.all_denied),
+                bool(phrase.side_words & own.clause) and not choice.variant.has_sides, phrase.is_of_an_operation,
+                next(bits_of(own.explained)), own.clause.bit_length() - own.explained.bit_length(),
+                *known.features,
+            )  # fmt: skip
+
+    def _heaviest(self, stems: Stems) -> float:
+        return max(map(self._weight, stems), default=0.0)
+
+    def _find_known(self, codes: tuple[str, ...]) -> _Known:
+        """A code that has many everyday names is a common one."""
+        naming, counts, common = self.axes.naming, name_counts(), commonness()
+        other, unspecified, code = naming.plainness(codes[0])
+        features = (
+            other, -unspecified, log1p(sum(counts[x[:7]] for x in codes)), log1p(counts[f"{code[:3]}*"]),
+            max(common.get(x[:7], 0) for x in codes), common.get(f"{code[:3]}*", 0),
+            any(map(naming.side_of, codes)), *family_of(code),
+        )  # fmt: skip
+        levels = ((min(codes), max(codes)), (code[:5], code[:5]), (code[:3], code[:3]))
+        return _Known(features, tuple(x for own in levels for x in self._model.usage.numbers_between(*own)))
+
+
+@cache
+def family_of(code: str) -> tuple[bool, ...]:
+    return is_symptom(code), code in guidelines().vague, *(covers(x, code) for x in _FAMILIES.values())
