@@ -70,6 +70,7 @@ class Guidelines(_Record, frozen=True):
 
     symptoms: Group
     never_principal: Group
+    background: Group
     standing: Group
     ending: Group
     vague: Group

@@ -49,7 +49,8 @@ def both_sides(case: Case) -> Iterator[Edit]:
             sided[variant.codes].append(finding)
     for own in sided.values():
         sides = {side_of(x.code) for x in own}
-        if len(sides) > 1 and len(codes := case.on_side(own[0].code, "both")) == 1:
+        is_listed = all(x.role == "listed" for x in own)
+        if len(sides) > 1 and is_listed and len(codes := case.on_side(own[0].code, "both")) == 1:
             yield Combine(codes[0], tuple(own), tuple(own))
 
 

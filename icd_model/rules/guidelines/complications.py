@@ -31,6 +31,8 @@ def devices(case: Case) -> Iterator[Edit]:
             continue
         if found := _fault(case, device, span):
             code, fault = found
+            if code == device.faults.get("malfunction") and case.beside(span, case.assigned(code[:5])):
+                continue
             whole = Span(min(span.start, fault.start), max(span.end, fault.end))
             source = replace(
                 fact, evidence=(whole,), context=report.contexts.mention(fault).context, role="listed"
@@ -75,8 +77,7 @@ def _fault(case: Case, device: Device, span: Span) -> tuple[str, Span] | None:
 
 def _complication(case: Case, device: Device, code: str, source: Finding) -> Iterator[Edit]:
     """It stands for the device's status, and for any other reading of the same words."""
-    side = case.side_at(source.evidence[0])
-    codes = case.on_side(code, side)
+    codes = case.on_side(code, case.side_at(source.evidence[0]))
     for own in codes:
         yield Add(own, source, "a complication of a device")
     for heir in case.assigned(codes[0])[:1]:

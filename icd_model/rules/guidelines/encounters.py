@@ -5,14 +5,13 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from icd_model.codes.guidelines import guidelines, is_symptom, rows_for
-from icd_model.records.findings import Finding
 from icd_model.rules.edits import Add, Edit, Lead, Replace
-from icd_model.rules.guidelines.case import STATEMENTS, Case
+from icd_model.rules.guidelines.case import Case
 from icd_model.text.context.cues import DIAGNOSES, Section
 
 _OPENING = 350
 """How far into a report its story may give the reason, in characters."""
-_DISEASES, _FAINTEST = "A00-U99", 0.12
+_DISEASES, _FAINTEST = "A00-U99", 0.2
 
 
 def encounter(case: Case) -> Iterator[Edit]:
@@ -43,20 +42,15 @@ def abnormal_findings(case: Case) -> Iterator[Edit]:
 
 
 def indication(case: Case) -> Iterator[Edit]:
-    """A report that establishes nothing is coded for what it was asked about."""
-    if not any(x.is_built for x in case.as_read) or any(
-        x.code not in guidelines().never_principal for x in case.assigned()
-    ):
+    """A report that establishes nothing is coded for its indication, or for the symptom behind a doubt."""
+    if any(x.code not in guidelines().never_principal for x in case.assigned()):
         return
-    found = [x for x in case.unreported(_DISEASES) if x.score > _FAINTEST]
-    if best := max(found, key=lambda x: _fitness(case, x), default=None):
-        yield Add(best.code, replace(best, score=min(best.score, 0.5)), "the reason for the encounter")
-
-
-def _fitness(case: Case, finding: Finding) -> float:
-    first = min((x.start for x in finding.evidence), default=_OPENING)
-    sections = {x.section for x in case.report.mentions(finding)}
-    is_placed = not sections.isdisjoint(STATEMENTS) or first < _OPENING
-    return (
-        finding.score + is_placed + 0.2 * is_symptom(finding.code) - 0.3 * (finding.context == "historical")
-    )
+    doubted = [x for x in case.as_read if x.is_built and x.context == "uncertain" and x.reason]
+    for finding in (x for x in case.unreported(_DISEASES) if x.score > _FAINTEST and x.context == "affirmed"):
+        sections = {x.section for x in case.report.mentions(finding)}
+        is_asked = finding.is_built and not sections.isdisjoint({Section.COMPLAINT, Section.PROVISIONAL})
+        if is_asked or (doubted and is_symptom(finding.code) and Section.FINDINGS not in sections):
+            yield Add(
+                finding.code, replace(finding, score=min(finding.score, 0.5)), "the reason for the encounter"
+            )
+            break

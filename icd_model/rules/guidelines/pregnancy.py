@@ -96,7 +96,7 @@ def _birth(case: Case) -> Finding | None:
     report = case.report
     if (Marker.PREGNANCY not in report.marked and not case.assigned("O60-O82")) or is_newborn(case):
         return None
-    if given := [x for x in case.assigned("Z37 O70 O80-O82") if x.context == "affirmed"]:
+    if given := [x for x in case.assigned("Z37 O80-O82") if x.context == "affirmed"]:
         return None if case.assigned(_AFTER_BIRTH) and not report.affirmed(Marker.DELIVERED) else given[0]
     titled = [
         x

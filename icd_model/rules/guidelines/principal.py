@@ -1,52 +1,70 @@
 """Proposes the principal diagnosis."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
-from math import log
+from math import log, sumprod
 from operator import itemgetter
+from typing import NamedTuple
 
 from icd_model.codes.guidelines import guidelines, is_symptom, others_for
+from icd_model.codes.ranges import covers
 from icd_model.codes.spelling import System, parse_code
 from icd_model.labels import codes_of
 from icd_model.languages.wording import Marker
 from icd_model.reading.context import Mention
 from icd_model.reading.report_text import BEST_MENTIONS
-from icd_model.records.documents import Document
+from icd_model.records.documents import Document, Span
 from icd_model.records.findings import Finding
 from icd_model.rules.edits import Edit, Lead
 from icd_model.rules.guidelines.case import Case
 from icd_model.text.context.cues import DIAGNOSES, Section
+from icd_model.text.tokeniser import SENTENCE
 
 _SENTENCE_END = re.compile(r"[.;]\s|$")
 _NOT_POISONING = re.compile(r"T(3[6-9]|4\d|50)\..(.[56]|[56]X)")
 """An adverse effect follows its nature, and an underdosing its relapse."""
-_LONGEST_REASON = 200
+_LONGEST_REASON, _LONGEST_SEQUENCE = 200, 2
+
+
+class _Traits(NamedTuple):
+    """What speaks for a diagnosis, or against it."""
+
+    place: float
+    """The log of its place in the doctor's list, or else in the text."""
+    doubt: float
+    is_called_principal: float
+    is_listed: float
+    is_symptom: float
+    is_inpatients_symptom: float
+    is_past: float
+    is_background: float
+    is_provisional: float
+    is_complaint: float
+    is_operated_on: float
+
+
+_WEIGHTS = _Traits(-1.5, -2.0, 9.0, 1.0, -0.6, -1.0, -0.8, -0.8, 1.2, 0.6, 1.0)
+"""In log odds, rounded from a fit to the model-labelled reports of `benchmarks/labels`."""
 
 
 def principal_of(case: Case, odds: Mapping[str, float]) -> Iterator[Edit]:
-    """The first diagnosis that the report lists or admits for, unless the site's labels favour another."""
+    """Unless a rule has chosen it already. `odds` are those of the site's labels."""
     if case.hierarchy.code_set.system is System.PCS:
         return
-    ranked = [(_rank(case, code), code) for code in case.assigned() if _may_be_principal(code.code)]
-    if any(code.principal for _, code in ranked):
+    found = [x for x in case.assigned() if _may_be_principal(x.code)]
+    if any(x.principal for x in found):
         return
-    if not ranked:
+    rivals = [x for x in found if x.code[0] == "O" and x.context != "historical"] or found
+    if not rivals:
         yield Lead(None)
         return
-    depth, best, reasons = 2 if odds else None, min(rank for rank, _ in ranked), _reasons(case)
-    rivals = [
-        (rank, _place(case, code, reasons), code) for rank, code in ranked if rank[:depth] == best[:depth]
-    ]
-    rivals.sort(key=itemgetter(0, 1))
-    weighed = (
-        [odds.get(code.code[:3], 0) - log(n) for n, (*_, code) in enumerate(rivals, 1)] if odds else [0.0]
-    )
-    chosen = rivals[weighed.index(max(weighed))][2]
-    ranges = others_for(guidelines().sequenced_first, chosen.code)
-    before = [x for x in case.assigned(ranges) if x.context != "historical"] if ranges else []
-    yield Lead((before or [chosen])[0])
+    chosen = max(_weighed(case, rivals, odds), key=itemgetter(0))[1] if rivals[1:] else rivals[0]
+    for _ in range(_LONGEST_SEQUENCE):
+        ranges = others_for(guidelines().sequenced_first, chosen.code)
+        chosen = next((x for x in found if covers(ranges, x.code) and not _is_over(x)), chosen)
+    yield Lead(chosen)
 
 
 def principal_odds(documents: Iterable[Document], system: System) -> dict[str, float]:
@@ -87,9 +105,37 @@ def _listed(case: Case, code: Finding) -> list[Mention]:
     return [x for x in case.report.mentions(code) if x.section in DIAGNOSES]
 
 
-def _rank(case: Case, code: Finding) -> tuple[bool, ...]:
-    places = [x.section for x in _listed(case, code)] if case.report.lists_diagnoses else ()
-    return Section.PRINCIPAL not in places, is_symptom(code.code), not places, code.context == "historical"
+def _is_over(finding: Finding) -> bool:
+    return finding.context == "historical" and finding.code in guidelines().ending
+
+
+def _weighed(case: Case, rivals: list[Finding], odds: Mapping[str, float]) -> Iterator[tuple[float, Finding]]:
+    report, reasons, places = case.report, _reasons(case), dict[str, int]()
+    titles = (
+        Span(x.start, min(x.end, x.start + _LONGEST_REASON))
+        for x in report.sections
+        if x.section is Section.PROCEDURES
+    )
+    operated = case.naming.said([x for span in titles for x in report.around(span, SENTENCE, 0)])
+    sections, categories = defaultdict(set), {x.code[:3] for x in rivals}
+    for finding in (x for x in case.findings.all if x.code[:3] in categories):
+        sections[finding.code[:3]].update(x.section for x in report.mentions(finding))
+    for finding in sorted(rivals, key=lambda x: _place(case, x, reasons)):
+        code, own = finding.code, sections[finding.code[:3]]
+        traits = _Traits(
+            place=log(places.setdefault(code, len(places) + 1)),
+            doubt=1 - finding.score if finding.is_built else 0,
+            is_called_principal=any(x.section is Section.PRINCIPAL for x in _listed(case, finding)),
+            is_listed=bool(_listed(case, finding)),
+            is_symptom=is_symptom(code),
+            is_inpatients_symptom=is_symptom(code) and case.setting == "inpatient",
+            is_past=finding.context == "historical" or Section.PAST in own,
+            is_background=code in guidelines().background,
+            is_provisional=Section.PROVISIONAL in own,
+            is_complaint=Section.COMPLAINT in own,
+            is_operated_on=not operated.isdisjoint(case.naming.named(code)),
+        )
+        yield sumprod(traits, _WEIGHTS) + odds.get(code[:3], 0), finding
 
 
 def _place(case: Case, code: Finding, reasons: list[tuple[int, int]]) -> tuple[bool, int, int]:
