@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 from pathlib import Path
 from typing import NamedTuple
+from unittest.mock import patch
 from zlib import crc32
 
 import lightgbm
@@ -20,13 +21,17 @@ import numpy as np
 import icd_model
 from benchmarks.reading import Labelled, coded, figures, in_table, read_labelled
 from icd_model import Model, Result
+from icd_model.codes.hierarchy import Hierarchy
+from icd_model.formats.terminology.installed import read_installed_table
+from icd_model.languages.folding import fold_phrase
+from icd_model.languages.vocabulary import names_of
+from icd_model.models.evidence.terminology import everyday
 from icd_model.models.evidence.training.boosting import flattened
 from icd_model.numerics.arrays import Floats, Indexes, Matrix
-from icd_model.pipeline.batch import Batch
-from icd_model.pipeline.reading import ReadReports
 from icd_model.reading import admission, rivalry
 from icd_model.reading.candidates import Candidates
 from icd_model.reading.linking import among_rivals
+from icd_model.reading.naming import Naming
 from icd_model.reading.reader import Reading
 from icd_model.reading.statement_reader import StatementReader
 from icd_model.reading.weights import Fitted, Step, Weights
@@ -57,6 +62,7 @@ unsaid lost_said missing_weight shared better_in_category has_no_diagnosis form 
 category_unusual_rest unclaimed_rest
 """
 """The trees may only rise with the features of the first list, and only fall with those of the second."""
+_ONE_NAME_IN = 10
 _BARE = 0.3
 """How much a statement that stands alone counts for admission."""
 
@@ -83,6 +89,7 @@ def corpora(data: Path, english: Model, spanish: Model) -> Iterator[Corpus]:
         msgspec.structs.replace(x, text=texts[x.id]) for x in read_labelled(LABELS / "dictated.jsonl")
     ]
     yield Corpus("dictated reports", english, dictated)
+    yield withheld_names()
     for language, model in (("en", english), ("es", spanish)):
         yield Corpus(
             f"invented reports, {language}",
@@ -96,26 +103,38 @@ def corpora(data: Path, english: Model, spanish: Model) -> Iterator[Corpus]:
         yield Corpus(f"statements, {language}", model, in_table(rows, model), is_bare=True)
 
 
+def withheld_names() -> Corpus:
+    """Some of the vocabulary, with a model that lacks it: how names look that nobody wrote down."""
+    names = [x for x in names_of("en") if x.cm]
+    withheld = {x.text: x.cm for x in names if crc32(x.text.encode()) % _ONE_NAME_IN == 0}
+    stems = Naming(Hierarchy(read_installed_table("icd10cm")), "en").stem
+
+    def key(text: str) -> frozenset[str]:
+        return frozenset(map(stems, fold_phrase(text).split()))
+
+    alike = set(map(key, withheld))
+    with patch.object(everyday, "names_of", return_value=[x for x in names if key(x.text) not in alike]):
+        model = icd_model.train(codes="icd10cm")
+    return Corpus("withheld names", model, [Labelled(x, [y], x) for x, y in withheld.items()], is_bare=True)
+
+
 def fold_of(report: Labelled) -> int:
     return crc32(report.id.encode()) % FOLDS
 
 
-def reading_stage(model: Model) -> tuple[ReadReports, StatementReader]:
-    stage = next(x for x in model.predictor.stages if isinstance(x, ReadReports))
-    assert isinstance(stage.reader, StatementReader)
-    return stage, stage.reader
+def reader_of(corpus: Corpus) -> StatementReader:
+    reader = corpus.model.predictor.reader
+    assert isinstance(reader, StatementReader)
+    return reader
 
 
 def readings_of(model: Model, reports: Sequence[Labelled]) -> list[Reading]:
-    batch, stage = Batch([Document(x.id, x.text) for x in reports]), reading_stage(model)[0]
-    for earlier in model.predictor.stages[: model.predictor.stages.index(stage)]:
-        earlier(batch)
-    return list(stage.preparation.readings(batch.analysis, [x.codes for x in batch.passages]).values())
+    return model.predictor.readings([Document(x.id, x.text) for x in reports])
 
 
 def listed(corpus: Corpus) -> tuple[Candidates, Rows]:
     """The candidates of its statements."""
-    reader, readings = reading_stage(corpus.model)[1], readings_of(corpus.model, corpus.reports)
+    reader, readings = reader_of(corpus), readings_of(corpus.model, corpus.reports)
     pairs = [
         (x, y) for own, y in zip(readings, corpus.reports, strict=True) for x in reader.listed_phrases(own)
     ]
@@ -137,7 +156,7 @@ def linking_rows(found: Candidates, rows: Rows, weights: Sequence[Weights]) -> R
 
 
 def admission_rows(corpus: Corpus, weights: Sequence[Weights]) -> Iterator[Rows]:
-    reader = reading_stage(corpus.model)[1]
+    reader = reader_of(corpus)
     for fold, setting in product(range(FOLDS), tuple[Setting, ...](("inpatient", "outpatient"))):
         own = [x for x in corpus.reports if fold_of(x) == fold and _setting(x) == setting]
         reader.weights = weights[fold]
@@ -163,7 +182,7 @@ def with_step(
 
 
 def out_of_fold(corpus: Corpus, weights: Sequence[Weights]) -> list[Result]:
-    reader, results = reading_stage(corpus.model)[1], {}
+    reader, results = reader_of(corpus), {}
     for fold, reader.weights in enumerate(weights[:FOLDS]):
         own = [x for x in corpus.reports if fold_of(x) == fold]
         results.update(zip((x.id for x in own), coded(corpus.model, own), strict=True))

@@ -49,6 +49,8 @@ class TrainingData:
     history: Sequence[Document] = ()
     """The certificates that have an underlying cause, with all their labels."""
     dictionary: Sequence[Term] = ()
+    wordings: Sequence[Term] = ()
+    """Those that training found in a site's statements. They count as everyday names."""
     unlabelled: Sequence[str] = ()
     filter: str = "all"
     lost_labels: bool = False
@@ -80,6 +82,8 @@ class Abilities:
     """Whether it tells the words of its own language from those of documents in others."""
     codes_part_of_a_line: bool = False
     """Whether it may be asked again about the words that no code explains. A published method is not."""
+    matches_phrases: bool = False
+    """Whether it is a `MatchesPhrases`."""
 
 
 class PhraseMatches(NamedTuple):

@@ -25,5 +25,12 @@ class Usage:
         """The first and past the last of the codes from one to the other, with those below it."""
         return bisect_left(self._codes, first), bisect_left(self._codes, f"{last}~")
 
+    def share_of(self, stem: str, code: str) -> float:
+        """Of a stem's uses, those that are in the wordings of a code and of the codes below it."""
+        if (number := self.numbers.get(stem)) is None:
+            return 0.0
+        users = self.code[self.starts[number] : self.starts[number + 1]]
+        return float(np.ptp(users.searchsorted(self.numbers_between(code, code))) / (len(users) + 1))
+
     def weight_of(self, stem: str) -> float:
         return float(self.weights[self.numbers.get(stem, -1)])

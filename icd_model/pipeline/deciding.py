@@ -16,6 +16,7 @@ from icd_model.rules.local import Wordings
 class Decide:
     def __init__(self, axes: Axes, practice: Practice, causes: LineCauses | None) -> None:
         self._axes, self._odds = axes, practice.principal_odds
+        self._is_measured_with_rules = practice.reads_statements
         self._rulebook, self._causes = Rulebook(axes, practice), causes
 
     def __call__(self, batch: Batch) -> None:
@@ -32,6 +33,8 @@ class Decide:
             findings.apply(principal_of(case, self._odds))
         else:
             findings = Findings([finding_of(x) for x in coded.codes if x.assigned], self._axes)
+        if case and self._is_measured_with_rules:
+            coded.measured = assigned_codes(findings.all)
         coded.is_as_measured = assigned_codes(findings.all) == coded.measured
         if batch.local_rules:
             contexts = contexts_of(batch.analysis, number) if wordings and batch.context == "apply" else None

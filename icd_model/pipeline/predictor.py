@@ -22,7 +22,7 @@ from icd_model.reading.axes import Axes
 from icd_model.reading.line_causes import LineCauses
 from icd_model.reading.mentions import MentionReader
 from icd_model.reading.naming import Naming
-from icd_model.reading.reader import Preparation
+from icd_model.reading.reader import Preparation, Reading
 from icd_model.records.calibration import DEFAULT_PRECISION
 from icd_model.records.documents import Document
 from icd_model.records.local_rules import LocalRule
@@ -65,14 +65,17 @@ class Predictor:
         analyse, self._assemble = Analyse(language, manifest.system), Assemble(trained)
         causes = LineCauses(language) if manifest.system is not System.PCS else None
         asks_again = certificates.several_a_line and trained.model.abilities.codes_part_of_a_line
-        axes = Axes(Naming(hierarchy, language))
-        reader = (
-            statement_reader(trained.model, axes, analyse) if practice.reads_statements else MentionReader()
+        axes = self.axes = Axes(Naming(hierarchy, language))
+        self.reader = (
+            statement_reader(trained.model, axes, analyse, practice)
+            if practice.reads_statements
+            else MentionReader()
         )
+        self._read = ReadReports(Preparation(axes.naming), self.reader if practice.rules else None)
         self.stages: list[Stage] = [
             analyse,
             Score(trained.model, practice.reads_statements),
-            ReadReports(Preparation(axes.naming), reader if practice.rules else None),
+            self._read,
             ReadLines(causes, analyse, trained.model if asks_again else None),
             Decide(axes, practice, causes),
             self._assemble,
@@ -115,6 +118,18 @@ class Predictor:
         for stage in self.stages:
             stage(batch)
         return batch.results
+
+    def readings(self, reports: Sequence[Document], setting: Setting | None = None) -> list[Reading]:
+        """For training: the reports as the reader is given them, or with a setting as the rules are."""
+        batch = Batch(reports)
+        for stage in self.stages[: self.stages.index(self._read)]:
+            stage(batch)
+        found = list(
+            self._read.preparation.readings(batch.analysis, [x.codes for x in batch.passages]).values()
+        )
+        if setting:
+            self.reader.read(found, setting)
+        return found
 
     def stream(
         self,

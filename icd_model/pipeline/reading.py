@@ -10,13 +10,14 @@ from icd_model.reading.line_causes import LineCauses, add_cause, is_apart
 from icd_model.reading.reader import Preparation, Reader
 from icd_model.reading.statement_reader import StatementReader
 from icd_model.reading.weights import package_weights
+from icd_model.records.practice import Practice
 from icd_model.records.results import RankedCode
 from icd_model.text.analysis import Analysis
 
 
-def statement_reader(model: CodingModel, axes: Axes, analyse: Analyse) -> StatementReader:
+def statement_reader(model: CodingModel, axes: Axes, analyse: Analyse, practice: Practice) -> StatementReader:
     assert isinstance(model, MatchesPhrases)
-    return StatementReader(CandidateFinder(axes, model, analyse.passages), package_weights())
+    return StatementReader(CandidateFinder(axes, model, analyse.passages), package_weights(), practice.habits)
 
 
 class ReadReports:

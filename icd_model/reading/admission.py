@@ -93,3 +93,11 @@ def describe(reading: Reading, possible: Sequence[Possible], setting: Setting) -
             sum(x.finding.code == code for x in kin), scores[code[:7]], scores[f"{code[:3]}*"], mentions[code[:3]],
             any(0 <= finding.evidence[0].start - x < 80 for x in admitted), link.best.words != explained, *family_of(code),
         )  # fmt: skip
+
+
+def habits_of(possible: Possible) -> tuple[str, ...]:
+    """The kinds that a finding is of, each of which a site may report more or less often than is usual."""
+    code, statement = possible.finding.code, possible.phrase.statement
+    place = f"{statement.section.name} {statement.form.name}".lower()
+    where = "listed" if possible.is_final else "unlisted"
+    return "any", place, code, f"{code[:3]} any", f"{code[:3]} {where}", f"{code[0]} {where}"

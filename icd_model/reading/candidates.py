@@ -13,6 +13,7 @@ from icd_model.codes.ranges import covers
 from icd_model.languages.vocabulary import commonness, name_counts
 from icd_model.languages.wording import Marker
 from icd_model.models.protocol import MatchesPhrases, PhraseMatches
+from icd_model.models.usage import Usage
 from icd_model.numerics.arrays import Matrix, pointers
 from icd_model.reading import association
 from icd_model.reading.axes import Axes, Choice, Variant
@@ -85,6 +86,10 @@ class CandidateFinder:
         self.axes, self._model, self._analyse = axes, model, analyse
         self._known, self._weight = cache(self._find_known), cache(lambda x: model.usage.weight_of(x))
 
+    @property
+    def usage(self) -> Usage:
+        return self._model.usage
+
     def find(self, phrases: Sequence[Phrase]) -> Candidates:
         matches, by_phrase = self._matches(phrases)
         built = [x for number, own in by_phrase.items() for x in self._built(number, phrases[number], own)]
@@ -99,7 +104,7 @@ class CandidateFinder:
         features = np.hstack((
             matches.features[[row for _, row, _ in built]],
             np.array([x for _, _, x in built], np.float32).reshape(len(rows), len(own_columns)),
-            association.associations(self._model.usage, phrases, numbers),
+            association.associations(self.usage, phrases, numbers),
         ))  # fmt: skip
         weights = np.zeros((len(phrases), MOST_WORDS), np.float32)
         for own, phrase in zip(weights, phrases, strict=True):
@@ -177,7 +182,7 @@ class CandidateFinder:
             any(map(naming.side_of, codes)), *family_of(code),
         )  # fmt: skip
         levels = ((min(codes), max(codes)), (code[:5], code[:5]), (code[:3], code[:3]))
-        return _Known(features, tuple(x for own in levels for x in self._model.usage.numbers_between(*own)))
+        return _Known(features, tuple(x for own in levels for x in self.usage.numbers_between(*own)))
 
 
 @cache

@@ -1,6 +1,6 @@
 """Reads as a coder does: the statements of diagnoses first, then the body for what they omit."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 
 import numpy as np
@@ -35,12 +35,16 @@ _UNCODED_WORDS = 25
 
 
 class StatementReader:
-    def __init__(self, finder: CandidateFinder, weights: Weights) -> None:
-        self.finder, self.weights, self._axes = finder, weights, finder.axes
+    def __init__(self, finder: CandidateFinder, weights: Weights, habits: Mapping[str, float]) -> None:
+        self.finder, self.weights, self._axes, self._habits = finder, weights, finder.axes, habits
 
     def read(self, readings: Sequence[Reading], setting: Setting) -> None:
         possible, features = self.possible(readings, setting)
-        self.admit(readings, possible, self.weights.log_odds("admission", features, admission.COLUMNS))
+        odds = self.weights.log_odds("admission", features, admission.COLUMNS)
+        if self._habits:
+            keys = (admission.habits_of(x) for own in possible for x in own)
+            odds += np.array([sum(self._habits.get(x, 0) for x in own) for own in keys], np.float32)
+        self.admit(readings, possible, odds)
 
     def listed_phrases(self, reading: Reading) -> list[Phrase]:
         report = reading.report
@@ -56,7 +60,7 @@ class StatementReader:
         mentions = [dict(self._mentions(*x, setting)) for x in zip(readings, listed, found, strict=True)]
         for reading, own, spans, links in zip(readings, found, mentions, self._links(mentions), strict=True):
             links = [
-                [x for x in each if _touches(y.span_of(x.best.words), spans[y])][:1]
+                [x for x in each if Span.overlaps(y.span_of(x.best.words), spans[y])][:1]
                 for y, each in zip(spans, links, strict=True)
             ]
             own += self._findings(reading, list(spans), links)
@@ -73,7 +77,7 @@ class StatementReader:
             kept = [x.finding for x in own if x.finding.assigned or x.phrase.statement.form is Form.TITLE]
             reading.findings[:0] = kept
             settled = [x.evidence[0] for x in reading.findings if x.assigned or x.context in NOT_THE_PATIENTS]
-            reading.uncoded[:] = [x for x in reading.uncoded if not any(_touches(x, y) for y in settled)]
+            reading.uncoded[:] = [x for x in reading.uncoded if not any(Span.overlaps(x, y) for y in settled)]
             reading.findings.extend(_set_aside(reading, [x for x in kept if x.assigned]))
 
     def _links(self, phrases: Sequence[Sequence[Phrase] | dict[Phrase, Span]]) -> list[list[list[Link]]]:
@@ -94,7 +98,7 @@ class StatementReader:
                 continue
             for mention in report.mentions(finding_of(code)):
                 is_placed = mention.section in _BESIDE_A_LIST if sure else mention.section not in _NEVER
-                if is_placed and not any(_touches(mention.span, x) for x in taken):
+                if is_placed and not any(Span.overlaps(mention.span, x) for x in taken):
                     places, (_, starts, ends, _) = report.extent(mention.span, SENTENCE, _REACH), report.words
                     statement = Statement(
                         Span(starts[places[0]], ends[places[-1]]), mention.section, Form.MENTION
@@ -168,11 +172,11 @@ def _set_aside(reading: Reading, assigned: list[Finding]) -> Iterator[Finding]:
     for finding in reading.report.contexts.apply([finding_of(x) for x in reading.suggested if x.assigned]):
         if (own := by_code.get(finding.code)) and own.assigned:
             own.evidence += tuple(
-                x for x in finding.evidence if not any(_touches(x, y) for y in own.evidence)
+                x for x in finding.evidence if not any(Span.overlaps(x, y) for y in own.evidence)
             )
         elif finding.assigned:
             same = next(
-                (x for x in assigned if any(_touches(x.evidence[0], y) for y in finding.evidence)), None
+                (x for x in assigned if any(Span.overlaps(x.evidence[0], y) for y in finding.evidence)), None
             )
             finding.assigned, finding.is_passed_over = False, same is None
             finding.reason = f"read as {same.code}" if same else "not among the diagnoses"
@@ -182,7 +186,3 @@ def _set_aside(reading: Reading, assigned: list[Finding]) -> Iterator[Finding]:
             yield finding
         else:
             yield finding
-
-
-def _touches(first: Span, second: Span) -> bool:
-    return first.start < second.end and second.start < first.end

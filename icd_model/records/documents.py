@@ -18,6 +18,9 @@ class Span(msgspec.Struct, frozen=True, gc=False):
     start: int
     end: int
 
+    def overlaps(self, other: "Span") -> bool:
+        return self.start < other.end and other.start < self.end
+
 
 class Label(msgspec.Struct, frozen=True, omit_defaults=True):
     """A code that a person gave to a document, or to one of its lines."""

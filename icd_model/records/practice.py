@@ -1,5 +1,6 @@
 """How a site applies the coding guidelines, as training found it."""
 
+from math import sqrt
 from typing import Literal
 
 import msgspec
@@ -31,6 +32,11 @@ class Record(msgspec.Struct):
         return self.helped >= self.harmed
 
     @property
+    def is_refuted(self) -> bool:
+        """Whether it did more harm than chance would explain."""
+        return self.harmed - self.helped > 2 * sqrt(self.harmed + self.helped)
+
+    @property
     def precision(self) -> float:
         """The most that a code which it adds may score."""
         return round((self.added_right + 1) / (self.added_right + self.added_wrong + 2), 4)
@@ -43,6 +49,8 @@ class Practice(msgspec.Struct, frozen=True):
     rules: dict[str, Record] = {}
     is_measured: bool = False
     principal_odds: dict[str, float] = {}
+    habits: dict[str, float] = {}
+    """What is added to the log odds of each kind of finding, as `admission.habits_of` names them."""
     notice: str = ""
     """What the user should know, if the labels contradict the guidelines."""
     reads_statements: bool = False

@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Iterable, Sequence
+from functools import partial
 from zlib import crc32
 
 import msgspec
@@ -21,11 +22,13 @@ from icd_model.models.protocol import Progress, TrainingData, no_progress
 from icd_model.pipeline.predictor import Predictor
 from icd_model.records.documents import Document, Term, without_line_codes
 from icd_model.records.passages import PASSAGE_KINDS, is_aligned
+from icd_model.records.practice import Practice
 from icd_model.storage.artifact import CertificatePractice, Manifest, TrainedModel
 from icd_model.storage.provenance import made_with
 from icd_model.training.certificates import has_several_a_line, with_dev_acceptance, with_selection
 from icd_model.training.options import TrainOptions
-from icd_model.training.practice import MEASURED, measure_practice
+from icd_model.training.practice import MEASURED
+from icd_model.training.reports import fit_with_practice
 
 
 def prepare(
@@ -86,6 +89,19 @@ def prepare(
 
 
 def fit(options: TrainOptions, data: TrainingData, dotted: bool = True) -> TrainedModel:
+    is_of_diagnoses = data.code_set.system is not System.PCS
+    can_read = model_class(options.model).abilities.matches_phrases and is_of_diagnoses
+    trained = fit_with_practice(partial(_fit_model, options, dotted), data, options, can_read)
+    if data.lost_labels:
+        # The model was measured without those labels, and so knows nothing of missing them.
+        report = trained.manifest.report
+        report = replace(report, **{x: replace(report.of(x), completeness=None) for x in PASSAGE_KINDS})
+        trained = dataclasses.replace(trained, manifest=replace(trained.manifest, report=report))
+    is_wanted = options.underlying_cause and is_of_diagnoses
+    return with_selection(trained, options.review_causes, data) if is_wanted else trained
+
+
+def _fit_model(options: TrainOptions, dotted: bool, data: TrainingData, practice: Practice) -> TrainedModel:
     settings = typed_settings(options.model, options.settings)
     kind = model_class(options.model)
     model = kind.fit(
@@ -93,9 +109,6 @@ def fit(options: TrainOptions, data: TrainingData, dotted: bool = True) -> Train
         settings,
     )
     report = with_dev_acceptance(model, data)
-    if data.lost_labels:
-        # The model was measured without those labels, and so knows nothing of missing them.
-        report = replace(report, **{x: replace(report.of(x), completeness=None) for x in PASSAGE_KINDS})
     manifest = Manifest(
         name=options.model,
         kind=options.model,
@@ -110,13 +123,11 @@ def fit(options: TrainOptions, data: TrainingData, dotted: bool = True) -> Train
         dotted=dotted,
         made_with=made_with(),
         on_gpu=model.gains_from_gpu,
-        practice=measure_practice(data, model, options.guidelines),
+        practice=practice,
         certificates=CertificatePractice(several_a_line=has_several_a_line(data)),
     )
     code_set = replace(data.code_set, index=None, plain=plain_codes(data.code_set.system))
-    trained = TrainedModel(manifest, code_set, model)
-    is_wanted = options.underlying_cause and data.code_set.system is not System.PCS
-    return with_selection(trained, options.review_causes, data) if is_wanted else trained
+    return TrainedModel(manifest, code_set, model)
 
 
 def train_model(

@@ -28,7 +28,9 @@ from icd_model.text.lexicon import Lexicon
 
 class EvidenceModel:
     Settings = EvidenceSettings
-    abilities = Abilities(needs_aligned_lines=True, knows_language=True, codes_part_of_a_line=True)
+    abilities = Abilities(
+        needs_aligned_lines=True, knows_language=True, codes_part_of_a_line=True, matches_phrases=True
+    )
 
     def __init__(self, learned: Learned, code_set: CodeSet, report: Calibration) -> None:
         self.report, self._learned = report, learned

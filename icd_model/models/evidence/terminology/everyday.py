@@ -11,7 +11,9 @@ from icd_model.records.documents import Term
 
 def everyday_terms(data: TrainingData) -> list[Term]:
     hierarchy, allowed = Hierarchy(data.code_set), set(data.codes)
-    system, taken, terms = data.code_set.system, {fold_phrase(term.text) for term in data.dictionary}, []
+    system, taken = data.code_set.system, {fold_phrase(term.text) for term in data.dictionary}
+    terms = [x for x in data.wordings if x.codes[0] in allowed and fold_phrase(x.text) not in taken]
+    taken |= {fold_phrase(x.text) for x in terms}
     for name in names_of(data.language):
         code = name.code(system) and hierarchy.listed(name.code(system))
         if code and code in allowed and fold_phrase(name.text) not in taken:

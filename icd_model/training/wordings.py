@@ -1,0 +1,69 @@
+"""A site's own names for conditions, from the statements of its labelled reports that the reader got wrong."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+from icd_model.labels import codes_of
+from icd_model.models.usage import Usage
+from icd_model.reading.axes import Axes
+from icd_model.reading.phrase import Phrase, bits_of
+from icd_model.reading.statements import Form
+from icd_model.records.documents import Document, Span, Term
+from icd_model.records.results import RankedCode, Result
+from icd_model.text.context.cues import DIAGNOSES
+
+_MOST_WORDS = 9
+_LEAST_PULL = 0.02
+"""Where several codes and statements are left over, the share of a word's uses that must be in the category."""
+
+
+def learned_wordings(
+    document: Document, result: Result, phrases: Sequence[Phrase], axes: Axes, usage: Usage
+) -> Iterator[Term]:
+    """A label's own words, if it has any. Otherwise a missed code goes to a statement with no right code."""
+    gold, assigned = codes_of(document), [x for x in result.codes if x.assigned]
+    missed = [x for x in document.labels or () if not any(y.code.startswith(x.code) for y in assigned)]
+    for label in missed:
+        for pieces in label.mentions:
+            if not any(_stands_for(x, label.code, pieces[0]) for x in result.codes):
+                yield Term(" ".join(document.text[x.start : x.end] for x in pieces), (label.code,))
+    right = [y for x in assigned if x.code in gold for y in x.evidence]
+    titles = [x for x in phrases if x.statement.form is Form.TITLE and not x.gives_no_diagnosis]
+    titles = [x for x in titles if x.statement.section in DIAGNOSES] or titles
+    open_ = {_text(x): x for x in titles if not any(x.statement.span.overlaps(y) for y in right)}
+    codes = [x.code for x in missed if not x.mentions]
+    pulls = [(_pull(x, code, usage), text, code) for text, x in open_.items() for code in codes]
+    is_forced = len(pulls) == 1 and len(titles) == len(gold)
+    for pull, text, code in sorted(pulls, reverse=True):
+        if (pull >= _LEAST_PULL or is_forced) and text in open_ and code in codes:
+            codes.remove(code)
+            if 0 < len(text.split()) <= _MOST_WORDS:
+                variant = axes.variant_of(code)
+                plain = axes.on_side(variant, None, code)[0] if variant else code
+                yield Term(text, (axes.with_encounter(plain, ()),))
+            del open_[text]
+
+
+def agreed(terms: Iterable[Term]) -> list[Term]:
+    """Each wording with the code that most of its uses have."""
+    votes = defaultdict[str, Counter[tuple[str, ...]]](Counter)
+    for term in terms:
+        votes[term.text.lower()][term.codes] += 1
+    best = ((text, *own.most_common(1)[0], own.total()) for text, own in votes.items())
+    return [Term(text, codes) for text, codes, count, total in best if 2 * count > total]
+
+
+def _text(phrase: Phrase) -> str:
+    """Its words, less its side and what it denies."""
+    text, denied = phrase.report.passage.text, phrase.report.denied
+    kept = bits_of((1 << len(phrase.words)) - 1 & ~phrase.side_words)
+    return " ".join(text[phrase.starts[x] : phrase.ends[x]] for x in kept if phrase.starts[x] not in denied)
+
+
+def _pull(phrase: Phrase, code: str, usage: Usage) -> float:
+    return sum(usage.share_of(x, code[:3]) for x in sorted(phrase.all_said))
+
+
+def _stands_for(found: RankedCode, code: str, span: Span) -> bool:
+    """Whether the reader knew the words, and only did not report them or gave them other detail."""
+    return found.code[:3] == code[:3] and any(map(span.overlaps, found.evidence))
