@@ -87,7 +87,7 @@ def poisoning(case: Case) -> Iterator[Edit]:
 
 
 def _drugs(case: Case, *markers: Marker) -> Iterator[tuple[DrugClass, Finding]]:
-    """Those with any of the markers. One that the patient is allergic to, or has left off, is not also taken."""
+    """Those with any of the markers. One that is left off, or causes an allergy, is not also taken."""
     for fact in case.facts_with(*markers) if markers else case.facts:
         own = fact.details.markers
         if fact.role == "drug" and all(

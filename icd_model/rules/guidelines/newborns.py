@@ -8,7 +8,7 @@ from icd_model.languages.wording import Marker
 from icd_model.reading.facts import birth_weight_in, gestation_in
 from icd_model.records.findings import Finding
 from icd_model.rules.edits import Add, Drop, Edit, Lead, Replace
-from icd_model.rules.guidelines.case import Case
+from icd_model.rules.guidelines.case import Case, share_words
 
 _MOTHERS, _NEWBORNS = "O00-O9A Z33-Z37 Z39 Z3A", "P00-P96 Z38"
 _GRAMS = (500, 750, 1000, 1250, 1500, 1750, 2000, 2500)
@@ -58,7 +58,8 @@ def newborn(case: Case) -> Iterator[Edit]:
             if own := case.assigned(row.others or row.code[:3]):
                 yield Drop(finding, f"part of {own[0].code}", own[0])
             else:
-                yield Replace(finding, row.code, f"{finding.code} in a newborn")
+                read = [x.code for x in case.unreported(row.others or row.code[:3]) if share_words(x, finding)]
+                yield Replace(finding, (*read, row.code)[0], f"{finding.code} in a newborn")
     yield from _prematurity(case)
     yield from _birth(case)
 

@@ -75,8 +75,8 @@ def diabetes_type(case: Case) -> Iterator[Edit]:
     for finding in case.assigned("E13.0-E13.8"):
         if all(other.code != "E13.9" for other in case.as_read):
             yield Replace(finding, f"E11{finding.code[3:]}", "no other type of diabetes is named")
-    for other in case.assigned("E08-E10")[:1]:
-        for finding in case.assigned("E11"):
+    for other in case.assigned("E08-E10")[:1] if not case.assigned("E11.9") else ():
+        for finding in case.assigned("E11.0-E11.8"):
             if Marker.TYPE_2 not in finding.details.markers:
                 yield Replace(
                     finding, other.code[:3] + finding.code[3:], f"the diabetes is that of {other.code}"

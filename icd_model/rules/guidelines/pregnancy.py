@@ -125,7 +125,7 @@ def _stages(case: Case) -> list[str]:
 
 
 def _at_stage(case: Case, code: str, stage: str) -> str | None:
-    """The code that differs in one character, as O14.14 from O14.10, or stands a level up, as O99.02 to O99.019."""
+    """It differs in one character, as O14.14 from O14.10, or is a level up, as O99.02 from O99.019."""
     code_set, trimesters = case.hierarchy.code_set, folded_phrases(case.naming.wording.trimesters)
 
     def says(other: str, words: str) -> bool:

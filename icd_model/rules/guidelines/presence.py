@@ -48,15 +48,11 @@ def _is_to_come(case: Case, finding: Finding) -> bool:
 
 
 def _is_current(case: Case, finding: Finding) -> bool:
-    """A healing injury is, and so is an earlier caesarean in a pregnancy, or the cancer that is operated on."""
+    """A healing injury is, and so is an earlier caesarean in a pregnancy."""
     if finding.code.startswith("S"):
         return not finding.code.endswith("A") and finding.is_built
-    if finding.code in guidelines().lasting:
-        return finding.code[0] == "P" or Marker.MOTHER in case.report.marked or bool(case.assigned("Z37 Z3A"))
-    if not covers(_SOLID_CANCERS, finding.code) or Marker.CURED in finding.details.markers:
-        return False
-    others = case.assigned(finding.code[:3]) if finding.code[:3] != "C44" else []
-    return any(x.context == "affirmed" and x.role == "listed" and x.is_built for x in others)
+    is_pregnant = Marker.MOTHER in case.report.marked or finding.role == "listed"
+    return finding.code in guidelines().lasting and (finding.code[0] == "P" or is_pregnant)
 
 
 def _is_over(finding: Finding) -> bool:
@@ -68,7 +64,7 @@ def _is_over(finding: Finding) -> bool:
 
 
 def family_history(case: Case) -> Iterator[Edit]:
-    """A partner's diseases are none. The commonest kinds count anywhere, and the rest only where they are listed."""
+    """A partner's diseases are none. The rarer kinds count only where they are listed."""
     for finding in case.as_read:
         for row in rows_for(guidelines().family, finding.code)[:1]:
             evidence = tuple(

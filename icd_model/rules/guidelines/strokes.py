@@ -5,28 +5,31 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from icd_model.codes.guidelines import code_for, guidelines
+from icd_model.codes.ranges import covers
 from icd_model.languages.wording import Marker
 from icd_model.records.findings import Finding
 from icd_model.rules.edits import Add, Drop, Edit, Replace
 from icd_model.rules.guidelines.case import Case
 
-_ACUTE, _PAST = "I60-I63", "Z86.73"
+_ACUTE, _PAST = "I60-I63", "I69 Z86.73"
 _BY_DOMINANCE = (
     "G81 G83.1-G83.3 I69.03-I69.05 I69.13-I69.15 I69.23-I69.25 I69.33-I69.35 I69.83-I69.85 I69.93-I69.95"
 )
+_LIKELY = 0.3
 _CHARACTERS = {("right", False): "1", ("left", True): "2", ("right", True): "3", ("left", False): "4"}
 """By the side, and whether the patient is left-handed."""
 
 
 def late_effects(case: Case) -> Iterator[Edit]:
     """A deficit that is named with a past stroke, or called residual, is its late effect."""
-    if not case.is_cm or not (case.assigned(f"{_PAST} I69") or Marker.RESIDUAL in case.report.marked):
+    if not case.is_cm or not (case.assigned(f"{_ACUTE} {_PAST}") or Marker.RESIDUAL in case.report.marked):
         return
     table = guidelines().late_effects
     deficits = " ".join(row.codes for row in table.rows)
-    strokes = [x for x in case.findings.all if x.code == _PAST or x.code[:3] == "I69" or _is_past_stroke(x)]
-    residual = [x.span for x in case.report.found(Marker.RESIDUAL)] if not case.assigned(_ACUTE) else []
-    places = [*residual, *(x for stroke in strokes for x in stroke.evidence[:3])] if strokes else []
+    strokes = [x for x in case.as_read if _is_past_stroke(x)]
+    places = [x for stroke in strokes for x in stroke.evidence[:3]]
+    if strokes and all(map(_is_past_stroke, case.assigned(_ACUTE))):
+        places += [x.span for x in case.report.found(Marker.RESIDUAL)]
     for span in places:
         for deficit in case.beside(span, case.assigned(deficits)):
             yield Replace(deficit, code_for(table, deficit.code), "a late effect of the stroke")
@@ -34,8 +37,6 @@ def late_effects(case: Case) -> Iterator[Edit]:
             code = code_for(table, deficit.code)
             if not case.assigned(code[:6]) and (case.setting == "inpatient" or case.is_listed(span)):
                 yield Add(code, replace(deficit, context="affirmed"), "a late effect of the stroke")
-    for effect in case.assigned("I69")[:1]:
-        yield from (Drop(x, f"part of {effect.code}", effect) for x in case.assigned(_PAST))
 
 
 def dominance(case: Case) -> Iterator[Edit]:
@@ -48,4 +49,6 @@ def dominance(case: Case) -> Iterator[Edit]:
 
 
 def _is_past_stroke(finding: Finding) -> bool:
-    return finding.context == "historical" and "I60" <= finding.code < "I65"
+    if finding.context == "historical":
+        return covers(f"{_ACUTE} {_PAST}", finding.code)
+    return finding.context == "affirmed" and covers(_PAST, finding.code) and finding.score > _LIKELY

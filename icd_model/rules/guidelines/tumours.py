@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from itertools import product
 
 from icd_model.codes.guidelines import code_for, guidelines
+from icd_model.codes.ranges import covers
 from icd_model.languages.wording import Marker
 from icd_model.records.findings import Finding
 from icd_model.rules.edits import Add, Drop, Edit, Replace
 from icd_model.rules.guidelines.case import Case, share_words
 
 _PRIMARY = "C00-C76 C7A C80-C96 Z85"
-_COMMON_SITES = {"C22", "C34", "C40", "C41", "C48", "C71", "C74"}
-"""Where cancers spread to, so that the words of a metastasis may be taken for a primary one."""
+_LIKELY = 0.5
 
 
 def metastases(case: Case) -> Iterator[Edit]:
@@ -30,16 +30,29 @@ def metastases(case: Case) -> Iterator[Edit]:
 
 
 def primary_site(case: Case) -> Iterator[Edit]:
-    """A metastasis is reported with where it began: a cancer, the history of one, or an unknown site."""
+    """A metastasis is reported with where it began: a cancer, or the history of one."""
     if not (spread := case.assigned("C77-C79")) or case.assigned(_PRIMARY):
         return
-    for named in case.unreported("C00-C75")[:1]:
-        is_past = named.context == "historical"
-        code = code_for(guidelines().history, named.code) if is_past else named.code
-        if named.score > 0.5 and not any(
-            share_words(named, x) and named.code[:3] in _COMMON_SITES for x in spread
-        ):
+    sites = {x.code[:5] for x in spread}
+    for named in case.as_read:
+        is_primary = covers("C00-C75", named.code) and code_for(guidelines().secondary, named.code)[:5] not in sites
+        if is_primary and named.context in {"affirmed", "historical"} and named.score > _LIKELY:
+            code = code_for(guidelines().history, named.code) if named.context == "historical" else named.code
             yield Add(code, named, f"the primary site of {spread[0].code}")
+            break
+
+
+def current_cancer(case: Case) -> Iterator[Edit]:
+    """A cancer that is diagnosed, or under treatment, is no history. Skin cancers come one after another."""
+    for past in (x for x in case.assigned("Z85.0-Z85.7 Z85.84-Z85.85") if x.is_built):
+        for row in (x for x in guidelines().history.rows if x.code == past.code):
+            if current := [x for x in case.assigned(row.codes) if x.role == "listed"]:
+                yield Drop(past, f"still there, as {current[0].code}", current[0])
+            elif Marker.TREATED in past.details.markers and not case.assigned("C00-C96"):
+                yield Replace(past, case.hierarchy.unspecified(row.codes[:3]) or "", "under treatment")
+    for past in case.assigned("Z92.21 Z92.3"):
+        if Marker.TREATED in past.details.markers:
+            yield Drop(past, "the treatment goes on")
 
 
 def _follows_spread(case: Case, finding: Finding) -> bool:
