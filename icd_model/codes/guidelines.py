@@ -61,6 +61,11 @@ class Encounter(_Record, frozen=True):
     character: str
 
 
+class Screening(_Record, frozen=True):
+    marker: Marker
+    code: str
+
+
 class Table[T](_Record, frozen=True):
     rows: tuple[T, ...]
 
@@ -94,6 +99,8 @@ class Guidelines(_Record, frozen=True):
     late_effects: Table[Row]
     superficial: Table[Row]
     abnormal: Table[Row]
+    aftercare: Table[Row]
+    screenings: Table[Screening]
     devices: Table[Device]
     combinations: Table[Combination]
     pneumonias: Table[Combination]

@@ -52,6 +52,13 @@ class Marker(StrEnum):
     INTENTIONAL = auto()
     UNDERDOSED = auto()
     POSTOPERATIVE = auto()
+    AFTERCARE = auto()
+    RESOLVED = auto()
+    SCREENING = auto()
+    COLONOSCOPY = auto()
+    MAMMOGRAM = auto()
+    PREGNANT = auto()
+    """The patient is so now, which `PREGNANCY` does not show."""
     MOTHER = auto()
     """Introduces a pregnant woman. The next two introduce a newborn, and anyone older."""
     NEONATE = auto()

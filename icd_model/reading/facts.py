@@ -102,6 +102,14 @@ def gestation_in(report: ReportText) -> Finding | None:
     return min(found, key=rank)[1] if found else None
 
 
+def age_in(report: ReportText) -> float | None:
+    """In years: as it was given, or else the first figure for one."""
+    if report.passage.age is not None:
+        return report.passage.age
+    ages = (report.words[0][x.first - 1] for x in report.found(Marker.OLDER)[:1] if x.first)
+    return next((int(x) for x in ages if x.isdecimal() and len(x) < 3), None)
+
+
 def birth_weight_in(report: ReportText) -> Finding | None:
     """The first weight in grams."""
     found = _GRAMS.search(report.passage.text)

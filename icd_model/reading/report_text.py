@@ -22,10 +22,12 @@ _REACHES = {
     Marker.TREATED: 12, Marker.CURED: 12, Marker.PLANNED: 3, Marker.TYPE_2: 1, Marker.SPREAD: 8,
     Marker.TOWARD: 0, Marker.SEQUELA: 25, Marker.NONUNION: 25, Marker.MALUNION: 25,
     Marker.DELAYED_HEALING: 25, Marker.OPEN_FRACTURE: 25, Marker.FOLLOW_UP: 25,
-    Marker.GRAVE_OPEN_FRACTURE: 25,
+    Marker.GRAVE_OPEN_FRACTURE: 25, Marker.RESOLVED: 2,
 }  # fmt: skip
 """How many words away from a finding each may stand. The others are not about a finding's own words."""
 _LONGEST_TITLE = _LONGEST_SENTENCE = 60
+_LONGEST_OPERATION = 200
+"""In characters."""
 _FURTHEST = max(_REACHES.values())
 
 
@@ -129,6 +131,13 @@ class ReportText:
         titles = (x for x in self.sections if x.section in {Section.PROCEDURES, Section.PROVISIONAL})
         words = (self.around(Span(x.start, x.end), SENTENCE, 0) for x in titles)
         return NOTHING.union(*(self._naming.said(own) for own in words if len(own) < _LONGEST_TITLE))
+
+    @cached_property
+    def said_in_operation(self) -> Stems:
+        """In its name alone."""
+        titles = (x for x in self.sections if x.section is Section.PROCEDURES)
+        spans = (Span(x.start, min(x.end, x.start + _LONGEST_OPERATION)) for x in titles)
+        return self._naming.said([x for span in spans for x in self.around(span, SENTENCE, 0)])
 
     def said_around(self, place: int, reach: int) -> Stems:
         if (place, reach) not in self._around:

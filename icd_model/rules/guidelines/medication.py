@@ -43,7 +43,7 @@ def long_term_drugs(case: Case) -> Iterator[Edit]:
 
 
 def adverse_effects(case: Case) -> Iterator[Edit]:
-    """A drug that the report blames for a finding. One that is abused has its own chapter."""
+    """A drug that the report blames for a finding. One that is abused, or a mother's, has its own chapter."""
     for drug, fact in _drugs(case, Marker.CAUSED, Marker.CAUSING, Marker.FROM):
         code, span = drug.code_of(ADVERSE), fact.evidence[0]
         if code not in case.hierarchy.code_set or case.assigned(code[:5]):
@@ -53,7 +53,7 @@ def adverse_effects(case: Case) -> Iterator[Edit]:
             effects = [x for x in effects if any(0 < span.start - y.end < _BEFORE_FROM for y in x.evidence)]
         elif not effects and case.is_listed(span):
             effects = [fact]
-        if effects and not any(x.code.startswith("F1") for x in effects):
+        if effects and not any(x.code.startswith(("F1", "P")) for x in effects):
             yield Add(code, fact, "a drug's adverse effect")
             for vague in case.assigned("T50.905 T78.8 T88.7"):
                 yield Drop(vague, f"less specific than {code}")

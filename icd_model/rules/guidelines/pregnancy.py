@@ -14,23 +14,25 @@ from icd_model.records.findings import Finding
 from icd_model.rules.edits import Add, Drop, Edit, Replace
 from icd_model.rules.guidelines.case import Case
 from icd_model.rules.guidelines.newborns import is_newborn
-from icd_model.text.context.cues import Section
+from icd_model.text.context.cues import DIAGNOSES, Section
 
 _PREGNANT, _ENDED_EARLY, _AFTER_BIRTH = "O09-O9A Z33.1 Z34 Z37 Z3A", "O00-O08 Z33.2", "O85-O92 Z39"
-_COMPLICATIONS, _OF_LABOUR, _EARLIER_CESAREAN = "O10-O77 O85-O9A", "O42 O60-O82", "O34.21"
+_COMPLICATIONS, _EARLIER_CESAREAN = "O10-O77 O85-O9A", "O34.21"
 _LATER_TRIMESTERS, _FEWEST_WEEKS, _MOST_WEEKS = ("Z3A.14", "Z3A.28"), 8, 42
+_ONE_OF_ITS_KIND = {"O32", "O48", "O69", "O70", "O72"}
+_OF_THIS_STAY = {Section.PROCEDURES, Section.STEPS, Section.COURSE, *DIAGNOSES}
 _WITH_FETUS = len("O32.1XX0")
 
 
 def delivery(case: Case) -> Iterator[Edit]:
-    """The outcome, and what the story of the labour names. O80 and O82 stand only with no complication."""
+    """The outcome, and what the story of the labour names."""
     if case.setting == "outpatient" or not (born := _birth(case)):
         return
     for fact in case.stated("O00-O9A"):
         is_own = fact.context == "affirmed" or (
             fact.context == "historical" and fact.code[:6] == _EARLIER_CESAREAN
         )
-        if is_own and not any(x.context == "affirmed" for x in case.assigned(fact.code[:5])):
+        if is_own and not case.assigned(fact.code[:3] if fact.code[:3] in _ONE_OF_ITS_KIND else fact.code[:5]):
             yield Add(fact.code, replace(fact, context="affirmed"), "named in the story of the delivery")
     if not case.assigned("Z37"):
         is_twins = case.assigned("O30.0") or case.report.affirmed(Marker.TWINS)
@@ -40,20 +42,23 @@ def delivery(case: Case) -> Iterator[Edit]:
         yield Drop(finding, "not reported with a delivery")
 
 
-def normal_delivery(case: Case) -> Iterator[Edit]:
+def uncomplicated(case: Case) -> Iterator[Edit]:
+    """The codes for a normal pregnancy or delivery stand only with no complication."""
     if complications := case.assigned(_COMPLICATIONS):
         for finding in case.assigned("O80-O82 Z34"):
             yield Drop(finding, f"not reported with {complications[0].code}", complications[0])
     elif (outcome := case.assigned("Z37.0")) and not case.assigned("O80-O82"):
         is_cesarean = case.report.affirmed(Marker.CESAREAN)
         yield Add("O82" if is_cesarean else "O80", outcome[0], "a delivery with no complication")
+    elif case.setting == "outpatient" and (weeks := case.assigned("Z3A")) and not case.assigned("A00-Z34"):
+        yield Add("Z34.90", weeks[0], "a pregnancy with no complication")
 
 
 def gestation(case: Case) -> Iterator[Edit]:
     given = case.assigned("Z3A")
     if ended := case.assigned(_ENDED_EARLY):
         yield from (Drop(x, f"not reported with {ended[0].code}") for x in given)
-    elif _is_pregnant(case) and (weeks := gestation_in(case.report)):
+    elif (_is_pregnant(case) or _is_called_pregnant(case)) and (weeks := gestation_in(case.report)):
         figure = int(weeks.details.figure or 0)
         code = f"Z3A.{1 if figure < _FEWEST_WEEKS else 49 if figure > _MOST_WEEKS else figure:02}"
         yield Add(code, weeks, "the weeks of gestation")
@@ -91,6 +96,10 @@ def _is_pregnant(case: Case) -> bool:
     return bool(found) and bool(case.assigned("Z37") or not case.assigned(f"{_AFTER_BIRTH} {_ENDED_EARLY}"))
 
 
+def _is_called_pregnant(case: Case) -> bool:
+    return bool(case.report.affirmed(Marker.PREGNANT)) and not (is_newborn(case) or case.assigned(_AFTER_BIRTH))
+
+
 def _birth(case: Case) -> Finding | None:
     """What shows that the patient gave birth during this stay."""
     report = case.report
@@ -98,12 +107,9 @@ def _birth(case: Case) -> Finding | None:
         return None
     if given := [x for x in case.assigned("Z37 O80-O82") if x.context == "affirmed"]:
         return None if case.assigned(_AFTER_BIRTH) and not report.affirmed(Marker.DELIVERED) else given[0]
-    titled = [
-        x
-        for x in report.affirmed(Marker.CESAREAN, Marker.VAGINAL)
-        if report.section_of(x) is Section.PROCEDURES
-    ]
-    spans = report.affirmed(Marker.DELIVERED) or titled
+    titled = [x for x in report.affirmed(Marker.CESAREAN) if report.section_of(x) is Section.PROCEDURES]
+    told = [x for x in report.affirmed(Marker.VAGINAL) if report.section_of(x) in _OF_THIS_STAY]
+    spans = report.affirmed(Marker.DELIVERED) or titled or told
     is_mothers = spans and (titled or Marker.MOTHER in report.marked or case.assigned("O09-O9A Z3A"))
     return Finding("", "", 0.8, (spans[0],), role="status") if is_mothers else None
 

@@ -13,6 +13,7 @@ from icd_model.rules.edits import Add, Drop, Edit, Replace
 from icd_model.rules.guidelines.case import Case
 from icd_model.rules.guidelines.newborns import is_newborn
 from icd_model.text.context.cues import Section
+from icd_model.text.tokeniser import SENTENCE
 
 _NEVER_CODED = {Section.ALLERGIES, Section.MEDICATIONS}
 _ONLY_SUPPORTING = {Section.FINDINGS, Section.PLAN, Section.PROCEDURES, Section.STEPS, *_NEVER_CODED}
@@ -23,6 +24,8 @@ def history(case: Case) -> Iterator[Edit]:
     for finding in case.assigned():
         if _is_to_come(case, finding):
             yield Drop(finding, "an operation of this stay, and no status yet")
+        elif case.setting == "outpatient" and _is_resolved(case, finding):
+            yield Drop(finding, "resolved")
         elif _is_over(finding) and not _is_current(case, finding):
             past = "" if _is_only_listed(case, finding) else code_for(guidelines().history, finding.code)
             yield Replace(finding, past, f"history of {finding.code}", "in the past, so coded as {}")
@@ -40,11 +43,20 @@ def _is_only_listed(case: Case, finding: Finding) -> bool:
 
 
 def _is_to_come(case: Case, finding: Finding) -> bool:
-    return (
-        Marker.PLANNED in finding.details.markers
-        and covers(_AFTER_SURGERY, finding.code)
-        and all(mention.context == "affirmed" for mention in case.report.mentions(finding))
-    )
+    """Whether a status comes from an operation that is planned, or is the report's own."""
+    if not covers(_AFTER_SURGERY, finding.code) or Marker.AFTERCARE in case.report.marked and finding.role == "listed":
+        return False
+    report = case.report
+    if finding.is_built and (said := case.naming.said(report.around(finding.evidence[0], SENTENCE, 0))):
+        if len(said & report.said_in_operation) * 2 > len(said):
+            return True
+    is_planned = Marker.PLANNED in finding.details.markers
+    return is_planned and all(mention.context == "affirmed" for mention in report.mentions(finding))
+
+
+def _is_resolved(case: Case, finding: Finding) -> bool:
+    """Beside another problem. Alone, it is what the visit was for."""
+    return Marker.RESOLVED in finding.details.markers and len(case.assigned()) > 1 and finding.is_built
 
 
 def _is_current(case: Case, finding: Finding) -> bool:

@@ -111,12 +111,6 @@ def _is_over(finding: Finding) -> bool:
 
 def _weighed(case: Case, rivals: list[Finding], odds: Mapping[str, float]) -> Iterator[tuple[float, Finding]]:
     report, reasons, places = case.report, _reasons(case), dict[str, int]()
-    titles = (
-        Span(x.start, min(x.end, x.start + _LONGEST_REASON))
-        for x in report.sections
-        if x.section is Section.PROCEDURES
-    )
-    operated = case.naming.said([x for span in titles for x in report.around(span, SENTENCE, 0)])
     sections, categories = defaultdict(set), {x.code[:3] for x in rivals}
     for finding in (x for x in case.findings.all if x.code[:3] in categories):
         sections[finding.code[:3]].update(x.section for x in report.mentions(finding))
@@ -133,7 +127,7 @@ def _weighed(case: Case, rivals: list[Finding], odds: Mapping[str, float]) -> It
             is_background=code in guidelines().background,
             is_provisional=Section.PROVISIONAL in own,
             is_complaint=Section.COMPLAINT in own,
-            is_operated_on=not operated.isdisjoint(case.naming.named(code)),
+            is_operated_on=not report.said_in_operation.isdisjoint(case.naming.named(code)),
         )
         yield sumprod(traits, _WEIGHTS) + odds.get(code[:3], 0), finding
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from icd_model.codes.guidelines import code_for, guidelines
+from icd_model.codes.guidelines import code_for, guidelines, rows_for
 from icd_model.codes.ranges import covers
 from icd_model.languages.wording import Marker
 from icd_model.records.findings import Finding
@@ -32,7 +32,8 @@ def late_effects(case: Case) -> Iterator[Edit]:
         places += [x.span for x in case.report.found(Marker.RESIDUAL)]
     for span in places:
         for deficit in case.beside(span, case.assigned(deficits)):
-            yield Replace(deficit, code_for(table, deficit.code), "a late effect of the stroke")
+            row, because = rows_for(table, deficit.code)[0], "a late effect of the stroke"
+            yield Add(row.code, deficit, because) if row.stays else Replace(deficit, row.code, because)
         for deficit in case.beside(span, case.unreported(deficits)):
             code = code_for(table, deficit.code)
             if not case.assigned(code[:6]) and (case.setting == "inpatient" or case.is_listed(span)):
