@@ -11,6 +11,7 @@ from icd_model.codes.ranges import covers
 from icd_model.codes.spelling import System
 from icd_model.languages.folders import folded_phrases
 from icd_model.languages.folding import fold_phrase
+from icd_model.languages.vocabulary import commonness
 from icd_model.languages.wording import Marker
 from icd_model.reading.naming import NOTHING, Naming, Stems
 
@@ -84,10 +85,16 @@ class Axes:
             if side != "both" or "both" in map(self.naming.side_of, variant.codes)
             else ["right", "left"]
         )
+        common = commonness()
         found = (
             max(
                 variant.codes,
-                key=lambda x: (self._fit(x, own), _shared_start(x, near) * (len(near) > 3)),
+                key=lambda x: (
+                    self._fit(x, own),
+                    x == near,
+                    common.get(x, 0),
+                    _shared_start(x, near) * (len(near) > 3),
+                ),
             )
             for own in sides
         )

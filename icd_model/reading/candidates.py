@@ -32,7 +32,7 @@ _OWN_COLUMNS = """
 explained match_weight match_share explained_share clause_share unexplained match_words statement_words
 is_paraphrase is_own added said said_elsewhere unsaid lost lost_said title_stems title_unsaid title_said_share
 added_outside_clause pregnancy newborn_marker trauma same_variant same_category unsaid_weight lost_weight
-denied_stems side_unused is_operation first_word ends_clause
+denied_stems side_unused is_operation first_word ends_clause borrowed denied_words
 """
 _CODE_COLUMNS = """
 variant_other variant_unspecified names category_names commonness category_commonness has_sides
@@ -95,7 +95,7 @@ class CandidateFinder:
         built = [x for number, own in by_phrase.items() for x in self._built(number, phrases[number], own)]
         rows, own_columns = (
             [x for x, _, _ in built],
-            (_OWN_COLUMNS + _CODE_COLUMNS).split() + [*FAMILY_COLUMNS],
+            [*(_OWN_COLUMNS + _CODE_COLUMNS).split(), *FAMILY_COLUMNS],
         )
         numbers = np.array(
             [(x.phrase, x.words, x.clause, *self._known(x.variant.codes).bounds, x.explained) for x in rows],
@@ -152,6 +152,7 @@ class CandidateFinder:
         variants, categories = Counter(codes for codes, _ in found), Counter(x.code[:3] for x in matches)
         total, report, said = sum(phrase.weights) or 1, phrase.report, phrase.all_said
         circumstances, weight_of = [x in report.marked for x in _CIRCUMSTANCES], cache(phrase.weight_of)
+        said_by = cache(phrase.said_by)
         for own, match, choice in found.values():
             stems, known = choice.variant.stems, self._known(choice.variant.codes)
             matched, weight, unsaid = weight_of(own.words), weight_of(own.explained), stems - said
@@ -164,8 +165,11 @@ class CandidateFinder:
                 (own.explained & ~own.clause).bit_count(), *circumstances, variants[choice.variant.codes],
                 categories[own.base[:3]], self._heaviest(choice.added & unsaid) * bool(choice.unsaid),
                 self._heaviest(choice.lost), len(stems & phrase.all_denied),
-                bool(phrase.side_words & own.clause) and not choice.variant.has_sides, phrase.is_of_an_operation,
-                next(bits_of(own.explained)), own.clause.bit_length() - own.explained.bit_length(),
+                bool(phrase.side_words & own.clause) and not choice.variant.has_sides,
+                phrase.is_of_an_operation, next(bits_of(own.explained)),
+                own.clause.bit_length() - own.explained.bit_length(),
+                len(choice.added & said - said_by(own.explained)),
+                (own.words & phrase.denied_words).bit_count() / own.words.bit_count(),
                 *known.features,
             )  # fmt: skip
 

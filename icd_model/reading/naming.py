@@ -71,6 +71,11 @@ class Naming:
                     break
             at += 1
 
+    def parts(self, word: str) -> list[Stems]:
+        """What each word says that an abbreviation is short for."""
+        written = abbreviations_of(self.language).get(word, "").split()
+        return [self.suggested([self.stem(x)]) for x in written if x not in self.function_words]
+
     def suggested(self, stems: Iterable[str]) -> Stems:
         """They themselves, too."""
         return NOTHING.union(*(self._suggested.get(stem, (stem,)) for stem in stems))

@@ -10,7 +10,7 @@ from icd_model.reading.naming import NOTHING, SIDES, Naming, Stems
 from icd_model.reading.report_text import ReportText
 from icd_model.reading.statements import Statement
 from icd_model.records.documents import Span
-from icd_model.text.context.cues import Section
+from icd_model.text.context.cues import DIAGNOSES, Section
 
 MOST_WORDS = 62
 _BESIDE, _MOST_PLACES = 5, 12
@@ -38,6 +38,8 @@ class Phrase:
                 self.words[at] = typed if typed in naming.cased[word] else word
         self.weights = [0.0] * len(self.words)
         """How telling the model finds each word."""
+        self.is_final = statement.section in DIAGNOSES
+        """Whether it is among the report's last word on the diagnoses."""
         self.side_words = sum(1 << at for at, word in enumerate(self.words) if word in naming.sides)
         self.is_of_an_operation = any(x.section is Section.PROCEDURES for x in report.sections)
         self._paraphrases = list(naming.paraphrases(self.words))
@@ -72,7 +74,7 @@ class Phrase:
 
     @cached_property
     def all_denied(self) -> Stems:
-        denied = (x for x, start in zip(self.words, self.starts, strict=True) if start in self.report.denied)
+        denied = (self.words[at] for at in bits_of(self.denied_words))
         return NOTHING.union(*map(self._naming.meanings, denied)) - self.all_said
 
     @cached_property
@@ -104,14 +106,33 @@ class Phrase:
         return Span(self.starts[next(bits_of(words))], self.ends[words.bit_length() - 1])
 
     def nearest(self, stems: Stems, words: int) -> int:
-        """For each stem that is said, the words nearest to `words` that say it."""
+        """For each stem that is said, the words nearest to `words` that say it.
+
+        An abbreviation counts only if most of it is wanted: `COPD` makes nothing else chronic.
+        """
         found, own = 0, self.clauses_of(words)
+        unwanted = sum(
+            x for x, parts in self._abbreviated if 2 * sum(map(stems.isdisjoint, parts)) >= len(parts)
+        )
         for stem in stems & self.all_said:
-            saying = self.saying[stem]
+            if not (saying := self.saying[stem] & ~(unwanted & ~words)):
+                continue
             if not (near := saying & words or saying & own):
                 near = 1 << min(bits_of(saying), key=lambda at: _distance(at, words))
             found |= near
         return found
+
+    def said_by(self, words: int) -> Stems:
+        return NOTHING.union(*(self.said[at] for at in bits_of(words)))
+
+    @cached_property
+    def _abbreviated(self) -> list[tuple[int, list[Stems]]]:
+        """Each word that is short for several, with what each of those says."""
+        return [(1 << at, x) for at, word in enumerate(self.words) if len(x := self._naming.parts(word)) > 1]
+
+    @cached_property
+    def denied_words(self) -> int:
+        return sum(1 << at for at, start in enumerate(self.starts) if start in self.report.denied)
 
     def said_elsewhere(self, words: int) -> Stems:
         """What the rest of the report says beside the same words, and in the title of its operation."""

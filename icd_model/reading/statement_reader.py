@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
+from math import exp
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from icd_model.codes.guidelines import is_symptom
 from icd_model.models.evidence.ranking.scored import probability
 from icd_model.numerics.arrays import Floats, Matrix
 from icd_model.reading import admission
-from icd_model.reading.admission import Possible
+from icd_model.reading.admission import SURE, Possible
 from icd_model.reading.candidates import CandidateFinder
 from icd_model.reading.linking import Link, link_phrases
 from icd_model.reading.mentions import unlisted_role
@@ -20,13 +21,13 @@ from icd_model.reading.weights import Weights
 from icd_model.records.documents import Span
 from icd_model.records.findings import Alternative, Details, Finding, finding_of
 from icd_model.records.results import NOT_THE_PATIENTS, Setting
-from icd_model.text.context.cues import DIAGNOSES, Section
+from icd_model.text.context.cues import Section
 from icd_model.text.tokeniser import SENTENCE
 
 LEANING = 0.6
 """Added to the log odds, since F1 is best where a code is given at about one chance in three."""
-_FAINTEST, _FAINTEST_MENTION, _SURE = -4.5, 0.3, -1.0
-"""The least log odds of a link, the least score of a mention, and the log odds of a link that is trusted."""
+_FAINTEST, _FAINTEST_MENTION = -4.5, 0.3
+"""The least log odds of a link, and the least score of a mention."""
 _MOST_MENTIONS, _MOST_STATEMENTS, _REACH, _ALTERNATIVES = 60, 400, 6, 4
 _BESIDE_A_LIST = {Section.NARRATIVE, Section.COURSE, Section.PAST, Section.SOCIAL}
 """Where an inpatient's further conditions may stand, in a report that lists its diagnoses."""
@@ -49,7 +50,13 @@ class StatementReader:
     def listed_phrases(self, reading: Reading) -> list[Phrase]:
         report = reading.report
         statements = statements_of(report.analysis, report.number)[:_MOST_STATEMENTS]
-        return [Phrase(report, statement, self._axes.naming) for statement in statements]
+        phrases = [Phrase(report, statement, self._axes.naming) for statement in statements]
+        final = [x for x in phrases if x.is_final]
+        # A surgeon's final word is often `Same`, or `Pending pathology`.
+        if not final or final[0].gives_no_diagnosis:
+            for phrase in phrases:
+                phrase.is_final |= phrase.statement.section is Section.PROVISIONAL
+        return phrases
 
     def possible(self, readings: Sequence[Reading], setting: Setting) -> tuple[list[list[Possible]], Matrix]:
         """Each report's possible findings, and the features of them all. Denials are settled here."""
@@ -89,7 +96,7 @@ class StatementReader:
         self, reading: Reading, listed: list[Phrase], found: list[Possible], setting: Setting
     ) -> Iterator[tuple[Phrase, Span]]:
         """The words around each mention in the body that there might be a reason to report."""
-        report, sure = reading.report, [x for x in found if x.link.log_odds > _SURE and x.is_final]
+        report, sure = reading.report, [x for x in found if x.link.log_odds > SURE and x.phrase.is_final]
         if sure and setting == "outpatient" and any(x.finding.context != "uncertain" for x in sure):
             return
         known, taken = {x.finding.code[:3] for x in sure}, [x.statement.span for x in listed]
@@ -114,14 +121,14 @@ class StatementReader:
             own = [link for link in own if link.log_odds > _FAINTEST]
             for rank, link in enumerate(own):
                 rivals = (
-                    sum(x.best.words for x in own if x is not link and x.log_odds > _SURE) & ~link.best.words
+                    sum(x.best.words for x in own if x is not link and x.log_odds > SURE) & ~link.best.words
                 )
                 for finding in reading.report.contexts.apply(self._built(phrase, link, rivals)):
                     if phrase.statement.form is Form.MENTION:
                         finding.role = unlisted_role(reading.report, finding)
                     if finding.assigned:
                         yield Possible(finding, phrase, link, rank)
-                    elif link.log_odds > _SURE:
+                    elif link.log_odds > SURE:
                         reading.findings.append(finding)
 
     def _built(self, phrase: Phrase, link: Link, rivals: int) -> list[Finding]:
@@ -137,28 +144,28 @@ class StatementReader:
         markers, whole = report.markers_beside([span]), phrase.span_of(words)
         written = " ".join(report.passage.text[whole.start : whole.end].split()) + f" ({later})" * bool(later)
         alternatives = tuple(
-            Alternative(code, describe(code), round(1 / (1 + np.exp(-odds).item()), 4))
+            Alternative(code, describe(code), _chance(odds))
             for x, odds in link.rivals[:_ALTERNATIVES]
             for code in [axes.with_encounter(axes.on_side(x.variant, side, x.base)[0], markers)]
             if odds > _FAINTEST
         )
         return [
             Finding(
-                code, describe(code), round(1 / (1 + np.exp(-link.log_odds).item()), 4), (span,), words=written,
-                details=Details(markers, side=side), missing=axes.missing(code), alternatives=alternatives, is_built=True,
+                code, describe(code), _chance(link.log_odds), (span,), details=Details(markers, side=side),
+                words=written, missing=axes.missing(code), alternatives=alternatives, is_built=True,
             )
             for code in (axes.with_encounter(x, markers) for x in axes.on_side(best.variant, side, best.base))
         ]  # fmt: skip
 
 
+def _chance(log_odds: float) -> float:
+    return round(1 / (1 + exp(-log_odds)), 4)
+
+
 def _wants_a_code(phrase: Phrase) -> bool:
     """Whether a statement is a listed diagnosis, and not a remark."""
     statement = phrase.statement
-    is_title = (
-        statement.form is Form.TITLE
-        and statement.section in DIAGNOSES
-        and len(phrase.words) <= _UNCODED_WORDS
-    )
+    is_title = statement.form is Form.TITLE and phrase.is_final and len(phrase.words) <= _UNCODED_WORDS
     return (
         is_title
         and not phrase.gives_no_diagnosis
