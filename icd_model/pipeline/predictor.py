@@ -57,15 +57,17 @@ def _no_collections() -> Iterator[None]:
 class Predictor:
     """A model, ready to code. Making one has a cost, so keep it between batches."""
 
-    def __init__(self, trained: TrainedModel, target: float = DEFAULT_PRECISION) -> None:
-        self._trained = trained
-        manifest, code_set, hierarchy = trained.manifest, trained.code_set, Hierarchy(trained.code_set)
+    def __init__(
+        self, trained: TrainedModel, target: float = DEFAULT_PRECISION, axes: Axes | None = None
+    ) -> None:
+        """Models of one table and language may share their `axes`."""
+        self._trained, manifest, code_set = trained, trained.manifest, trained.code_set
+        axes = self.axes = axes or Axes(Naming(Hierarchy(code_set), manifest.language))
         self._rules = LocalRules(manifest.rules, code_set) if manifest.rules else None
         language, practice, certificates = manifest.language, manifest.practice, manifest.certificates
         analyse, self._assemble = Analyse(language, manifest.system), Assemble(trained)
         causes = LineCauses(language) if manifest.system is not System.PCS else None
         asks_again = certificates.several_a_line and trained.model.abilities.codes_part_of_a_line
-        axes = self.axes = Axes(Naming(hierarchy, language))
         self.reader = (
             statement_reader(trained.model, axes, analyse, practice)
             if practice.reads_statements
@@ -79,7 +81,7 @@ class Predictor:
             ReadLines(causes, analyse, trained.model if asks_again else None),
             Decide(axes, practice, causes),
             self._assemble,
-            partial(check, Checker(hierarchy)),
+            partial(check, Checker(axes.naming.hierarchy)),
         ]
         if certificates.selects_cause:
             self.stages.append(

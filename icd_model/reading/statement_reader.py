@@ -124,6 +124,10 @@ class StatementReader:
                     sum(x.best.words for x in own if x is not link and x.log_odds > SURE) & ~link.best.words
                 )
                 for finding in reading.report.contexts.apply(self._built(phrase, link, rivals)):
+                    if finding.context == "uncertain" and not (
+                        phrase.is_final and reading.report.lists_diagnoses
+                    ):
+                        _settle(reading, finding)
                     if phrase.statement.form is Form.MENTION:
                         finding.role = unlisted_role(reading.report, finding)
                     if finding.assigned:
@@ -156,6 +160,15 @@ class StatementReader:
             )
             for code in (axes.with_encounter(x, markers) for x in axes.on_side(best.variant, side, best.base))
         ]  # fmt: skip
+
+
+def _settle(reading: Reading, doubted: Finding) -> None:
+    """The rest of the report may answer a doubt with a no."""
+    report, own = reading.report, doubted.evidence[0]
+    same = (finding_of(x) for x in reading.suggested if x.code[:3] == doubted.code[:3] and x.assigned)
+    if denials := [x for y in same for x in report.mentions(y, ("negated",)) if x.span.start >= own.end]:
+        doubted.context, doubted.cue, doubted.assigned = "negated", denials[0].cue, False
+        doubted.evidence = denials[0].span, own
 
 
 def _chance(log_odds: float) -> float:

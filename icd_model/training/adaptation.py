@@ -1,7 +1,7 @@
 """Moves the untrained reader of statements as far towards a site's labels as they justify, out of fold."""
 
 from collections.abc import Callable, Iterator, Sequence
-from math import sqrt
+from math import log, sqrt
 from zlib import crc32
 
 from msgspec.structs import replace
@@ -13,10 +13,10 @@ from icd_model.models.protocol import Progress
 from icd_model.models.thresholds import thresholds_from
 from icd_model.pipeline.predictor import Predictor
 from icd_model.reading import admission
-from icd_model.reading.statement_reader import StatementReader
+from icd_model.reading.statement_reader import LEANING, StatementReader
 from icd_model.records.calibration import Thresholds
 from icd_model.records.documents import Document, Term
-from icd_model.records.practice import Practice
+from icd_model.records.practice import Practice, Record
 from icd_model.records.results import Result, assigned_codes
 from icd_model.storage.artifact import TrainedModel
 from icd_model.training.habits import Seen, fit_habits
@@ -24,27 +24,27 @@ from icd_model.training.targets import admission_targets
 from icd_model.training.wordings import agreed, learned_wordings
 
 FOLDS = 3
+_LEAST_F1 = 0.4
 
 type Refit = Callable[[Sequence[Term]], TrainedModel]
 """Makes the untrained model, with some further wordings."""
 
 
 class Adaptation:
-    """Each step keeps `results`, the reports' codes from a model that did not learn from them, up to date."""
+    """Each step keeps `results` up to date: the reports' codes, from models that did not learn from them."""
 
     def __init__(self, refit: Refit, reports: Sequence[Document]) -> None:
-        self._refit, self.reports, self.untrained = refit, reports, refit(())
+        self._refit, self.reports, self.untrained = refit, reports, Predictor(refit(()))
         self._folds = [crc32(fold(x.text).encode(errors="replace")) % FOLDS for x in reports]
-        self.models = [self.untrained] * FOLDS
+        self._predictors = [self.untrained] * FOLDS
         """One for each fold, which has learned from the others."""
-        self.predictor = Predictor(self.untrained)
-        self.results = self.predictor.code(reports)
+        self.results = self.untrained.code(reports)
         self.wordings: list[Term] = []
         self.habits: dict[str, float] = {}
 
     def learn_wordings(self, progress: Progress, keeps_known: bool) -> None:
         """If it `keeps_known` names, the labels cannot judge the wordings, and only add new ones."""
-        reader, readings = _reader(self.predictor), self.predictor.readings(self.reports)
+        reader, readings = _reader(self.untrained), self.untrained.readings(self.reports)
         finder = reader.finder
         found = [
             list(learned_wordings(x, y, reader.listed_phrases(z), finder.axes, finder.usage))
@@ -52,34 +52,32 @@ class Adaptation:
         ]
         wordings = agreed(x for own in found for x in own)
         if keeps_known or not wordings:
-            coded = self.predictor.code([Document(str(n), x.text) for n, x in enumerate(wordings)])
+            coded = self.untrained.code([Document(str(n), x.text) for n, x in enumerate(wordings)])
             self.wordings = [x for x, y in zip(wordings, coded, strict=True) if not assigned_codes(y.codes)]
             return
-        models = []
+        predictors = []
         for number in range(FOLDS):
             progress("Trying the wordings out of fold", number, FOLDS)
             others = (x for own, at in zip(found, self._folds, strict=True) if at != number for x in own)
-            models.append(self._refit(agreed(others)))
+            predictors.append(Predictor(self._refit(agreed(others)), axes=finder.axes))
         progress("Trying the wordings out of fold", FOLDS, FOLDS)
-        if self._adopt(models):
+        if self._adopt(predictors):
             self.wordings = wordings
 
     def learn_habits(self) -> None:
+        """With true log odds, F1 is best where a code is given at a chance of half that F1."""
         seen = [x for number in range(FOLDS) for x in self._seen(number)]
-        *habits, every = fit_habits(seen, FOLDS)
-        models = [
-            with_practice(x, replace(x.manifest.practice, habits=own))
-            for x, own in zip(self.models, habits, strict=True)
-        ]
-        if every and self._adopt(models):
+        leaning = log(2 / max(self.f1, _LEAST_F1) - 1) - LEANING
+        *habits, every = (
+            x and x | {"any": round(x.get("any", 0) + leaning, 2)} for x in fit_habits(seen, FOLDS)
+        )
+        if every and self._adopt([_with(x, habits=y) for x, y in zip(self._predictors, habits, strict=True)]):
             self.habits = every
 
-    def follow(self, practice: Practice) -> None:
-        """Takes other rules."""
-        self.models = [
-            with_practice(x, replace(x.manifest.practice, rules=practice.rules)) for x in self.models
-        ]
-        self.results = self._coded(self.models)
+    def follow(self, rules: dict[str, Record]) -> None:
+        if not all(x.is_followed for x in rules.values()):
+            self._predictors = [_with(x, rules=rules) for x in self._predictors]
+            self.results = self._coded(self._predictors)
 
     def thresholds(self) -> Thresholds:
         gold, tried = list(map(codes_of, self.reports)), []
@@ -101,21 +99,21 @@ class Adaptation:
         """By more than chance would give with this many labels."""
         return f1 - self.f1 > 0.5 / sqrt(sum(len(codes_of(x)) for x in self.reports) + 1)
 
-    def _adopt(self, models: list[TrainedModel]) -> bool:
-        results = self._coded(models)
+    def _adopt(self, predictors: list[Predictor]) -> bool:
+        results = self._coded(predictors)
         if is_better := f1_of(self.reports, [assigned_codes(x.codes) for x in results]) >= self.f1:
-            self.models, self.results = models, results
+            self._predictors, self.results = predictors, results
         return is_better
 
-    def _coded(self, models: Sequence[TrainedModel]) -> list[Result]:
-        by_fold = [iter(Predictor(x).code(self._held_out(number))) for number, x in enumerate(models)]
+    def _coded(self, predictors: Sequence[Predictor]) -> list[Result]:
+        by_fold = [iter(x.code(self._held_out(number))) for number, x in enumerate(predictors)]
         return [next(by_fold[x]) for x in self._folds]
 
     def _held_out(self, number: int) -> list[Document]:
         return [x for x, at in zip(self.reports, self._folds, strict=True) if at == number]
 
     def _seen(self, number: int) -> Iterator[Seen]:
-        predictor, reports = Predictor(self.models[number]), self._held_out(number)
+        predictor, reports = self._predictors[number], self._held_out(number)
         reader, setting = _reader(predictor), predictor.trained.manifest.practice.setting
         possible, features = reader.possible(predictor.readings(reports), setting)
         odds = reader.weights.log_odds("admission", features, admission.COLUMNS)
@@ -133,6 +131,13 @@ def f1_of(reports: Sequence[Document], given: Sequence[set[str]]) -> float:
 
 def with_practice(trained: TrainedModel, practice: Practice) -> TrainedModel:
     return TrainedModel(replace(trained.manifest, practice=practice), trained.code_set, trained.model)
+
+
+def _with(predictor: Predictor, **changes: object) -> Predictor:
+    trained = predictor.trained
+    return Predictor(
+        with_practice(trained, replace(trained.manifest.practice, **changes)), axes=predictor.axes
+    )
 
 
 def _reader(predictor: Predictor) -> StatementReader:

@@ -26,7 +26,7 @@ class Seen(NamedTuple):
 
 
 def fit_habits(seen: Sequence[Seen], folds: int) -> list[dict[str, float]]:
-    """For each fold those of the others, and last those of all. They are empty unless they help out of fold."""
+    """For each fold those of the others, and last those of all. All are empty if they do not help."""
     if not seen:
         return [{}] * (folds + 1)
     names = {name: n for n, name in enumerate(dict.fromkeys(x for own in seen for x in own.keys))}

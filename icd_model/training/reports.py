@@ -46,14 +46,14 @@ def fit_with_practice(fit: Fit, data: TrainingData, options: TrainOptions, can_r
     site = Adaptation(refit, reports[-MEASURED:])
     if by_mentions and site.is_beaten_by(f1 - _OUT_OF_REACH):
         return by_mentions
-    axes, setting = site.predictor.axes, options.guidelines
-    records = try_rules(site.reports, site.predictor.readings(site.reports, setting), axes, setting).records
+    axes, setting = site.untrained.axes, options.guidelines
+    records = try_rules(site.reports, site.untrained.readings(site.reports, setting), axes, setting).records
     against = contradicted(records) if is_official else []
     site.learn_wordings(data.progress, keeps_known=bool(against))
     practice = replace(official, notice=_notice(against, options))
     if not is_official:
         practice = replace(practice, rules={x: y if y.is_refuted else Record() for x, y in records.items()})
-        site.follow(practice)
+        site.follow(practice.rules)
     if not against:
         site.learn_habits()
     if by_mentions and site.is_beaten_by(f1):
@@ -61,7 +61,7 @@ def fit_with_practice(fit: Fit, data: TrainingData, options: TrainOptions, can_r
     lines = dataclasses.replace(data, train=[x for x in data.train if x.lines], wordings=site.wordings)
     practice = replace(practice, habits=site.habits)
     is_the_same = not (lines.train or lines.wordings)
-    trained = with_practice(site.untrained, practice) if is_the_same else fit(lines, practice)
+    trained = with_practice(site.untrained.trained, practice) if is_the_same else fit(lines, practice)
     return trained if against else _with_thresholds(trained, site.thresholds(), {"f1": site.f1})
 
 

@@ -12,6 +12,7 @@ from icd_model.numerics.arrays import Floats
 from icd_model.reading.admission import Possible
 from icd_model.reading.axes import Axes
 from icd_model.reading.candidates import Candidates
+from icd_model.records.findings import Finding
 from icd_model.records.results import Setting
 
 type Labels = tuple[Collection[str], Collection[str]]
@@ -53,63 +54,55 @@ def link_targets(
 def admission_targets(
     possible: Sequence[Sequence[Possible]], labels: Sequence[Labels], axes: Axes, setting: Setting
 ) -> tuple[Floats, Floats]:
-    """A finding that a rule will set aside teaches nothing."""
-    right, weight = [], []
-    for own, known in zip(possible, labels, strict=True):
-        for finding in (x.finding for x in own):
-            grade = _grade(finding.code, known, axes, finding.context == "historical")
-            is_ruled = (finding.context == "uncertain" and setting == "outpatient") or (
-                finding.context == "historical" and finding.code in guidelines().ending
-                and not code_for(guidelines().history, finding.code)
-            )  # fmt: skip
-            right.append(grade > 0)
-            if covers(_UNCOUNTED, finding.code) or (is_ruled and not grade):
-                weight.append(0.0)
-            else:
-                weight.append(
-                    1
-                    if grade != 1
-                    else _OPTIONAL
-                    if setting == "inpatient" or finding.role == "listed"
-                    else 0
-                )
+    graded = [
+        (x.finding, _grade(x.finding.code, known, axes, x.finding.context == "historical"))
+        for own, known in zip(possible, labels, strict=True)
+        for x in own
+    ]
+    right, weight = [grade > 0 for _, grade in graded], [_weight(*x, setting) for x in graded]
     return np.array(right, np.float32), np.array(weight, np.float32)
 
 
+def _weight(finding: Finding, grade: int, setting: Setting) -> float:
+    """A finding that a rule will set aside teaches nothing."""
+    code, known = finding.code, guidelines()
+    is_over = finding.context == "historical" and code in known.ending and not code_for(known.history, code)
+    is_doubted = finding.context == "uncertain" and setting == "outpatient"
+    if covers(_UNCOUNTED, code) or ((is_over or is_doubted) and not grade):
+        return 0
+    return 1 if grade != 1 else _OPTIONAL * (setting == "inpatient" or finding.role == "listed")
+
+
 def _grade(code: str, labels: Labels, axes: Axes, is_past: bool = True) -> int:
-    """3 if it is a needed code, 2 if a rule makes one of it, 1 if either holds of an optional one, or else 0."""
+    """3 for a needed code, 2 if a rule makes one of it, 1 if either holds of an optional one, or else 0."""
     needed, optional = labels
     if any(_is_same(code, x, axes) for x in needed):
         return 3
-    past = code_for(guidelines().history, code) if is_past else ""
-    if past in needed or not _combined(code).isdisjoint(needed):
+    made = (*_made_of(code), *filter(None, [code_for(guidelines().history, code) * is_past]))
+    if any(x.startswith(made) for x in needed):
         return 2
-    return int(
-        past in optional
-        or not _combined(code).isdisjoint(optional)
-        or any(_is_same(code, x, axes) for x in optional)
-    )
+    return int(any(x.startswith(made) or _is_same(code, x, axes) for x in optional))
 
 
 def _is_same(code: str, label: str, axes: Axes) -> bool:
-    """Rules give the trimester, and the encounter is no part of the link."""
+    """Rules give the time of a pregnancy, and the encounter is no part of the link."""
+    if code[:3] != label[:3]:
+        return False
+    if code[0] == "O" and len(code) > 5 and "trimester" in axes.missing(code):
+        return code[:6].rstrip("9") == label[: len(code[:6].rstrip("9"))]
     stem = axes.naming.hierarchy.without_encounter
-    is_trimester = (
-        code[0] == "O"
-        and len(code) == len(label) > 5
-        and code[:-1] == label[:-1]
-        and "side" not in axes.missing(code)
-    )
-    return stem(code) == stem(label) or (is_trimester and "trimester" in axes.missing(code))
+    return stem(code) == stem(label)
 
 
 @cache
-def _combined(code: str) -> set[str]:
-    tables = guidelines().combinations, guidelines().pneumonias, guidelines().organisms
-    return {
+def _made_of(code: str) -> set[str]:
+    """The codes that rules may put in its place."""
+    known = guidelines()
+    combined = {
         x.code
-        for table in tables
+        for table in (known.combinations, known.pneumonias, known.organisms)
         for x in table.rows
-        if covers(" ".join(x.replaces), code)
-        or (code == f"{x.code[:3]}.9" and covers(" ".join(x.parts), code))
+        if covers(" ".join(x.parts if code == f"{code[:3]}.9" else x.replaces), code)
     }
+    moved = (code_for(x, code) for x in (known.obstetric, known.perinatal, known.late_effects))
+    return combined | {x[:6] for x in moved if x}

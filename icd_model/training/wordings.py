@@ -1,4 +1,4 @@
-"""A site's own names for conditions, from the statements of its labelled reports that the reader got wrong."""
+"""A site's own names for conditions, from the statements that the reader got wrong."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -14,7 +14,7 @@ from icd_model.text.context.cues import DIAGNOSES
 
 _MOST_WORDS = 9
 _LEAST_PULL = 0.02
-"""Where several codes and statements are left over, the share of a word's uses that must be in the category."""
+"""Where several codes and statements are left, the share of a word's uses that the category must have."""
 
 
 def learned_wordings(
