@@ -60,11 +60,14 @@ class Selection:
         chains = [own for _, _, chain, variants in cases for own in (chain, *(x.chain for x in variants))]
         distinct = list(dict.fromkeys(chain for chain in chains if chain.conditions))
         chances = dict(zip(distinct, self._selector.chances(distinct), strict=True))
+        unruled = chances
         if allowed:
             chances = {chain: _permitted(own, allowed) for chain, own in chances.items()}
         for document, result, chain, variants in cases:
             if chances[chain]:
                 result.underlying_cause = cause = self._cause(document, chain, variants, chances)
+                if self._is_calibrated and cause.code != (own := next(iter(unruled[chain]))):
+                    cause.reason = f"a local rule gives {cause.code}, where this office's codes give {own}"
                 if cause.calibrated and result.chance is not None:
                     result.chance = round(result.chance * cause.score, 4)
 

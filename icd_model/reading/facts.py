@@ -26,6 +26,7 @@ _BEFORE_A_DRUG = {
     Marker.UNDERDOSED: 2,
 }
 """How many words may stand between each and the drug."""
+_LISTING = {*DIAGNOSES, Section.PROVISIONAL}
 _BY_SECTION = {Section.ALLERGIES: Marker.ALLERGIC, Section.MEDICATIONS: Marker.TAKING}
 
 
@@ -86,18 +87,14 @@ def gestation_in(report: ReportText) -> Finding | None:
             is_sure = any(
                 abs(x - first) <= _BESIDE_WEEKS and own.start <= starts[x] < own.end for x in pregnant
             )
-            if is_sure or weeks >= _FEWEST_BARE_WEEKS or report.section_of(span) in DIAGNOSES:
+            if is_sure or weeks >= _FEWEST_BARE_WEEKS or report.section_of(span) in _LISTING:
                 whole = Span(min(starts[at], span.start), max(ends[at], span.end))
                 found.append((is_sure, _figure(words[at], whole)))
 
     def rank(each: tuple[bool, Finding]) -> tuple[bool, bool, bool, int]:
         mention = report.contexts.mention(each[1].evidence[0])
-        return (
-            mention.context != "affirmed",
-            not each[0],
-            mention.section not in DIAGNOSES,
-            mention.span.start,
-        )
+        is_listed = mention.section in _LISTING
+        return mention.context != "affirmed", not (each[0] or is_listed), not is_listed, mention.span.start
 
     return min(found, key=rank)[1] if found else None
 

@@ -15,6 +15,8 @@ from icd_model import Document
 from icd_model.codes.guidelines import guidelines
 from icd_model.codes.hierarchy import Hierarchy
 from icd_model.formats.io.markup import plain_text
+from icd_model.languages.folders import known_languages
+from icd_model.languages.wording import wording_of
 from icd_model.records.documents import Span
 from icd_model.records.findings import Finding
 from icd_model.rules.guidelines.case import share_words
@@ -24,6 +26,7 @@ from icd_model.rules.guidelines.rulebook import RULES
 
 CASES = Path(__file__).with_name("cases")
 TEXTS = [json.loads(line) for line in (CASES / "texts.jsonl").read_text().splitlines()]
+KINDS = [json.loads(line) for line in (CASES / "kinds.jsonl").read_text().splitlines()]
 
 
 @cache
@@ -43,6 +46,14 @@ def assigned(text, **options):
 @pytest.mark.parametrize("case", TEXTS, ids=[case["text"][:30] for case in TEXTS])
 def test_short_texts(case):
     assert assigned(plain_text(case["text"], "")) == set(case["codes"])
+
+
+@pytest.mark.parametrize("case", KINDS, ids=[case["id"] for case in KINDS])
+def test_kinds_of_report(case):
+    codes = [x for x in coded(case["text"], guidelines=case["guidelines"]).values() if x.assigned]
+    assert [start for start in case["has"] if not any(x.code.startswith(start) for x in codes)] == []
+    assert [x.code for x in codes if x.code.startswith(tuple(case["lacks"]))] == []
+    assert "principal" not in case or (codes[0].principal and codes[0].code.startswith(case["principal"]))
 
 
 def test_whole_notes():
@@ -168,15 +179,23 @@ def test_ignoring_context_turns_the_guidelines_off():
     assert assigned("Cough. Pneumonia. No fever.", context="ignore") == {"R05.9", "J18.9", "R50.9"}
 
 
-def test_a_newborns_code_needs_a_reason():
-    assert not any(code.startswith("P") for code in assigned("Meconium aspiration"))
-    [result] = english().code([Document("1", "Meconium aspiration", age=0)])
-    assert result.codes[0].assigned and result.codes[0].code.startswith("P24")
+@pytest.mark.parametrize(("age", "codes"), [(0, ["P24"]), (40, [])])
+def test_a_newborns_code_needs_a_newborn(age, codes):
+    [result] = english().code([Document("1", "Meconium aspiration", age=age)])
+    assert [x.code[:3] for x in result.codes if x.assigned] == codes
 
 
 def test_whatever_the_text_codes_are_complete_single_and_within_it():
     rng, hierarchy = random.Random(0), Hierarchy(english().trained.code_set)
-    pieces = [case["text"] for case in TEXTS] + ["ASSESSMENT", "Plan:", "- ", "1. ", "Denies:", "", "🙂"]
+    pieces = [case["text"] for case in (*TEXTS, *KINDS)] + [
+        "ASSESSMENT",
+        "Plan:",
+        "- ",
+        "1. ",
+        "Denies:",
+        "",
+        "🙂",
+    ]
     texts = [rng.choice(["\n", ". ", " "]).join(rng.sample(pieces, rng.randint(1, 8))) for _ in range(150)]
     results = english().code(texts)
     for text, result in zip(texts, results, strict=True):
@@ -192,8 +211,17 @@ def test_the_rules_give_only_codes_of_the_table_and_cite_their_sections():
     parts, code_set = msgspec.structs.astuple(guidelines())[:-1], english().trained.code_set
     given = [getattr(row, "code", "") for part in parts for row in getattr(part, "rows", ())]
     given += [x for own in drug_classes().values() for x in (own.poisoning, own.allergy, own.long_term)]
+    given += [x for device in guidelines().devices.rows for x in device.faults.values()]
+    given += [x for language in known_languages() for x in wording_of(language).stated]
     assert len(given) > 400 and [code for code in given if code and code not in code_set] == []
     assert all(re.match("I[IV]*\\b", x.section) for x in (*parts, *RULES))
+
+
+@pytest.mark.parametrize("language", ["en", "es"])
+def test_a_language_has_words_for_each_device_and_fault(language):
+    devices, wording = guidelines().devices.rows, wording_of(language)
+    assert set(wording.devices) == {x.name for x in devices}
+    assert set(wording.faults) == {name for x in devices for name in x.faults}
 
 
 @pytest.mark.parametrize("seed", range(20))

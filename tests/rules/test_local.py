@@ -92,6 +92,8 @@ def with_own_rules(model: icd_model.Model, rows: str, folder: Path) -> icd_model
         pytest.param("neumonia,J18.9", "J18.9", {"I10", "E11.9"}, id="its words get the same code"),
         pytest.param("hipertension arterial,J18.9", "J18.9", {"E11.9"}, id="other words get its code"),
         pytest.param("neumonia,ignore", "I10", {"E11.9"}, id="its words ignored"),
+        pytest.param(",W19.XXXA,,J18.9", "I10", {"W19.XXXA", "E11.9"}, id="replaced by a cause"),
+        pytest.param("diabetes,A09", "J18.9", {"I10", "A09"}, id="later words get another code"),
         pytest.param(",,J18", "I10", {"E11.9"}, id="barred"),
         pytest.param(",,J18\n,,I10", "E11.9", set(), id="barred with the next"),
         pytest.param(",,J18\n,I50.9,,I10", "I50.9", {"E11.9"}, id="barred and the next replaced"),

@@ -12,7 +12,7 @@ from icd_model.records.documents import Span
 from icd_model.records.findings import Finding
 from icd_model.rules.edits import Add, Drop, Edit, Lead, Replace
 from icd_model.rules.guidelines.case import Case
-from icd_model.text.context.cues import DIAGNOSES, Section
+from icd_model.text.context.cues import Section
 
 _OPENING = 350
 """How far into a report its story may give the reason, in characters."""
@@ -40,14 +40,18 @@ def encounter(case: Case) -> Iterator[Edit]:
 
 def aftercare(case: Case) -> Iterator[Edit]:
     """A visit or a stay whose first diagnosis is only a status or a history is for aftercare or follow-up."""
-    listed = [x for x in case.assigned() if x.role == "listed" and not covers(_ANY_CARE, x.code) and x.evidence]
+    listed = [
+        x for x in case.assigned() if x.role == "listed" and not covers(_ANY_CARE, x.code) and x.evidence
+    ]
     if not (listed and case.is_cm and Marker.AFTERCARE in case.report.marked):
         return
     first = min(listed, key=lambda x: x.evidence[0].start)
     if code := code_for(guidelines().aftercare, first.code):
         yield Add(code, replace(first, context="affirmed", cue=None), f"the care of {first.code}")
         for own in case.assigned(code)[:1]:
-            yield from (Drop(x, f"less specific than {code}") for x in case.assigned(_ANY_CARE) if x is not own)
+            yield from (
+                Drop(x, f"less specific than {code}") for x in case.assigned(_ANY_CARE) if x is not own
+            )
             yield Lead(own)
 
 

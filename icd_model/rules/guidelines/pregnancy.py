@@ -32,7 +32,9 @@ def delivery(case: Case) -> Iterator[Edit]:
         is_own = fact.context == "affirmed" or (
             fact.context == "historical" and fact.code[:6] == _EARLIER_CESAREAN
         )
-        if is_own and not case.assigned(fact.code[:3] if fact.code[:3] in _ONE_OF_ITS_KIND else fact.code[:5]):
+        if is_own and not case.assigned(
+            fact.code[:3] if fact.code[:3] in _ONE_OF_ITS_KIND else fact.code[:5]
+        ):
             yield Add(fact.code, replace(fact, context="affirmed"), "named in the story of the delivery")
     if not case.assigned("Z37"):
         is_twins = case.assigned("O30.0") or case.report.affirmed(Marker.TWINS)
@@ -97,7 +99,9 @@ def _is_pregnant(case: Case) -> bool:
 
 
 def _is_called_pregnant(case: Case) -> bool:
-    return bool(case.report.affirmed(Marker.PREGNANT)) and not (is_newborn(case) or case.assigned(_AFTER_BIRTH))
+    return bool(case.report.affirmed(Marker.PREGNANT)) and not (
+        is_newborn(case) or case.assigned(_AFTER_BIRTH)
+    )
 
 
 def _birth(case: Case) -> Finding | None:

@@ -44,14 +44,15 @@ def _is_only_listed(case: Case, finding: Finding) -> bool:
 
 def _is_to_come(case: Case, finding: Finding) -> bool:
     """Whether a status comes from an operation that is planned, or is the report's own."""
-    if not covers(_AFTER_SURGERY, finding.code) or Marker.AFTERCARE in case.report.marked and finding.role == "listed":
-        return False
     report = case.report
-    if finding.is_built and (said := case.naming.said(report.around(finding.evidence[0], SENTENCE, 0))):
-        if len(said & report.said_in_operation) * 2 > len(said):
-            return True
+    is_cared_for = Marker.AFTERCARE in report.marked and finding.role == "listed"
+    if is_cared_for or not covers(_AFTER_SURGERY, finding.code):
+        return False
+    said = case.naming.said(report.around(finding.evidence[0], SENTENCE, 0) if finding.is_built else [])
     is_planned = Marker.PLANNED in finding.details.markers
-    return is_planned and all(mention.context == "affirmed" for mention in report.mentions(finding))
+    return len(said & report.said_in_operation) * 2 > len(said) or (
+        is_planned and all(mention.context == "affirmed" for mention in report.mentions(finding))
+    )
 
 
 def _is_resolved(case: Case, finding: Finding) -> bool:

@@ -15,12 +15,11 @@ from icd_model.labels import codes_of
 from icd_model.languages.wording import Marker
 from icd_model.reading.context import Mention
 from icd_model.reading.report_text import BEST_MENTIONS
-from icd_model.records.documents import Document, Span
+from icd_model.records.documents import Document
 from icd_model.records.findings import Finding
 from icd_model.rules.edits import Edit, Lead
 from icd_model.rules.guidelines.case import Case
 from icd_model.text.context.cues import DIAGNOSES, Section
-from icd_model.text.tokeniser import SENTENCE
 
 _SENTENCE_END = re.compile(r"[.;]\s|$")
 _NOT_POISONING = re.compile(r"T(3[6-9]|4\d|50)\..(.[56]|[56]X)")
@@ -111,7 +110,7 @@ def _is_over(finding: Finding) -> bool:
 
 def _weighed(case: Case, rivals: list[Finding], odds: Mapping[str, float]) -> Iterator[tuple[float, Finding]]:
     report, reasons, places = case.report, _reasons(case), dict[str, int]()
-    sections, categories = defaultdict(set), {x.code[:3] for x in rivals}
+    sections, categories = defaultdict[str, set[Section]](set), {x.code[:3] for x in rivals}
     for finding in (x for x in case.findings.all if x.code[:3] in categories):
         sections[finding.code[:3]].update(x.section for x in report.mentions(finding))
     for finding in sorted(rivals, key=lambda x: _place(case, x, reasons)):
