@@ -52,6 +52,8 @@ class Marker(StrEnum):
     INTENTIONAL = auto()
     UNDERDOSED = auto()
     POSTOPERATIVE = auto()
+    BILE_DUCT = auto()
+    PATHOLOGY = auto()
     AFTERCARE = auto()
     RESOLVED = auto()
     SCREENING = auto()

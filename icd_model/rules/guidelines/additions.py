@@ -29,7 +29,7 @@ def companions(case: Case) -> Iterator[Edit]:
     """What is reported with a diagnosis from wherever the report names it, as a stroke's deficits are."""
     for finding in case.assigned() if case.is_cm else ():
         for row in rows_for(guidelines().companions, finding.code) if finding.context != "historical" else ():
-            for other in case.unreported(row.others):
+            for other in (*case.unreported(row.others), *case.stated(row.others)):
                 if (
                     other.score > _LIKELY
                     and other.context == "affirmed"

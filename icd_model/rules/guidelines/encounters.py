@@ -11,7 +11,7 @@ from icd_model.reading.facts import age_in
 from icd_model.records.documents import Span
 from icd_model.records.findings import Finding
 from icd_model.rules.edits import Add, Drop, Edit, Lead, Replace
-from icd_model.rules.guidelines.case import Case
+from icd_model.rules.guidelines.case import STATEMENTS, Case
 from icd_model.text.context.cues import Section
 
 _OPENING = 350
@@ -19,7 +19,7 @@ _OPENING = 350
 _REASONS = {Section.COMPLAINT, Section.PROVISIONAL, Section.PRINCIPAL}
 _NEVER_REASONS = {Section.PLAN, Section.PAST, Section.FAMILY, Section.SOCIAL, Section.MEDICATIONS}
 _ANY_CARE, _ADULT = "Z08-Z09 Z47-Z48 Z51.89 Z74", 18
-_DISEASES, _FAINTEST = "A00-U99", 0.2
+_DISEASES, _FAINTEST = "A00-U99", 0.3
 
 
 def encounter(case: Case) -> Iterator[Edit]:
@@ -71,7 +71,9 @@ def indication(case: Case) -> Iterator[Edit]:
     for finding in (x for x in case.unreported(_DISEASES) if x.score > _FAINTEST and x.context == "affirmed"):
         sections = {x.section for x in case.report.mentions(finding)}
         is_asked = finding.is_built and not sections.isdisjoint({Section.COMPLAINT, Section.PROVISIONAL})
-        if is_asked or (doubted and is_symptom(finding.code) and Section.FINDINGS not in sections):
+        if (is_asked and not finding.missing) or (
+            doubted and is_symptom(finding.code) and sections & set(STATEMENTS)
+        ):
             yield Add(
                 finding.code, replace(finding, score=min(finding.score, 0.5)), "the reason for the encounter"
             )

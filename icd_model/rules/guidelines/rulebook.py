@@ -37,6 +37,7 @@ RULES = (
     Rule("encounter", "I.C.2.e.2, IV.M, IV.P, IV.Q", encounters.encounter),
     Rule("poisoning", "I.C.19.e.5.b", medication.poisoning),
     Rule("indication", "IV.D, IV.K", encounters.indication),
+    Rule("pathology", "IV.K, IV.N", tumours.pathology),
     Rule("primary-site", "I.C.2.b, I.C.2.d", tumours.primary_site),
     Rule("companions", "I.B.6, I.B.7", additions.companions),
     Rule("specific", "I.B.2, I.B.13", completion.specific),

@@ -37,7 +37,9 @@ def late_effects(case: Case) -> Iterator[Edit]:
         for deficit in case.beside(span, case.unreported(deficits)):
             code = code_for(table, deficit.code)
             if not case.assigned(code[:6]) and (case.setting == "inpatient" or case.is_listed(span)):
-                yield Add(code, replace(deficit, context="affirmed"), "a late effect of the stroke")
+                yield Add(
+                    code, replace(deficit, context="affirmed", is_built=True), "a late effect of the stroke"
+                )
 
 
 def dominance(case: Case) -> Iterator[Edit]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import product
 
-from icd_model.codes.guidelines import code_for, guidelines
+from icd_model.codes.guidelines import code_for, guidelines, others_for
 from icd_model.codes.ranges import covers
 from icd_model.languages.wording import Marker
 from icd_model.records.findings import Finding
@@ -11,7 +11,7 @@ from icd_model.rules.edits import Add, Drop, Edit, Replace
 from icd_model.rules.guidelines.case import Case, share_words
 
 _PRIMARY = "C00-C76 C7A C80-C96 Z85"
-_LIKELY = 0.5
+_TUMOURS, _LIKELY = "C00-C75 D00-D36", 0.5
 
 
 def metastases(case: Case) -> Iterator[Edit]:
@@ -42,6 +42,16 @@ def primary_site(case: Case) -> Iterator[Edit]:
             code = code_for(guidelines().history, named.code) if named.context == "historical" else named.code
             yield Add(code, named, f"the primary site of {spread[0].code}")
             break
+
+
+def pathology(case: Case) -> Iterator[Edit]:
+    """The pathologist's word for a mass or a lesion that the doctor lists decides its code."""
+    for marker in case.report.found(Marker.PATHOLOGY):
+        for tumour in case.beside(marker.span, case.unreported(_TUMOURS)):
+            vague = others_for(guidelines().integral, tumour.code)
+            masses = [x for x in case.assigned(vague) if x.role == "listed"] if vague else []
+            if masses and tumour.context == "affirmed" and not case.assigned(_TUMOURS):
+                yield Replace(masses[0], tumour.code, f"the pathology of {masses[0].code}")
 
 
 def current_cancer(case: Case) -> Iterator[Edit]:
