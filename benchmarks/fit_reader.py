@@ -55,11 +55,12 @@ prior coverage near_coverage explained explained_share clause_share title_said_s
 explained_margin link margin model_score model_category mentions repeats commonness category_commonness
 first_odds above_same_words above_own_category above_other_category above_longer above_shorter above_crossing
 least_claimed most_claimed code_pull code_rest_pull subcategory_rest_pull category_rest_pull code_usual_rest
-code_report_pull subcategory_report_pull category_report_pull
+body_score code_report_pull subcategory_report_pull category_report_pull
 """
 _FALLING = """
 unsaid lost_said missing_weight shared better_in_category has_no_diagnosis form unsaid_weight denied_stems
-category_unusual_rest unclaimed_rest borrowed better_on_words
+category_unusual_rest unclaimed_rest borrowed better_on_words left_over planned planned_before
+asserted
 """
 """The trees may only rise with the features of the first list, and only fall with those of the second."""
 _ONE_NAME_IN = 10

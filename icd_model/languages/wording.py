@@ -85,6 +85,10 @@ class Wording(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """This and the trimesters are as the titles of obstetric codes have them."""
     qualifiers: str = "(?!)"
     """Patterns for the words on a certificate that name no cause: degree, course, side and time."""
+    asserting: str = ""
+    """Words that stand shortly before a condition that the patient has."""
+    planning: str = ""
+    """Words that show a sentence to be about what will be done, or was discussed."""
     missing: dict[str, str] = {}
     """For each detail, the words by which a title leaves it unspecified."""
     markers: dict[Marker, str] = {}

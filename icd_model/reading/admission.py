@@ -24,7 +24,7 @@ _SECTIONS = (
 )  # fmt: skip
 _OF_THE_LINK = """
 link margin rank shared explained_share clause_share weight statement_words first_word after_joiner
-after_cause has_no_diagnosis form is_final problem place is_refined
+after_cause has_no_diagnosis form is_final problem place is_refined asserted planned_before planned
 """
 _OF_THE_CODE = "uncertain historical standing ending has_history_code lacks_side commonness"
 _OF_THE_REPORT = "outpatient is_operation has_course report_words final_best final_count final_disease"
@@ -77,7 +77,7 @@ def _of_the_link(possible: Possible) -> tuple[float, ...]:
         phrase.weight_of(explained & clause) / (phrase.weight_of(clause) or 1), phrase.weight_of(explained),
         len(phrase.words), first, not phrase.clauses[0] & explained, any(0 < x <= first for x in causes),
         phrase.gives_no_diagnosis, statement.form, phrase.is_final, statement.problem, statement.place,
-        link.best.words != explained, *(statement.section is x for x in _SECTIONS),
+        link.best.words != explained, *phrase.leads(first), *(statement.section is x for x in _SECTIONS),
     )  # fmt: skip
 
 

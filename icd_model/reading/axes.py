@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from functools import cache, cached_property
 from typing import NamedTuple
 
@@ -56,9 +56,17 @@ class Axes:
         self.missing = cache(self._missing)
 
     def choices(
-        self, code: str, said: Stems, elsewhere: Stems = NOTHING, widely: bool = True
+        self,
+        code: str,
+        said: Stems,
+        elsewhere: Stems = NOTHING,
+        widely: bool = True,
+        also: Iterable[str] = (),
     ) -> list[Choice]:
-        """First the code's own best completion, then the others of its category that the words suggest."""
+        """First the code's own best completion, then the others of its category that the words suggest.
+
+        The variants of the codes in `also` are among them whatever the words are.
+        """
         code = self._hierarchy.without_encounter(code)
         named, own = self.naming.named(code), self._below(code)
         known = named | said
@@ -72,7 +80,10 @@ class Axes:
         likely = [
             x for x in found if x.unsaid <= x.said + 1 and (x.said or not (x.unsaid or len(x.lost) > 1))
         ]
-        return [best, *sorted(likely, key=self._cost)[:_MOST_CHOICES]]
+        given = (
+            self._choice(x, code, named, known, said, elsewhere) for x in map(self.variant_of, also) if x
+        )
+        return [best, *sorted(likely, key=self._cost)[:_MOST_CHOICES], *given]
 
     def variant_of(self, code: str) -> Variant | None:
         """None for a code that is not complete."""

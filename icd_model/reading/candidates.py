@@ -32,7 +32,8 @@ _OWN_COLUMNS = """
 explained match_weight match_share explained_share clause_share unexplained match_words statement_words
 is_paraphrase is_own added said said_elsewhere unsaid lost lost_said title_stems title_unsaid title_said_share
 added_outside_clause pregnancy newborn_marker trauma same_variant same_category unsaid_weight lost_weight
-denied_stems side_unused is_operation first_word ends_clause borrowed denied_words
+denied_stems side_unused is_operation first_word ends_clause borrowed denied_words left_over
+body_score body_category
 """
 _CODE_COLUMNS = """
 variant_other variant_unspecified names category_names commonness category_commonness has_sides
@@ -69,6 +70,8 @@ class _Match(NamedTuple):
     code: str
     words: int
     is_paraphrase: int
+    left_over: int
+    """The words that it lacks of the abbreviations and paraphrases that it has a part of."""
 
 
 class _Known(NamedTuple):
@@ -129,7 +132,9 @@ class CandidateFinder:
         for row, (passage, starts) in enumerate(zip(matches.passage, matches.words, strict=True)):
             number, is_paraphrase, _, offsets = texts[passage]
             if words := sum({offsets.get(start, 0) for start in starts}) & ~phrases[number].side_words:
-                found[number].append(_Match(priors[row], row, matches.code[row], words, is_paraphrase))
+                spelt = sum(offsets.get(x, 0) & words > 0 for x, _ in matches.weights[passage])
+                own = _Match(priors[row], row, matches.code[row], words, is_paraphrase, spelt - len(starts))
+                found[number].append(own)
         return matches, found
 
     def _built(
@@ -138,11 +143,14 @@ class CandidateFinder:
         """Each candidate, with the row of its match and its own features."""
         found: dict[tuple[tuple[str, ...], int], tuple[Candidate, _Match, Choice]] = {}
         elsewhere, leading = cache(phrase.said_elsewhere), dict[int, float]()
+        named = cache(phrase.named_elsewhere)
         for match in sorted(matches, key=lambda x: -x.prior):
             best = min([leading.setdefault(at, match.prior) for at in bits_of(match.words)])
             is_near, words = match.prior > best - _BUILT_ON, match.words
             beyond = elsewhere(words) if is_near else NOTHING
-            for choice in self.axes.choices(match.code, phrase.all_said, beyond, is_near):
+            for choice in self.axes.choices(
+                match.code, phrase.all_said, beyond, is_near, named(match.code[:3])
+            ):
                 if (key := (choice.variant.codes, words)) not in found:
                     explained = words | phrase.nearest(choice.variant.stems, words)
                     own = Candidate(
@@ -155,6 +163,7 @@ class CandidateFinder:
         said_by = cache(phrase.said_by)
         for own, match, choice in found.values():
             stems, known = choice.variant.stems, self._known(choice.variant.codes)
+            body = named(choice.variant.codes[0][:3])
             matched, weight, unsaid = weight_of(own.words), weight_of(own.explained), stems - said
             yield own, match.row, (
                 weight, matched, matched / total, weight / total,
@@ -169,7 +178,9 @@ class CandidateFinder:
                 phrase.is_of_an_operation, next(bits_of(own.explained)),
                 own.clause.bit_length() - own.explained.bit_length(),
                 len(choice.added & said - said_by(own.explained)),
-                (own.words & phrase.denied_words).bit_count() / own.words.bit_count(),
+                (own.words & phrase.denied_words).bit_count() / own.words.bit_count(), match.left_over,
+                max((x for code, x in body.items() if code.startswith(choice.variant.codes)), default=0),
+                max(body.values(), default=0),
                 *known.features,
             )  # fmt: skip
 

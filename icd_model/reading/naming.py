@@ -38,6 +38,7 @@ class Naming:
         causing = " ".join(folded_phrases(words.markers.get(Marker.CAUSED, "")))
         self.function_words = {*own.function_words.split(), *causing.split()}
         self.joiners = {*own.conjunctions.split(), *own.connectives.split()}
+        self.asserting, self.planning = ({*folded_phrases(x)} for x in (words.asserting, words.planning))
         self._equivalents, self._implied = own.equivalents, _any_of(words.implied)
         self._either = re.compile(
             rf"((?:\w+, )*\w+),? (?:{'|'.join(own.conjunctions.split()) or '(?!)'}) (\w+)"

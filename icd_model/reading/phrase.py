@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
 from icd_model.languages.wording import Marker
@@ -10,6 +10,7 @@ from icd_model.reading.naming import NOTHING, SIDES, Naming, Stems
 from icd_model.reading.report_text import ReportText
 from icd_model.reading.statements import Statement
 from icd_model.records.documents import Span
+from icd_model.records.results import RankedCode
 from icd_model.text.context.cues import DIAGNOSES, Section
 
 MOST_WORDS = 62
@@ -19,6 +20,10 @@ _TELLING = 3.0
 """The weight from which a word is looked for in the rest of the report."""
 
 
+type Body = Mapping[str, Sequence[RankedCode]]
+"""By category, the codes that the model gives the whole report, best first."""
+
+
 def bits_of(words: int) -> Iterator[int]:
     while words:
         yield (words & -words).bit_length() - 1
@@ -26,7 +31,8 @@ def bits_of(words: int) -> Iterator[int]:
 
 
 class Phrase:
-    def __init__(self, report: ReportText, statement: Statement, naming: Naming) -> None:
+    def __init__(self, report: ReportText, statement: Statement, naming: Naming, body: Body) -> None:
+        self.body = body
         self.report, self.statement, self._naming = report, statement, naming
         words, starts, ends, pauses = report.words
         self.first = bisect_left(starts, statement.span.start)
@@ -121,6 +127,23 @@ class Phrase:
                 near = 1 << min(bits_of(saying), key=lambda at: _distance(at, words))
             found |= near
         return found
+
+    def named_elsewhere(self, category: str) -> dict[str, float]:
+        """The codes of a category that the rest of the report names and does not deny, with their scores."""
+        own, denied = self.statement.span, self.report.denied
+        return {
+            x.code: x.score
+            for x in self.body.get(category, ())
+            if any(not own.overlaps(y) and y.start not in denied for y in x.evidence[:_MOST_PLACES])
+        }
+
+    def leads(self, first: int) -> tuple[int, int, int]:
+        """How far before a word one asserts, and how many words of planning stand before it and in all."""
+        words, naming = self.report.words[0], self._naming
+        before = words[max(self.first + first - _BESIDE, 0) : self.first + first][::-1]
+        plans = [at for at, x in enumerate(self.words) if x in naming.planning]
+        asserted = next((at for at, x in enumerate(before) if x in naming.asserting), _BESIDE)
+        return asserted, bisect_left(plans, first), len(plans)
 
     def said_by(self, words: int) -> Stems:
         return NOTHING.union(*(self.said[at] for at in bits_of(words)))

@@ -1,5 +1,6 @@
 """Reads as a coder does: the statements of diagnoses first, then the body for what they omit."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from math import exp
@@ -14,7 +15,7 @@ from icd_model.reading.admission import SURE, Possible
 from icd_model.reading.candidates import CandidateFinder
 from icd_model.reading.linking import Link, link_phrases
 from icd_model.reading.mentions import unlisted_role
-from icd_model.reading.phrase import Phrase
+from icd_model.reading.phrase import Body, Phrase
 from icd_model.reading.reader import Reading
 from icd_model.reading.statements import Form, Statement, statements_of
 from icd_model.reading.weights import Weights
@@ -50,7 +51,8 @@ class StatementReader:
     def listed_phrases(self, reading: Reading) -> list[Phrase]:
         report = reading.report
         statements = statements_of(report.analysis, report.number)[:_MOST_STATEMENTS]
-        phrases = [Phrase(report, statement, self._axes.naming) for statement in statements]
+        body = _body_of(reading)
+        phrases = [Phrase(report, statement, self._axes.naming, body) for statement in statements]
         final = [x for x in phrases if x.is_final]
         # A surgeon's final word is often `Same`, or `Pending pathology`.
         if not final or final[0].gives_no_diagnosis:
@@ -96,9 +98,10 @@ class StatementReader:
         self, reading: Reading, listed: list[Phrase], found: list[Possible], setting: Setting
     ) -> Iterator[tuple[Phrase, Span]]:
         """The words around each mention in the body that there might be a reason to report."""
-        report, sure = reading.report, [x for x in found if x.link.log_odds > SURE and x.phrase.is_final]
+        report, sure = reading.report, [x for x in found if _is_the_last_word(x)]
         if sure and setting == "outpatient" and any(x.finding.context != "uncertain" for x in sure):
             return
+        body = _body_of(reading)
         known, taken = {x.finding.code[:3] for x in sure}, [x.statement.span for x in listed]
         for code in reading.suggested[:_MOST_MENTIONS]:
             if code.score < _FAINTEST_MENTION or code.code[:3] in known or (sure and is_symptom(code.code)):
@@ -110,7 +113,7 @@ class StatementReader:
                     statement = Statement(
                         Span(starts[places[0]], ends[places[-1]]), mention.section, Form.MENTION
                     )
-                    yield Phrase(report, statement, self._axes.naming), mention.span
+                    yield Phrase(report, statement, self._axes.naming, body), mention.span
                     taken.append(mention.span)
                     break
 
@@ -160,6 +163,20 @@ class StatementReader:
             )
             for code in (axes.with_encounter(x, markers) for x in axes.on_side(best.variant, side, best.base))
         ]  # fmt: skip
+
+
+def _body_of(reading: Reading) -> Body:
+    found = defaultdict(list)
+    for code in (x for x in reading.suggested if x.score >= _FAINTEST_MENTION):
+        found[code.code[:3]].append(code)
+    return found
+
+
+def _is_the_last_word(possible: Possible) -> bool:
+    """Whether a finding is so surely a final diagnosis that the body need not be searched for one."""
+    phrase, finding = possible.phrase, possible.finding
+    is_plain = phrase.statement.form is Form.TITLE or (finding.context != "historical" and finding.code < "Z")
+    return phrase.is_final and is_plain and possible.link.log_odds > 0 and not phrase.gives_no_diagnosis
 
 
 def _settle(reading: Reading, doubted: Finding) -> None:

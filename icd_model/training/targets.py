@@ -39,10 +39,15 @@ def link_targets(
     for row, grade in zip(rows, grades, strict=True):
         needed[row.phrase] |= row.words * (grade == 3)
         known[row.phrase] |= row.words * (grade > 0)
+    named = {(id(labels[x.phrase][0]), x.variant.codes) for x, y in zip(rows, is_complete, strict=True) if y}
     weight = np.zeros(len(rows), np.float32)
     for at, (row, grade) in enumerate(zip(rows, grades, strict=True)):
         if grade:
-            weight[at] = grade == 3 or not row.words & needed[row.phrase]
+            # A stray word that happens to suggest a right code is no example of a name.
+            is_stray = not is_complete[at] and (
+                grade < 2 or (id(labels[row.phrase][0]), row.variant.codes) in named
+            )
+            weight[at] = not is_stray and (grade == 3 or not row.words & needed[row.phrase])
         elif is_whole[row.phrase] or row.words & known[row.phrase]:
             weight[at] = 1
         elif not is_complete[at] or not row.variant.codes[0].startswith(row.base[:5]):
