@@ -52,6 +52,8 @@ class Marker(StrEnum):
     INTENTIONAL = auto()
     UNDERDOSED = auto()
     POSTOPERATIVE = auto()
+    REMEDY = auto()
+    """Stands between a disease and the device that treats it."""
     BILE_DUCT = auto()
     PATHOLOGY = auto()
     AFTERCARE = auto()

@@ -63,10 +63,10 @@ class Case:
             x for x in findings if any(own.start <= y.start < own.end for y in x.evidence[:BEST_MENTIONS])
         ]
 
-    def side_at(self, span: Span) -> str | None:
-        """The one that its own words give, or else its clause, or else its sentence."""
-        for pause, reach in ((CLAUSE, 0), (CLAUSE, 2), (SENTENCE, _BESIDE)):
-            said = self.naming.said(self.report.around(span, pause, reach))
+    def side_at(self, span: Span, reach: int = _BESIDE) -> str | None:
+        """The one that its own words give, or else its clause, or else so many words of its sentence."""
+        for pause, words in ((CLAUSE, 0), (CLAUSE, 2), (SENTENCE, reach)):
+            said = self.naming.said(self.report.around(span, pause, words))
             if sides := [x for x in SIDES if x in said]:
                 return sides[0] if len(sides) == 1 else "both"
         return None

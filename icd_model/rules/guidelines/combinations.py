@@ -46,7 +46,7 @@ def _linked(case: Case, row: Combination, found: list[list[Finding]]) -> list[li
     report, (first, *rest) = case.report, found
     if row.marker:
         marked = report.affirmed(row.marker)
-        first = [x for x in first if any(are_near(span, x.evidence[0], _ADJACENT) for span in marked)]
+        first = [x for x in first if any(are_near(y, z, _ADJACENT) for y in marked for z in x.evidence[:1])]
     if row.is_together:
         first = [x for x in first if any(all(case.beside(y, own) for own in rest) for y in x.evidence[:3])]
     for denial in report.found(Marker.UNRELATED):

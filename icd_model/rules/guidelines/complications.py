@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from icd_model.codes.guidelines import Device, guidelines
 from icd_model.codes.ranges import covers
 from icd_model.languages.folders import folded_phrases
-from icd_model.languages.wording import wording_of
+from icd_model.languages.wording import Marker, wording_of
 from icd_model.records.documents import Span
 from icd_model.records.findings import Finding
 from icd_model.rules.edits import Add, Drop, Edit
@@ -16,7 +16,7 @@ from icd_model.rules.guidelines.case import Case, share_words
 from icd_model.text.context.cues import DIAGNOSES, Section
 from icd_model.text.tokeniser import CLAUSE
 
-_REACH, _LONGEST_STATEMENT = 5, 160
+_REACH, _LONGEST_STATEMENT, _AFTER_REMEDY = 5, 160, 10
 _COMPLICATIONS = "T80.2 T82-T85 J95.0 K94 N99.5"
 
 
@@ -29,7 +29,11 @@ def devices(case: Case) -> Iterator[Edit]:
         is_final = section in (*DIAGNOSES, Section.PROVISIONAL) or not report.lists_diagnoses
         if not (is_final and case.is_listed(span)) or statement.end - statement.start > _LONGEST_STATEMENT:
             continue
-        if found := _fault(case, device, span):
+        if remedies := [
+            x.span for x in report.found(Marker.REMEDY) if 0 < span.start - x.span.end < _AFTER_REMEDY
+        ]:
+            yield from _misread(case, remedies[0], span)
+        elif found := _fault(case, device, span):
             code, fault = found
             if code == device.faults.get("malfunction") and case.beside(span, case.assigned(code[:5])):
                 continue
@@ -61,6 +65,13 @@ def _converted_from(case: Case) -> str:
     return next(
         (x for x in ("Z53.31", "Z53.32", "Z53.33") if said & (case.naming.named(x) - other)), "Z53.39"
     )
+
+
+def _misread(case: Case, remedy: Span, device: Span) -> Iterator[Edit]:
+    """`Obstruction requiring a stent` has the words of an obstructed stent, and is none."""
+    for finding in case.assigned(_COMPLICATIONS):
+        if any(x.start < remedy.start and device.start < x.end for x in finding.evidence[:1]):
+            yield Drop(finding, "the device is the treatment")
 
 
 def _fault(case: Case, device: Device, span: Span) -> tuple[str, Span] | None:

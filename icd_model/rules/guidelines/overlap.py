@@ -41,7 +41,7 @@ def _related(codes: Sequence[Finding]) -> list[tuple[Finding, Finding]]:
 
 def _gives_way(case: Case, general: Finding, specific: Finding) -> bool:
     first, second, vague, naming = general.code, specific.code, guidelines().vague, case.naming
-    if first == second or (first[0] != second[0] and "Z" in (first[0], second[0]) and first not in vague):
+    if first == second or _stand_together(first, second):
         return False
     if first[:3] != second[:3]:
         if share_words(general, specific):
@@ -64,6 +64,14 @@ def _gives_way(case: Case, general: Finding, specific: Finding) -> bool:
     return (len(first) > _SUBCATEGORY and first[:-1] == second[:-1]) or (
         share_words(general, specific) and not (is_more and first[:_SUBCATEGORY] != second[:_SUBCATEGORY])
     )
+
+
+def _stand_together(first: str, second: str) -> bool:
+    """A disease is reported beside its obstetric code, and beside any history or status."""
+    if first[0] == second[0] or first in guidelines().vague:
+        return False
+    is_obstetric = second[0] == "O" and any(row.stays for row in rows_for(guidelines().obstetric, first))
+    return is_obstetric or "Z" in (first[0], second[0])
 
 
 def _is_default(code: str) -> bool:

@@ -64,8 +64,12 @@ def _is_current(case: Case, finding: Finding) -> bool:
     """A healing injury is, and so is an earlier caesarean in a pregnancy."""
     if finding.code.startswith("S"):
         return not finding.code.endswith("A") and finding.is_built
-    is_pregnant = Marker.MOTHER in case.report.marked or finding.role == "listed"
-    return finding.code in guidelines().lasting and (finding.code[0] == "P" or is_pregnant)
+    if finding.code not in guidelines().lasting:
+        return False
+    signs = {Marker.PREGNANT, Marker.DELIVERED, Marker.TERM}
+    return (
+        finding.code[0] == "P" or not signs.isdisjoint(case.report.marked) or bool(case.assigned("Z37 Z3A"))
+    )
 
 
 def _is_over(finding: Finding) -> bool:

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from icd_model.codes.guidelines import code_for, guidelines, rows_for
 from icd_model.codes.ranges import covers
 from icd_model.languages.wording import Marker
+from icd_model.reading.report_text import PRESENT
 from icd_model.records.findings import Finding
 from icd_model.rules.edits import Add, Edit, Replace
 from icd_model.rules.guidelines.case import Case
@@ -34,7 +35,8 @@ def late_effects(case: Case) -> Iterator[Edit]:
         for deficit in case.beside(span, case.assigned(deficits)):
             row, because = rows_for(table, deficit.code)[0], "a late effect of the stroke"
             yield Add(row.code, deficit, because) if row.stays else Replace(deficit, row.code, because)
-        for deficit in case.beside(span, case.unreported(deficits)):
+        stated = [x for x in case.stated(deficits) if x.context in PRESENT]
+        for deficit in case.beside(span, [*case.unreported(deficits), *stated]):
             code = code_for(table, deficit.code)
             if not case.assigned(code[:6]) and (case.setting == "inpatient" or case.is_listed(span)):
                 yield Add(
@@ -45,7 +47,8 @@ def late_effects(case: Case) -> Iterator[Edit]:
 def dominance(case: Case) -> Iterator[Edit]:
     """The right side is the dominant one unless the patient is left-handed."""
     for finding in case.assigned(_BY_DOMINANCE) if case.is_cm else ():
-        side = next(filter(None, map(case.side_at, finding.evidence[:3])), case.naming.side_of(finding.code))
+        sides = (case.side_at(x, reach=2) for x in finding.evidence[:3])
+        side = next(filter(None, sides), case.naming.side_of(finding.code))
         character = _CHARACTERS.get((side or "", Marker.LEFT_HANDED in case.report.marked))
         if character and finding.code not in case.hierarchy.children:
             yield Replace(finding, finding.code[:-1] + character, "by the side and its dominance")

@@ -11,7 +11,7 @@ from icd_model.rules.edits import Add, Drop, Edit, Replace
 from icd_model.rules.guidelines.case import Case, share_words
 
 _PRIMARY = "C00-C76 C7A C80-C96 Z85"
-_TUMOURS, _LIKELY = "C00-C75 D00-D36", 0.5
+_TUMOURS, _LIKELY, _AFTER_SPREAD = "C00-C75 D00-D36", 0.5, 40
 
 
 def metastases(case: Case) -> Iterator[Edit]:
@@ -69,7 +69,6 @@ def current_cancer(case: Case) -> Iterator[Edit]:
 
 def _follows_spread(case: Case, finding: Finding) -> bool:
     """A statement's finding may run on from the cancer's own name to the words for its spread."""
-    start = finding.evidence[0].start
-    return not finding.is_built or any(
-        0 <= start - x.span.start < 40 for x in case.report.found(Marker.SPREAD)
-    )
+    words = case.report.found(Marker.SPREAD)
+    is_after = (0 <= y.start - x.span.start < _AFTER_SPREAD for x in words for y in finding.evidence[:1])
+    return not finding.is_built or any(is_after)
