@@ -11,13 +11,13 @@ from icd_model.records.documents import Span
 from icd_model.records.findings import Details, Finding
 from icd_model.text.context.cues import DIAGNOSES, Section
 from icd_model.text.phrases import Found, PhraseFinder, longest
-from icd_model.text.tokeniser import CLAUSE
+from icd_model.text.tokeniser import CLAUSE, SENTENCE
 
 _SCORE = 0.8
 _FIGURE = re.compile(r"\D{1,12}(\d\d)(?!\d)")
 _WEEKS_AND_DAYS = re.compile(r"\b([1-4]\d)(?: ?\+ ?[0-6]|[- ]+(?:and )?[0-6]/7|w ?[0-6]d)\b")
 _GRAMS = re.compile(r"(?<![\d.,])(\d[.,]?\d{3}|[3-9]\d\d)[ -]?(?:g|gr|gm|grams?|gramos)\b", re.IGNORECASE)
-_WEEKS, _FEWEST_BARE_WEEKS, _BESIDE_WEEKS = frozenset(map(str, range(4, 44))), 20, 4
+_WEEKS, _VIABLE, _BESIDE_WEEKS = frozenset(map(str, range(4, 44))), 20, 4
 _BEFORE_A_DRUG = {
     Marker.TAKING: 0,
     Marker.CAUSED: 2,
@@ -26,6 +26,7 @@ _BEFORE_A_DRUG = {
     Marker.UNDERDOSED: 2,
 }
 """How many words may stand between each and the drug."""
+_OF_A_PREGNANCY = (Marker.PREGNANCY, Marker.MOTHER, Marker.NEWBORN, Marker.NEONATE)
 _LISTING = {*DIAGNOSES, Section.PROVISIONAL}
 _BY_SECTION = {Section.ALLERGIES: Marker.ALLERGIC, Section.MEDICATIONS: Marker.TAKING}
 
@@ -74,29 +75,25 @@ def figures_in(report: ReportText) -> Iterator[Finding]:
 
 
 def gestation_in(report: ReportText) -> Finding | None:
-    """The completed weeks. Those with their days, or beside a word for pregnancy, come before any others."""
+    """The completed weeks. Best are those with their days, then the listed, then those of a pregnancy."""
     words, starts, ends, pauses = report.words
-    found = [(True, _figure(x[1], Span(*x.span()))) for x in _WEEKS_AND_DAYS.finditer(report.passage.text)]
-    pregnant = [
-        x.first for x in report.found(Marker.PREGNANCY, Marker.MOTHER, Marker.NEWBORN, Marker.NEONATE)
-    ]
+    found = [(0, _figure(x[1], Span(*x.span()))) for x in _WEEKS_AND_DAYS.finditer(report.passage.text)]
+    pregnant = [x.first for x in report.found(*_OF_A_PREGNANCY)]
     for _, span, first, past in report.found(Marker.WEEKS):
         near = (at for at in (first - 1, past) if 0 <= at < len(words) and not pauses[max(at, first)])
-        if (at := next((x for x in near if words[x] in _WEEKS), None)) is not None:
-            own, weeks = report.sentence_of(span), int(words[at])
-            is_sure = any(
-                abs(x - first) <= _BESIDE_WEEKS and own.start <= starts[x] < own.end for x in pregnant
-            )
-            if is_sure or weeks >= _FEWEST_BARE_WEEKS or report.section_of(span) in _LISTING:
-                whole = Span(min(starts[at], span.start), max(ends[at], span.end))
-                found.append((is_sure, _figure(words[at], whole)))
-
-    def rank(each: tuple[bool, Finding]) -> tuple[bool, bool, bool, int]:
-        mention = report.contexts.mention(each[1].evidence[0])
-        is_listed = mention.section in _LISTING
-        return mention.context != "affirmed", not (each[0] or is_listed), not is_listed, mention.span.start
-
-    return min(found, key=rank)[1] if found else None
+        if (at := next((x for x in near if words[x] in _WEEKS), None)) is None:
+            continue
+        own = report.extent(span, SENTENCE, _BESIDE_WEEKS)
+        signs = (
+            report.section_of(span) in _LISTING,
+            any(x in own for x in pregnant),
+            int(words[at]) >= _VIABLE,
+        )
+        if any(signs):
+            whole = Span(min(starts[at], span.start), max(ends[at], span.end))
+            found.append((signs.index(True) + 1, _figure(words[at], whole)))
+    found.sort(key=lambda x: (report.contexts.mention(x[1].evidence[0]).context != "affirmed", x[0]))
+    return found[0][1] if found else None
 
 
 def age_in(report: ReportText) -> float | None:

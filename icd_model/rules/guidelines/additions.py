@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
-from icd_model.codes.guidelines import guidelines, rows_for
+from icd_model.codes.guidelines import code_for, guidelines, rows_for
 from icd_model.codes.ranges import covers
 from icd_model.languages.wording import Marker
+from icd_model.records.findings import Finding
 from icd_model.rules.edits import Add, Edit
 from icd_model.rules.guidelines.case import Case
 
@@ -13,15 +14,15 @@ _ADULT, _LIKELY = 20, 0.5
 
 def instructions(case: Case) -> Iterator[Edit]:
     """Follows the notes "code first" and "use additional code"."""
-    passed_over = case.passed_over()
     for row in guidelines().code_first.rows:
         if (found := case.assigned(row.codes)) and not case.assigned(row.others):
-            named = next((x for x in passed_over if covers(row.others, x.code)), None)
+            named = next(filter(_is_likely, case.unreported(row.others)), None)
             yield Add(named.code if named else row.code, named or found[0], f"required with {found[0].code}")
-    for finding in case.assigned() if case.setting == "inpatient" and passed_over else ():
-        wanted = case.called_for(finding.code) if finding.code[0] != "Z" else ""
+    passed_over = case.passed_over() if case.setting == "inpatient" else []
+    for finding in (x for x in case.assigned() if passed_over and x.code[0] != "Z"):
+        wanted = case.called_for(finding.code)
         for other in passed_over:
-            if covers(wanted, other.code) and not case.assigned(other.code[:3]):
+            if covers(wanted, other.code) and _is_likely(other) and not case.assigned(other.code[:3]):
                 yield Add(other.code, other, f"a note on {finding.code} asks for it")
 
 
@@ -47,3 +48,9 @@ def body_mass(case: Case) -> Iterator[Edit]:
         index = int(fact.details.figure or 0)
         band = "1" if index < 20 else index if index < 40 else 41 + sum(index >= x for x in (45, 50, 60, 70))
         yield Add(f"Z68.{band}", fact, f"reported with {diagnoses[0].code}")
+
+
+def _is_likely(finding: Finding) -> bool:
+    """And still there."""
+    is_over = finding.context == "historical" and code_for(guidelines().history, finding.code)
+    return (finding.is_passed_over or finding.score > _LIKELY) and not is_over

@@ -26,7 +26,7 @@ _NEAR_CHARACTERS, _BESIDE, _BARE_LIST_WORDS = 60, 6, 60
 class Case:
     def __init__(self, reading: Reading, axes: Axes, setting: Setting) -> None:
         self.report, self.as_read, self.facts, *_ = reading
-        self._unadmitted = {x for x in reading.findings if x.is_built and not x.assigned}
+        self._unadmitted = {x for x in reading.findings if not x.assigned}
         self.findings = Findings(reading.findings, axes)
         self.assigned, self.setting = self.findings.assigned, setting
         self.axes, self.naming, self.hierarchy = axes, axes.naming, axes.naming.hierarchy

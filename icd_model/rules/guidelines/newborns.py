@@ -40,7 +40,7 @@ def special_chapters(case: Case) -> Iterator[Edit]:
     for finding in case.assigned(_MOTHERS):
         if newborn:
             yield Drop(finding, "the mother's, on a newborn's record")
-        elif is_male or not (Marker.PREGNANCY in report.marked or _is_sure(finding)):
+        elif is_male or not (Marker.PREGNANCY in report.marked or _listed(case, "O00-O9A Z33-Z39")):
             yield Drop(finding, "nothing shows a pregnancy")
     is_older = age >= 1 if age is not None else not report.marked.isdisjoint({Marker.OLDER, Marker.MOTHER})
     for finding in () if newborn or (age is not None and age < 1) else case.assigned(_NEWBORNS):

@@ -18,8 +18,18 @@ _SUBCATEGORY = len("A00.0")
 
 def one_a_condition(case: Case) -> Iterator[Edit]:
     for general, specific in _related(case.assigned()):
-        if general.assigned and specific.assigned and _gives_way(case, general, specific):
+        if not (general.assigned and specific.assigned and _gives_way(case, general, specific)):
+            continue
+        if _is_only_other(case, specific, general):
+            yield Drop(specific, f"read as {general.code}", general)
+        else:
             yield Drop(general, f"less specific than {specific.code}", specific)
+
+
+def _is_only_other(case: Case, specific: Finding, general: Finding) -> bool:
+    """`Other` says no more than `unspecified` does, so of two readings of the same words the better stays."""
+    is_read = specific.is_built and general.is_built and share_words(general, specific)
+    return is_read and case.naming.is_other(specific.code) and general.score > specific.score
 
 
 def _related(codes: Sequence[Finding]) -> list[tuple[Finding, Finding]]:

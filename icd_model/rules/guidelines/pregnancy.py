@@ -148,4 +148,5 @@ def _at_stage(case: Case, code: str, stage: str) -> str | None:
         if any(says(x, trimesters[-1]) or says(x, trimesters[0]) for x in others):
             others += [f"{code[: at - 1]}2"] * (code[at - 1] == "1" and stage not in trimesters)
             return next((x for x in others if says(x, stage) and x not in case.hierarchy.children), None)
-    return other if code[5:6] == "1" and says(other := f"{code[:5]}2{code[6:]}", stage) else None
+    others = [f"{code[:5]}2{code[6:]}"] * (code[5:6] == "1") + [f"{code[:6]}4"]
+    return next((x for x in others if says(x, stage)), None)

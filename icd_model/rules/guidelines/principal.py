@@ -38,14 +38,19 @@ class _Traits(NamedTuple):
     is_symptom: float
     is_inpatients_symptom: float
     is_past: float
+    is_acute: float
     is_background: float
     is_provisional: float
     is_complaint: float
     is_operated_on: float
 
 
-_WEIGHTS = _Traits(-1.5, -2.0, 9.0, 1.0, -0.6, -1.0, -0.8, -0.8, 1.2, 0.6, 1.0)
-"""In log odds, rounded from a fit to the model-labelled reports of `benchmarks/labels`."""
+_WEIGHTS = _Traits(
+    place=-1.7, doubt=-2.0, is_called_principal=9.0, is_listed=0.7, is_symptom=-1.0,
+    is_inpatients_symptom=-0.6, is_past=-1.0, is_acute=0.6, is_background=-1.6,
+    is_provisional=1.0, is_complaint=0.3, is_operated_on=1.0,
+)  # fmt: skip
+"""In log odds, set near a fit to the model-labelled reports of `benchmarks/labels`."""
 
 
 def principal_of(case: Case, odds: Mapping[str, float]) -> Iterator[Edit]:
@@ -123,6 +128,7 @@ def _weighed(case: Case, rivals: list[Finding], odds: Mapping[str, float]) -> It
             is_symptom=is_symptom(code),
             is_inpatients_symptom=is_symptom(code) and case.setting == "inpatient",
             is_past=finding.context == "historical" or Section.PAST in own,
+            is_acute=code in guidelines().ending and not is_symptom(code) and not _is_over(finding),
             is_background=code in guidelines().background,
             is_provisional=Section.PROVISIONAL in own,
             is_complaint=Section.COMPLAINT in own,
