@@ -6,7 +6,6 @@ from importlib.resources import files
 import msgspec
 
 from icd_model.codes.ranges import Ranges, covers, ranges_of
-from icd_model.languages.wording import Marker
 
 
 class _Record(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True, eq=False):
@@ -42,7 +41,7 @@ class Combination(_Record, frozen=True):
     """The parts that give way to it."""
     is_together: bool = False
     """Whether the parts must stand in one sentence, since the link is not presumed."""
-    marker: Marker | None = None
+    marker: str = ""
     """What must stand next to the first part."""
 
 
@@ -62,7 +61,7 @@ class Encounter(_Record, frozen=True):
 
 
 class Screening(_Record, frozen=True):
-    marker: Marker
+    marker: str
     code: str
 
 

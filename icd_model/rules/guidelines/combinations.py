@@ -45,7 +45,7 @@ def _linked(case: Case, row: Combination, found: list[list[Finding]]) -> list[li
     """The findings of each part, less those that the report does not link as the row requires."""
     report, (first, *rest) = case.report, found
     if row.marker:
-        marked = report.affirmed(row.marker)
+        marked = report.affirmed(Marker(row.marker))
         first = [x for x in first if any(are_near(y, z, _ADJACENT) for y in marked for z in x.evidence[:1])]
     if row.is_together:
         first = [x for x in first if any(all(case.beside(y, own) for own in rest) for y in x.evidence[:3])]

@@ -84,7 +84,7 @@ def _screenings(case: Case) -> Iterator[Finding]:
     report = case.report
     for word in report.found(Marker.SCREENING) if case.is_cm else ():
         for row in guidelines().screenings.rows:
-            tests = (x.span for x in report.found(row.marker))
+            tests = (x.span for x in report.found(Marker(row.marker)))
             if any(_is_reason(case, x) or report.section_of(x) is Section.PROCEDURES for x in tests):
                 yield Finding(row.code, "", 0.8, (word.span,), report.contexts.mention(word.span).context)
 
