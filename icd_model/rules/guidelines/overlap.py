@@ -18,8 +18,18 @@ _SUBCATEGORY = len("A00.0")
 
 def one_a_condition(case: Case) -> Iterator[Edit]:
     for general, specific in _related(case.assigned()):
-        if general.assigned and specific.assigned and _gives_way(case, general, specific):
+        if not (general.assigned and specific.assigned and _gives_way(case, general, specific)):
+            continue
+        if _is_only_other(case, specific, general):
+            yield Drop(specific, f"read as {general.code}", general)
+        else:
             yield Drop(general, f"less specific than {specific.code}", specific)
+
+
+def _is_only_other(case: Case, specific: Finding, general: Finding) -> bool:
+    """`Other` says no more than `unspecified` does, so of two readings of the same words the better stays."""
+    is_read = specific.is_built and general.is_built and share_words(general, specific)
+    return is_read and case.naming.is_other(specific.code) and general.score > specific.score
 
 
 def _related(codes: Sequence[Finding]) -> list[tuple[Finding, Finding]]:
@@ -41,7 +51,7 @@ def _related(codes: Sequence[Finding]) -> list[tuple[Finding, Finding]]:
 
 def _gives_way(case: Case, general: Finding, specific: Finding) -> bool:
     first, second, vague, naming = general.code, specific.code, guidelines().vague, case.naming
-    if first == second or (first[0] != second[0] and "Z" in (first[0], second[0]) and first not in vague):
+    if first == second or _stand_together(first, second):
         return False
     if first[:3] != second[:3]:
         if share_words(general, specific):
@@ -64,6 +74,14 @@ def _gives_way(case: Case, general: Finding, specific: Finding) -> bool:
     return (len(first) > _SUBCATEGORY and first[:-1] == second[:-1]) or (
         share_words(general, specific) and not (is_more and first[:_SUBCATEGORY] != second[:_SUBCATEGORY])
     )
+
+
+def _stand_together(first: str, second: str) -> bool:
+    """A disease is reported beside its obstetric code, and beside any history or status."""
+    if first[0] == second[0] or first in guidelines().vague:
+        return False
+    is_obstetric = second[0] == "O" and any(row.stays for row in rows_for(guidelines().obstetric, first))
+    return is_obstetric or "Z" in (first[0], second[0])
 
 
 def _is_default(code: str) -> bool:

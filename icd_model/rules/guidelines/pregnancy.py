@@ -19,7 +19,7 @@ from icd_model.text.context.cues import DIAGNOSES, Section
 _PREGNANT, _ENDED_EARLY, _AFTER_BIRTH = "O09-O9A Z33.1 Z34 Z37 Z3A", "O00-O08 Z33.2", "O85-O92 Z39"
 _COMPLICATIONS, _EARLIER_CESAREAN = "O10-O77 O85-O9A", "O34.21"
 _LATER_TRIMESTERS, _FEWEST_WEEKS, _MOST_WEEKS = ("Z3A.14", "Z3A.28"), 8, 42
-_ONE_OF_ITS_KIND = {"O32", "O48", "O69", "O70", "O72"}
+_ONE_OF_ITS_KIND = {"O32", "O48", "O62", "O69", "O70", "O72"}
 _OF_THIS_STAY = {Section.PROCEDURES, Section.STEPS, Section.COURSE, *DIAGNOSES}
 _WITH_FETUS = len("O32.1XX0")
 
@@ -148,4 +148,5 @@ def _at_stage(case: Case, code: str, stage: str) -> str | None:
         if any(says(x, trimesters[-1]) or says(x, trimesters[0]) for x in others):
             others += [f"{code[: at - 1]}2"] * (code[at - 1] == "1" and stage not in trimesters)
             return next((x for x in others if says(x, stage) and x not in case.hierarchy.children), None)
-    return other if code[5:6] == "1" and says(other := f"{code[:5]}2{code[6:]}", stage) else None
+    others = [f"{code[:5]}2{code[6:]}"] * (code[5:6] == "1") + [f"{code[:6]}4"]
+    return next((x for x in others if says(x, stage)), None)
