@@ -60,6 +60,8 @@ def _make_version(turn: Session, frozen: retraining.Frozen, who: str, replaces_l
     progress("Training", 0, 3)
     with scratch() as folder:
         trained = step("Fit", retraining.fit_model, frozen, vocabulary, data, folder)
+        if notice := trained.manifest.practice.notice:
+            tell(notice)
         progress("Training", 1, 3)
         judged = step("Evaluate", retraining.judge, frozen, trained)
         progress("Training", 2, 3)

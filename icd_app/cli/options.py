@@ -63,6 +63,10 @@ Guidelines = Annotated[
     Literal["inpatient", "outpatient"] | None,
     Option("--guidelines", help="Whether a doubtful diagnosis is coded (inpatient) or its symptoms are."),
 ]
+Practice = Annotated[
+    Literal["learned", "official"],
+    _training("--practice", "Follow the labels' own practice, or learn their wordings and keep every rule."),
+]
 NoUnderlyingCause = Annotated[
     bool, _training("--no-underlying-cause", "Leave the selection to Iris or to people.")
 ]

@@ -28,6 +28,7 @@ from icd_model.labels import for_system, in_edition
 from icd_model.metrics.scores import score_results
 from icd_model.models.kinds import DEFAULT_KIND
 from icd_model.models.protocol import Progress, counted, no_progress
+from icd_model.records.practice import PracticeName
 from icd_model.records.results import ContextMode, Setting
 from icd_model.rules.checks.notices import training_notices
 from icd_model.training.fitting import train_model
@@ -48,6 +49,7 @@ def train(
     dev_years: str | None = None,
     context: ContextMode = "apply",
     guidelines: Setting = "inpatient",
+    practice: PracticeName = "learned",
     underlying_cause: bool = True,
     review_causes: str = "",
     rules: Location | None = None,
@@ -77,6 +79,7 @@ def train(
         "seed": seed,
         "device": device,
         "guidelines": guidelines,
+        "practice": practice,
         "underlying_cause": underlying_cause,
         "review_causes": review_causes,
     }
@@ -107,6 +110,8 @@ def train(
     fitted = train_model(training, code_set, documents, held_out, terms, texts, progress, foreign)
     trained = Model(dataclasses.replace(fitted, manifest=replace(fitted.manifest, rules=local)))
     notices = training_notices(trained.trained.code_set, training.language, documents, terms)
+    if notice := trained.manifest.practice.notice:
+        notices.append(notice)
     if uncoded := sum(not document.is_coded for document in documents):
         notices.append(f"{uncoded:,} documents have no codes, and served only as unlabelled text.")
     coded = counted(

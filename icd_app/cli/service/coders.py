@@ -71,6 +71,7 @@ def create(
     language: opt.OptionalLanguage = None,
     context: opt.Context = "apply",
     guidelines: opt.Guidelines = None,
+    practice: opt.Practice = "learned",
     target_precision: TargetPrecision = DEFAULT_PRECISION,
     audit_share: AuditShare = 0.05,
     promotion: Promotion = "automatic",
@@ -104,6 +105,7 @@ def create(
         "seed": seed,
         "device": device,
         "guidelines": guidelines or "inpatient",
+        "practice": practice,
         "underlying_cause": not no_underlying_cause,
         "review_causes": review_causes,
     }
@@ -140,6 +142,7 @@ def create(
     "options",
     language=opt.OptionalLanguage,
     guidelines=opt.Guidelines,
+    practice=opt.Practice,
     model=opt.ModelKind,
     filter=opt.Filter,
     spans=Spans,
@@ -228,6 +231,8 @@ def retrain(
         made = [x for x in versions_of(session, find_coder(session, coder)) if x.flow_run_id == run]
     print_table(metric_rows({f"Held out from version {x.number}": x.measurement for x in made}))
     for version in made:
+        if notice := version.manifest.practice.notice:
+            say(notice)
         print_table(row for row in comparison_rows(version.comparison) if row["Live"] != row["New"])
 
 

@@ -19,6 +19,7 @@ from icd_model.formats.input_account import InputAccount
 from icd_model.formats.options import language_code
 from icd_model.models.kinds import DEFAULT_KIND, KINDS
 from icd_model.records.calibration import PRECISIONS
+from icd_model.records.practice import PracticeName
 from icd_model.records.results import ContextMode, Setting
 from icd_service.coders.editing import Edit, edit_coder, set_up_coder
 from icd_service.coders.registry import claim_name
@@ -48,6 +49,7 @@ class Setup(Corpus):
     model: Words = DEFAULT_KIND
     context: ContextMode = "apply"
     guidelines: Setting = "inpatient"
+    practice: PracticeName = "learned"
     underlying_cause: bool = True
     review_causes: Words = ""
 
@@ -114,7 +116,7 @@ def _given(session: Session, form: Setup, coder: str, folder: Path, account: Inp
     train = form.train or (f"{coder[:50]}-train" if form.file else "")
     if form.file:
         account.include(ingest_upload(session, form, train, language).account)
-    options = form.model_dump(include={"model", "guidelines", "underlying_cause", "review_causes"})
+    options = form.model_dump(include={"model", "guidelines", "practice", "underlying_cause", "review_causes"})
     return Edit(
         codes=str(kept(form.codes) or form.table),
         system=form.system,
