@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from icd_model.api.files import read, score, write
-    from icd_model.api.model import Model, load, predict
+    from icd_model.api.model import Model, code, load, predict
     from icd_model.api.tabulation import tabulate
     from icd_model.api.training import train
     from icd_model.errors import UserError
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 _MODULES = {
     "api.files": ("read", "score", "write"),
-    "api.model": ("Model", "load", "predict"),
+    "api.model": ("Model", "code", "load", "predict"),
     "api.tabulation": ("tabulate",),
     "api.training": ("train",),
     "records.documents": ("Document", "Label", "Line"),
@@ -27,7 +27,7 @@ _MODULES = {
 
 __all__ = [
     "Document", "Label", "Line", "Model", "RankedCode", "Result", "UserError",
-    "load", "predict", "read", "score", "tabulate", "train", "write",
+    "code", "load", "predict", "read", "score", "tabulate", "train", "write",
 ]  # fmt: skip
 
 if not TYPE_CHECKING:

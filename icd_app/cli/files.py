@@ -107,7 +107,12 @@ def train(
 @opt.reading_options(without=("primary_cause_column", "labels"))
 @opt.writing_options
 def predict(
-    model: Annotated[Path, typer.Argument(metavar="MODEL", help="The folder that train wrote.")],
+    models: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="MODEL...", help="The folder that train wrote. Give two for diagnoses and procedures."
+        ),
+    ],
     source: Annotated[Path, typer.Argument(metavar="INPUT", help="A file, a folder or a zip.")],
     out: opt.OutFile,
     *,
@@ -116,12 +121,15 @@ def predict(
     context: opt.Context = "apply",
     guidelines: opt.Guidelines = None,
     recode: opt.Recode = False,
-    rules: opt.Rules = None,
+    rules: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="Your own rules, which overrule the model. One file a model."),
+    ] = None,
     threads: Annotated[int | None, typer.Option(min=1, help="The most cores to use. All by default.")] = None,
     device: opt.Device = "auto",
     reading: opt.Group,
 ) -> None:
-    """Code documents with a trained model."""
+    """Code documents with a trained model, or with several together."""
     from icd_model.models.devices import limit_threads
     from icd_model.storage.artifact import read_manifest
     from icd_model.text.context.cues import missing_cues_notice
@@ -130,7 +138,7 @@ def predict(
         limit_threads(threads)
     with progress_bars() as progress:
         account = icd_model.predict(
-            model,
+            models,
             source,
             out,
             top=top,
@@ -144,7 +152,7 @@ def predict(
             **reading,
             **writing,
         )
-    if context == "apply" and (notice := missing_cues_notice(read_manifest(model).language)):
+    if context == "apply" and (notice := missing_cues_notice(read_manifest(models[0]).language)):
         say(notice)
     say_account(account)
     count = account.documents

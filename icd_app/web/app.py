@@ -11,6 +11,7 @@ from icd_app.web.pages import (
     access,
     accounts,
     coders,
+    codes,
     dashboard,
     datasets,
     jobs,
@@ -50,6 +51,7 @@ def create_app() -> FastAPI:
     app.get("/health", include_in_schema=False)(health)
     for pages in (
         login,
+        codes,
         review,
         dashboard,
         coders,

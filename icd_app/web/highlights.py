@@ -16,7 +16,7 @@ _QUOTED = 90
 class Piece:
     text: str
     keys: list[str]
-    """The ids of the rows whose evidence covers it."""
+    """The ids of the rows whose evidence covers it, and of the statements with no code that do."""
     section: str = ""
     """The kind of section that begins with it."""
 
@@ -27,12 +27,17 @@ class Passage:
     pieces: list[Piece]
 
 
-def passages(document: Document, panels: Sequence[Panel], sections: Sequence[Section] = ()) -> list[Passage]:
+def passages(
+    document: Document, panels: Sequence[Panel], sections: Sequence[Section] = (), reviewed: bool = False
+) -> list[Passage]:
     """A report as one passage, or a certificate as one for each line."""
     spans: dict[int | None, list[tuple[Span, str]]] = defaultdict(list)
     for part, panel in enumerate(panels):
         for place, row in enumerate(panel.rows):
             spans[row.code.line] += [(span, f"code-{part}-{place}") for span in row.code.evidence]
+        for place, words in enumerate(() if reviewed else panel.result.uncoded or ()):
+            if words.line is None:
+                spans[None].append((Span(words.start, words.end), f"statement-{part}-{place}"))
     if document.lines:
         return [Passage(line, cut(line.text, spans[line.number])) for line in document.lines]
     return [Passage(None, cut(document.text, spans[None], sections))]

@@ -1,7 +1,7 @@
 """Reading, writing and scoring, none of which needs a model."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
@@ -47,13 +47,13 @@ def read(path: Location, *, language: str | None = None, **reading: Unpack[Readi
 def write(
     out: Location,
     documents: Texts,
-    results: Iterable[Result],
+    results: Iterable[Result | Sequence[Result]],
     *,
     language: str = "en",
     dotted: bool = True,
     **writing: Unpack[Writing],
 ) -> int:
-    """Writes each document's result, whole or not at all, and counts them.
+    """Writes each document's result, or its results from several models, whole or not at all, and counts them.
 
     `language` is that of the Excel that a CSV is for, and `dotted` how certificates' codes are spelled.
     """
@@ -62,9 +62,10 @@ def write(
         for number, (document, result) in enumerate(
             zip_longest(documents_of(documents, language), results), 1
         ):
-            if document is None or result is None or document.id != result.id:
+            own = [result] if isinstance(result, Result) else result or ()
+            if document is None or {x.id for x in own} != {document.id}:
                 raise UserError(f"Result {number} is not that of document {number}. Give both in one order.")
-            yield document, [result]
+            yield document, own
 
     options = converted({**writing, "language": language, "dotted": dotted}, ExportOptions)
     return write_results(paired(), Path(out), options)

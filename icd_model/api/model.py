@@ -1,8 +1,9 @@
 """A trained model as its users hold it."""
 
-from collections.abc import Iterable, Iterator, Mapping
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, zip_longest
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -27,9 +28,13 @@ from icd_model.metrics.scores import Estimate
 from icd_model.models.devices import cores
 from icd_model.models.protocol import Progress, counted, no_progress
 from icd_model.pipeline.predictor import Predictor
+from icd_model.pipeline.together import stream_together
 from icd_model.records.documents import Document, without_line_codes
 from icd_model.records.results import DEFAULT_TOP, ContextMode, Result, Setting
 from icd_model.storage.artifact import Manifest, TrainedModel, load_model, read_manifest, save_model
+
+type _Rules = Location | Sequence[Location] | None
+"""A file for each model, in their order. The later models may go without."""
 
 
 @dataclass(frozen=True)
@@ -89,29 +94,10 @@ class Model:
         threads: int = 1,
     ) -> Iterator[tuple[Document, Result]]:
         """Each document with its result, holding a batch or two for each core that it may use."""
-        predictor, documents = self._prepared(texts, context, guidelines, rules, threads)
+        [predictor], documents = _prepared([self], texts, context, guidelines, rules, threads)
         return predictor.stream(
             map(without_line_codes, documents) if recode else documents, top, context, guidelines, threads
         )
-
-    def _prepared(
-        self,
-        texts: Texts,
-        context: ContextMode,
-        guidelines: Setting | None,
-        rules: Location | None,
-        threads: int,
-    ) -> tuple[Predictor, Iterable[Document]]:
-        if threads < 1:
-            raise UserError(Option("threads"), " must be 1 or more.")
-        if context not in {"apply", "ignore"}:
-            raise UserError(Option("context"), " must be apply or ignore.")
-        if guidelines not in {None, "inpatient", "outpatient"}:
-            raise UserError(Option("guidelines"), " must be inpatient or outpatient.")
-        documents = documents_of(texts, self.manifest.language)
-        return self.predictor.with_rules(
-            rules_of(rules, self.trained.code_set, self.manifest.language)
-        ), documents
 
     def save(self, folder: Location) -> None:
         """Writes a folder for `load` and `icdflow predict`. From then on, results carry the model's name."""
@@ -122,49 +108,103 @@ def load(folder: Location, *, device: str = "auto") -> Model:
     return Model(load_model(Path(folder), device))
 
 
+def code(
+    models: Sequence[Model],
+    texts: Texts,
+    *,
+    top: int = DEFAULT_TOP,
+    context: ContextMode = "apply",
+    guidelines: Setting | None = None,
+    recode: bool = False,
+    rules: _Rules = None,
+) -> list[list[Result]]:
+    """For each text or document, a result for each model. They share one status, as a job's do."""
+    _check_together([model.manifest for model in models])
+    predictors, documents = _prepared(models, texts, context, guidelines, rules, 1)
+    given = map(without_line_codes, documents) if recode else documents
+    return [results for _, results in stream_together(predictors, given, top, context, guidelines)]
+
+
 class _Options(Reading, Writing, total=False):
     recode: bool
 
 
 def predict(
-    model: Model | Location,
+    model: Model | Location | Sequence[Model | Location],
     source: Location,
     out: Location,
     *,
     top: int = DEFAULT_TOP,
     context: ContextMode = "apply",
     guidelines: Setting | None = None,
-    rules: Location | None = None,
+    rules: _Rules = None,
     device: str = "auto",
     threads: int | None = None,
     progress: Progress = no_progress,
     **options: Unpack[_Options],
 ) -> InputAccount:
-    """Codes a file, a folder or a zip of any size into a file, and gives the account of the input."""
-    manifest = model.manifest if isinstance(model, Model) else read_manifest(Path(model))
+    """Codes a file, a folder or a zip of any size into a file, and gives the account of the input.
+
+    Several models, such as one of diagnoses and one of procedures, give each document one record.
+    """
+    models = [model] if isinstance(model, Model | str | os.PathLike) else list(model)
+    manifests = [x.manifest if isinstance(x, Model) else read_manifest(Path(x)) for x in models]
+    _check_together(manifests)
+    manifest = manifests[0]
     reading: dict[str, Any] = dict(options)
     given = {name: reading.pop(name) for name in options if name in Writing.__optional_keys__}
     writing = converted({**given, "dotted": manifest.dotted, "language": manifest.language}, ExportOptions)
     source, out = Path(source), Path(out)
     written_as = format_for(out, writing.format)
-    _check_apart(out, written_as, source, [] if isinstance(model, Model) else [Path(model)])
+    _check_apart(out, written_as, source, [Path(x) for x in models if not isinstance(x, Model)])
     account = InputAccount()
     documents = read_documents(
         source, replace(read_options(reading, manifest.language), ignore_labels=True), account
     )
     first = next(documents)  # Most mistakes in the input show here, before the wait for the model.
-    loaded = model if isinstance(model, Model) else load(model, device=device)
+    loaded = [x if isinstance(x, Model) else load(x, device=device) for x in models]
     threads = cores() if threads is None else threads
-    predictor, checked = loaded._prepared(chain([first], documents), context, guidelines, rules, threads)
-    if written_as is Format.JSONL and not writing.assigned_only:
+    predictors, checked = _prepared(loaded, chain([first], documents), context, guidelines, rules, threads)
+    if written_as is Format.JSONL and not writing.assigned_only and len(predictors) == 1:
         records = counted(
-            predictor.stream_json(checked, top, context, guidelines, threads), "Coding", progress
+            predictors[0].stream_json(checked, top, context, guidelines, threads), "Coding", progress
         )
         write_records((record for _, record in records), out, writing)
     else:
-        results = counted(predictor.stream(checked, top, context, guidelines, threads), "Coding", progress)
-        write_results(((document, [result]) for document, result in results), out, writing)
+        coded = stream_together(predictors, checked, top, context, guidelines, threads)
+        write_results(counted(coded, "Coding", progress), out, writing)
     return account
+
+
+def _prepared(
+    models: Sequence[Model],
+    texts: Texts,
+    context: ContextMode,
+    guidelines: Setting | None,
+    rules: _Rules,
+    threads: int,
+) -> tuple[list[Predictor], Iterable[Document]]:
+    if threads < 1:
+        raise UserError(Option("threads"), " must be 1 or more.")
+    if context not in {"apply", "ignore"}:
+        raise UserError(Option("context"), " must be apply or ignore.")
+    if guidelines not in {None, "inpatient", "outpatient"}:
+        raise UserError(Option("guidelines"), " must be inpatient or outpatient.")
+    files = [rules] if isinstance(rules, str | os.PathLike) else list(rules or ())
+    if len(files) > len(models):
+        raise UserError(Option("rules"), " takes at most one file for each model, in the models' order.")
+    predictors = [
+        x.predictor.with_rules(rules_of(file, x.trained.code_set, x.manifest.language))
+        for x, file in zip_longest(models, files)
+    ]
+    return predictors, documents_of(texts, models[0].manifest.language)
+
+
+def _check_together(manifests: Sequence[Manifest]) -> None:
+    if not manifests:
+        raise UserError("No model is given. Give at least one.")
+    if len(languages := sorted({x.language for x in manifests})) > 1:
+        raise UserError(f"The models are for {' and '.join(languages)}. Give models of the texts' language.")
 
 
 def _check_apart(out: Path, written_as: Format, source: Path, models: Iterable[Path]) -> None:

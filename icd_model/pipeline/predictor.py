@@ -126,7 +126,7 @@ class Predictor:
     ) -> Iterator[tuple[Document, Result]]:
         """Each document with its result, in order, holding one batch at a time in each process."""
         code = partial(self.code, top=top, context=context, guidelines=guidelines)
-        return code_batches(code, _batches(documents), self._usable(processes), Result)
+        return code_batches(code, batches_of(documents), self.usable(processes), Result)
 
     def stream_json(
         self,
@@ -142,14 +142,14 @@ class Predictor:
         def code(batch: Sequence[Document]) -> list[bytes]:
             return list(map(msgspec.json.encode, self.code(batch, top, context, guidelines)))
 
-        return code_batches(code, _batches(documents), self._usable(processes), bytes)
+        return code_batches(code, batches_of(documents), self.usable(processes), bytes)
 
-    def _usable(self, processes: int) -> int:
+    def usable(self, processes: int) -> int:
         """The models that gain from a GPU use torch's own threads."""
         return 1 if self.trained.manifest.gains_from_gpu else processes
 
 
-def _batches(documents: Iterable[Document]) -> Iterator[list[Document]]:
+def batches_of(documents: Iterable[Document]) -> Iterator[list[Document]]:
     batch: list[Document] = []
     weight = 0
     for document in documents:

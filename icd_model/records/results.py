@@ -51,7 +51,7 @@ class RankedCode(msgspec.Struct, gc=False):
     """The words that made the context other than affirmed."""
     warnings: tuple[CodeWarning, ...] = ()
     principal: bool = False
-    """Whether it is the principal diagnosis, as proposed or as a reviewer marked it."""
+    """Whether it is the principal diagnosis or procedure, as proposed or as a reviewer marked it."""
     reason: str | None = None
     """Why it is assigned, or is not, where the model's score alone did not decide."""
     finding: str | None = None
@@ -140,6 +140,15 @@ def assigned_only(result: Result) -> Result:
 def cause_of(results: Iterable[Result]) -> UnderlyingCause | None:
     """A document's, from the first of its coders that selected one."""
     return next((result.underlying_cause for result in results if result.underlying_cause), None)
+
+
+def keep_one_principal(results: Iterable[Result]) -> None:
+    """One diagnosis and one procedure among a document's coders: a reviewer's, or else the first."""
+    taken: set[bool] = set()
+    for result in sorted(results, key=lambda x: not x.reviewed):
+        for code in (x for x in result.codes if x.principal):
+            code.principal = (result.system is System.PCS) not in taken
+            taken.add(result.system is System.PCS)
 
 
 def with_text(result: Result, document: Document) -> Result:

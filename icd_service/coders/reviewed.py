@@ -59,7 +59,7 @@ def reviewed_documents(
             for decision in in_line_order(decisions)
             if decision.accepted and not is_cause(document, decision.line)
         )
-        principal = next((decision.code for decision in decisions if decision.principal), None)
+        principal = next((x.code for x in decisions if x.principal and system is not System.PCS), None)
         lines = with_codes((replace(x, pending=False, codes=(), terms=()) for x in document.lines), labels)
         yield (
             row,

@@ -12,12 +12,12 @@ from icd_model.codes.spelling import System
 from icd_model.formats.export.options import Coded, ExportOptions, Format
 from icd_model.formats.export.writers import write_results
 from icd_model.records.documents import Document
-from icd_model.records.results import Result, with_text
+from icd_model.records.results import Result, keep_one_principal, with_text
 from icd_service.accounts import access_log
 from icd_service.errors import Conflict
 from icd_service.jobs.control import find_job
 from icd_service.jobs.submission import pinned_versions
-from icd_service.review.outcome import apply_decisions, keep_one_principal, latest_decisions, states_of
+from icd_service.review.outcome import apply_decisions, latest_decisions, states_of
 from infra.database import among, read_one_snapshot, transaction
 from infra.tables.coders import ModelVersion
 from infra.tables.datasets import StoredDocument

@@ -8,14 +8,13 @@ from sqlmodel import Session, col, delete, func, select, update
 
 from icd_model.errors import UserError
 from icd_model.records.documents import Document
-from icd_model.records.results import Result
+from icd_model.records.results import Result, keep_one_principal
 from icd_model.rules.acceptance import weigh
 from icd_service.coders.rules import latest_change
 from icd_service.coders.versions import live_versions
 from icd_service.jobs.leases import Outcome
 from icd_service.jobs.workforce import INTERACTIVE, processes_on
 from icd_service.review.acceptance import policy_for
-from icd_service.review.outcome import keep_one_principal
 from infra.faults import ServerDown
 from infra.tables.coders import Coder, ModelVersion
 from infra.tables.jobs import QuickRequest

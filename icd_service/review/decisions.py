@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from sqlmodel import Session, col, delete
 
 from icd_model.codes.hierarchy import Hierarchy
-from icd_model.codes.spelling import System, normalise_code
+from icd_model.codes.spelling import normalise_code
 from icd_model.errors import UserError
 from icd_model.records.documents import Document, Span
 from icd_model.rules.checks.checker import Checker
@@ -34,7 +34,7 @@ def finish_review(
     """Appends the next revision, if `revision` is still the latest, and gives its number.
 
     An audit may be finished `blind`: the model's codes that the reviewer did not enter are rejected, and its
-    principal diagnosis is not taken over.
+    principal codes are not taken over.
     A repeat of the latest revision, as after a lost reply, gives its number again.
     """
     lock(session, f"review {document_id}")
@@ -50,15 +50,10 @@ def finish_review(
     if blind:
         choices = [*choices, *(left for panel in sheet.panels for left in _not_entered(panel, choices))]
     made = decisions_of(sheet, choices, blind)
-    if not sheet.document.lines and _count_principals(made) > 1:
-        raise UserError("Only one code can be the principal diagnosis, whichever coder it is from.")
     for panel in sheet.panels:
         _check_complete(sheet.document, panel, made[panel.policy.coder])
-    diagnoses = (
-        x for own in sheet.panels if own.policy.system is not System.PCS for x in made[own.policy.coder]
-    )
-    if sheet.principal and not _count_principals(made) and any(x.accepted for x in diagnoses):
-        raise UserError("Choose the principal diagnosis first.")
+    if not sheet.document.lines:
+        _check_principals(sheet, made)
     for panel in sheet.panels:
         # A correction starts from the first review, so it is as fit to judge models as that one was.
         earlier = sheet.latest(panel.policy.coder_id)
@@ -82,14 +77,16 @@ def decisions_of(
 ) -> dict[str, tuple[Decision, ...]]:
     """By coder, with their evidence and warnings. The choices need not be complete.
 
-    If they mark no principal diagnosis, the sheet's stays, or passes to the code that replaces it.
+    If they mark no principal diagnosis or procedure, the sheet's stays, or passes to the code that replaces it.
     """
     if {choice.coder for choice in choices} - {panel.policy.coder for panel in sheet.panels}:
         raise UserError(f"A decision names a coder that job {sheet.item.job_id} did not use.")
     made = {x.policy.coder: _decide(sheet.document, x, _own(x, choices)) for x in sheet.panels}
-    if not blind and not _count_principals(made) and (principal := sheet.principal):
-        coder, code = principal
-        made[coder] = _keeping_principal(made[coder], code)
+    for procedure in () if blind else (False, True):
+        is_marked = any(x.principal for x in _family(sheet, made, procedure))
+        if not is_marked and (principal := sheet.principal(procedure)):
+            coder, code = principal
+            made[coder] = _keeping_principal(made[coder], code)
     return made
 
 
@@ -106,8 +103,19 @@ def is_saved(sheet: Sheet, who: str, choices: Sequence[Choice]) -> bool:
     )
 
 
-def _count_principals(made: Mapping[str, Sequence[Decision]]) -> int:
-    return sum(decision.principal for own in made.values() for decision in own)
+def _family(sheet: Sheet, made: Mapping[str, Sequence[Decision]], procedure: bool) -> list[Decision]:
+    """The decisions about procedures, or else about diagnoses, from all coders."""
+    return [x for own in sheet.panels if own.of_procedures == procedure for x in made[own.policy.coder]]
+
+
+def _check_principals(sheet: Sheet, made: Mapping[str, Sequence[Decision]]) -> None:
+    for procedure, name in ((False, "diagnosis"), (True, "procedure")):
+        decisions = _family(sheet, made, procedure)
+        marked = sum(x.principal for x in decisions)
+        if marked > 1:
+            raise UserError(f"Only one code can be the principal {name}, whichever coder it is from.")
+        if not marked and sheet.principal(procedure) and any(x.accepted for x in decisions):
+            raise UserError(f"Choose the principal {name} first.")
 
 
 def _keeping_principal(decisions: Sequence[Decision], code: str) -> tuple[Decision, ...]:
@@ -174,10 +182,8 @@ def _check_complete(document: Document, panel: Panel, decisions: Sequence[Decisi
     if missing := [x.code for x in decidable(panel.result) if x.assigned and (x.code, x.line) not in decided]:
         raise UserError(f"Accept or reject {', '.join(missing)} first.")
     principals = sum(decision.principal for decision in decisions)
-    if principals > (0 if panel.policy.system is System.PCS else 1):
-        raise UserError(
-            "Only one code can be the principal diagnosis or underlying cause, and not a procedure."
-        )
+    if document.lines and principals > (0 if panel.of_procedures else 1):
+        raise UserError("Only one code can be the underlying cause, and not a procedure.")
     needs_cause = bool(document.lines) and panel.result.underlying_cause is not UNSET
     if needs_cause and not principals and any(decision.accepted for decision in decisions):
         raise UserError("Choose the underlying cause first.")

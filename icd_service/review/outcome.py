@@ -56,6 +56,8 @@ def apply_decisions(document: Document, result: Result, decisions: Sequence[Deci
             code.assigned, code.principal = True, decision.principal
             code.reason = code.reason if key in assigned else None
             code.evidence, code.warnings = decision.evidence, decision.warnings
+            if not code.finding and (replaced := codes.get((decision.replaces or "", decision.line))):
+                code.finding = replaced.finding
             if code.context in NOT_THE_PATIENTS:
                 code.context, code.cue = "affirmed", None
     order = {(x.code, x.line): n for n, x in enumerate(in_line_order(decisions)) if x.line and x.accepted}
@@ -65,18 +67,11 @@ def apply_decisions(document: Document, result: Result, decisions: Sequence[Deci
     )
     number_within_lines(ranked)
     reviewed = replace(result, codes=ranked, reviewed=True)
+    if result.uncoded:
+        reviewed.uncoded = ()
     if document.lines:
         reviewed.uncoded, reviewed.underlying_cause = (), _cause(reviewed, decisions)
     return reviewed
-
-
-def keep_one_principal(results: Sequence[Result]) -> None:
-    """Among a document's coders, a reviewer's stands before a model's, and else the first."""
-    marked = [
-        x for result in sorted(results, key=lambda x: not x.reviewed) for x in result.codes if x.principal
-    ]
-    for code in marked[1:]:
-        code.principal = False
 
 
 def _cause(result: Result, decisions: Sequence[Decision]) -> UnderlyingCause | None:

@@ -2,10 +2,10 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, islice
 from math import log1p
 from threading import Lock
 
@@ -14,12 +14,15 @@ from icd_model.codes.spelling import parse_code
 from icd_model.languages.folding import fold, fold_phrase
 from icd_model.languages.vocabulary import abbreviations_of
 from icd_service.coders.artifacts import code_set_of
+from icd_service.review.acceptance import Policy
 from icd_service.review.word_index import WordIndex
 from icd_service.review.wordings import Wording, coder_wordings, learned_wordings, table_wordings
 
 _SHOWN = 30
 _LISTED = 12
 _A_LABEL, _A_CATEGORY = 0.06, -0.6
+_BY_CHARACTERS = 100.0
+"""More than any words can score."""
 _indexing: defaultdict[str, Lock] = defaultdict(Lock)
 
 
@@ -32,6 +35,8 @@ class Match:
     """Codes and their descriptions, from the category down."""
     children: list[tuple[str, str]]
     notes: list[str]
+    score: float
+    coder: str = ""
 
 
 class CodeSearch:
@@ -60,18 +65,20 @@ class CodeSearch:
         if typed := parse_code(query, self._code_set.system):
             # A national extension is a code, if the table has its category.
             codes = codes or [typed] * bool(self._code_set.describe(typed))
+        scores = dict.fromkeys(codes, _BY_CHARACTERS)
         # What is spelled as a code never finds another by a likeness of its characters.
         if not (typed and any(map(str.isdigit, query)) and ("." in query or codes)):
             written_out = " ".join(self._written_out.get(word, word) for word in asked.split())
-            codes += self._index.ranked({asked, written_out})
-        return [self._match(code) for code in list(dict.fromkeys(codes))[:_SHOWN]]
+            scores |= {x: y for x, y in self._index.ranked({asked, written_out}).items() if x not in scores}
+        return [self._match(code, score) for code, score in islice(scores.items(), _SHOWN)]
 
-    def _match(self, code: str) -> Match:
+    def _match(self, code: str, score: float) -> Match:
         table = self._code_set
         note = "Not in this edition" if code not in table else "Category" * (code in self._children)
         parents = [code[:length] for length in range(3, len(code)) if code[:length] in table]
         above, below = ([(x, table.describe(x)) for x in codes] for codes in (parents, self._below(code)))
-        return Match(code, table.describe(code), note, above, below, list(self._notes([*parents, code])))
+        notes = list(self._notes([*parents, code]))
+        return Match(code, table.describe(code), note, above, below, notes, score)
 
     def _below(self, code: str) -> list[str]:
         return self._children.get(code, [])[: 3 * _LISTED]
@@ -89,6 +96,20 @@ class CodeSearch:
         for name, notes in instructions.items():
             if named := dict.fromkeys(x for code in lineage for x in notes.get(code, ())):
                 yield f"{name}: {', '.join(named)}"
+
+
+def find_among(policies: Sequence[Policy], query: str) -> list[Match]:
+    """The matches of several coders, best first. Of equal ones, the earlier coder's come first."""
+    found = [
+        replace(match, coder=x.coder)
+        for x in policies
+        for match in search_of(x.prefix, x.language, x.vocabulary).find(query)
+    ]
+    # One table's code must not be taken for a mistyped word of another.
+    if any(x.score == _BY_CHARACTERS for x in found) and any(map(str.isdigit, query)):
+        coders = {x.coder for x in found if x.score == _BY_CHARACTERS}
+        found = [x for x in found if x.coder in coders]
+    return sorted(found, key=lambda match: -match.score)
 
 
 def search_of(prefix: str, language: str = "en", vocabulary: str = "") -> CodeSearch:

@@ -1,5 +1,6 @@
 """A document and its codes as a reviewer is shown them."""
 
+import dataclasses
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,12 +13,13 @@ from sqlmodel import Session, col, select
 from icd_model.codes.spelling import System
 from icd_model.records.documents import Document
 from icd_model.records.passages import kind_of
-from icd_model.records.results import NOT_THE_PATIENTS, RankedCode, Result
+from icd_model.records.results import NOT_THE_PATIENTS, RankedCode, Result, keep_one_principal
 from icd_service.accounts import access_log
 from icd_service.coders.reviewed import in_line_order
 from icd_service.errors import NotFound
 from icd_service.review.acceptance import Policy, policies_of
-from icd_service.review.outcome import added_code, decidable, keep_one_principal
+from icd_service.review.outcome import added_code, decidable
+from icd_service.review.procedures.axes import Axis, axes_of
 from infra.tables.accounts import Access
 from infra.tables.datasets import StoredDocument
 from infra.tables.jobs import Job, StoredResult
@@ -27,6 +29,7 @@ type State = Literal["accepted", "pending", "rejected", "aside", "suggested"]
 
 _SUGGESTIONS = 12
 _SUGGESTIONS_A_LINE = 3
+_ALTERNATIVES = 5
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,18 @@ class Panel:
     result: Result
     rows: list[Row]
 
+    @property
+    def of_procedures(self) -> bool:
+        return self.policy.system is System.PCS
+
+    def alternatives(self, code: RankedCode) -> list[RankedCode]:
+        """Those that the result still holds."""
+        ranked = {x.code: x for x in self.result.codes} if code.alternatives else {}
+        return [ranked[x] for x in code.alternatives if x in ranked][:_ALTERNATIVES]
+
+    def axes(self, code: RankedCode) -> list[Axis]:
+        return axes_of(self.policy.prefix, self.policy.language).of(code.code)
+
 
 @dataclass(frozen=True)
 class Sheet:
@@ -80,13 +95,12 @@ class Sheet:
     def starts_blind(self) -> bool:
         return self.item.audit and not self.history
 
-    @property
-    def principal(self) -> tuple[str, str] | None:
-        """The coder and code of a report's principal diagnosis so far: a reviewer's, or else the model's."""
+    def principal(self, procedure: bool = False) -> tuple[str, str] | None:
+        """The coder and code of a report's principal diagnosis or procedure: a reviewer's, or the model's."""
         if self.document.lines:
             return None
         marked, proposed = [], []
-        for panel in (x for x in self.panels if x.policy.system is not System.PCS):
+        for panel in (x for x in self.panels if x.of_procedures == procedure):
             coder, review = panel.policy.coder, self.latest(panel.policy.coder_id)
             marked += [(coder, x.code) for x in (review.decisions if review else ()) if x.principal]
             proposed += [(coder, x.code) for x in panel.result.codes if x.principal and x.assigned]
@@ -161,11 +175,20 @@ def panel_for(
             suggested[code.line] += 1
             rows.append(Row(code, "suggested"))
     rows += [_decided(added_code(decision), decision, ranked=False) for decision in decided.values()]
+    rows = [_with_finding(row, result) for row in rows]
     order: dict[object, float] = {
         (x.code, x.line): n for n, x in enumerate(in_line_order(decisions or ()), 1) if x.line
     }
     rows.sort(key=lambda x: (x.code.line or 0, x.state == "aside", order.get(x.key, x.code.position or inf)))
     return Panel(policy, result, rows)
+
+
+def _with_finding(row: Row, result: Result) -> Row:
+    """A replacement is for the finding of the code that it replaced."""
+    if row.code.finding or not (row.decision and row.decision.replaces):
+        return row
+    finding = next((x.finding for x in result.codes if x.code == row.decision.replaces), None)
+    return dataclasses.replace(row, code=replace(row.code, finding=finding))
 
 
 def _decided(code: RankedCode, decision: Decision, ranked: bool) -> Row:

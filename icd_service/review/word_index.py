@@ -41,15 +41,18 @@ class WordIndex:
         self._holders = [np.array(holders[word], np.int32) for word in self._words]
         self._lengths, self._bonuses = np.array(lengths, np.float32), np.array(bonuses, np.float32)
 
-    def ranked(self, phrases: Iterable[str]) -> list[str]:
-        """The codes of the wordings that have the most words of a folded phrase, best first."""
+    def ranked(self, phrases: Iterable[str]) -> dict[str, float]:
+        """The codes of the wordings with the most words of a folded phrase, best first, and their scores."""
         best = np.zeros(len(self._codes), np.float32)
         for phrase in phrases:
             np.maximum(best, self._scores(self._telling(phrase) or phrase.split()), out=best)
         found = np.flatnonzero(best > 0)
         if len(found) > _CANDIDATES:
             found = found[np.argpartition(-best[found], _CANDIDATES)[:_CANDIDATES]]
-        return list(dict.fromkeys(self._codes[at] for at in found[np.argsort(-best[found], kind="stable")]))
+        ranked: dict[str, float] = {}
+        for at in found[np.argsort(-best[found], kind="stable")]:
+            ranked.setdefault(self._codes[at], float(best[at]))
+        return ranked
 
     def _telling(self, phrase: str) -> list[str]:
         return [x for x in dict.fromkeys(phrase.split()) if len(x) == 1 or x not in self._function_words]

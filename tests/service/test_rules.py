@@ -134,7 +134,7 @@ def test_the_principal_diagnosis_outlasts_a_rule_and_a_review(
     check_exports()
     [(row,)] = query("SELECT document_id FROM work_item WHERE job_id = :job", job=job)
     with transaction() as session:
-        assert load_sheet(session, job, row).principal == (coder, first)
+        assert load_sheet(session, job, row).principal() == (coder, first)
         finish_review(session, job, row, "ana", 0, [Choice(coder, x, True) for x in (*others, first)])
     check_exports()
 

@@ -30,6 +30,7 @@ REVIEWERS = {
     *("GET /jobs", "POST /jobs", "GET /jobs/{job_id}", "GET /jobs/{job_id}/export"),
     *("GET /coders", "GET /coders/{coder_name}", "GET /coders/{coder_name}/report", "GET /dashboard"),
     *("GET /review", "GET /review/next", "POST /review/{job_id}/codes/search"),
+    "POST /review/{job_id}/codes/axes",
     *("GET /review/{job_id}/{document_id}", "POST /review/{job_id}/{document_id}"),
     *("POST /review/{job_id}/{document_id}/draft", "POST /review/{job_id}/{document_id}/discard"),
     *("GET /api/coders", "POST /api/code", "GET /api/jobs", "POST /api/jobs", "POST /api/jobs/file"),

@@ -115,7 +115,7 @@ class Code(_Output):
     term: str | None = Field(description="The known term that a certificate's words matched.")
     cue: Span | None = Field(description="The words that made the context other than affirmed.")
     warnings: list[CodeWarning]
-    principal: bool = Field(description="The principal diagnosis, as proposed or as a reviewer marked it.")
+    principal: bool = Field(description="The principal diagnosis or procedure: proposed, or a reviewer's.")
     reason: str | None = Field(description="Why it is assigned or not, where its score alone did not decide.")
     finding: str | None = Field(description="What the report says that the patient has, in its own words.")
     missing: list[str] = Field(description="The details that a fuller code needs and the text lacks.")
@@ -135,9 +135,9 @@ class UnderlyingCause(_Output):
 
 
 class Uncoded(Span):
-    """Words of a certificate's line that no code explains."""
+    """A diagnosis or procedure that a report lists, or words of a certificate's line, that got no code."""
 
-    line: int
+    line: int | None = Field(description="The certificate's line. Null for a report.")
 
 
 class Result(_Output):
@@ -160,7 +160,9 @@ class Result(_Output):
         None, description="Only for a certificate that has one.", exclude_if=lambda cause: cause is None
     )
     uncoded: Annotated[list[Uncoded] | None, _IF_SET] = Field(
-        None, description="Only for a certificate.", exclude_if=lambda spans: spans is None
+        None,
+        description="Absent if the model does not look for them.",
+        exclude_if=lambda spans: spans is None,
     )
 
 

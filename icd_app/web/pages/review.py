@@ -10,12 +10,9 @@ from pydantic import Field
 from icd_app.web.fields import IfFilled
 from icd_app.web.gate import Database, RowId, Who, Within, Words
 from icd_app.web.rendering import Page, go_to, render
-from icd_service.errors import NotFound
 from icd_service.review import drafts, worklist
-from icd_service.review.acceptance import policies_of
 from icd_service.review.decisions import finish_review
 from icd_service.review.history import revisions_of
-from icd_service.review.search import Match, search_of
 from icd_service.review.sections import sections_of
 from icd_service.review.sheet import open_sheet
 from icd_service.review.worklist import Listing, View
@@ -108,20 +105,6 @@ def finish(
     blind: Blind = False,
 ) -> dict[str, int]:
     return {"revision": finish_review(session, job_id, document_id, who, revision, choices, blind)}
-
-
-# A POST, because the words are often a patient's, and addresses end up in logs.
-@router.post("/{job_id}/codes/search")
-def search(
-    session: Database,
-    job_id: RowId,
-    coder: Annotated[str, Body()],
-    words: Annotated[str, Body(max_length=200)],
-) -> list[Match]:
-    policy = next((policy for policy in policies_of(session, job_id) if policy.coder == coder), None)
-    if policy is None:
-        raise NotFound(f"Job {job_id} has no such coder.")
-    return search_of(policy.prefix, policy.language, policy.vocabulary).find(words)
 
 
 @router.post("/{job_id}/{document_id}/draft")

@@ -116,7 +116,9 @@ def _given(session: Session, form: Setup, coder: str, folder: Path, account: Inp
     train = form.train or (f"{coder[:50]}-train" if form.file else "")
     if form.file:
         account.include(ingest_upload(session, form, train, language).account)
-    options = form.model_dump(include={"model", "guidelines", "practice", "underlying_cause", "review_causes"})
+    options = form.model_dump(
+        include={"model", "guidelines", "practice", "underlying_cause", "review_causes"}
+    )
     return Edit(
         codes=str(kept(form.codes) or form.table),
         system=form.system,

@@ -12,13 +12,34 @@ const passageOf = (line) => text.querySelector(`.passage[data-line="${line}"]`);
 function rowsOf(mark) {
   const strength = (row) => STRONGEST_FIRST.indexOf(row.dataset.state);
   const found = keysOf(mark).map((key) => document.getElementById(key));
-  return found.filter(Boolean).sort((a, b) => strength(a) - strength(b));
+  return found.filter((row) => row?.matches(".code")).sort((a, b) => strength(a) - strength(b));
+}
+
+const marksOf = (item) => [...text.querySelectorAll(`mark[data-keys~="${item.id}"]`)];
+export const openStatements = () => [...document.querySelectorAll(".statement:not([hidden])")];
+export const statementAt = (mark) => openStatements().find(({ id }) => keysOf(mark).includes(id));
+
+// A statement has its code once its own coder has one for some of its words, or the reviewer gave them one.
+function hasCode(statement) {
+  const isFor = (row) => row.dataset.state === "accepted" && (row.dataset.span || row.closest(".coder").contains(statement));
+  return marksOf(statement).flatMap(rowsOf).some(isFor);
+}
+
+export function spanOf(statement) {
+  const [marks, range] = [marksOf(statement), new Range()];
+  range.setStartBefore(marks[0]);
+  range.setEndAfter(marks.at(-1));
+  marks[0].scrollIntoView({ block: "nearest" });
+  return spanIn(range);
 }
 
 export function paint() {
   const chosen = current()?.id;
+  for (const statement of document.querySelectorAll(".statement")) statement.hidden = hasCode(statement);
+  const open = openStatements().map(({ id }) => id);
   for (const mark of text.querySelectorAll("mark")) {
-    mark.dataset.state = rowsOf(mark)[0]?.dataset.state ?? "suggested";
+    const state = rowsOf(mark)[0]?.dataset.state ?? "suggested";
+    mark.dataset.state = keysOf(mark).some((key) => open.includes(key)) && state !== "pending" ? "uncoded" : state;
     mark.classList.toggle("current", keysOf(mark).includes(chosen));
   }
   const coded = rows().filter((row) => ["accepted", "pending"].includes(row.dataset.state));
@@ -58,8 +79,10 @@ export function choose(row, { scrollText = true } = {}) {
 // The selected words as {line, start, end, words}, cut to the passage in which they begin; or null.
 export function selectedSpan() {
   const selection = getSelection();
-  if (selection.isCollapsed) return null;
-  const range = selection.getRangeAt(0);
+  return selection.isCollapsed ? null : spanIn(selection.getRangeAt(0));
+}
+
+function spanIn(range) {
   const passage = [...text.querySelectorAll(".passage")].find((passage) => range.intersectsNode(passage));
   if (!passage) return null;
   const offset = (node, units) => {
@@ -93,11 +116,11 @@ export function highlight(row, { line, start, end }) {
 }
 
 export function clearHighlights(row) {
-  for (const mark of text.querySelectorAll(`mark[data-keys~="${row.id}"]`)) mark.dataset.keys = keysOf(mark).filter((key) => key !== row.id).join(" ");
+  for (const mark of marksOf(row)) mark.dataset.keys = keysOf(mark).filter((key) => key !== row.id).join(" ");
 }
 
 export function shareHighlights(from, to) {
-  for (const mark of text.querySelectorAll(`mark[data-keys~="${from.id}"]`)) mark.dataset.keys += ` ${to.id}`;
+  for (const mark of marksOf(from)) mark.dataset.keys += ` ${to.id}`;
 }
 
 text.addEventListener("click", ({ target }) => {

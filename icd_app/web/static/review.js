@@ -1,9 +1,10 @@
 // A reviewer's decisions, which are held in the rows' data attributes.
 
+import { changeAxis, nameAxes } from "./axes.js";
 import { choices, isBlind, isKept, saveDraft, settled, stopGuarding } from "./draft.js";
 import {
-  choose, chooseLine, chooseNextLine, chosenLine, clearHighlights, current, highlight, paint, rows, selectedSpan,
-  shareHighlights, turnPage, uncodedLines,
+  choose, chooseLine, chooseNextLine, chosenLine, clearHighlights, current, highlight, openStatements, paint, rows,
+  selectedSpan, shareHighlights, spanOf, statementAt, turnPage, uncodedLines,
 } from "./evidence.js";
 import { post } from "./requests.js";
 import { findCode, warmUp } from "./search.js";
@@ -16,16 +17,20 @@ const groups = [...page.querySelectorAll(".coder")];
 const undo = [];
 let added = 0;
 let meansNoCodes = false;
+let lastStatement = "";
 
 const groupOf = (row) => row.closest(".coder");
 const causes = (group) => [...group.querySelectorAll(".cause .code")];
 const visible = () => rows().filter((row) => row.closest("details")?.open !== false);
 const pending = () => rows().filter((row) => row.dataset.state === "pending");
 const warned = () => rows().filter((row) => row.dataset.state === "accepted" && row.querySelector(".warning"));
-const principalRow = () => rows().find((row) => "principal" in row.dataset);
-const diagnoses = () => rows().filter((row) => row.dataset.state === "accepted" && groupOf(row).dataset.system !== "pcs");
-const needsPrincipal = "principalCode" in page.dataset;
-const lacksPrincipal = () => needsPrincipal && !principalRow() && diagnoses().length > 0;
+// Diagnoses and procedures each have one principal, whichever coder it is from.
+const kindOf = (group) => (group.dataset.system === "pcs" ? "procedure" : "diagnosis");
+const family = (kind) => groups.filter((group) => kindOf(group) === kind).flatMap((group) => rows(group));
+const accepted = (kind) => family(kind).filter((row) => row.dataset.state === "accepted");
+const leading = groups.filter((group) => group.dataset.leading);
+const unled = () => leading.filter((group) => !family(kindOf(group)).some((row) => "principal" in row.dataset));
+const lacksPrincipal = () => unled().map(kindOf).find((kind) => accepted(kind).length);
 const step = (by) => choose(visible()[visible().indexOf(current()) + by]);
 const editable = () => [page.querySelector(".passages"), ...groups];
 
@@ -34,22 +39,23 @@ function report(message) {
   problem.lastElementChild.textContent = message;
 }
 
-// As on the server: while no other is marked, the principal diagnosis stays, or passes to its replacement.
+// As on the server: while no other is marked, the principal one stays, or passes to its replacement.
 function keepPrincipal() {
-  if (!needsPrincipal || principalRow()) return;
-  const { principalCoder, principalCode } = page.dataset;
-  const own = rows(groups.find((group) => group.dataset.coder === principalCoder));
-  const standing = own.filter((row) => ["accepted", "pending"].includes(row.dataset.state));
-  const heir = standing.find((row) => row.dataset.code === principalCode) ?? standing.find((row) => row.dataset.replaces === principalCode);
-  if (heir) heir.dataset.principal = "";
+  for (const group of unled()) {
+    const code = group.dataset.leading;
+    const standing = rows(group).filter((row) => ["accepted", "pending"].includes(row.dataset.state));
+    const heir = standing.find((row) => row.dataset.code === code) ?? standing.find((row) => row.dataset.replaces === code);
+    if (heir) heir.dataset.principal = "";
+  }
 }
 
 function showProgress() {
   paint();
   const badge = document.getElementById("left");
-  const [left, lines, flagged] = [pending().length, uncodedLines().length, warned().length];
-  const open = (left && `${left} to decide`) || (lines && `${lines} ${lines > 1 ? "lines" : "line"} with no code`)
-    || (lacksPrincipal() && "No principal diagnosis") || (flagged && `${flagged} with a warning`);
+  const [left, flagged] = [pending().length, warned().length];
+  const uncoded = ({ length }, noun) => length && `${length} ${noun}${length > 1 ? "s" : ""} with no code`;
+  const open = (left && `${left} to decide`) || uncoded(uncodedLines(), "line") || uncoded(openStatements(), "statement")
+    || (lacksPrincipal() && `No principal ${lacksPrincipal()}`) || (flagged && `${flagged} with a warning`);
   badge.textContent = isBlind() ? `${rows().filter((row) => row.dataset.state === "accepted").length} entered` : open || "All decided";
   badge.className = `badge ${isBlind() ? "" : open ? "warn" : "good"}`;
   for (const row of rows()) {
@@ -64,6 +70,7 @@ function keep() {
   report("");
   showProgress();
   saveDraft().then(showProgress, (error) => report(error.message));
+  for (const row of rows().filter((row) => row.querySelector(".axes:empty"))) nameAxes(row, groupOf(row).dataset.coder).catch(() => null);
 }
 
 // As the server orders them: a line's codes as their words are read, and then those with no words.
@@ -113,11 +120,12 @@ function decide(row, state) {
 }
 
 function markPrincipal(row) {
-  if (groupOf(row).dataset.system === "pcs") return report("The principal diagnosis cannot be a procedure.");
+  if (row.querySelector('[data-action="principal"]').disabled) return report("The underlying cause cannot be a procedure.");
   if (groupOf(row).querySelector(".cause")) return markCause(row);
-  const wanted = needsPrincipal || !("principal" in row.dataset);
+  const kind = kindOf(groupOf(row));
+  const wanted = leading.map(kindOf).includes(kind) || !("principal" in row.dataset);
   change(() => {
-    for (const other of rows()) delete other.dataset.principal;
+    for (const other of family(kind)) delete other.dataset.principal;
     if (row.dataset.state !== "accepted") setState(row, "accepted");
     if (wanted) row.dataset.principal = "";
   });
@@ -135,6 +143,8 @@ function markCause(row) {
 function rowFor({ coder, code, description, line }, after) {
   const group = groups.find((group) => group.dataset.coder === coder);
   const known = rows(group).find((row) => row.dataset.code === code && row.dataset.line === line);
+  const place = after && groupOf(after) === group && !after.closest("details") ? after : null;
+  if (known && place && known.closest("details") && !line) place.after(known);
   if (known) return known;
   const row = group.querySelector("template").content.firstElementChild.cloneNode(true);
   row.id = `added-${added++}`;
@@ -143,7 +153,7 @@ function rowFor({ coder, code, description, line }, after) {
   row.querySelector(".description").textContent = description;
   Object.assign(row.querySelector(".line"), { textContent: `Line ${line}`, hidden: !line });
   group.querySelector(".none")?.remove();
-  if (after && !after.closest("details")) after.after(row);
+  if (place) place.after(row);
   else ((!line && group.querySelector(".cause")) || group.querySelector(".codes")).append(row);
   return row;
 }
@@ -161,11 +171,11 @@ function enter(picked, span, replaced) {
     const wasGiven = row.dataset.state === "accepted" && "start" in row.dataset;
     setState(row, "accepted");
     if (replaced && replaced !== row) {
-      if ("principal" in replaced.dataset) row.dataset.principal = "";
+      if ("principal" in replaced.dataset && kindOf(groupOf(row)) === kindOf(groupOf(replaced))) row.dataset.principal = "";
       setState(replaced, "rejected");
-      if (!wasGiven || "worded" in row.dataset) row.dataset.replaces = replaced.dataset.replaces ?? replaced.dataset.code;
+      if (groupOf(row) === groupOf(replaced) && (!wasGiven || "worded" in row.dataset)) row.dataset.replaces = replaced.dataset.replaces ?? replaced.dataset.code;
       // A code that has words of its own keeps them.
-      if (!span && !wasGiven && !("worded" in row.dataset) && "start" in replaced.dataset) {
+      if (!span && !wasGiven && !("worded" in row.dataset) && "start" in replaced.dataset && groupOf(row) === groupOf(replaced)) {
         setQuote(row, replaced.querySelector("q").textContent, replaced.dataset.start);
         shareHighlights(replaced, row);
         if (replaced.dataset.span) row.dataset.span = replaced.dataset.span;
@@ -194,6 +204,36 @@ function ask(group, replaced, isCause = causes(group).includes(replaced)) {
     span,
   };
   findCode(given, (picked) => enter(picked, span, replaced));
+}
+
+// Each press takes the next, so that one which needs no code does not stand in the way.
+function codeStatement(statement) {
+  const open = openStatements();
+  statement ??= open[(open.findIndex(({ id }) => id === lastStatement) + 1) % open.length];
+  if (!statement) return;
+  stopSelecting();
+  lastStatement = statement.id;
+  const span = spanOf(statement);
+  const given = { title: "Code this statement", words: span.words.replace(/\s+/g, " "), coder: groupOf(statement).dataset.coder, span };
+  findCode(given, (picked) => enter(picked, span));
+}
+
+function takeAlternative(row, item) {
+  if (!item) return;
+  const picked = { coder: groupOf(row).dataset.coder, code: item.dataset.code, description: item.lastElementChild.textContent, line: row.dataset.line };
+  // The list goes with the finding, so that a wrong choice is also one key from the right one.
+  const list = item.parentElement.cloneNode(true);
+  const own = list.querySelector(`[data-code="${picked.code}"]`);
+  own.dataset.code = own.querySelector("b").textContent = row.dataset.code;
+  own.lastElementChild.textContent = row.querySelector(".description").textContent;
+  enter(picked, null, row);
+  if (!current().querySelector(".alternatives")) current().append(list);
+}
+
+function editAxis(row, place) {
+  if (!row?.querySelector(".axes")) return;
+  stopSelecting();
+  changeAxis(row, groupOf(row).dataset.coder, place, (picked) => enter({ ...picked, line: row.dataset.line }, null, row));
 }
 
 // A blind page does not hold the model's codes. They come with the draft once that is no longer blind.
@@ -238,8 +278,8 @@ function finish() {
     return choose(pending()[0]);
   }
   if (lacksPrincipal()) {
-    report("Choose the principal diagnosis first: go to its code and press P.");
-    return diagnoses().includes(current()) || choose(diagnoses()[0]);
+    report(`Choose the principal ${lacksPrincipal()} first: go to its code and press P.`);
+    return accepted(lacksPrincipal()).includes(current()) || choose(accepted(lacksPrincipal())[0]);
   }
   if (isBlind() && !meansNoCodes && !choices().some((choice) => choice.accepted)) {
     meansNoCodes = true;
@@ -262,8 +302,8 @@ function leaveFolded() {
   return true;
 }
 
-function act(action, row, group) {
-  if (!finishButton.disabled) ACTIONS[action](row, group);
+function act(action, row, group, source) {
+  if (!finishButton.disabled) ACTIONS[action](row, group, source);
 }
 
 const ACTIONS = {
@@ -273,6 +313,9 @@ const ACTIONS = {
   principal: (row) => row && markPrincipal(row),
   add: (row, group) => ask(group ?? (row ? groupOf(row) : groups[0])),
   cause: (row, group = groups.find((group) => group.querySelector(".cause"))) => group && ask(group, null, true),
+  statement: (row, group, source) => codeStatement(source?.closest(".statement")),
+  alternative: (row, group, source) => takeAlternative(row, source),
+  axes: (row, group, source) => editAxis(row, source && Number(source.dataset.place)),
   down: () => step(1),
   up: () => step(-1),
   more: (row) => {
@@ -293,7 +336,8 @@ const ACTIONS = {
 const KEYS = {
   a: "accept", r: "reject", c: "replace", p: "principal", n: "add", m: "more", s: "select", u: "undo",
   j: "down", arrowdown: "down", k: "up", arrowup: "up", escape: "leave", x: "skip", v: "reveal", o: "cause",
-  l: "line", pagedown: "forward", pageup: "back",
+  l: "line", f: "statement", e: "axes", pagedown: "forward", pageup: "back",
+  1: "alternative", 2: "alternative", 3: "alternative", 4: "alternative", 5: "alternative",
 };
 
 document.addEventListener("keydown", (event) => {
@@ -304,23 +348,25 @@ document.addEventListener("keydown", (event) => {
   // A key held down must not decide a run of codes that nobody has read.
   if (!action || (event.repeat && !["down", "up", "forward", "back"].includes(action))) return;
   event.preventDefault();
-  if (!leaveFolded()) act(action, current());
+  const source = action === "alternative" ? current()?.querySelectorAll(".alternatives li")[event.key - 1] : undefined;
+  if (!leaveFolded()) act(action, current(), undefined, source);
 });
 
 // Pressing a button would otherwise clear the words that were selected for it.
-page.addEventListener("mousedown", (event) => event.target.closest("[data-action]") && event.preventDefault());
+page.addEventListener("mousedown", (event) => event.target.closest("[data-action], .axes li") && event.preventDefault());
 
 page.addEventListener("click", ({ target }) => {
-  const button = target.closest("[data-action]");
+  if (target.matches('mark[data-state="uncoded"]') && getSelection().isCollapsed) return act("statement", null, null, statementAt(target));
+  const button = target.closest("[data-action], .axes li");
   if (!button) return;
   const row = button.closest(".code");
   choose(row, { scrollText: getSelection().isCollapsed });
-  act(button.dataset.action, row ?? current(), button.closest(".coder"));
+  act(button.dataset.action ?? "axes", row ?? current(), button.closest(".coder"), button);
 });
 
 page.addEventListener("toggle", leaveFolded, true);
 
-warmUp();
+warmUp(groups[0].dataset.coder);
 keepPrincipal();
 showProgress();
 choose(pending()[0] ?? warned()[0] ?? visible()[0]);

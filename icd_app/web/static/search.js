@@ -3,11 +3,12 @@
 import { post } from "./requests.js";
 
 const dialog = document.getElementById("search");
-const { words, coder, line } = dialog.querySelector("form").elements;
+const { words, line } = dialog.querySelector("form").elements;
 const matches = document.getElementById("matches");
 const about = document.getElementById("about");
 const status = document.getElementById("search-status");
 
+let [coder, isOnly] = ["", false];
 let latest = null;
 let picked = null;
 let held = null;
@@ -33,13 +34,15 @@ function activate(option) {
 function optionFor(match, index) {
   const option = document.getElementById("match").content.firstElementChild.cloneNode(true);
   const [code, description, note] = option.children;
-  [code.textContent, description.textContent, note.textContent] = [match.code, match.description, match.note];
-  note.hidden = !match.note;
+  const remark = [match.note, "several" in dialog.dataset && match.coder].filter(Boolean).join(" · ");
+  [code.textContent, description.textContent, note.textContent] = [match.code, match.description, remark];
+  note.hidden = !remark;
   return Object.assign(option, { id: `match-${index}`, match });
 }
 
 function search() {
-  const asked = post(dialog.dataset.url, { coder: coder.value, words: words.value })
+  const asked = post(dialog.dataset.url, { coder, words: words.value })
+    .then((found) => found.filter((match) => !isOnly || match.coder === coder))
     .then((found) => [found, found.length || !words.value.trim() ? "" : "No code matches. Try fewer words."])
     .catch((error) => [[], error.message])
     .then(([found, message]) => {
@@ -57,7 +60,7 @@ function search() {
 function pick(option) {
   if (!option || !dialog.open) return;
   dialog.close();
-  picked({ ...option.match, coder: coder.value, line: line && !line.hidden ? line.value : "" });
+  picked({ ...option.match, line: line && !line.hidden ? line.value : "" });
 }
 
 // Enter waits for the answer to what was typed. Keys pressed meanwhile are for what follows, and are held till then.
@@ -78,16 +81,14 @@ function replay(event) {
 }
 
 // The server indexes a code table at its first search, which nobody should have to wait for.
-export function warmUp() {
-  for (const { value } of coder.options) post(dialog.dataset.url, { coder: value, words: "" }).catch(() => null);
-}
+export const warmUp = (first) => post(dialog.dataset.url, { coder: first, words: "" }).catch(() => null);
 
-// Calls `then` with {code, description, coder, line} once a code is picked.
+// Calls `then` with {code, description, coder, line} once a code is picked. An underlying cause must be the given coder's.
 export function findCode(given, then) {
   picked = then;
   dialog.querySelector("h2").textContent = given.title;
   document.getElementById("search-evidence").textContent = given.span ? `Evidence: “${given.span.words.slice(0, 200)}”` : "";
-  Object.assign(coder, { value: given.coder, disabled: given.replacing });
+  [coder, isOnly] = [given.coder, given.lineless];
   if (line) Object.assign(line, { value: given.line || line.options[0].value, disabled: given.replacing || !!given.span, hidden: given.lineless });
   words.value = given.words.slice(0, words.maxLength);
   matches.replaceChildren();
@@ -98,7 +99,7 @@ export function findCode(given, then) {
   search();
 }
 
-words.oninput = coder.onchange = search;
+words.oninput = search;
 
 dialog.addEventListener("keydown", (event) => {
   if (held && event.key !== "Escape") {

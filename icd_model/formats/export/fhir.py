@@ -67,7 +67,8 @@ def _resources(document: Document, results: Sequence[Result]) -> Iterator[_Resou
             {"display": code.description} if code.description else {}
         )
         yield resource(kind, system.value, code.code, line, role=roles.get((system, code.code, line), "")) | {
-            "code": {"coding": [coding]},
+            "code": {"coding": [coding]} | ({"text": code.finding} if code.finding else {}),
+            **({"note": [{"text": f"Not stated: {', '.join(code.missing)}."}]} if code.missing else {}),
             **_patient(document),
             **content(document, code, status != "needs-review" and code.context != "uncertain"),
         }

@@ -85,7 +85,13 @@ def status_of(results: Sequence[Result]) -> Status:
 
 
 def uncoded_words(document: Document, results: Sequence[Result], line: int | None = None) -> str:
-    """Of one line of a certificate, or of all."""
+    """Of a report, or of one line of a certificate, or of all its lines."""
     spans = [span for result in results for span in result.uncoded or () if line in {None, span.line}]
-    texts = {own.number: own.text for own in document.lines} if spans else {}
-    return " | ".join(texts[span.line][span.start : span.end] for span in spans)
+    texts = texts_of(document) if spans else {}
+    words = (texts[span.line][span.start : span.end] for span in dict.fromkeys(spans))
+    return " | ".join(" ".join(x.split()) for x in words)
+
+
+def texts_of(document: Document) -> dict[int | None, str]:
+    """What offsets count, by their line."""
+    return {None: document.text, **{line.number: line.text for line in document.lines}}

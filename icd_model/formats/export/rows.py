@@ -10,7 +10,15 @@ import msgspec
 
 from icd_model.codes.spelling import System
 from icd_model.formats.columns.names import Role, name_key, role_of
-from icd_model.formats.export.options import Coded, ExportOptions, Rows, spelled, status_of, uncoded_words
+from icd_model.formats.export.options import (
+    Coded,
+    ExportOptions,
+    Rows,
+    spelled,
+    status_of,
+    texts_of,
+    uncoded_words,
+)
 from icd_model.records.documents import Document
 from icd_model.records.results import RankedCode, Result, cause_of
 
@@ -47,6 +55,9 @@ _DEATH_COLUMNS = [
     "age",
     "year",
 ]
+_FINDING_COLUMNS = ["finding", "missing", "uncoded"]
+_STAY_COLUMNS = ["findings", "missing", "uncoded", "principal_procedure"]
+"""These two end a report's rows, a code and a document, where a certificate's have those of a death."""
 _OURS = {"id", "status", "line", *_CODE_COLUMNS, *_SUMMARY_COLUMNS}
 _MENTIONS = 3
 
@@ -66,7 +77,8 @@ def table_of(coded: Coded, options: ExportOptions) -> tuple[list[str], Iterator[
     coded, of_deaths = chain(first, rest), any(document.lines for document, _ in first)
     if options.rows is Rows.DOCUMENT:
         return _document_table(coded, options, of_deaths)
-    header = ["id", "line", *_CODE_COLUMNS, *_PROVENANCE, "status", "reason", *_DEATH_COLUMNS * of_deaths]
+    last = _DEATH_COLUMNS if of_deaths else _FINDING_COLUMNS
+    header = ["id", "line", *_CODE_COLUMNS, *_PROVENANCE, "status", "reason", *last]
     return header, (row for pair in coded for row in _code_rows(*pair, options, of_deaths))
 
 
@@ -83,7 +95,7 @@ def _code_rows(
     document: Document, results: Sequence[Result], options: ExportOptions, of_deaths: bool
 ) -> Iterator[Row]:
     """A document, or a certificate's line, that has no code still has a row."""
-    texts, status = _texts(document), status_of(results)
+    texts, status = texts_of(document), status_of(results)
     numbers: list[int | None] = [line.number for line in document.lines]
     rows: dict[int | None, list[Row]] = {number: [] for number in numbers or [None]}
     first = next(iter(rows))
@@ -94,14 +106,20 @@ def _code_rows(
             line = code.line if code.line in rows else first
             ranks[line] += 1
             cells = _code_cells(document, texts, code, options)
-            rows[line].append([ranks[line], *cells, *provenance, status, code.reason or ""])
+            finding = [] if of_deaths else [code.finding or "", ", ".join(code.missing)]
+            rows[line].append([ranks[line], *cells, *provenance, status, code.reason or "", *finding])
     for line, own in rows.items():
         start: Row = [document.id, "" if line is None else line]
-        end = _death_cells(document, results, options, line) if of_deaths else []
-        for row in own or [
-            [*[""] * len(_CODE_COLUMNS), *_provenance(results), status, _why_not_coded(results)]
-        ]:
-            yield start + row + end
+        if not own:
+            blank = [""] * len(_CODE_COLUMNS)
+            own.append([*blank, *_provenance(results), status, _why_not_coded(results)])
+            own[0] += [] if of_deaths else ["", ""]
+        end: Row = (
+            _death_cells(document, results, options, line)
+            if of_deaths
+            else [uncoded_words(document, results, line)]
+        )
+        yield from (start + row + end for row in own)
 
 
 def _code_cells(
@@ -127,7 +145,9 @@ def _document_table(coded: Coded, options: ExportOptions, of_deaths: bool) -> tu
     try:
         for document, results in coded:
             row = _document_row(document, results, options)
-            row.summary += _death_cells(document, results, options) if of_deaths else []
+            row.summary += (
+                _death_cells(document, results, options) if of_deaths else _stay_cells(document, results)
+            )
             names |= dict.fromkeys(row.cells)
             diagnoses, procedures = max(diagnoses, len(row.diagnoses)), max(procedures, len(row.procedures))
             waiting.write(msgspec.json.encode(row) + b"\n")
@@ -145,27 +165,45 @@ def _document_table(coded: Coded, options: ExportOptions, of_deaths: bool) -> tu
     numbered = [
         f"{x}_{n + 1}" for x, count in (("code", diagnoses), ("procedure", procedures)) for n in range(count)
     ]
-    ours = _OURS | set(map(name_key, numbered + _DEATH_COLUMNS * of_deaths))
+    last = _DEATH_COLUMNS if of_deaths else _STAY_COLUMNS
+    ours = _OURS | set(map(name_key, numbered + last))
     own = [f"{name} (input)" if name_key(name) in ours else name for name in names]
-    return ["id", "status", *own, *numbered, *_SUMMARY_COLUMNS, *_DEATH_COLUMNS * of_deaths], rows(waiting)
+    return ["id", "status", *own, *numbered, *_SUMMARY_COLUMNS, *last], rows(waiting)
+
+
+def _families(results: Sequence[Result]) -> tuple[list[RankedCode], list[RankedCode]]:
+    """The assigned diagnoses and procedures, each with the principal one first."""
+    families: tuple[list[RankedCode], list[RankedCode]] = [], []
+    for result in results:
+        families[result.system is System.PCS].extend(code for code in result.codes if code.assigned)
+    for family in families:
+        family.sort(key=lambda code: (not code.principal, code.line or 0, code.position or 0))
+    return families
+
+
+def _stay_cells(document: Document, results: Sequence[Result]) -> Row:
+    diagnoses, procedures = _families(results)
+    codes = diagnoses + procedures
+    return [
+        " | ".join(code.finding or "" for code in codes) if any(code.finding for code in codes) else "",
+        " | ".join(f"{code.code}: {', '.join(code.missing)}" for code in codes if code.missing),
+        uncoded_words(document, results),
+        next((code.code for code in procedures if code.principal), ""),
+    ]
 
 
 def _document_row(document: Document, results: Sequence[Result], options: ExportOptions) -> _DocumentRow:
     """The assigned codes, with their descriptions, scores and best evidence in the same order."""
-    families: dict[bool, list[RankedCode]] = {False: [], True: []}
-    for result in results:
-        families[result.system is System.PCS] += [code for code in result.codes if code.assigned]
-    for family in families.values():
-        family.sort(key=lambda code: (not code.principal, code.line or 0, code.position or 0))
-    codes, texts = families[False] + families[True], _texts(document)
-    diagnoses, procedures = ([_code(document, code, options) for code in own] for own in families.values())
+    families = _families(results)
+    codes, texts = families[0] + families[1], texts_of(document)
+    diagnoses, procedures = ([_code(document, code, options) for code in own] for own in families)
     summary: Row = [
         " | ".join(diagnoses + procedures),
         " | ".join(code.description for code in codes),
         round(codes[0].score, 2) if len(codes) == 1 else " | ".join(f"{code.score:.2f}" for code in codes),
         " | ".join(_evidence(texts, code, 1) for code in codes),
         " | ".join(f"{code.code}: {notes}" for code in codes if (notes := _notes(code))),
-        next((_code(document, code, options) for code in codes if code.principal), ""),
+        next((_code(document, code, options) for code in families[0] if code.principal), ""),
         *_provenance(results),
         _why_not_coded(results) or " | ".join(f"{code.code}: {code.reason}" for code in codes if code.reason),
     ]
@@ -187,10 +225,6 @@ def _own_cells(document: Document) -> dict[str, str]:
 
 def _padded(codes: list[str], width: int) -> list[str]:
     return codes + [""] * (width - len(codes))
-
-
-def _texts(document: Document) -> dict[int | None, str]:
-    return {None: document.text, **{line.number: line.text for line in document.lines}}
 
 
 def _code(document: Document, code: RankedCode, options: ExportOptions) -> str:

@@ -28,7 +28,7 @@ _NARROW = {
     "system",
     "procedure",
 }
-_WIDE = {"description", "descriptions", "evidence", "warnings", "cause"}
+_WIDE = {"description", "descriptions", "evidence", "warnings", "cause", "finding", "findings", "uncoded"}
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]")
 _INNER_FORMULA = re.compile(r'([,;\t\r\n]"*)(?=[=+\-@])')
 _PLAIN_NUMBER = re.compile(r"0|[1-9]\d{0,10}")

@@ -83,7 +83,8 @@ def _write_lines(lines: Iterable[bytes], path: Path) -> None:
 
 def _joint_record(document: Document, results: Sequence[Result]) -> dict[str, object]:
     """One record for several coders: their codes follow each other, each naming its system and model."""
-    uncoded = [span for result in results for span in result.uncoded or ()]
+    uncoded = list(dict.fromkeys(span for result in results for span in result.uncoded or ()))
+    has_uncoded = document.lines or any(result.uncoded is not msgspec.UNSET for result in results)
     person = {"sex": document.sex, "age": document.age, "year": document.year}
     return {
         "id": document.id,
@@ -107,7 +108,8 @@ def _joint_record(document: Document, results: Sequence[Result]) -> dict[str, ob
         ],
         "status": status_of(results),
         **({"text": document.text} if document.converted else {}),
-        **({"underlying_cause": cause_of(results), "uncoded": uncoded, **person} if document.lines else {}),
+        **({"uncoded": uncoded} if has_uncoded else {}),
+        **({"underlying_cause": cause_of(results), **person} if document.lines else {}),
     }
 
 
