@@ -53,7 +53,7 @@ def write(
     dotted: bool = True,
     **writing: Unpack[Writing],
 ) -> int:
-    """Writes each document's result, or its results from several models, whole or not at all, and counts them.
+    """Writes each document's result, or those of several models, whole or not at all, and counts them.
 
     `language` is that of the Excel that a CSV is for, and `dotted` how certificates' codes are spelled.
     """

@@ -77,7 +77,7 @@ def decisions_of(
 ) -> dict[str, tuple[Decision, ...]]:
     """By coder, with their evidence and warnings. The choices need not be complete.
 
-    If they mark no principal diagnosis or procedure, the sheet's stays, or passes to the code that replaces it.
+    If they mark no principal diagnosis or procedure, the sheet's stays, or passes to its replacement.
     """
     if {choice.coder for choice in choices} - {panel.policy.coder for panel in sheet.panels}:
         raise UserError(f"A decision names a coder that job {sheet.item.job_id} did not use.")

@@ -147,3 +147,23 @@ def test_help_imports_nothing_heavy():
     assert "predict" in run.stdout
     assert "typer" in imported
     assert not imported & {"torch", "prefect", "numba", "celery"}
+
+
+def test_one_predict_gives_diagnoses_and_procedures_each_with_its_own_rules(
+    icdflow: Callable[[str], tuple[int, str, str]], tmp_path: Path
+) -> None:
+    write(tmp_path / "pcs.csv", "code,description\n0DJ08ZZ,Gastroscopia\n0DJD8ZZ,Colonoscopia\n")
+    write(tmp_path / "stays.csv", "id,text\n1,Ingresa por neumonía. Se realiza gastroscopia.\n")
+    write(tmp_path / "d.csv", "replace,code\nJ18.9,I10\n")
+    write(tmp_path / "p.csv", "replace,code\n0DJ08ZZ,0DJD8ZZ\n")
+    for options in ("codes.csv --system cm --out d", "pcs.csv --system pcs --out p --practice official"):
+        assert not icdflow(f"train --language es --model tfidf --codes {options}")[0]
+    assert not icdflow("predict d p stays.csv --out r.jsonl --rules d.csv --rules p.csv")[0]
+    [record] = map(json.loads, (tmp_path / "r.jsonl").read_text().splitlines())
+    assigned = [(x["system"], x["code"]) for x in record["codes"] if x["assigned"]]
+    assert assigned == [("cm", "I10"), ("pcs", "0DJD8ZZ")]
+    assert (
+        "one file for each model" in icdflow("predict d stays.csv --out r.csv --rules d.csv --rules p.csv")[2]
+    )
+    icdflow("train --language en --model tfidf --codes pcs.csv --system pcs --out english")
+    assert "are for en and es" in icdflow("predict d english stays.csv --out r.csv")[2]

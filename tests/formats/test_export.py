@@ -1,5 +1,6 @@
 import csv
 import json
+from pathlib import Path
 
 import openpyxl
 import pytest
@@ -11,7 +12,7 @@ from icd_model.formats.export.options import ExportOptions, Format, Rows
 from icd_model.formats.export.writers import write_results
 from icd_model.formats.runs import read_run
 from icd_model.records.documents import Document, Span
-from icd_model.records.results import STATUSES, CodeWarning, RankedCode, Result
+from icd_model.records.results import STATUSES, CodeWarning, RankedCode, Result, Uncoded
 
 DIAGNOSES = [
     RankedCode(
@@ -174,3 +175,26 @@ def test_a_row_a_document_has_a_column_a_code_and_the_users_own_columns(tmp_path
         "I10",
         "R05",
     ]
+
+
+def test_a_reports_findings_and_uncoded_statements_end_each_export(tmp_path: Path) -> None:
+    knee = RankedCode("M17.9", "", 0.9, True, finding="=artrosis", missing=("side", "type"))
+    statements = (Uncoded(None, 0, 9),)
+    results = [Result("a", "d", [knee], System.CM, uncoded=statements), CODED[0][1][1]]
+    coded = [
+        (Document("a", "=mal\nraro. artrosis"), results),
+        (Document("b", "=mal raro"), [Result("b", "d", [], System.CM, uncoded=statements)]),
+    ]
+    first, *_, last = csv_rows(export(tmp_path / "r.csv", coded))
+    assert list(first)[-4:] == ["reason", "finding", "missing", "uncoded"]
+    assert list(first.values())[-3:] == ["'=artrosis", "side, type", "'=mal raro"]
+    assert list(last.values())[-3:] == ["", "", "'=mal raro"]
+    book = openpyxl.load_workbook(export(tmp_path / "r.xlsx", coded, rows=Rows.DOCUMENT))
+    header, row, _ = book.active.iter_rows()
+    cells = {name.value: cell.value for name, cell in zip(header, row, strict=True) if cell.data_type != "f"}
+    assert list(cells.values())[-4:] == ["=artrosis |  | ", "M17.9: side, type", "=mal raro", "3E01"]
+    assert cells["principal"] is None
+    joint = json.loads(export(tmp_path / "r.jsonl", coded).read_text().splitlines()[0])
+    assert joint["uncoded"] == [{"line": None, "start": 0, "end": 9}]
+    condition = json.loads(export(tmp_path / "r.json", coded, format=Format.FHIR).read_text())["entry"][0]
+    assert condition["resource"]["code"]["text"] == "=artrosis"

@@ -47,6 +47,8 @@ def test_an_edit_changes_what_it_names_and_keeps_the_rest(command, tmp_path):
     assert (coder.train_dataset_id, coder.dev_dataset_id) == (first.train_dataset_id, None)
     assert not list(bucket().objects(first.vocabulary)) and live(name).manifest.edition == "invented"
     command("coder", "edit", name, "--model", "frequency", "--without", "dictionary")
+    assert first.options.practice == "learned"
+    assert "official" in command("coder", "edit", name, "--practice", "official")
     assert retrain(name).manifest.kind == "frequency" and not vocabulary_of(stored(name)).dictionary
 
 

@@ -39,9 +39,9 @@ DOUBTFUL = "Acude con fiebre, disnea y neumonía."
 THRESHOLD = 0.7
 
 
-def make_coder(audit_share=0.0, context="apply", code_set=CODE_SET):
+def make_coder(audit_share=0.0, context="apply", code_set=CODE_SET, model="tfidf"):
     """A live `tfidf` coder whose codes meet 95% precision on reports from THRESHOLD up, and miss none."""
-    options = TrainOptions(language="es", model="tfidf", device="cpu")
+    options = TrainOptions(language="es", model=model, device="cpu")
     with transaction() as session:
         coder = create_coder(session, fresh("web"), options, code_set, context=context)
         coder.audit_share, coder.evaluate_cron = audit_share, None

@@ -9,6 +9,7 @@ from icd_app.web.errors import status_of
 from icd_app.web.gate import Within, Words
 from icd_app.web.rendering import render
 from icd_app.web.transfers import check_chosen
+from icd_model.codes.spelling import System
 from icd_model.errors import UserError
 from icd_model.formats.io.markup import with_plain_text
 from icd_model.records.documents import Document, Line
@@ -18,6 +19,7 @@ from icd_service.review.acceptance import live_coders, policy_for
 from icd_service.review.sections import sections_of
 from icd_service.review.sheet import panel_for
 from infra.database import transaction
+from infra.tables.coders import Coder
 from workers.interactive import code_now
 
 router = APIRouter()
@@ -45,6 +47,12 @@ def code(request: Request, reach: Within, trial: Annotated[Trial, Form()]) -> Re
     return _page(request, reach, trial)
 
 
+def _usual(coders: list[Coder]) -> list[str]:
+    """The first coder, with the first for procedures in its language."""
+    same = [x for x in coders if x.system is System.PCS and x.options.language == coders[0].options.language]
+    return [coder.name for coder in (*coders[:1], *same[:1])]
+
+
 def _page(request: Request, reach: Reach, trial: Trial) -> Response:
     with transaction() as session:
         live = live_coders(session, reach)
@@ -58,7 +66,8 @@ def _page(request: Request, reach: Reach, trial: Trial) -> Response:
             panels = [panel_for(*pair) for pair in zip(policies, results, strict=True)]
     except UserError as error:
         problem = error
-    values = {"coders": [coder for coder, _ in live], "trial": trial, "longest": MOST_CHARACTERS}
+    coders = [coder for coder, _ in live]
+    values = {"coders": coders, "usual": _usual(coders), "trial": trial, "longest": MOST_CHARACTERS}
     sections = sections_of(document, policies[0].language) if document and panels else []
     status = status_of(problem) if problem else 200
     return render(
