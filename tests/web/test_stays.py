@@ -108,12 +108,14 @@ def test_a_stay_is_reviewed_by_keyboard_and_exported(page: Page, client: httpx.C
     assert "A code is missing" in client.get(f"/review?job={job}").text
     page.goto(f"{path}?job={job}")
     expect(row_of(page, "M17.9")).to_contain_text("Not stated: side")
+    move_to(page, "J18.9")
     press(page, "1", "1")
     assert (states(page)["J18.9"], states(page)["J15.9"]) == ("accepted", "rejected")
     press(page, "1")
     move_to(page, "M17.9")
     press(page, "a")
 
+    move_to(page, "0FT40ZZ")
     expect(page.locator(".current .axes")).to_contain_text("Abordaje abierto")
     press(page, "e")
     expect(page.locator("#axes [role=option] b")).to_have_text(["0", "4"])
@@ -156,7 +158,10 @@ def test_a_rejected_principal_procedure_needs_another(
         answer = client.post(path, json={"revision": 0, "choices": choices + own})
         assert f"{refusal} principal procedure" in answer.json()["detail"]
     page.goto(f"{path}?job={job}")
-    press(page, "a", "a", "r", "a", "Control+Enter")
+    for code, key in {"J18.9": "a", "M17.9": "a", "0FT40ZZ": "r", "0FB10ZX": "a"}.items():
+        move_to(page, code)
+        press(page, key)
+    press(page, "Control+Enter")
     expect(page.locator("#problem")).to_contain_text("Choose the principal procedure")
     press(page, "p")
     finish(page)
