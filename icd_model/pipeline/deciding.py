@@ -16,6 +16,7 @@ from icd_model.rules.local import Wordings
 class Decide:
     def __init__(self, axes: Axes, practice: Practice, causes: LineCauses | None) -> None:
         self._axes, self._odds = axes, practice.principal_odds
+        self._is_measured_with_rules = practice.reads_statements
         self._rulebook, self._causes = Rulebook(axes, practice), causes
 
     def __call__(self, batch: Batch) -> None:
@@ -29,15 +30,16 @@ class Decide:
     def _decide(self, batch: Batch, number: int, coded: CodedPassage, wordings: Wordings) -> None:
         if case := coded.reading and self._rulebook.decide(coded.reading, batch.setting):
             findings = case.findings
-            findings.apply(principal_of(case, self._odds))
         else:
             findings = Findings([finding_of(x) for x in coded.codes if x.assigned], self._axes)
+        if case and self._is_measured_with_rules:
+            coded.measured = assigned_codes(findings.all)
         coded.is_as_measured = assigned_codes(findings.all) == coded.measured
         if batch.local_rules:
             contexts = contexts_of(batch.analysis, number) if wordings and batch.context == "apply" else None
             findings.apply(batch.local_rules.edits(findings, wordings, contexts), as_given=True)
-            if case and not any(finding.principal for finding in findings.all):
-                findings.apply(principal_of(case, self._odds))
+        if case:
+            findings.apply(principal_of(case, self._odds))
         if case or findings.is_edited:
             coded.codes = findings.ranked(coded.codes, coded.passage.line)
         if coded.reading:

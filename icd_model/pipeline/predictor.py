@@ -22,7 +22,7 @@ from icd_model.reading.axes import Axes
 from icd_model.reading.line_causes import LineCauses
 from icd_model.reading.mentions import MentionReader
 from icd_model.reading.naming import Naming
-from icd_model.reading.reader import Preparation
+from icd_model.reading.reader import Preparation, Reading
 from icd_model.records.calibration import DEFAULT_PRECISION
 from icd_model.records.documents import Document
 from icd_model.records.local_rules import LocalRule
@@ -57,26 +57,31 @@ def _no_collections() -> Iterator[None]:
 class Predictor:
     """A model, ready to code. Making one has a cost, so keep it between batches."""
 
-    def __init__(self, trained: TrainedModel, target: float = DEFAULT_PRECISION) -> None:
-        self._trained = trained
-        manifest, code_set, hierarchy = trained.manifest, trained.code_set, Hierarchy(trained.code_set)
+    def __init__(
+        self, trained: TrainedModel, target: float = DEFAULT_PRECISION, axes: Axes | None = None
+    ) -> None:
+        """Models of one table and language may share their `axes`."""
+        self._trained, manifest, code_set = trained, trained.manifest, trained.code_set
+        axes = self.axes = axes or Axes(Naming(Hierarchy(code_set), manifest.language))
         self._rules = LocalRules(manifest.rules, code_set) if manifest.rules else None
         language, practice, certificates = manifest.language, manifest.practice, manifest.certificates
         analyse, self._assemble = Analyse(language, manifest.system), Assemble(trained)
         causes = LineCauses(language) if manifest.system is not System.PCS else None
         asks_again = certificates.several_a_line and trained.model.abilities.codes_part_of_a_line
-        axes = Axes(Naming(hierarchy, language))
-        reader = (
-            statement_reader(trained.model, axes, analyse) if practice.reads_statements else MentionReader()
+        self.reader = (
+            statement_reader(trained.model, axes, analyse, practice)
+            if practice.reads_statements
+            else MentionReader()
         )
+        self._read = ReadReports(Preparation(axes.naming), self.reader if practice.rules else None)
         self.stages: list[Stage] = [
             analyse,
             Score(trained.model, practice.reads_statements),
-            ReadReports(Preparation(axes.naming), reader if practice.rules else None),
+            self._read,
             ReadLines(causes, analyse, trained.model if asks_again else None),
             Decide(axes, practice, causes),
             self._assemble,
-            partial(check, Checker(hierarchy)),
+            partial(check, Checker(axes.naming.hierarchy)),
         ]
         if certificates.selects_cause:
             self.stages.append(
@@ -115,6 +120,18 @@ class Predictor:
         for stage in self.stages:
             stage(batch)
         return batch.results
+
+    def readings(self, reports: Sequence[Document], setting: Setting | None = None) -> list[Reading]:
+        """For training: the reports as the reader is given them, or with a setting as the rules are."""
+        batch = Batch(reports)
+        for stage in self.stages[: self.stages.index(self._read)]:
+            stage(batch)
+        found = list(
+            self._read.preparation.readings(batch.analysis, [x.codes for x in batch.passages]).values()
+        )
+        if setting:
+            self.reader.read(found, setting)
+        return found
 
     def stream(
         self,

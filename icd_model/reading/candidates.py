@@ -13,6 +13,7 @@ from icd_model.codes.ranges import covers
 from icd_model.languages.vocabulary import commonness, name_counts
 from icd_model.languages.wording import Marker
 from icd_model.models.protocol import MatchesPhrases, PhraseMatches
+from icd_model.models.usage import Usage
 from icd_model.numerics.arrays import Matrix, pointers
 from icd_model.reading import association
 from icd_model.reading.axes import Axes, Choice, Variant
@@ -31,7 +32,7 @@ _OWN_COLUMNS = """
 explained match_weight match_share explained_share clause_share unexplained match_words statement_words
 is_paraphrase is_own added said said_elsewhere unsaid lost lost_said title_stems title_unsaid title_said_share
 added_outside_clause pregnancy newborn_marker trauma same_variant same_category unsaid_weight lost_weight
-denied_stems side_unused is_operation first_word ends_clause
+denied_stems side_unused is_operation first_word ends_clause borrowed denied_words
 """
 _CODE_COLUMNS = """
 variant_other variant_unspecified names category_names commonness category_commonness has_sides
@@ -85,12 +86,16 @@ class CandidateFinder:
         self.axes, self._model, self._analyse = axes, model, analyse
         self._known, self._weight = cache(self._find_known), cache(lambda x: model.usage.weight_of(x))
 
+    @property
+    def usage(self) -> Usage:
+        return self._model.usage
+
     def find(self, phrases: Sequence[Phrase]) -> Candidates:
         matches, by_phrase = self._matches(phrases)
         built = [x for number, own in by_phrase.items() for x in self._built(number, phrases[number], own)]
         rows, own_columns = (
             [x for x, _, _ in built],
-            (_OWN_COLUMNS + _CODE_COLUMNS).split() + [*FAMILY_COLUMNS],
+            [*(_OWN_COLUMNS + _CODE_COLUMNS).split(), *FAMILY_COLUMNS],
         )
         numbers = np.array(
             [(x.phrase, x.words, x.clause, *self._known(x.variant.codes).bounds, x.explained) for x in rows],
@@ -99,7 +104,7 @@ class CandidateFinder:
         features = np.hstack((
             matches.features[[row for _, row, _ in built]],
             np.array([x for _, _, x in built], np.float32).reshape(len(rows), len(own_columns)),
-            association.associations(self._model.usage, phrases, numbers),
+            association.associations(self.usage, phrases, numbers),
         ))  # fmt: skip
         weights = np.zeros((len(phrases), MOST_WORDS), np.float32)
         for own, phrase in zip(weights, phrases, strict=True):
@@ -147,6 +152,7 @@ class CandidateFinder:
         variants, categories = Counter(codes for codes, _ in found), Counter(x.code[:3] for x in matches)
         total, report, said = sum(phrase.weights) or 1, phrase.report, phrase.all_said
         circumstances, weight_of = [x in report.marked for x in _CIRCUMSTANCES], cache(phrase.weight_of)
+        said_by = cache(phrase.said_by)
         for own, match, choice in found.values():
             stems, known = choice.variant.stems, self._known(choice.variant.codes)
             matched, weight, unsaid = weight_of(own.words), weight_of(own.explained), stems - said
@@ -159,8 +165,11 @@ class CandidateFinder:
                 (own.explained & ~own.clause).bit_count(), *circumstances, variants[choice.variant.codes],
                 categories[own.base[:3]], self._heaviest(choice.added & unsaid) * bool(choice.unsaid),
                 self._heaviest(choice.lost), len(stems & phrase.all_denied),
-                bool(phrase.side_words & own.clause) and not choice.variant.has_sides, phrase.is_of_an_operation,
-                next(bits_of(own.explained)), own.clause.bit_length() - own.explained.bit_length(),
+                bool(phrase.side_words & own.clause) and not choice.variant.has_sides,
+                phrase.is_of_an_operation, next(bits_of(own.explained)),
+                own.clause.bit_length() - own.explained.bit_length(),
+                len(choice.added & said - said_by(own.explained)),
+                (own.words & phrase.denied_words).bit_count() / own.words.bit_count(),
                 *known.features,
             )  # fmt: skip
 
@@ -177,7 +186,7 @@ class CandidateFinder:
             any(map(naming.side_of, codes)), *family_of(code),
         )  # fmt: skip
         levels = ((min(codes), max(codes)), (code[:5], code[:5]), (code[:3], code[:3]))
-        return _Known(features, tuple(x for own in levels for x in self._model.usage.numbers_between(*own)))
+        return _Known(features, tuple(x for own in levels for x in self.usage.numbers_between(*own)))
 
 
 @cache

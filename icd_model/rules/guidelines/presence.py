@@ -4,40 +4,29 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from icd_model.codes.guidelines import code_for, guidelines, is_symptom
+from icd_model.codes.guidelines import code_for, guidelines, is_symptom, rows_for
 from icd_model.codes.ranges import covers
 from icd_model.codes.spelling import System
 from icd_model.languages.wording import Marker
 from icd_model.records.findings import Finding
 from icd_model.rules.edits import Add, Drop, Edit, Replace
 from icd_model.rules.guidelines.case import Case
+from icd_model.rules.guidelines.newborns import is_newborn
 from icd_model.text.context.cues import Section
+from icd_model.text.tokeniser import SENTENCE
 
 _NEVER_CODED = {Section.ALLERGIES, Section.MEDICATIONS}
 _ONLY_SUPPORTING = {Section.FINDINGS, Section.PLAN, Section.PROCEDURES, Section.STEPS, *_NEVER_CODED}
 _TREATABLE, _SOLID_CANCERS, _AFTER_SURGERY = "A15-A19 C00-C96", "C00-C76", "Z89-Z90 Z93-Z98"
 
 
-def special_chapters(case: Case) -> Iterator[Edit]:
-    """Obstetric and newborn codes need a reason."""
-    age, sex = case.report.passage.age, case.report.passage.sex
-    for ranges, marker, given, barred in (
-        ("O00-O9A", Marker.PREGNANCY, False, sex == "male"),
-        ("P00-P96", Marker.NEWBORN, age is not None and age < 1, False),
-    ):
-        if (
-            marker in case.naming.wording.markers
-            and not given
-            and (barred or marker not in case.report.marked)
-        ):
-            yield from (Drop(finding, f"nothing shows a {marker}") for finding in case.assigned(ranges))
-
-
 def history(case: Case) -> Iterator[Edit]:
     for finding in case.assigned():
         if _is_to_come(case, finding):
             yield Drop(finding, "an operation of this stay, and no status yet")
-        elif _is_over(finding):
+        elif case.setting == "outpatient" and _is_resolved(case, finding):
+            yield Drop(finding, "resolved")
+        elif _is_over(finding) and not _is_current(case, finding):
             past = "" if _is_only_listed(case, finding) else code_for(guidelines().history, finding.code)
             yield Replace(finding, past, f"history of {finding.code}", "in the past, so coded as {}")
             ends = finding.code in guidelines().ending or case.hierarchy.code_set.system is System.PCS
@@ -54,11 +43,29 @@ def _is_only_listed(case: Case, finding: Finding) -> bool:
 
 
 def _is_to_come(case: Case, finding: Finding) -> bool:
-    return (
-        Marker.PLANNED in finding.details.markers
-        and covers(_AFTER_SURGERY, finding.code)
-        and all(mention.context == "affirmed" for mention in case.report.mentions(finding))
+    """Whether a status comes from an operation that is planned, or is the report's own."""
+    report = case.report
+    is_cared_for = Marker.AFTERCARE in report.marked and finding.role == "listed"
+    if is_cared_for or not covers(_AFTER_SURGERY, finding.code):
+        return False
+    said = case.naming.said(report.around(finding.evidence[0], SENTENCE, 0) if finding.is_built else [])
+    is_planned = Marker.PLANNED in finding.details.markers
+    return len(said & report.said_in_operation) * 2 > len(said) or (
+        is_planned and all(mention.context == "affirmed" for mention in report.mentions(finding))
     )
+
+
+def _is_resolved(case: Case, finding: Finding) -> bool:
+    """Beside another problem. Alone, it is what the visit was for."""
+    return Marker.RESOLVED in finding.details.markers and len(case.assigned()) > 1 and finding.is_built
+
+
+def _is_current(case: Case, finding: Finding) -> bool:
+    """A healing injury is, and so is an earlier caesarean in a pregnancy."""
+    if finding.code.startswith("S"):
+        return not finding.code.endswith("A") and finding.is_built
+    is_pregnant = Marker.MOTHER in case.report.marked or finding.role == "listed"
+    return finding.code in guidelines().lasting and (finding.code[0] == "P" or is_pregnant)
 
 
 def _is_over(finding: Finding) -> bool:
@@ -70,18 +77,25 @@ def _is_over(finding: Finding) -> bool:
 
 
 def family_history(case: Case) -> Iterator[Edit]:
+    """A partner's diseases are none. The rarer kinds count only where they are listed."""
     for finding in case.as_read:
-        wanted = code_for(guidelines().family, finding.code)
-        if wanted and (own := case.report.mentions(finding, ("family",))):
-            evidence = tuple(x.span for x in own)
-            source = replace(finding, evidence=evidence, context="affirmed", cue=None, role="status")
-            yield Add(wanted, source, f"a relative's {finding.code}")
+        for row in rows_for(guidelines().family, finding.code)[:1]:
+            evidence = tuple(
+                x.span
+                for x in case.report.mentions(finding, ("family",))
+                if not x.is_partners and (not row.is_loose or case.is_listed(x.span))
+            )
+            if evidence and not is_newborn(case):
+                source = replace(finding, evidence=evidence, context="affirmed", cue=None, role="status")
+                yield Add(row.code, source, f"a relative's {finding.code}")
 
 
 def doubt(case: Case) -> Iterator[Edit]:
-    for finding in case.assigned() if case.setting == "outpatient" else ():
-        if finding.context == "uncertain":
+    for finding in (x for x in case.assigned() if x.context == "uncertain"):
+        if case.setting == "outpatient":
             yield Drop(finding, "not established, in an outpatient")
+        elif finding.code in guidelines().confirmed_only:
+            yield Drop(finding, "coded only when it is confirmed")
 
 
 def sections(case: Case) -> Iterator[Edit]:
