@@ -1,4 +1,5 @@
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -28,3 +29,19 @@ def stack(home):
     finally:
         if not _KEPT_HOME:
             started.cli("down")
+
+
+@pytest.fixture
+def command(stack, capsys, monkeypatch):
+    """Runs `icdflow` in this process, which spares its start, and gives all that it printed."""
+    from icd_app.cli.main import main
+
+    def run(*arguments, fails=False):
+        monkeypatch.setattr(sys, "argv", ["icdflow", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ending:
+            main()
+        printed = "".join(capsys.readouterr())
+        assert bool(ending.value.code) == fails, printed
+        return printed
+
+    return run
