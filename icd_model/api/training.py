@@ -110,6 +110,8 @@ def train(
     fitted = train_model(training, code_set, documents, held_out, terms, texts, progress, foreign)
     trained = Model(dataclasses.replace(fitted, manifest=replace(fitted.manifest, rules=local)))
     notices = training_notices(trained.trained.code_set, training.language, documents, terms)
+    if notice := trained.manifest.practice.notice:
+        notices.append(notice)
     if uncoded := sum(not document.is_coded for document in documents):
         notices.append(f"{uncoded:,} documents have no codes, and served only as unlabelled text.")
     coded = counted(
