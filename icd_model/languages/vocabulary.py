@@ -21,9 +21,10 @@ class Name(msgspec.Struct, frozen=True, forbid_unknown_fields=True, gc=False):
     who: str = ""
     """Its code in WHO's ICD-10, or one that starts with it. Empty if there is none."""
     pcs: str = ""
+    """An operation's usual codes, the main one first."""
 
     def code(self, system: str) -> str:
-        return {"cm": self.cm, "who": self.who, "pcs": self.pcs}[system]
+        return {"cm": self.cm, "who": self.who, "pcs": self.pcs.partition(" ")[0]}[system]
 
 
 class _Abbreviation(msgspec.Struct, forbid_unknown_fields=True):
@@ -53,6 +54,12 @@ def names_of(language: str) -> list[Name]:
     files = (language_file(language, name) for name in ("diagnoses.tsv", "procedures.tsv"))
     rows = (row for file in files for row in read_rows(file, Name))
     return [replace(row, text=text) for row in rows for text in listed_phrases(row.text)]
+
+
+def operations_of(language: str) -> list[tuple[str, tuple[str, ...]]]:
+    """Each name of a procedure, with its usual codes."""
+    rows = read_rows(language_file(language, "procedures.tsv"), Name)
+    return [(text, tuple(row.pcs.split())) for row in rows for text in listed_phrases(row.text)]
 
 
 @cache

@@ -1,5 +1,6 @@
 """The stages that read: a report's findings, and every cause on a certificate's line."""
 
+from icd_model.codes.spelling import System
 from icd_model.models.protocol import CodingModel, MatchesPhrases
 from icd_model.pipeline.batch import Batch
 from icd_model.pipeline.scoring import Analyse
@@ -7,6 +8,7 @@ from icd_model.reading.axes import Axes
 from icd_model.reading.candidates import CandidateFinder
 from icd_model.reading.context import contexts_of
 from icd_model.reading.line_causes import LineCauses, add_cause, is_apart
+from icd_model.reading.procedures.reader import ProcedureReader
 from icd_model.reading.reader import Preparation, Reader
 from icd_model.reading.statement_reader import StatementReader
 from icd_model.reading.weights import package_weights
@@ -14,7 +16,9 @@ from icd_model.records.results import RankedCode
 from icd_model.text.analysis import Analysis
 
 
-def statement_reader(model: CodingModel, axes: Axes, analyse: Analyse) -> StatementReader:
+def statement_reader(model: CodingModel, axes: Axes, analyse: Analyse) -> Reader:
+    if axes.naming.hierarchy.code_set.system is System.PCS:
+        return ProcedureReader(axes.naming)
     assert isinstance(model, MatchesPhrases)
     return StatementReader(CandidateFinder(axes, model, analyse.passages), package_weights())
 

@@ -11,6 +11,7 @@ from icd_model.models.protocol import CodingModel, MatchesPhrases, TrainingData
 from icd_model.reading.axes import Axes
 from icd_model.reading.mentions import MentionReader
 from icd_model.reading.naming import Naming
+from icd_model.reading.procedures.reader import has_reader
 from icd_model.reading.reader import Preparation
 from icd_model.records.passages import passages_of
 from icd_model.records.practice import Practice, Record
@@ -61,6 +62,6 @@ def measure_practice(data: TrainingData, model: CodingModel, setting: Setting) -
             record.dropped_wrong += len(before - after - gold)
         if not record.is_followed:
             current = cases(x for x, own in records.items() if own.is_followed)
-    reads = not documents and isinstance(model, MatchesPhrases) and system is not System.PCS
+    reads = not documents and isinstance(model, MatchesPhrases) and has_reader(data.code_set, data.language)
     named = {rule.name: record for rule, record in records.items()}
     return Practice(setting, named, bool(documents), principal_odds(documents, system), "", reads)

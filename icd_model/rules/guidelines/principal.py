@@ -17,6 +17,7 @@ from icd_model.records.documents import Document
 from icd_model.records.findings import Finding
 from icd_model.rules.edits import Edit, Lead
 from icd_model.rules.guidelines.case import Case
+from icd_model.rules.procedures.principal import principal_procedure
 from icd_model.text.context.cues import DIAGNOSES, Section
 
 _SENTENCE_END = re.compile(r"[.;]\s|$")
@@ -26,6 +27,7 @@ _LONGEST_REASON = 200
 def principal_of(case: Case, odds: Mapping[str, float]) -> Iterator[Edit]:
     """The first diagnosis that the report lists or admits for, unless the site's labels favour another."""
     if case.hierarchy.code_set.system is System.PCS:
+        yield from principal_procedure(case)
         return
     ranked = [(_rank(case, code), code) for code in case.assigned() if _may_be_principal(code.code)]
     if not ranked:

@@ -1,11 +1,13 @@
 """The rules in their order, and which of them a site follows."""
 
+from icd_model.codes.spelling import System
 from icd_model.reading.axes import Axes
 from icd_model.reading.reader import Reading
 from icd_model.records.practice import Practice
 from icd_model.records.results import Setting
 from icd_model.rules.guidelines import additions, combinations, completion, overlap, presence, tumours
 from icd_model.rules.guidelines.case import Case, Rule
+from icd_model.rules.procedures.integral import INTEGRAL_STEPS
 
 RULES = (
     Rule("special-chapters", "I.C.15, I.C.16", presence.special_chapters),
@@ -41,6 +43,8 @@ class Rulebook:
             for rule in RULES
             if (record := practice.rules.get(rule.name)) and record.is_followed
         ]
+        if practice.reads_statements and axes.naming.hierarchy.code_set.system is System.PCS:
+            self._followed = [(INTEGRAL_STEPS, 1.0)]
 
     def decide(self, reading: Reading, setting: Setting) -> Case:
         case = Case(reading, self._axes, setting)

@@ -1,0 +1,88 @@
+"""Measures the reading of procedures, from the official tables with no training data.
+
+Usage: python -m benchmarks.procedures DATA [ROW ...]
+
+DATA holds the folders `reports`, `official` and `codiesp`.
+"""
+
+import argparse
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import msgspec
+
+import icd_model
+from benchmarks.reading import f1
+from icd_model import Model, Result
+from icd_model.records.results import assigned_codes
+
+_LABELS = Path(__file__).parent / "labels"
+
+
+class Labelled(msgspec.Struct):
+    id: str
+    procedures: list[str] = []
+    """The principal one first."""
+    text: str = ""
+    kind: str = "stay"
+
+
+def read_labelled(path: Path) -> list[Labelled]:
+    return msgspec.json.Decoder(Labelled).decode_lines(path.read_bytes())
+
+
+def scored(reports: Sequence[Labelled]) -> list[Labelled]:
+    """The stays, and the other reports that have a procedure."""
+    return [x for x in reports if x.kind == "stay" or x.procedures]
+
+
+def figures(reports: Sequence[Labelled], results: Sequence[Result]) -> dict[str, float]:
+    pairs = [(set(x.procedures), assigned_codes(y.codes)) for x, y in zip(reports, results, strict=True)]
+    right = sum(len(gold & given) for gold, given in pairs)
+    led = [
+        any(code.principal and code.code == x.procedures[0] for code in y.codes)
+        for x, y in zip(reports, results, strict=True)
+        if x.procedures
+    ]
+    return {
+        "f1": f1(pairs),
+        "precision": right / max(sum(len(given) for _, given in pairs), 1),
+        "recall": right / max(sum(len(gold) for gold, _ in pairs), 1),
+        "f1 of four characters": f1(({x[:4] for x in gold}, {x[:4] for x in given}) for gold, given in pairs),
+        "principal right": sum(led) / max(len(led), 1),
+    }
+
+
+def show(title: str, model: Model, reports: Sequence[Labelled]) -> None:
+    reports = scored(reports)
+    model.code(["appendectomy"])
+    started, results = time.process_time(), model.code([x.text for x in reports])
+    rate = len(reports) / (time.process_time() - started)
+    shown = ", ".join(f"{name} {value:.3f}" for name, value in figures(reports, results).items())
+    print(f"{title} ({len(reports)}, {rate:.0f} a second): {shown}")
+
+
+def english(data: Path) -> None:
+    model = icd_model.train(codes=data / "official" / "cms_2026_pr.zip")
+    texts = {x.id: x.text for x in read_labelled(data / "reports" / "unlabelled.jsonl")}
+    own = [msgspec.structs.replace(x, text=texts[x.id]) for x in read_labelled(_LABELS / "dictated.jsonl")]
+    show("Dictated reports, for development", model, own)
+    show("Dictated reports, for measuring", model, read_labelled(data / "reports" / "dev.jsonl"))
+
+
+def spanish(data: Path) -> None:
+    model = icd_model.train(codes=data / "codiesp" / "codiesp-P_codes.tsv", system="pcs", language="es")
+    show("Invented Spanish reports, for development", model, read_labelled(_LABELS / "reports-es.jsonl"))
+    show("Spanish discharges, for measuring", model, read_labelled(data / "reports" / "altas.jsonl"))
+
+
+ROWS: dict[str, Callable[[Path], None]] = {x.__name__: x for x in (english, spanish)}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("rows", nargs="*", metavar="ROW", help=f"any of {', '.join(ROWS)}; all by default")
+    arguments = parser.parse_args()
+    for row in arguments.rows or ROWS:
+        ROWS[row](arguments.data)

@@ -1,0 +1,145 @@
+"""Finds the procedures of one title or sentence, each with its root operation and its body part."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from icd_model.languages.operations import Anatomy
+from icd_model.reading.procedures.composing import Composer, anatomy_in, tissues_of
+from icd_model.reading.procedures.draft import Draft
+from icd_model.reading.procedures.knowledge import fits, knowledge
+from icd_model.reading.procedures.lexicon import Term
+from icd_model.reading.procedures.names import Match, Names, Operation
+from icd_model.reading.procedures.note import Note
+from icd_model.reading.procedures.tables import PART, Tables, part_of, with_part
+
+_BETWEEN = {True: 5, False: 2}
+"""How many other terms may stand within a name, in a title and in a story."""
+_STORY_REACH = 7
+
+
+class _Head(NamedTuple):
+    """A named operation, or a verb."""
+
+    terms: tuple[Term, ...]
+    operation: Operation | None = None
+
+    @property
+    def places(self) -> range:
+        return range(self.terms[0].first, self.terms[-1].past)
+
+
+class Clauses:
+    def __init__(self, names: Names, tables: Tables) -> None:
+        self._names, self._tables, self.composer = names, tables, Composer(tables)
+
+    def drafts(self, note: Note, statement: range, is_listed: bool) -> Iterator[Draft]:
+        heads = self._heads(note, statement, is_listed)
+        edges = [statement.start, *(_edge(note, *pair) for pair in pairwise(heads)), statement.stop]
+        taken = {term for head in heads for term in head.terms}
+        for head, (first, past) in zip(heads, pairwise(edges), strict=False):
+            own = head.places
+            if not is_listed:
+                first, past = max(first, own.start - 4), min(past, own.stop + _STORY_REACH)
+            clause = range(min(first, own.start), max(past, own.stop))
+            blank = Draft("", own, clause, statement, is_listed, head.operation is not None)
+            free = [x for x in note.terms(statement) if x not in taken and x.anatomy]
+            if head.operation:
+                yield from self._named(note, head, head.operation, blank, _own(note, blank, free))
+            else:
+                yield from self._composed(note, head.terms[0], blank, free)
+
+    def _heads(self, note: Note, statement: range, is_listed: bool) -> list[_Head]:
+        def is_allowed(match: Match, between: Sequence[Term]) -> bool:
+            operation, first = match.operation, match.terms[0].first
+            if operation.is_short and not note.text[note.starts[first] : note.ends[first]].isupper():
+                return False
+            if len(between) > _BETWEEN[is_listed] or any(x.verb and not operation.is_joined for x in between):
+                return False
+            gaps = (at for x, y in pairwise(match.terms) for at in range(x.past, y.first + 1))
+            return operation.is_joined or not any(note.is_joined(at) for at in gaps)
+
+        terms = note.terms(statement)
+        heads = [_Head(x.terms, x.operation) for x in self._names.find(terms, note.keys, is_allowed)]
+        taken, narrated = {term for head in heads for term in head.terms}, knowledge().narrated.split()
+        for term in terms:
+            is_verb = term.verb and term not in taken and (is_listed or term.verb in narrated or term.anatomy)
+            if is_verb and not (term.verb == "incise" and (not is_listed or note.find("open", range(term.first, term.past)))):
+                heads.append(_Head((term,)))
+        return sorted(heads, key=lambda x: x.terms[0].first)
+
+    def _named(self, note: Note, head: _Head, operation: Operation, blank: Draft, free: list[Term]) -> Iterator[Draft]:
+        in_name = {part for row in anatomy_in(head.terms) for part in row.parts.split()}
+        for usual in operation.codes:
+            if not (code := self._tables.nearest(usual[:4], *usual[4:])):
+                continue
+            family = next((x for x in knowledge().families if code[0] == "0" and fits(x.parts, part_of(code))), None)
+            codes = []
+            if family and all(fits(family.general, x) for x in in_name if fits(family.parts, x)):
+                codes = self._in_family(code, family.parts, anatomy_in(free))
+                if not codes and family.general and fits(family.general, part_of(code)):
+                    told = anatomy_in(x for own in note.diagnoses[:1] for x in note.terms(own))
+                    codes = self._in_family(code, family.parts, told)[:1]
+                codes = [x for x in codes if not fits(family.general, part_of(x))] or codes
+                is_list = any(note.is_joined(at) for at in range(head.places.stop, blank.clause.stop))
+                codes = codes if is_list else codes[:1]
+            yield from map(blank.with_code, codes or [code])
+
+    def _in_family(self, code: str, family: str, anatomy: Iterable[Anatomy]) -> list[str]:
+        found = []
+        for row in sorted(anatomy, key=lambda x: x.kind == "region"):
+            own = (self._tables.like(with_part(code, x)) for x in row.parts.split() if len(x) > 1 and fits(family, x))
+            if (first := next(filter(None, own), None)) and (row.kind == "part" or not found):
+                found.append(first)
+        return list(dict.fromkeys(found))
+
+    def _composed(self, note: Note, verb: Term, blank: Draft, free: list[Term]) -> Iterator[Draft]:
+        own, composer = [verb, *_own(note, blank, free)], self.composer
+        told = [x for places in note.diagnoses for x in note.terms(places)]
+        tissues = tissues_of(anatomy_in(own)) or tissues_of(anatomy_in(free + told[:12]))[:3] * blank.is_listed
+        sources = [own]
+        if blank.is_listed and not composer.needs_its_part(note, verb, blank.clause):
+            sources += [free, [x for title in note.titles for x in note.terms(title)], told]
+        elif blank.is_listed and (tissues_of(anatomy_in(own)) or len(note.titles) == 1):
+            sources += [free, told]
+        elif not blank.is_listed and tissues_of(verb.anatomy):
+            sources += [free, told]
+        for terms in sources:
+            found = self._sites(note, verb, blank.clause, terms, tissues)
+            for codes in found if terms is own else found[:1]:
+                draft = blank.with_code(codes[0])
+                draft.rivals, draft.stated = tuple(codes[1:]), {PART} if terms is own else set()
+                yield draft
+            if found:
+                return
+            if usual := composer.usual(note, verb, blank.clause):
+                yield blank.with_code(usual[0])
+                return
+
+    def _sites(self, note: Note, verb: Term, clause: range, terms: list[Term], tissues: list[str]) -> list[list[str]]:
+        """The codes for each body part of a list (B3.2a). A region counts only if no part is named."""
+        for kind in ("part", "region"):
+            found: list[list[str]] = []
+            last: Term | None = None
+            for term in terms:
+                for row in (x for x in term.anatomy if x.kind == kind):
+                    is_further = last in {None, term} or any(map(note.is_joined, range(last.past, term.first + 1)))  # type: ignore[union-attr]
+                    if is_further and (codes := self.composer.codes(note, verb, clause, row, tissues)):
+                        found.append(codes)
+                        last = term
+            if found:
+                return found
+        return []
+
+
+def _edge(note: Note, first: _Head, second: _Head) -> int:
+    """Where one's clause gives way to the other's."""
+    between = range(first.places.stop, second.places.start + 1)
+    return next((at for at in reversed(between) if note.is_joined(at) or note.pauses[at]), second.places.start)
+
+
+def _own(note: Note, draft: Draft, terms: Iterable[Term]) -> list[Term]:
+    """Those of its clause, up to a word such as `for` or `via`."""
+    asides = note.find("aside", range(draft.words.stop, draft.clause.stop))
+    places = range(draft.clause.start, asides[0].start if asides else draft.clause.stop)
+    return [x for x in terms if x.first in places]

@@ -1,0 +1,105 @@
+"""The records of `knowledge.toml`.
+
+>>> fits("0D..8 0[BT]J", "0DB68ZX"), fits("0D..8 0[BT]J", "0DB60ZX")
+(True, False)
+"""
+
+import re
+from functools import cache
+from importlib.resources import files
+from typing import Literal
+
+import msgspec
+
+
+class _Record(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
+    section: str = ""
+    """That of the guidelines."""
+
+
+class _Values(_Record, frozen=True, kw_only=True):
+    """Each axis has the characters that it may take, the likeliest first."""
+
+    approach: str = ""
+    device: str = ""
+    qualifier: str = ""
+    code: str = ""
+    """A whole code, in place of them."""
+
+
+class Action(_Values, frozen=True):
+    verb: str
+    beside: str = ""
+    """A group of words that must stand with the verb."""
+    operations: str = ""
+    systems: str = ""
+    """The body systems that it prefers, or the `only` ones that it has."""
+    only: bool = False
+    part: str = ""
+    """The body part, if none is named."""
+    named_part: bool = False
+    """Whether the verb is too common to take its body part from the diagnoses."""
+
+
+class Choice(_Values, frozen=True):
+    said: str
+    codes: str
+    unless: str = ""
+    within: Literal["clause", "title", "note", "report"] = "title"
+    overrules: bool = False
+    """Whether the words count as the procedure's own, wherever in the note they stand."""
+    operation: str = ""
+
+
+class Further(_Record, frozen=True):
+    said: str
+    codes: str
+    code: str
+
+
+class Wider(_Record, frozen=True):
+    parts: str
+    to: str
+
+
+class Reached(_Record, frozen=True):
+    parts: str
+    approach: str
+
+
+class Family(_Record, frozen=True):
+    parts: str
+    general: str = ""
+
+
+class ThroughScope(_Record, frozen=True):
+    codes: str
+    verbs: str
+    systems: str
+
+
+class Knowledge(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    only_if_listed: str
+    narrated: str
+    actions: list[Action]
+    wider: list[Wider]
+    reached: list[Reached]
+    families: list[Family]
+    through_scopes: list[ThroughScope]
+    choices: list[Choice]
+    further: list[Further]
+
+
+@cache
+def knowledge() -> Knowledge:
+    return msgspec.toml.decode((files(__package__) / "knowledge.toml").read_bytes(), type=Knowledge)
+
+
+def fits(patterns: str, code: str) -> bool:
+    """Whether a code, or a body part, starts as one of the patterns does."""
+    return _compiled(patterns).match(code) is not None
+
+
+@cache
+def _compiled(patterns: str) -> re.Pattern[str]:
+    return re.compile("|".join(patterns.split()) or "(?!)")

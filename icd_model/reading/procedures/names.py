@@ -1,0 +1,68 @@
+"""Finds named operations among a statement's terms, in any order and with other words between them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from icd_model.languages.folding import fold_phrase
+from icd_model.reading.procedures.lexicon import Lexicon, Term
+
+
+class Operation(NamedTuple):
+    codes: tuple[str, ...]
+    """The usual ones."""
+    keys: tuple[str, ...]
+    words: frozenset[str]
+    is_joined: bool
+    """Whether its name has a word such as `with`."""
+    is_short: bool
+    """Whether its name is an abbreviation, which counts only in capitals."""
+
+
+class Match(NamedTuple):
+    operation: Operation
+    terms: tuple[Term, ...]
+    """In the report's order."""
+
+
+class Names:
+    def __init__(self, names: Iterable[tuple[str, tuple[str, ...]]], lexicon: Lexicon) -> None:
+        """Of two names that are alike, the first is taken."""
+        operations = []
+        for name, codes in names:
+            words = lexicon.keys(fold_phrase(name).split())
+            if keys := tuple(dict.fromkeys(x.key for x in lexicon.terms(words))):
+                is_joined = any(group == "joiner" for group, _ in lexicon.groups(words))
+                is_short = name.isupper() and len(name) < 5
+                operations.append(Operation(codes, keys, frozenset(words), is_joined, is_short))
+        counts = Counter(key for x in operations for key in x.keys)
+        self._by_rarest: dict[str, list[Operation]] = defaultdict(list)
+        for operation in operations:
+            self._by_rarest[min(operation.keys, key=counts.__getitem__)].append(operation)
+
+    def find(
+        self, terms: Sequence[Term], keys: list[str], is_allowed: Callable[[Match, Sequence[Term]], bool]
+    ) -> list[Match]:
+        """The longest and closest first, each term used once. `is_allowed` sees the terms between."""
+
+        def merit(match: Match) -> tuple[int, int, int]:
+            first, past = match.terms[0].first, match.terms[-1].past
+            return -len(match.terms), -len(match.operation.words.intersection(keys[first:past])), past - first
+
+        kept, taken = [], set[Term]()
+        for match in sorted((x for x, between in self._matches(terms) if is_allowed(x, between)), key=merit):
+            if taken.isdisjoint(match.terms):
+                kept.append(match)
+                taken.update(match.terms)
+        return sorted(kept, key=lambda x: x.terms[0].first)
+
+    def _matches(self, terms: Sequence[Term]) -> Iterator[tuple[Match, list[Term]]]:
+        places = defaultdict(list)
+        for at, term in enumerate(terms):
+            places[term.key].append(at)
+        for anchor, term in enumerate(terms):
+            for operation in self._by_rarest.get(term.key, ()):
+                if all(key in places for key in operation.keys):
+                    own = sorted(min(places[x], key=lambda at: abs(at - anchor)) for x in operation.keys)
+                    between = [terms[at] for at in range(own[0], own[-1]) if at not in own]
+                    yield Match(operation, tuple(terms[at] for at in own)), between

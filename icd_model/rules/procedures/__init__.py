@@ -1,0 +1,1 @@
+"""The ICD-10-PCS guidelines that concern several procedures together."""
