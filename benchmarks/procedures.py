@@ -13,23 +13,11 @@ from pathlib import Path
 import msgspec
 
 import icd_model
-from benchmarks.reading import f1
+from benchmarks.reading import Labelled, coded, f1, read_labelled
 from icd_model import Model, Result
 from icd_model.records.results import assigned_codes
 
 _LABELS = Path(__file__).parent / "labels"
-
-
-class Labelled(msgspec.Struct):
-    id: str
-    procedures: list[str] = []
-    """The principal one first."""
-    text: str = ""
-    kind: str = "stay"
-
-
-def read_labelled(path: Path) -> list[Labelled]:
-    return msgspec.json.Decoder(Labelled).decode_lines(path.read_bytes())
 
 
 def scored(reports: Sequence[Labelled]) -> list[Labelled]:
@@ -57,7 +45,7 @@ def figures(reports: Sequence[Labelled], results: Sequence[Result]) -> dict[str,
 def show(title: str, model: Model, reports: Sequence[Labelled]) -> None:
     reports = scored(reports)
     model.code(["appendectomy"])
-    started, results = time.process_time(), model.code([x.text for x in reports])
+    started, results = time.process_time(), coded(model, reports)
     rate = len(reports) / (time.process_time() - started)
     shown = ", ".join(f"{name} {value:.3f}" for name, value in figures(reports, results).items())
     print(f"{title} ({len(reports)}, {rate:.0f} a second): {shown}")

@@ -25,6 +25,7 @@ class Labelled(msgspec.Struct):
     text: str = ""
     optional: list[str] = []
     kind: str = "stay"
+    procedures: list[str] = []
 
 
 def read_labelled(path: Path) -> list[Labelled]:

@@ -1,6 +1,7 @@
 """Finds the procedures of one title or sentence, each with its root operation and its body part."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -11,11 +12,11 @@ from icd_model.reading.procedures.knowledge import fits, knowledge
 from icd_model.reading.procedures.lexicon import Term
 from icd_model.reading.procedures.names import Match, Names, Operation
 from icd_model.reading.procedures.note import Note
-from icd_model.reading.procedures.tables import PART, Tables, part_of, with_part
+from icd_model.reading.procedures.tables import OPERATION, PART, Tables, part_of, with_part
 
 _BETWEEN = {True: 5, False: 2}
 """How many other terms may stand within a name, in a title and in a story."""
-_STORY_REACH = 7
+_STORY_REACH, _NEAREST = 7, 6
 
 
 class _Head(NamedTuple):
@@ -83,7 +84,14 @@ class Clauses:
                 codes = [x for x in codes if not fits(family.general, part_of(x))] or codes
                 is_list = any(note.is_joined(at) for at in range(head.places.stop, blank.clause.stop))
                 codes = codes if is_list else codes[:1]
+            if code[OPERATION] == "T" and self._is_of_a_lesion(note, head, blank):
+                codes = [self._tables.like(f"{x[:OPERATION]}B{x[PART:]}") or x for x in codes or [code]]
             yield from map(blank.with_code, codes or [code])
+
+    def _is_of_a_lesion(self, note: Note, head: _Head, blank: Draft) -> bool:
+        """`Resection of a cecal polyp` takes only a part of the cecum (B3.8)."""
+        is_plain = any(x.verb == "remove" and not x.anatomy for x in head.terms)
+        return is_plain and note.says("lesion", [range(blank.words.start, _own_places(note, blank).stop)])
 
     def _in_family(self, code: str, family: str, anatomy: Iterable[Anatomy]) -> list[str]:
         found = []
@@ -94,27 +102,34 @@ class Clauses:
         return list(dict.fromkeys(found))
 
     def _composed(self, note: Note, verb: Term, blank: Draft, free: list[Term]) -> Iterator[Draft]:
-        own, composer = [verb, *_own(note, blank, free)], self.composer
-        told = [x for places in note.diagnoses for x in note.terms(places)]
-        tissues = tissues_of(anatomy_in(own)) or tissues_of(anatomy_in(free + told[:12]))[:3] * blank.is_listed
-        sources = [own]
-        if blank.is_listed and not composer.needs_its_part(note, verb, blank.clause):
-            sources += [free, [x for title in note.titles for x in note.terms(title)], told]
-        elif blank.is_listed and (tissues_of(anatomy_in(own)) or len(note.titles) == 1):
-            sources += [free, told]
-        elif not blank.is_listed and tissues_of(verb.anatomy):
-            sources += [free, told]
-        for terms in sources:
-            found = self._sites(note, verb, blank.clause, terms, tissues)
-            for codes in found if terms is own else found[:1]:
-                draft = blank.with_code(codes[0])
-                draft.rivals, draft.stated = tuple(codes[1:]), {PART} if terms is own else set()
-                yield draft
-            if found:
-                return
-            if usual := composer.usual(note, verb, blank.clause):
-                yield blank.with_code(usual[0])
-                return
+        own, clause = [verb, *_own(note, blank, free)], blank.clause
+        elsewhere = self._elsewhere(note, verb, blank, free)
+        tissues = tissues_of(anatomy_in(own)) or tissues_of(anatomy_in(x for y in elsewhere[:2] for x in y))
+        if found := self._sites(note, verb, clause, own, tissues):
+            yield from (_drafted(blank, codes, {PART}) for codes in found)
+        elif usual := self.composer.usual(note, verb, clause):
+            yield _drafted(blank, usual, set())
+        else:
+            for terms in elsewhere:
+                if operation := self._names.completed(verb, [*note.terms(clause), *terms]):
+                    yield from self._named(note, _Head((verb,)), operation, blank, terms)
+                    return
+                if found := self._sites(note, verb, clause, terms, tissues):
+                    yield _drafted(blank, found[0], set())
+                    return
+
+    def _elsewhere(self, note: Note, verb: Term, blank: Draft, free: list[Term]) -> list[list[Term]]:
+        """The statements that may give a verb its body part, the likeliest first."""
+        if blank.is_listed:
+            is_alone = len(note.titles) == 1 and not note.is_joined(blank.clause.start)
+            if self.composer.needs_its_part(note, verb, blank.clause) and not (is_alone or verb.anatomy):
+                return []
+            others = [*note.diagnoses[:_NEAREST], *note.titles[:_NEAREST]]
+        elif verb.anatomy or verb.verb in knowledge().telling.split() or note.says("laceration", [blank.statement]):
+            others = [*note.before(blank.statement, _NEAREST // 2), *note.diagnoses[:_NEAREST]]
+        else:
+            return []
+        return [free, *map(note.terms, others)]
 
     def _sites(self, note: Note, verb: Term, clause: range, terms: list[Term], tissues: list[str]) -> list[list[str]]:
         """The codes for each body part of a list (B3.2a). A region counts only if no part is named."""
@@ -132,14 +147,22 @@ class Clauses:
         return []
 
 
+def _drafted(blank: Draft, codes: list[str], stated: set[int]) -> Draft:
+    return replace(blank, code=codes[0], rivals=tuple(codes[1:]), stated=stated)
+
+
 def _edge(note: Note, first: _Head, second: _Head) -> int:
     """Where one's clause gives way to the other's."""
     between = range(first.places.stop, second.places.start + 1)
     return next((at for at in reversed(between) if note.is_joined(at) or note.pauses[at]), second.places.start)
 
 
-def _own(note: Note, draft: Draft, terms: Iterable[Term]) -> list[Term]:
-    """Those of its clause, up to a word such as `for` or `via`."""
+def _own_places(note: Note, draft: Draft) -> range:
+    """Its clause, up to a word such as `for` or `via`."""
     asides = note.find("aside", range(draft.words.stop, draft.clause.stop))
-    places = range(draft.clause.start, asides[0].start if asides else draft.clause.stop)
+    return range(draft.clause.start, asides[0].start if asides else draft.clause.stop)
+
+
+def _own(note: Note, draft: Draft, terms: Iterable[Term]) -> list[Term]:
+    places = _own_places(note, draft)
     return [x for x in terms if x.first in places]

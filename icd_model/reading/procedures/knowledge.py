@@ -81,6 +81,7 @@ class ThroughScope(_Record, frozen=True):
 class Knowledge(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     only_if_listed: str
     narrated: str
+    telling: str
     actions: list[Action]
     wider: list[Wider]
     reached: list[Reached]

@@ -12,7 +12,7 @@ class Operation(NamedTuple):
     codes: tuple[str, ...]
     """The usual ones."""
     keys: tuple[str, ...]
-    words: frozenset[str]
+    words: list[str]
     is_joined: bool
     """Whether its name has a word such as `with`."""
     is_short: bool
@@ -34,7 +34,7 @@ class Names:
             if keys := tuple(dict.fromkeys(x.key for x in lexicon.terms(words))):
                 is_joined = any(group == "joiner" for group, _ in lexicon.groups(words))
                 is_short = name.isupper() and len(name) < 5
-                operations.append(Operation(codes, keys, frozenset(words), is_joined, is_short))
+                operations.append(Operation(codes, keys, words, is_joined, is_short))
         counts = Counter(key for x in operations for key in x.keys)
         self._by_rarest: dict[str, list[Operation]] = defaultdict(list)
         for operation in operations:
@@ -47,14 +47,27 @@ class Names:
 
         def merit(match: Match) -> tuple[int, int, int]:
             first, past = match.terms[0].first, match.terms[-1].past
-            return -len(match.terms), -len(match.operation.words.intersection(keys[first:past])), past - first
+            return -len(match.terms), -len({*match.operation.words} & {*keys[first:past]}), past - first
+
+        def is_whole(match: Match) -> bool:
+            """A name of one term has no synonyms, and an abbreviation has nothing between its letters."""
+            own, first = match.operation, match.terms[0].first
+            return (len(own.keys) > 1 and not own.is_short) or keys[first : first + len(own.words)] == own.words
 
         kept, taken = [], set[Term]()
-        for match in sorted((x for x, between in self._matches(terms) if is_allowed(x, between)), key=merit):
+        matches = (x for x, between in self._matches(terms) if is_whole(x) and is_allowed(x, between))
+        for match in sorted(matches, key=merit):
             if taken.isdisjoint(match.terms):
                 kept.append(match)
                 taken.update(match.terms)
         return sorted(kept, key=lambda x: x.terms[0].first)
+
+    def completed(self, verb: Term, terms: Sequence[Term]) -> Operation | None:
+        """The longest name that has a verb, and its other terms among those of another statement."""
+        keys = {verb.key, *(x.key for x in terms if not x.verb)}
+        named = (x for key in sorted(keys) for x in self._by_rarest.get(key, ()))
+        found = [x for x in named if len(x.keys) > 1 and verb.key in x.keys and keys.issuperset(x.keys)]
+        return max(found, key=lambda x: len(x.keys), default=None)
 
     def _matches(self, terms: Sequence[Term]) -> Iterator[tuple[Match, list[Term]]]:
         places = defaultdict(list)

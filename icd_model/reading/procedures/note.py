@@ -1,11 +1,13 @@
 """A report as the reader of procedures consults it: the titles, the steps, and what each says."""
 
+import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from icd_model.reading.procedures.knowledge import knowledge
 from icd_model.reading.procedures.lexicon import Lexicon, Term
 from icd_model.reading.report_text import ReportText
 from icd_model.records.documents import Span
@@ -13,6 +15,8 @@ from icd_model.text.context.cues import DIAGNOSES, Section
 from icd_model.text.tokeniser import SENTENCE, WORD
 
 _TITLE_WORDS, _BARE_TITLE_WORDS, _MOST_WORDS = 60, 25, 80
+_GLUED, _HEADING_WORDS = re.compile("[A-Z]{4}[a-z]{2}"), 5
+_YEAR = re.compile(r"(19|20)\d\d")
 _BEFORE, _AFTER = 10, 6
 """How many words away from a procedure a sign may stand that it was not done now."""
 _STORY = {Section.NARRATIVE, Section.PROCEDURES, Section.STEPS, Section.FINDINGS, Section.COURSE, Section.OTHER}
@@ -78,6 +82,7 @@ class Note:
             self.report.contexts.mention(self.span(words)).context == "affirmed"
             and not self.find("not_done", before)
             and not self.find("not_done_after", after)
+            and not any(_YEAR.fullmatch("".join(self.words[x.stop : x.stop + 1])) for x in self.find("year", after))
         )
 
     def is_withheld(self, words: range, clause: range) -> bool:
@@ -86,18 +91,19 @@ class Note:
         is_abandoned = self.find("abandoned", range(clause.start, words.start))
         return context not in {"affirmed", "uncertain"} or bool(is_abandoned)
 
+    def before(self, sentence: range, count: int) -> list[range]:
+        """The last sentences of the story before one, the nearest first."""
+        at = bisect_left(self.steps, sentence.start, key=lambda x: x.start)
+        return self.steps[max(at - count, 0) : at][::-1]
+
     def is_surgical(self, words: range) -> bool:
-        """Whether some words have a compound such as `-ectomy`, which can only be a procedure."""
-        return any(x.verb and x.anatomy for x in self._lexicon.terms(self.keys, words))
+        """Whether some words have a verb, or a compound such as `-ectomy`, that can only be a procedure."""
+        telling = knowledge().telling.split()
+        return any(x.verb in telling or (x.verb and x.anatomy) for x in self._lexicon.terms(self.keys, words))
 
     def wants_a_code(self, title: range) -> bool:
         spoken = [at for at in title if self.words[at].isalpha() and self.starts[at] not in self.report.denied]
         return bool(spoken) and not self.find("none", title[:1])
-
-    @cached_property
-    def is_terse(self) -> bool:
-        """Whether it is a hospital's report, which names what was done with no verb."""
-        return any(x.section in {Section.COURSE, Section.PRINCIPAL} for x in self.sentences) or self.says("stay", self.whole)
 
     @cached_property
     def whole(self) -> list[range]:
@@ -112,7 +118,9 @@ class Note:
     @cached_property
     def story(self) -> list[Sentence]:
         """What happened in this encounter. Any story before its steps, or its course, is of the past."""
-        told = [x for x in self.sentences if x.section in _STORY]
+        # A treatment that stands before the final diagnoses has been given.
+        end = max((x.places.start for x in self.sentences if x.section in DIAGNOSES), default=0)
+        told = [x for x in self.sentences if x.section in _STORY or (x.section is Section.PLAN and x.places.start < end)]
         for sections in ({Section.COURSE}, {Section.STEPS, Section.PROCEDURES}):
             if first := next((x.places.start for x in told if x.section in sections), None):
                 return [x for x in told if x.places.start >= first or x.section is not Section.NARRATIVE]
@@ -129,6 +137,8 @@ class Note:
         """
         is_listing = is_bare = not self.report.sections and len(self.words) <= _BARE_TITLE_WORDS
         for sentence, is_headed in self._sentences():
+            if after := self._after_a_heading(sentence.places):
+                sentence, is_headed = Sentence(after, Section.PROCEDURES), True
             places = sentence.places
             is_listing = is_bare or (sentence.section is Section.PROCEDURES and (is_listing or is_headed))
             is_listing &= len(places) <= _TITLE_WORDS and not self.find("telling", places)
@@ -136,6 +146,14 @@ class Note:
                 self.titles.append(places)
             else:
                 self.sentences.append(sentence)
+
+    def _after_a_heading(self, sentence: range) -> range | None:
+        """A heading that the sections lack: one with a date or a slip in it, or glued to its title."""
+        if self.find("heading", sentence[:1]):
+            for at in sentence[1:_HEADING_WORDS]:
+                if ":" in self.text[self.ends[at - 1] : self.starts[at]] or _GLUED.search(self.written(range(at - 1, at))):
+                    return range(at, sentence.stop)
+        return None
 
     def _sentences(self) -> Iterator[tuple[Sentence, bool]]:
         """Each without its heading, and whether it had one."""

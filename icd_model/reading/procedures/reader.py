@@ -24,7 +24,7 @@ from icd_model.text.context.cues import Section
 
 _SCORES = {(True, True): 0.8, (True, False): 0.55, (False, True): 0.65, (False, False): 0.5}
 """By whether a procedure is listed, and whether it is named."""
-_ALTERNATIVES, _MOST_STATEMENTS = 5, 1000
+_ALTERNATIVES, _MOST_STATEMENTS, _HEADLINE_WORDS = 5, 1000, 12
 
 
 def has_reader(code_set: CodeSet, language: str) -> bool:
@@ -43,9 +43,9 @@ class ProcedureReader:
     def read(self, readings: Sequence[Reading], setting: Setting) -> None:
         for reading in readings:
             note = Note(reading.report, self._lexicon)
-            drafts = self._listed(note, reading)
+            drafts = self._listed(note, reading) or self._headline(note)
             if not drafts or any(x.section is Section.COURSE for x in note.story):
-                drafts += [x for x in self._told(note) if not any(_is_same(x, y) for y in drafts)]
+                drafts += [x for x in self._told(note, setting) if not any(_is_same(x, y) for y in drafts)]
             reading.findings.extend(self._findings(note, self._completed(note, drafts)))
             reading.findings.extend(_set_aside(reading))
 
@@ -62,14 +62,25 @@ class ProcedureReader:
                 reading.uncoded.append(note.span(title))
         return drafts
 
-    def _told(self, note: Note) -> Iterator[Draft]:
-        is_operation = note.says("theatre", note.whole) and not note.says("stay", note.whole)
+    def _told(self, note: Note, setting: Setting) -> Iterator[Draft]:
+        """A hospital names what it did with no verb. Elsewhere some word must say that it was done."""
+        is_operation = note.says("theatre", note.whole)
         for places, section in note.story[:_MOST_STATEMENTS]:
             is_sure = note.says("done", [places]) or section is Section.STEPS
             for draft in self._clauses.drafts(note, places, is_listed=False):
-                is_vouched = is_sure or note.is_surgical(draft.words) or (draft.is_named and (is_operation or note.is_terse))
+                is_plain = draft.is_named or note.is_surgical(draft.words)
+                is_vouched = is_sure or (is_plain and (is_operation or setting == "inpatient"))
                 if is_vouched and not fits(knowledge().only_if_listed, draft.code) and note.is_done(draft.words, places):
                     yield draft
+
+    def _headline(self, note: Note) -> list[Draft]:
+        """A report with no heading for its procedure may open with the name of one."""
+        first = note.sentences[0].places if note.sentences and not note.titles else range(0)
+        if not 0 < len(first) <= _HEADLINE_WORDS or note.find("telling", first):
+            return []
+        found = self._clauses.drafts(note, first, is_listed=True)
+        is_open = note.sentences[0].section in {Section.NARRATIVE, Section.FINDINGS}
+        return [x for x in found if is_open and x.is_named and note.is_done(x.words, first)]
 
     def _completed(self, note: Note, drafts: list[Draft]) -> list[Draft]:
         detailer = self._detailer
