@@ -38,6 +38,8 @@ class Clauses:
         heads = self._heads(note, statement, is_listed)
         edges = [statement.start, *(_edge(note, *pair) for pair in pairwise(heads)), statement.stop]
         taken = {term for head in heads for term in head.terms}
+        named = [y for x in heads if x.operation for y in x.operation.codes[:1] if y[0] == "0"]
+        beside = [Term("", anatomy=(Anatomy("part", part_of(x), ""),)) for x in named]
         for head, (first, past) in zip(heads, pairwise(edges), strict=False):
             own = head.places
             if not is_listed:
@@ -48,7 +50,7 @@ class Clauses:
             if head.operation:
                 yield from self._named(note, head, head.operation, blank, _own(note, blank, free))
             else:
-                yield from self._composed(note, head.terms[0], blank, free)
+                yield from self._composed(note, head.terms[0], blank, free, beside)
 
     def _heads(self, note: Note, statement: range, is_listed: bool) -> list[_Head]:
         def is_allowed(match: Match, between: Sequence[Term]) -> bool:
@@ -64,7 +66,7 @@ class Clauses:
         heads = [_Head(x.terms, x.operation) for x in self._names.find(terms, note.keys, is_allowed)]
         taken, narrated = {term for head in heads for term in head.terms}, knowledge().narrated.split()
         for term in terms:
-            is_verb = term.verb and term not in taken and (is_listed or term.verb in narrated or term.anatomy)
+            is_verb = self.composer.knows(term.verb) and term not in taken and (is_listed or term.verb in narrated or term.anatomy)
             if is_verb and not (term.verb == "incise" and (not is_listed or note.find("open", range(term.first, term.past)))):
                 heads.append(_Head((term,)))
         return sorted(heads, key=lambda x: x.terms[0].first)
@@ -74,7 +76,7 @@ class Clauses:
         for usual in operation.codes:
             if not (code := self._tables.nearest(usual[:4], *usual[4:])):
                 continue
-            family = next((x for x in knowledge().families if code[0] == "0" and fits(x.parts, part_of(code))), None)
+            family = next((x for x in knowledge().families if code[0] == "0" and code[OPERATION] != "1" and fits(x.parts, part_of(code))), None)
             codes = []
             if family and all(fits(family.general, x) for x in in_name if fits(family.parts, x)):
                 codes = self._in_family(code, family.parts, anatomy_in(free))
@@ -101,7 +103,8 @@ class Clauses:
                 found.append(first)
         return list(dict.fromkeys(found))
 
-    def _composed(self, note: Note, verb: Term, blank: Draft, free: list[Term]) -> Iterator[Draft]:
+    def _composed(self, note: Note, verb: Term, blank: Draft, free: list[Term], beside: list[Term]) -> Iterator[Draft]:
+        """`beside` has the body parts of the named operations of its statement, which are the last resort."""
         own, clause = [verb, *_own(note, blank, free)], blank.clause
         elsewhere = self._elsewhere(note, verb, blank, free)
         tissues = tissues_of(anatomy_in(own)) or tissues_of(anatomy_in(x for y in elsewhere[:2] for x in y))
@@ -110,7 +113,7 @@ class Clauses:
         elif usual := self.composer.usual(note, verb, clause):
             yield _drafted(blank, usual, set())
         else:
-            for terms in elsewhere:
+            for terms in [*elsewhere, beside * (bool(elsewhere) or note.says("stent", [clause]))]:
                 if operation := self._names.completed(verb, [*note.terms(clause), *terms]):
                     yield from self._named(note, _Head((verb,)), operation, blank, terms)
                     return
@@ -125,8 +128,8 @@ class Clauses:
             if self.composer.needs_its_part(note, verb, blank.clause) and not (is_alone or verb.anatomy):
                 return []
             others = [*note.diagnoses[:_NEAREST], *note.titles[:_NEAREST]]
-        elif verb.anatomy or verb.verb in knowledge().telling.split() or note.says("laceration", [blank.statement]):
-            others = [*note.before(blank.statement, _NEAREST // 2), *note.diagnoses[:_NEAREST]]
+        elif note.is_telling(verb, blank.statement):
+            others = [*note.diagnoses[:2], *note.before(blank.statement, _NEAREST)]
         else:
             return []
         return [free, *map(note.terms, others)]

@@ -10,6 +10,11 @@ from icd_model.reading.procedures.note import Note
 from icd_model.reading.procedures.tables import Tables
 
 
+_LAYERS = "JH"
+"""Of several layers the deepest is coded (B3.5), so the fat comes after other tissues, and the skin last."""
+_HINTS = {"of_depth": "J", "of_skin": "H"}
+"""Groups of words that suggest a tissue without naming one."""
+
 
 def anatomy_in(terms: Iterable[Term]) -> list[Anatomy]:
     return [row for term in terms for row in term.anatomy]
@@ -28,15 +33,15 @@ class Composer:
 
     def codes(self, note: Note, verb: Term, clause: range, anatomy: Anatomy, tissues: Sequence[str]) -> list[str]:
         """The likeliest first. `tissues` are the body systems that the words suggest."""
-        if note.says("of_skin", [clause]):
-            tissues = [*tissues, "H"]
+        hints = [system for group, system in _HINTS.items() if note.says(group, [clause])]
+        tissues = sorted(tissues, key=_LAYERS.find) + hints
         for action in self._fitting(note, verb, clause):
             preferred = [*tissues, *action.systems.split()]
             parts = [x for x in anatomy.parts.split() if not action.only or x[0] in action.systems]
             parts.sort(key=lambda x: preferred.index(x[0]) if x[0] in preferred else len(preferred))
             # A row for some body systems must not draw the part away from the tissue that was named.
             wanted = next((x for x in tissues for part in anatomy.parts.split() if part[0] == x), None)
-            if wanted and action.only and wanted not in action.systems and len(self._actions[verb.verb]) > 1:
+            if wanted and action.only and wanted not in action.systems and len(self._actions.get(verb.verb, ())) > 1:
                 continue
             if found := [code for part in parts for code in self._rows(action, part)]:
                 return list(dict.fromkeys(found))
@@ -46,11 +51,14 @@ class Composer:
         """The code of a verb that needs no body part."""
         return [y for x in self._fitting(note, verb, clause) if x.part for y in self._rows(x, x.part)]
 
+    def knows(self, verb: str) -> bool:
+        return verb in self._actions
+
     def needs_its_part(self, note: Note, verb: Term, clause: range) -> bool:
         return next((x.named_part for x in self._fitting(note, verb, clause)), True)
 
     def _fitting(self, note: Note, verb: Term, clause: range) -> Iterator[Action]:
-        return (x for x in self._actions[verb.verb] if not x.beside or note.says(x.beside, [clause]))
+        return (x for x in self._actions.get(verb.verb, ()) if not x.beside or note.says(x.beside, [clause]))
 
     def _rows(self, action: Action, part: str) -> Iterator[str]:
         if action.code:

@@ -9,7 +9,7 @@ from icd_model.reading.procedures.note import Note
 from icd_model.reading.procedures.tables import APPROACH, DEVICE, OPERATION, QUALIFIER, Tables
 
 _REACHES = ("clause", "title", "note", "report")
-_AGREEING = 0.65
+_AGREEING, _BY_A_SIDE = 0.65, 3
 
 
 class Detailer:
@@ -45,11 +45,17 @@ class Detailer:
 
     def further(self, note: Note, draft: Draft) -> Iterator[Draft]:
         for row in knowledge().further:
-            scope = [*note.titles, *note.steps, *note.diagnoses]
-            if fits(row.codes, draft.code) and note.says(row.said, scope) and (code := self._tables.like(row.code)):
-                words = next(x for own in scope for x in note.find(row.said, own))
-                statement = next(x for x in scope if words.start in x)
-                yield Draft(code, words, statement, statement, is_listed=False, is_named=True)
+            if fits(row.codes, draft.code) and (code := self._tables.like(row.code)):
+                scope = [x for x in (*note.titles, *note.steps, *note.diagnoses) if note.says(row.said, [x])]
+                scope = [x for x in scope if not row.beside or note.says(row.beside, [x])]
+                found = [
+                    (x, range(max(x.start - _BY_A_SIDE, own.start), x.stop), own)
+                    for own in scope
+                    for x in note.find(row.said, own)
+                ]
+                # A graft's side is its own, so the words that have one are best.
+                for words, clause, statement in sorted(found, key=lambda x: not _sides(note, [x[1]]))[:1]:
+                    yield Draft(code, words, clause, statement, False, True)
 
     def _apply(self, choice: Choice, draft: Draft) -> None:
         code, axes = draft.code, {APPROACH: choice.approach, DEVICE: choice.device, QUALIFIER: choice.qualifier}

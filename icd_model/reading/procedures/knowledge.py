@@ -55,6 +55,16 @@ class Further(_Record, frozen=True):
     said: str
     codes: str
     code: str
+    beside: str = ""
+    """A group of words that must stand in the same sentence."""
+
+
+class Implied(_Record, frozen=True):
+    said: str
+    """Groups of words, all of which the story must have."""
+    code: str
+    unless: str
+    """The codes which show that the report has named it."""
 
 
 class Wider(_Record, frozen=True):
@@ -81,7 +91,7 @@ class ThroughScope(_Record, frozen=True):
 class Knowledge(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     only_if_listed: str
     narrated: str
-    telling: str
+    telling: dict[str, str]
     actions: list[Action]
     wider: list[Wider]
     reached: list[Reached]
@@ -89,6 +99,7 @@ class Knowledge(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     through_scopes: list[ThroughScope]
     choices: list[Choice]
     further: list[Further]
+    implied: list[Implied]
 
 
 @cache

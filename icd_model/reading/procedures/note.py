@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 from icd_model.reading.procedures.knowledge import knowledge
@@ -14,7 +15,7 @@ from icd_model.records.documents import Span
 from icd_model.text.context.cues import DIAGNOSES, Section
 from icd_model.text.tokeniser import SENTENCE, WORD
 
-_TITLE_WORDS, _BARE_TITLE_WORDS, _MOST_WORDS = 60, 25, 80
+_TITLE_WORDS, _BARE_TITLE_WORDS, _LIST_LINE_WORDS, _MOST_WORDS = 60, 25, 20, 80
 _GLUED, _HEADING_WORDS = re.compile("[A-Z]{4}[a-z]{2}"), 5
 _YEAR = re.compile(r"(19|20)\d\d")
 _BEFORE, _AFTER = 10, 6
@@ -82,7 +83,7 @@ class Note:
             self.report.contexts.mention(self.span(words)).context == "affirmed"
             and not self.find("not_done", before)
             and not self.find("not_done_after", after)
-            and not any(_YEAR.fullmatch("".join(self.words[x.stop : x.stop + 1])) for x in self.find("year", after))
+            and not any(_YEAR.fullmatch("".join(self.words[x.stop : x.stop + 1])) for x in self.find("year", range(before.start, after.stop)))
         )
 
     def is_withheld(self, words: range, clause: range) -> bool:
@@ -96,10 +97,10 @@ class Note:
         at = bisect_left(self.steps, sentence.start, key=lambda x: x.start)
         return self.steps[max(at - count, 0) : at][::-1]
 
-    def is_surgical(self, words: range) -> bool:
-        """Whether some words have a verb, or a compound such as `-ectomy`, that can only be a procedure."""
-        telling = knowledge().telling.split()
-        return any(x.verb in telling or (x.verb and x.anatomy) for x in self._lexicon.terms(self.keys, words))
+    def is_telling(self, term: Term, sentence: range) -> bool:
+        """Whether it is a verb, or a compound such as `-ectomy`, that can only be a procedure."""
+        group = knowledge().telling.get(term.verb)
+        return bool(term.verb and term.anatomy) or group == "" or bool(group and self.says(group, [sentence]))
 
     def wants_a_code(self, title: range) -> bool:
         spoken = [at for at in title if self.words[at].isalpha() and self.starts[at] not in self.report.denied]
@@ -117,14 +118,14 @@ class Note:
 
     @cached_property
     def story(self) -> list[Sentence]:
-        """What happened in this encounter. Any story before its steps, or its course, is of the past."""
+        """What happened in this encounter. What is told before the history, the steps or the course is past."""
         # A treatment that stands before the final diagnoses has been given.
         end = max((x.places.start for x in self.sentences if x.section in DIAGNOSES), default=0)
         told = [x for x in self.sentences if x.section in _STORY or (x.section is Section.PLAN and x.places.start < end)]
-        for sections in ({Section.COURSE}, {Section.STEPS, Section.PROCEDURES}):
-            if first := next((x.places.start for x in told if x.section in sections), None):
-                return [x for x in told if x.places.start >= first or x.section is not Section.NARRATIVE]
-        return told
+        openings = [x.places.start for x in told if x.section in {Section.COURSE, Section.STEPS, Section.PROCEDURES}]
+        openings += [x.places.start for x in self.sentences if x.section is Section.PAST and 2 * x.places.start < len(self.words)]
+        first = min(openings, default=0)
+        return [x for x in told if x.places.start >= first or x.section is not Section.NARRATIVE]
 
     @cached_property
     def steps(self) -> list[range]:
@@ -164,6 +165,13 @@ class Note:
         for part in report.sections:
             first, past = (bisect_left(self.starts, x) for x in (part.start, part.end))
             sections[first:past] = [part.section] * (past - first)
+        has_steps = any(x.section in {Section.STEPS, Section.COURSE} for x in report.sections)
+        for line in self._lines():
+            # Prose under a line of diagnoses is the story going on.
+            is_prose = len(line) > _LIST_LINE_WORDS and not any(silent[line.start : line.start + 2])
+            if is_prose and Section.PRINCIPAL <= sections[line.start] <= Section.COMPLAINT and not has_steps:
+                own = sections[line.start]
+                sections[line.start : line.stop] = [Section.NARRATIVE if x is own else x for x in sections[line.start : line.stop]]
         first, is_headed = 0, False
         for at in range(1, len(self.words) + 1):
             if at == len(self.words) or self._parts(at, sections, at - first):
@@ -175,6 +183,10 @@ class Note:
                     yield Sentence(range(start, at), sections[start]), is_headed
                     is_headed = False
                 first = at
+
+    def _lines(self) -> Iterator[range]:
+        edges = [0, *(bisect_left(self.starts, x.start()) for x in re.finditer("\n", self.text)), len(self.words)]
+        return (range(*pair) for pair in pairwise(edges))
 
     def _parts(self, at: int, sections: list[Section], length: int) -> bool:
         """Whether a sentence ends before a word. One does where a heading is glued to it."""

@@ -24,7 +24,8 @@ from icd_model.text.context.cues import Section
 
 _SCORES = {(True, True): 0.8, (True, False): 0.55, (False, True): 0.65, (False, False): 0.5}
 """By whether a procedure is listed, and whether it is named."""
-_ALTERNATIVES, _MOST_STATEMENTS, _HEADLINE_WORDS = 5, 1000, 12
+_ALTERNATIVES, _MOST_STATEMENTS, _HEADLINE_WORDS, _OPENING_WORDS = 5, 1000, 12, 40
+_OBSTETRICS = "1"
 
 
 def has_reader(code_set: CodeSet, language: str) -> bool:
@@ -46,6 +47,9 @@ class ProcedureReader:
             drafts = self._listed(note, reading) or self._headline(note)
             if not drafts or any(x.section is Section.COURSE for x in note.story):
                 drafts += [x for x in self._told(note, setting) if not any(_is_same(x, y) for y in drafts)]
+            drafts += self._implied(note, drafts)
+            if note.says("newborn", [range(_OPENING_WORDS)]):
+                drafts = [x for x in drafts if x.is_listed or not x.code.startswith(_OBSTETRICS)]
             reading.findings.extend(self._findings(note, self._completed(note, drafts)))
             reading.findings.extend(_set_aside(reading))
 
@@ -68,10 +72,22 @@ class ProcedureReader:
         for places, section in note.story[:_MOST_STATEMENTS]:
             is_sure = note.says("done", [places]) or section is Section.STEPS
             for draft in self._clauses.drafts(note, places, is_listed=False):
-                is_plain = draft.is_named or note.is_surgical(draft.words)
+                is_plain = draft.is_named or any(note.is_telling(x, places) for x in note.terms(draft.words))
+                # A name by itself among the opening words is one of the patient's antecedents.
+                is_plain &= is_operation or places.start > _OPENING_WORDS or len(places) > len(draft.words) + 3
                 is_vouched = is_sure or (is_plain and (is_operation or setting == "inpatient"))
                 if is_vouched and not fits(knowledge().only_if_listed, draft.code) and note.is_done(draft.words, places):
                     yield draft
+
+    def _implied(self, note: Note, drafts: list[Draft]) -> list[Draft]:
+        for row in () if note.titles else knowledge().implied:
+            groups, code = row.said.split(), self._tables.like(row.code)
+            is_said = all(note.says(group, note.steps) for group in groups)
+            if code and is_said and not any(fits(row.unless, x.code) for x in drafts):
+                words, sentence = next((x, own) for own in note.steps for x in note.find(groups[0], own))
+                if note.is_done(words, sentence):
+                    return [Draft(code, words, sentence, sentence, is_listed=False)]
+        return []
 
     def _headline(self, note: Note) -> list[Draft]:
         """A report with no heading for its procedure may open with the name of one."""
@@ -88,7 +104,10 @@ class ProcedureReader:
             detailer.choose(note, draft)
         drafts = through_scopes(note, drafts, self._clauses.composer, self._tables)
         drafts = [x for draft in drafts for x in counted(note, draft, self._tables)]
-        drafts += [x for draft in drafts for x in detailer.further(note, draft)]
+        further = [x for draft in drafts for x in detailer.further(note, draft)]
+        for draft in further:
+            detailer.choose(note, draft)
+        drafts += further
         return [x for draft in drafts for x in detailer.on_sides(note, draft)]
 
     def _findings(self, note: Note, drafts: Iterable[Draft]) -> list[Finding]:
