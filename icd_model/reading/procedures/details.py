@@ -55,7 +55,7 @@ class Detailer:
                 ]
                 # A graft's side is its own, so the words that have one are best.
                 for words, clause, statement in sorted(found, key=lambda x: not _sides(note, [x[1]]))[:1]:
-                    yield Draft(code, words, clause, statement, False, True)
+                    yield Draft(code, words, clause, statement, False, True, {DEVICE})
 
     def _apply(self, choice: Choice, draft: Draft) -> None:
         code, axes = draft.code, {APPROACH: choice.approach, DEVICE: choice.device, QUALIFIER: choice.qualifier}
