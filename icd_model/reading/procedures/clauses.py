@@ -17,6 +17,8 @@ from icd_model.reading.procedures.tables import OPERATION, PART, Tables, part_of
 _BETWEEN = {True: 5, False: 2}
 """How many other terms may stand within a name, in a title and in a story."""
 _STORY_REACH, _NEAREST = 7, 6
+_SAMPLING = ("biopsy", "brush", "wash")
+"""The verbs that stand in a list before their one site."""
 
 
 class _Head(NamedTuple):
@@ -48,7 +50,8 @@ class Clauses:
             blank = Draft("", own, clause, statement, is_listed, head.operation is not None)
             free = [x for x in note.terms(statement) if x not in taken and x.anatomy]
             if head.operation:
-                yield from self._named(note, head, head.operation, blank, _own(note, blank, free))
+                own_parts = _own(note, blank, free) or [x for x in free if x.first >= clause.stop and head.terms[-1].verb in _SAMPLING]
+                yield from self._named(note, head, head.operation, blank, own_parts)
             else:
                 yield from self._composed(note, head.terms[0], blank, free, beside)
 
@@ -56,6 +59,8 @@ class Clauses:
         def is_allowed(match: Match, between: Sequence[Term]) -> bool:
             operation, first = match.operation, match.terms[0].first
             if operation.is_short and not note.text[note.starts[first] : note.ends[first]].isupper():
+                return False
+            if len(match.terms) == 1 and note.find("thing", range(match.terms[0].past, match.terms[0].past + 1)):
                 return False
             if len(between) > _BETWEEN[is_listed] or any(x.verb and not operation.is_joined for x in between):
                 return False
@@ -65,8 +70,10 @@ class Clauses:
         terms = note.terms(statement)
         heads = [_Head(x.terms, x.operation) for x in self._names.find(terms, note.keys, is_allowed)]
         taken, narrated = {term for head in heads for term in head.terms}, knowledge().narrated.split()
-        for term in terms:
-            is_verb = self.composer.knows(term.verb) and term not in taken and (is_listed or term.verb in narrated or term.anatomy)
+        for last, term in pairwise([Term(""), *terms]):
+            # In `removal of external fixator`, the second verb is a thing.
+            is_thing = last.verb == "remove" and term.verb in {"frame", "nail", "fix"}
+            is_verb = self.composer.knows(term.verb) and not is_thing and term not in taken and (is_listed or term.verb in narrated or term.anatomy)
             if is_verb and not (term.verb == "incise" and (not is_listed or note.find("open", range(term.first, term.past)))):
                 heads.append(_Head((term,)))
         return sorted(heads, key=lambda x: x.terms[0].first)
@@ -112,13 +119,15 @@ class Clauses:
             yield from (_drafted(blank, codes, {PART}) for codes in found)
         elif usual := self.composer.usual(note, verb, clause):
             yield _drafted(blank, usual, set())
-        else:
+        elif not (beside and verb.verb in knowledge().subordinate.split() and not verb.anatomy):
             for terms in [*elsewhere, beside * (bool(elsewhere) or note.says("stent", [clause]))]:
-                if operation := self._names.completed(verb, [*note.terms(clause), *terms]):
+                operation = self._names.completed(verb, [*note.terms(clause), *terms])
+                if operation and not self.composer.has_an_object(note, verb, clause):
                     yield from self._named(note, _Head((verb,)), operation, blank, terms)
                     return
                 if found := self._sites(note, verb, clause, terms, tissues):
-                    yield _drafted(blank, found[0], set())
+                    # A whole organ is never taken for granted.
+                    yield _drafted(blank, sorted(found[0], key=lambda x: x[OPERATION] == "T" and not verb.anatomy), set())
                     return
 
     def _elsewhere(self, note: Note, verb: Term, blank: Draft, free: list[Term]) -> list[list[Term]]:

@@ -54,6 +54,10 @@ class Composer:
     def knows(self, verb: str) -> bool:
         return verb in self._actions
 
+    def has_an_object(self, note: Note, verb: Term, clause: range) -> bool:
+        """Whether what is removed is a thing, and no part of the body."""
+        return next((x.operations in {"C", "P"} and bool(x.beside) for x in self._fitting(note, verb, clause)), False)
+
     def needs_its_part(self, note: Note, verb: Term, clause: range) -> bool:
         return next((x.named_part for x in self._fitting(note, verb, clause)), True)
 

@@ -40,7 +40,10 @@ class Detailer:
             side = "both"
         for scope in ([draft.statement], note.titles, note.diagnoses[:1], note.diagnoses):
             side = side or _side_in(note, scope, is_own=False)
-        draft.side = side or _commonest_side(note, note.steps) or _commonest_side(note, note.whole)
+        side = side or _commonest_side(note, note.steps)
+        if not side and fits(knowledge().paired, draft.code):
+            side = _side_in(note, note.steps)
+        draft.side = side or _commonest_side(note, note.whole)
         return [draft.with_code(x) for x in self._tables.on_side(draft.code, draft.side)] if draft.side else [draft]
 
     def further(self, note: Note, draft: Draft) -> Iterator[Draft]:

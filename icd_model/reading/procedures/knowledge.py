@@ -91,6 +91,8 @@ class ThroughScope(_Record, frozen=True):
 class Knowledge(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     only_if_listed: str
     narrated: str
+    subordinate: str
+    paired: str
     telling: dict[str, str]
     actions: list[Action]
     wider: list[Wider]
@@ -105,6 +107,10 @@ class Knowledge(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 @cache
 def knowledge() -> Knowledge:
     return msgspec.toml.decode((files(__package__) / "knowledge.toml").read_bytes(), type=Knowledge)
+
+
+def is_general(part: str) -> bool:
+    return any(fits(x.general, part) for x in knowledge().families)
 
 
 def fits(patterns: str, code: str) -> bool:

@@ -11,12 +11,12 @@ from icd_model.reading.procedures.clauses import Clauses
 from icd_model.reading.procedures.counting import counted
 from icd_model.reading.procedures.details import Detailer
 from icd_model.reading.procedures.draft import Draft
-from icd_model.reading.procedures.knowledge import fits, knowledge
+from icd_model.reading.procedures.knowledge import fits, is_general, knowledge
 from icd_model.reading.procedures.lexicon import Lexicon
 from icd_model.reading.procedures.names import Names
 from icd_model.reading.procedures.note import Note
 from icd_model.reading.procedures.scopes import through_scopes
-from icd_model.reading.procedures.tables import APPROACH, COMPLETE, DEVICE, PART, Tables
+from icd_model.reading.procedures.tables import APPROACH, COMPLETE, DEVICE, PART, Tables, part_of
 from icd_model.reading.reader import Reading
 from icd_model.records.findings import Alternative, Details, Finding, finding_of
 from icd_model.records.results import Setting
@@ -46,7 +46,8 @@ class ProcedureReader:
             note = Note(reading.report, self._lexicon)
             drafts = self._listed(note, reading) or self._headline(note)
             if not drafts or any(x.section is Section.COURSE for x in note.story):
-                drafts += [x for x in self._told(note, setting) if not any(_is_same(x, y) for y in drafts)]
+                for draft in self._told(note, setting):
+                    drafts += [] if any(_is_same(draft, x) for x in drafts) else [draft]
             drafts += self._implied(note, drafts)
             if note.says("newborn", [range(_OPENING_WORDS)]):
                 drafts = [x for x in drafts if x.is_listed or not x.code.startswith(_OBSTETRICS)]
@@ -174,6 +175,10 @@ def _set_aside(reading: Reading) -> list[Finding]:
     return found
 
 
-def _is_same(first: Draft, second: Draft) -> bool:
-    """Whether a story only tells again of a procedure that is listed."""
-    return first.code[:PART] == second.code[:PART] or first.code[:2] + first.code[PART] == second.code[:2] + second.code[PART]
+def _is_same(told: Draft, known: Draft) -> bool:
+    """Whether a story only tells again of a procedure, perhaps less exactly."""
+    is_alike = told.code[:PART] == known.code[:PART]
+    if known.is_listed:
+        return is_alike or (told.code[0] == known.code[0] == "0" and part_of(told.code) == part_of(known.code))
+    is_vaguer = not (told.is_named or PART in told.stated) or is_general(part_of(told.code))
+    return is_alike and told.statement != known.statement and is_vaguer

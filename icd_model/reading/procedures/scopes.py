@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from icd_model.reading.procedures.composing import Composer
 from icd_model.reading.procedures.draft import Draft
-from icd_model.reading.procedures.knowledge import fits, knowledge
+from icd_model.reading.procedures.knowledge import fits, is_general, knowledge
 from icd_model.reading.procedures.lexicon import Term
 from icd_model.reading.procedures.note import Note
 from icd_model.reading.procedures.tables import APPROACH, PART, Tables, part_of
@@ -40,7 +40,6 @@ def _done(note: Note, steps: list[range], verbs: list[str], systems: str, compos
             own = [x for x in sites if x.first > verb.first] if verb.verb == "biopsy" else []
             own = own or [x for x in sites if x.first < verb.first][-1:] or sites[:1] or last
             codes = [y for x in own for y in composer.codes(note, verb, sentence, x.anatomy[0], [])[:1]]
-            general = " ".join(x.general for x in knowledge().families)
-            for code in [x for x in codes if not fits(general, part_of(x))] or codes:
+            for code in [x for x in codes if not is_general(part_of(x))] or codes:
                 yield Draft(code, range(verb.first, verb.past), sentence, sentence, False, stated={PART, APPROACH})
         last = sites[-1:] or last
