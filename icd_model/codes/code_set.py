@@ -41,6 +41,8 @@ class CodeSet(msgspec.Struct, frozen=True):
     """For a code of an earlier edition, the one that has taken its place."""
     plain: dict[str, bool] | None = None
     """Where a `.9` does not tell whether a code adds nothing. A model keeps it, to load faster."""
+    operations: dict[str, tuple[str, ...]] = {}
+    """A site's own names for procedures, with their codes, which the reader takes before the package's."""
     index: AlphabeticIndex | None = None
     """For training. A model does not keep it."""
 

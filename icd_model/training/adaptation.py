@@ -20,6 +20,7 @@ from icd_model.records.practice import Practice
 from icd_model.records.results import Result, assigned_codes
 from icd_model.storage.artifact import TrainedModel
 from icd_model.training.habits import Seen, fit_habits
+from icd_model.training.procedures import learned_names, learned_substitutes
 from icd_model.training.targets import admission_targets
 from icd_model.training.wordings import agreed, learned_wordings
 
@@ -73,6 +74,15 @@ class Adaptation:
         ]
         if every and self._adopt(models):
             self.habits = every
+
+    def learn_procedures(self, follows_labels: bool) -> dict[str, str]:
+        """Takes the site's names for operations, and gives its substitutes if they do no harm."""
+        coded = list(zip(self.reports, self.results, strict=True))
+        self.wordings, models = agreed(x for pair in coded for x in learned_names(*pair)), []
+        for number in range(FOLDS) if follows_labels else ():
+            others = learned_substitutes(x for x, at in zip(coded, self._folds, strict=True) if at != number)
+            models.append(with_practice(self.untrained, replace(self.untrained.manifest.practice, substitutes=others)))
+        return learned_substitutes(coded) if models and self._adopt(models) else {}
 
     def follow(self, practice: Practice) -> None:
         """Takes other rules."""

@@ -28,6 +28,7 @@ from icd_model.storage.provenance import made_with
 from icd_model.training.certificates import has_several_a_line, with_dev_acceptance, with_selection
 from icd_model.training.options import TrainOptions
 from icd_model.training.practice import MEASURED
+from icd_model.training.procedures import can_read_procedures
 from icd_model.training.reports import fit_with_practice
 
 
@@ -90,7 +91,8 @@ def prepare(
 
 def fit(options: TrainOptions, data: TrainingData, dotted: bool = True) -> TrainedModel:
     is_of_diagnoses = data.code_set.system is not System.PCS
-    can_read = model_class(options.model).abilities.matches_phrases and is_of_diagnoses
+    can_read = model_class(options.model).abilities.matches_phrases
+    can_read &= is_of_diagnoses or can_read_procedures(data, options.practice == "official")
     trained = fit_with_practice(partial(_fit_model, options, dotted), data, options, can_read)
     if data.lost_labels:
         # The model was measured without those labels, and so knows nothing of missing them.
@@ -127,6 +129,8 @@ def _fit_model(options: TrainOptions, dotted: bool, data: TrainingData, practice
         certificates=CertificatePractice(several_a_line=has_several_a_line(data)),
     )
     code_set = replace(data.code_set, index=None, plain=plain_codes(data.code_set.system))
+    if practice.reads_statements and code_set.system is System.PCS:
+        code_set = replace(code_set, operations={x.text: x.codes for x in (*data.wordings, *data.dictionary)})
     return TrainedModel(manifest, code_set, model)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
 
+from icd_model.codes.spelling import System
 from icd_model.models.protocol import TrainingData
 from icd_model.records.calibration import Thresholds
 from icd_model.records.documents import Term
@@ -46,6 +47,12 @@ def fit_with_practice(fit: Fit, data: TrainingData, options: TrainOptions, can_r
     site = Adaptation(refit, reports[-MEASURED:])
     if by_mentions and site.is_beaten_by(f1 - _OUT_OF_REACH):
         return by_mentions
+    if data.code_set.system is System.PCS:
+        practice = replace(official, substitutes=site.learn_procedures(follows_labels=not is_official))
+        if by_mentions and site.is_beaten_by(f1):
+            return by_mentions
+        trained = with_practice(refit(site.wordings) if site.wordings else site.untrained, practice)
+        return _with_thresholds(trained, site.thresholds(), {"f1": site.f1})
     axes, setting = site.predictor.axes, options.guidelines
     records = try_rules(site.reports, site.predictor.readings(site.reports, setting), axes, setting).records
     against = contradicted(records) if is_official else []

@@ -81,7 +81,7 @@ class Clauses:
     def _named(self, note: Note, head: _Head, operation: Operation, blank: Draft, free: list[Term]) -> Iterator[Draft]:
         in_name = {part for row in anatomy_in(head.terms) for part in row.parts.split()}
         for usual in operation.codes:
-            if not (code := self._tables.nearest(usual[:4], *usual[4:])):
+            if not (code := self._tables.like(usual)):
                 continue
             family = next((x for x in knowledge().families if code[0] == "0" and code[OPERATION] != "1" and fits(x.parts, part_of(code))), None)
             codes = []

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from icd_model.codes.code_set import CodeSet
-from icd_model.codes.spelling import System
 from icd_model.languages.operations import anatomy_of
 from icd_model.languages.vocabulary import operations_of
 from icd_model.reading.naming import Naming
@@ -25,20 +24,22 @@ from icd_model.text.context.cues import Section
 _SCORES = {(True, True): 0.8, (True, False): 0.55, (False, True): 0.65, (False, False): 0.5}
 """By whether a procedure is listed, and whether it is named."""
 _ALTERNATIVES, _MOST_STATEMENTS, _HEADLINE_WORDS, _OPENING_WORDS = 5, 1000, 12, 40
-_OBSTETRICS = "1"
+_OBSTETRICS, _COVERED = "1", 0.6
 
 
 def has_reader(code_set: CodeSet, language: str) -> bool:
     """Procedures are read by their axes only in a language that has the words, and into complete codes."""
-    is_complete = any(len(code) == COMPLETE for code in code_set.descriptions)
-    return code_set.system is not System.PCS or (bool(anatomy_of(language)) and is_complete)
+    return bool(anatomy_of(language)) and any(len(code) == COMPLETE for code in code_set.descriptions)
 
 
 class ProcedureReader:
     def __init__(self, naming: Naming) -> None:
         self._lexicon = Lexicon(naming.language, naming.sides, naming.function_words)
         self._tables, self._describe = Tables(naming), naming.hierarchy.code_set.describe
-        self._clauses = Clauses(Names(operations_of(naming.language), self._lexicon), self._tables)
+        code_set = naming.hierarchy.code_set
+        own = [(x, (code,)) for code, listed in code_set.synonyms.items() for x in listed]
+        names = Names([*code_set.operations.items(), *own, *operations_of(naming.language)], self._lexicon)
+        self._clauses = Clauses(names, self._tables)
         self._detailer = Detailer(self._tables)
 
     def read(self, readings: Sequence[Reading], setting: Setting) -> None:
@@ -57,7 +58,7 @@ class ProcedureReader:
     def _listed(self, note: Note, reading: Reading) -> list[Draft]:
         drafts = []
         for title in note.titles[:_MOST_STATEMENTS]:
-            found = list(self._clauses.drafts(note, title, is_listed=True))
+            found = list(self._clauses.drafts(note, title, is_listed=True)) or self._suggested(note, title, reading)
             for draft in found:
                 if note.is_withheld(draft.words, draft.clause):
                     reading.findings.append(self._withheld(note, draft))
@@ -66,6 +67,15 @@ class ProcedureReader:
             if not found and note.wants_a_code(title):
                 reading.uncoded.append(note.span(title))
         return drafts
+
+    def _suggested(self, note: Note, title: range, reading: Reading) -> list[Draft]:
+        """The model's code for a title that it matches almost whole, as by an entry of the official index."""
+        span = note.span(title)
+        for found in (x for x in reading.suggested if x.assigned):
+            covered = sum(min(x.end, span.end) - max(x.start, span.start) for x in found.evidence if x.overlaps(span))
+            if covered >= _COVERED * (span.end - span.start) and (code := self._tables.like(found.code)):
+                return [Draft(code, title, title, title, is_listed=True)]
+        return []
 
     def _told(self, note: Note, setting: Setting) -> Iterator[Draft]:
         """A hospital names what it did with no verb. Elsewhere some word must say that it was done."""

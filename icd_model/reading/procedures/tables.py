@@ -28,7 +28,10 @@ class Tables:
         self.rows, self.nearest, self.sides = cache(self._rows), cache(self._nearest), cache(self._sides)
 
     def like(self, code: str) -> str | None:
-        """The code if the table has it, or else the nearest that has its first four characters."""
+        """The code if the table has it, or else the nearest that has its first four characters.
+
+        So a code of four characters takes the open approach, with no device and no qualifier.
+        """
         return self.nearest(code[:APPROACH], *code[APPROACH:])
 
     def values(self, code: str, axis: int) -> set[str]:

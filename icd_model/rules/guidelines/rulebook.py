@@ -21,7 +21,7 @@ from icd_model.rules.guidelines import (
     tumours,
 )
 from icd_model.rules.guidelines.case import Case, Rule
-from icd_model.rules.procedures.integral import INTEGRAL_STEPS
+from icd_model.rules.procedures.rules import procedure_rules
 
 RULES = (
     Rule("special-chapters", "I.C.15.a.2, I.C.16.a.1", newborns.special_chapters),
@@ -75,7 +75,7 @@ class Rulebook:
             if (record := practice.rules.get(rule.name)) and record.is_followed
         ]
         if practice.reads_statements and axes.naming.hierarchy.code_set.system is System.PCS:
-            self._followed = [(INTEGRAL_STEPS, 1.0)]
+            self._followed = [(rule, 1.0) for rule in procedure_rules(practice.substitutes)]
 
     def decide(self, reading: Reading, setting: Setting) -> Case:
         case = Case(reading, self._axes, setting)

@@ -8,7 +8,7 @@ import msgspec
 
 from icd_model.reading.procedures.knowledge import fits
 from icd_model.rules.edits import Drop, Edit
-from icd_model.rules.guidelines.case import Case, Rule
+from icd_model.rules.guidelines.case import Case
 
 
 class _Step(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -34,6 +34,3 @@ def integral_steps(case: Case) -> Iterator[Edit]:
             if whole := next((x for x in case.assigned() if row.is_part_of(finding.code, x.code)), None):
                 yield Drop(finding, f"{row.because}, beside {whole.code} ({row.section})", whole)
                 break
-
-
-INTEGRAL_STEPS = Rule("integral-steps", "B3.1b, B3.11", integral_steps)
