@@ -81,7 +81,9 @@ class Adaptation:
         self.wordings, models = agreed(x for pair in coded for x in learned_names(*pair)), []
         for number in range(FOLDS) if follows_labels else ():
             others = learned_substitutes(x for x, at in zip(coded, self._folds, strict=True) if at != number)
-            models.append(with_practice(self.untrained, replace(self.untrained.manifest.practice, substitutes=others)))
+            models.append(
+                with_practice(self.untrained, replace(self.untrained.manifest.practice, substitutes=others))
+            )
         return learned_substitutes(coded) if models and self._adopt(models) else {}
 
     def follow(self, practice: Practice) -> None:

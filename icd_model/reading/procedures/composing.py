@@ -9,7 +9,6 @@ from icd_model.reading.procedures.lexicon import Term
 from icd_model.reading.procedures.note import Note
 from icd_model.reading.procedures.tables import Tables
 
-
 _LAYERS = "JH"
 """Of several layers the deepest is coded (B3.5), so the fat comes after other tissues, and the skin last."""
 _HINTS = {"of_depth": "J", "of_skin": "H"}
@@ -31,7 +30,9 @@ class Composer:
         for action in knowledge().actions:
             self._actions[action.verb].append(action)
 
-    def codes(self, note: Note, verb: Term, clause: range, anatomy: Anatomy, tissues: Sequence[str]) -> list[str]:
+    def codes(
+        self, note: Note, verb: Term, clause: range, anatomy: Anatomy, tissues: Sequence[str]
+    ) -> list[str]:
         """The likeliest first. `tissues` are the body systems that the words suggest."""
         hints = [system for group, system in _HINTS.items() if note.says(group, [clause])]
         tissues = sorted(tissues, key=_LAYERS.find) + hints
@@ -41,7 +42,12 @@ class Composer:
             parts.sort(key=lambda x: preferred.index(x[0]) if x[0] in preferred else len(preferred))
             # A row for some body systems must not draw the part away from the tissue that was named.
             wanted = next((x for x in tissues for part in anatomy.parts.split() if part[0] == x), None)
-            if wanted and action.only and wanted not in action.systems and len(self._actions.get(verb.verb, ())) > 1:
+            if (
+                wanted
+                and action.only
+                and wanted not in action.systems
+                and len(self._actions.get(verb.verb, ())) > 1
+            ):
                 continue
             if found := [code for part in parts for code in self._rows(action, part)]:
                 return list(dict.fromkeys(found))
@@ -56,7 +62,9 @@ class Composer:
 
     def has_an_object(self, note: Note, verb: Term, clause: range) -> bool:
         """Whether what is removed is a thing, and no part of the body."""
-        return next((x.operations in {"C", "P"} and bool(x.beside) for x in self._fitting(note, verb, clause)), False)
+        return next(
+            (x.operations in {"C", "P"} and bool(x.beside) for x in self._fitting(note, verb, clause)), False
+        )
 
     def needs_its_part(self, note: Note, verb: Term, clause: range) -> bool:
         return next((x.named_part for x in self._fitting(note, verb, clause)), True)
@@ -71,7 +79,9 @@ class Composer:
         for operation in action.operations:
             for system, own in (part, *wider):
                 group = f"0{system}{operation}{own}"
-                if code := self._tables.nearest(group, _approach(action, system + own), action.device, action.qualifier):
+                if code := self._tables.nearest(
+                    group, _approach(action, system + own), action.device, action.qualifier
+                ):
                     yield code
                     break
 

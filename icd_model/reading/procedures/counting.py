@@ -39,10 +39,13 @@ _SEGMENTS = {
 
 
 def counted(note: Note, draft: Draft, tables: Tables) -> list[Draft]:
+    drafts = [draft]
     for codes, count in _COUNTS:
-        if fits(codes, draft.code) and (found := list(filter(None, map(tables.like, count(note, draft))))):
-            return list(map(draft.with_code, dict.fromkeys(found)))
-    return [draft]
+        if fits(codes, drafts[0].code) and (
+            found := list(filter(None, map(tables.like, count(note, drafts[0]))))
+        ):
+            drafts = list(map(draft.with_code, dict.fromkeys(found)))
+    return drafts
 
 
 def _levels(note: Note, places: range) -> list[range]:
@@ -50,7 +53,10 @@ def _levels(note: Note, places: range) -> list[range]:
     runs: list[range] = []
     last = -9
     for at in places:
-        word, is_next = note.words[at], at == last + 1 and "," not in note.text[note.ends[last] : note.starts[at]]
+        word, is_next = (
+            note.words[at],
+            at == last + 1 and "," not in note.text[note.ends[last] : note.starts[at]],
+        )
         if word.isdigit() and is_next:
             word = _SPINE[runs[-1][-1]][0] + word
         if _LEVEL.fullmatch(word) and (word := word.replace("d", "t")) in _SPINE:
@@ -68,7 +74,9 @@ def _spine(note: Note, draft: Draft) -> Iterator[str]:
     """A code for each region of the spine, and for a fusion by the number of its joints (B3.10a)."""
     scopes = ([draft.clause], [draft.statement], note.titles, note.diagnoses)
     runs = next(filter(None, ([x for own in scope for x in _levels(note, own)] for scope in scopes)), [])
-    own = next((x._fields[x.index(part)] for x in _SEGMENTS.values() if (part := part_of(draft.code)) in x), "")
+    own = next(
+        (x._fields[x.index(part)] for x in _SEGMENTS.values() if (part := part_of(draft.code)) in x), ""
+    )
     if own in {"disc", "joint", "joints"}:
         upper = sorted({level for run in runs for level in run[:-1]})
         regions = Counter(_SPINE[x][0] + _SPINE[x + 1][0] for x in upper)
@@ -88,7 +96,11 @@ def _number(note: Note, scope: Iterable[range], groups: Iterable[str]) -> int:
         near = range(max(word.start - 1, 0), min(word.stop + 2, len(note.words)))
         found += [n for n, name in enumerate(_NUMBERS, 1) if note.find(name, near)]
         before = [at for at in near if at < word.start or note.words[at - 1] == "x"]
-        found += [min(int(x), 4) for at in before if (x := note.words[at]) in "1 2 3 4 5 6".split() and _is_whole(note, at)]
+        found += [
+            min(int(x), 4)
+            for at in before
+            if (x := note.words[at]) in ["1", "2", "3", "4", "5", "6"] and _is_whole(note, at)
+        ]
     return max(found)
 
 
@@ -111,6 +123,15 @@ def _stents(note: Note, draft: Draft) -> Iterator[str]:
         yield draft.code[:DEVICE] + devices[count - 1] + draft.code[DEVICE + 1 :]
 
 
+def _arteries(note: Note, draft: Draft) -> Iterator[str]:
+    """The body part says how many were treated (B4.4)."""
+    named = {
+        note.written(x).lower() for x in note.find("coronary", range(draft.words.stop, draft.statement.stop))
+    }
+    if draft.is_listed and len(named) > 1 and "(" not in note.written(draft.statement):
+        yield with_part(draft.code, f"2{min(len(named), 4) - 1}")
+
+
 def _teeth(note: Note, draft: Draft) -> Iterator[str]:
     numbers = {int(x) for at in draft.statement if len(x := note.words[at]) < 3 and x.isdecimal()}
     for part, teeth in (("W", _UPPER_TEETH), ("X", _LOWER_TEETH)):
@@ -127,12 +148,15 @@ def _ventilation(note: Note, draft: Draft) -> Iterator[str]:
     ]
     if times:
         hours = min(times)[1]
-        yield draft.code[:APPROACH] + ("3" if hours < 24 else "4" if hours <= 96 else "5") + draft.code[DEVICE:]
+        yield (
+            draft.code[:APPROACH] + ("3" if hours < 24 else "4" if hours <= 96 else "5") + draft.code[DEVICE:]
+        )
 
 
 _COUNTS: list[tuple[str, Callable[[Note, Draft], Iterator[str]]]] = [
     ("0R.[1-9AB] 0S.[0-4] 0P.[34] 0Q.0 01.[18B] 00.[WXY]", _spine),
     ("021[0-3]", _bypasses),
+    ("0270", _arteries),
     ("027[0-3].[4-7D-G]", _stents),
     ("0C.[WX]", _teeth),
     ("5A[01]9", _ventilation),

@@ -44,7 +44,11 @@ class Detailer:
         if not side and fits(knowledge().paired, draft.code):
             side = _side_in(note, note.steps)
         draft.side = side or _commonest_side(note, note.whole)
-        return [draft.with_code(x) for x in self._tables.on_side(draft.code, draft.side)] if draft.side else [draft]
+        return (
+            [draft.with_code(x) for x in self._tables.on_side(draft.code, draft.side)]
+            if draft.side
+            else [draft]
+        )
 
     def further(self, note: Note, draft: Draft) -> Iterator[Draft]:
         for row in knowledge().further:
@@ -61,7 +65,10 @@ class Detailer:
                     yield Draft(code, words, clause, statement, False, True, {DEVICE})
 
     def _apply(self, choice: Choice, draft: Draft) -> None:
-        code, axes = draft.code, {APPROACH: choice.approach, DEVICE: choice.device, QUALIFIER: choice.qualifier}
+        code, axes = (
+            draft.code,
+            {APPROACH: choice.approach, DEVICE: choice.device, QUALIFIER: choice.qualifier},
+        )
         changed = {axis: values for axis, values in {OPERATION: choice.operation, **axes}.items() if values}
         if choice.code:
             draft.code = self._tables.like(choice.code) or code

@@ -53,9 +53,14 @@ class Lexicon:
         terms = [(x, Term(f"<{verb}>", verb)) for verb, own in words.verbs.items() for x in self._listed(own)]
         for row in anatomy:
             # The words that only show a tissue, as `fracture` does, are no synonyms.
-            own = ((x, " ".join(x) if row.kind == "tissue" else f"<{row.parts}>") for x in self._listed(row.name))
+            own = (
+                (x, " ".join(x) if row.kind == "tissue" else f"<{row.parts}>") for x in self._listed(row.name)
+            )
             terms += [(x, Term(key, anatomy=(row,))) for x, key in own]
-        said = [*sides.items(), *((x, y) for y in ("right", "left") for x in folded_phrases(words.words.get(y, "")))]
+        said = [
+            *sides.items(),
+            *((x, y) for y in ("right", "left") for x in folded_phrases(words.words.get(y, ""))),
+        ]
         terms += [([self.key(x)], Term(f"<{side}>", side=side)) for x, side in said if len(x) > 1]
         self._terms = _Phrases(terms)
         self._groups = _Phrases((x, group) for group, own in words.words.items() for x in self._listed(own))

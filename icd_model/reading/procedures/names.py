@@ -52,7 +52,9 @@ class Names:
         def is_whole(match: Match) -> bool:
             """A name of one term has no synonyms, and an abbreviation has nothing between its letters."""
             own, first = match.operation, match.terms[0].first
-            return (len(own.keys) > 1 and not own.is_short) or keys[first : first + len(own.words)] == own.words
+            return (len(own.keys) > 1 and not own.is_short) or keys[
+                first : first + len(own.words)
+            ] == own.words
 
         kept, taken = [], set[Term]()
         matches = (x for x, between in self._matches(terms) if is_whole(x) and is_allowed(x, between))

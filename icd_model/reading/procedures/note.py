@@ -20,7 +20,14 @@ _GLUED, _HEADING_WORDS = re.compile("[A-Z]{4}[a-z]{2}"), 5
 _YEAR = re.compile(r"(19|20)\d\d")
 _BEFORE, _AFTER = 10, 6
 """How many words away from a procedure a sign may stand that it was not done now."""
-_STORY = {Section.NARRATIVE, Section.PROCEDURES, Section.STEPS, Section.FINDINGS, Section.COURSE, Section.OTHER}
+_STORY = {
+    Section.NARRATIVE,
+    Section.PROCEDURES,
+    Section.STEPS,
+    Section.FINDINGS,
+    Section.COURSE,
+    Section.OTHER,
+}
 _STORY |= {Section.COMPLICATIONS}
 
 
@@ -83,7 +90,10 @@ class Note:
             self.report.contexts.mention(self.span(words)).context == "affirmed"
             and not self.find("not_done", before)
             and not self.find("not_done_after", after)
-            and not any(_YEAR.fullmatch("".join(self.words[x.stop : x.stop + 1])) for x in self.find("year", range(before.start, after.stop)))
+            and not any(
+                _YEAR.fullmatch("".join(self.words[x.stop : x.stop + 1]))
+                for x in self.find("year", range(before.start, after.stop))
+            )
         )
 
     def is_withheld(self, words: range, clause: range) -> bool:
@@ -103,7 +113,9 @@ class Note:
         return bool(term.verb and term.anatomy) or group == "" or bool(group and self.says(group, [sentence]))
 
     def wants_a_code(self, title: range) -> bool:
-        spoken = [at for at in title if self.words[at].isalpha() and self.starts[at] not in self.report.denied]
+        spoken = [
+            at for at in title if self.words[at].isalpha() and self.starts[at] not in self.report.denied
+        ]
         return bool(spoken) and not self.find("none", title[:1])
 
     @cached_property
@@ -121,9 +133,19 @@ class Note:
         """What happened in this encounter. What is told before the history, the steps or the course is past."""
         # A treatment that stands before the final diagnoses has been given.
         end = max((x.places.start for x in self.sentences if x.section in DIAGNOSES), default=0)
-        told = [x for x in self.sentences if x.section in _STORY or (x.section is Section.PLAN and x.places.start < end)]
-        openings = [x.places.start for x in told if x.section in {Section.COURSE, Section.STEPS, Section.PROCEDURES}]
-        openings += [x.places.start for x in self.sentences if x.section is Section.PAST and 2 * x.places.start < len(self.words)]
+        told = [
+            x
+            for x in self.sentences
+            if x.section in _STORY or (x.section is Section.PLAN and x.places.start < end)
+        ]
+        openings = [
+            x.places.start for x in told if x.section in {Section.COURSE, Section.STEPS, Section.PROCEDURES}
+        ]
+        openings += [
+            x.places.start
+            for x in self.sentences
+            if x.section is Section.PAST and 2 * x.places.start < len(self.words)
+        ]
         first = min(openings, default=0)
         return [x for x in told if x.places.start >= first or x.section is not Section.NARRATIVE]
 
@@ -152,7 +174,9 @@ class Note:
         """A heading that the sections lack: one with a date or a slip in it, or glued to its title."""
         if self.find("heading", sentence[:1]):
             for at in sentence[1:_HEADING_WORDS]:
-                if ":" in self.text[self.ends[at - 1] : self.starts[at]] or _GLUED.search(self.written(range(at - 1, at))):
+                if ":" in self.text[self.ends[at - 1] : self.starts[at]] or _GLUED.search(
+                    self.written(range(at - 1, at))
+                ):
                     return range(at, sentence.stop)
         return None
 
@@ -171,7 +195,9 @@ class Note:
             is_prose = len(line) > _LIST_LINE_WORDS and not any(silent[line.start : line.start + 2])
             if is_prose and Section.PRINCIPAL <= sections[line.start] <= Section.COMPLAINT and not has_steps:
                 own = sections[line.start]
-                sections[line.start : line.stop] = [Section.NARRATIVE if x is own else x for x in sections[line.start : line.stop]]
+                sections[line.start : line.stop] = [
+                    Section.NARRATIVE if x is own else x for x in sections[line.start : line.stop]
+                ]
         first, is_headed = 0, False
         for at in range(1, len(self.words) + 1):
             if at == len(self.words) or self._parts(at, sections, at - first):
@@ -185,7 +211,11 @@ class Note:
                 first = at
 
     def _lines(self) -> Iterator[range]:
-        edges = [0, *(bisect_left(self.starts, x.start()) for x in re.finditer("\n", self.text)), len(self.words)]
+        edges = [
+            0,
+            *(bisect_left(self.starts, x.start()) for x in re.finditer("\n", self.text)),
+            len(self.words),
+        ]
         return (range(*pair) for pair in pairwise(edges))
 
     def _parts(self, at: int, sections: list[Section], length: int) -> bool:

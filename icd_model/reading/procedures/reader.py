@@ -58,7 +58,9 @@ class ProcedureReader:
     def _listed(self, note: Note, reading: Reading) -> list[Draft]:
         drafts = []
         for title in note.titles[:_MOST_STATEMENTS]:
-            found = list(self._clauses.drafts(note, title, is_listed=True)) or self._suggested(note, title, reading)
+            found = list(self._clauses.drafts(note, title, is_listed=True)) or self._suggested(
+                note, title, reading
+            )
             for draft in found:
                 if note.is_withheld(draft.words, draft.clause):
                     reading.findings.append(self._withheld(note, draft))
@@ -72,7 +74,9 @@ class ProcedureReader:
         """The model's code for a title that it matches almost whole, as by an entry of the official index."""
         span = note.span(title)
         for found in (x for x in reading.suggested if x.assigned):
-            covered = sum(min(x.end, span.end) - max(x.start, span.start) for x in found.evidence if x.overlaps(span))
+            covered = sum(
+                min(x.end, span.end) - max(x.start, span.start) for x in found.evidence if x.overlaps(span)
+            )
             if covered >= _COVERED * (span.end - span.start) and (code := self._tables.like(found.code)):
                 return [Draft(code, title, title, title, is_listed=True)]
         return []
@@ -85,9 +89,15 @@ class ProcedureReader:
             for draft in self._clauses.drafts(note, places, is_listed=False):
                 is_plain = draft.is_named or any(note.is_telling(x, places) for x in note.terms(draft.words))
                 # A name by itself among the opening words is one of the patient's antecedents.
-                is_plain &= is_operation or places.start > _OPENING_WORDS or len(places) > len(draft.words) + 3
+                is_plain &= (
+                    is_operation or places.start > _OPENING_WORDS or len(places) > len(draft.words) + 3
+                )
                 is_vouched = is_sure or (is_plain and (is_operation or setting == "inpatient"))
-                if is_vouched and not fits(knowledge().only_if_listed, draft.code) and note.is_done(draft.words, places):
+                if (
+                    is_vouched
+                    and not fits(knowledge().only_if_listed, draft.code)
+                    and note.is_done(draft.words, places)
+                ):
                     yield draft
 
     def _implied(self, note: Note, drafts: list[Draft]) -> list[Draft]:
@@ -189,6 +199,8 @@ def _is_same(told: Draft, known: Draft) -> bool:
     """Whether a story only tells again of a procedure, perhaps less exactly."""
     is_alike = told.code[:PART] == known.code[:PART]
     if known.is_listed:
-        return is_alike or (told.code[0] == known.code[0] == "0" and part_of(told.code) == part_of(known.code))
+        return is_alike or (
+            told.code[0] == known.code[0] == "0" and part_of(told.code) == part_of(known.code)
+        )
     is_vaguer = not (told.is_named or PART in told.stated) or is_general(part_of(told.code))
     return is_alike and told.statement != known.statement and is_vaguer

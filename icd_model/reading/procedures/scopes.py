@@ -30,16 +30,24 @@ def _kind(draft: Draft) -> str:
     return draft.code[:PART] + draft.code[APPROACH:]
 
 
-def _done(note: Note, steps: list[range], verbs: list[str], systems: str, composer: Composer) -> Iterator[Draft]:
+def _done(
+    note: Note, steps: list[range], verbs: list[str], systems: str, composer: Composer
+) -> Iterator[Draft]:
     """A sentence that names no site is about the last one that was named."""
     last: list[Term] = []
     for sentence in steps:
         terms = note.terms(sentence)
-        sites = [x for x in terms if not x.verb and any(y.kind == "part" and y.parts[0] in systems for y in x.anatomy)]
+        sites = [
+            x
+            for x in terms
+            if not x.verb and any(y.kind == "part" and y.parts[0] in systems for y in x.anatomy)
+        ]
         for verb in (x for x in terms if x.verb in verbs and note.is_done(range(x.first, x.past), sentence)):
             own = [x for x in sites if x.first > verb.first] if verb.verb == "biopsy" else []
             own = own or [x for x in sites if x.first < verb.first][-1:] or sites[:1] or last
             codes = [y for x in own for y in composer.codes(note, verb, sentence, x.anatomy[0], [])[:1]]
             for code in [x for x in codes if not is_general(part_of(x))] or codes:
-                yield Draft(code, range(verb.first, verb.past), sentence, sentence, False, stated={PART, APPROACH})
+                yield Draft(
+                    code, range(verb.first, verb.past), sentence, sentence, False, stated={PART, APPROACH}
+                )
         last = sites[-1:] or last

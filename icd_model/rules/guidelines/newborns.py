@@ -58,7 +58,9 @@ def newborn(case: Case) -> Iterator[Edit]:
             if own := case.assigned(row.others or row.code[:3]):
                 yield Drop(finding, f"part of {own[0].code}", own[0])
             else:
-                read = [x.code for x in case.unreported(row.others or row.code[:3]) if share_words(x, finding)]
+                read = [
+                    x.code for x in case.unreported(row.others or row.code[:3]) if share_words(x, finding)
+                ]
                 yield Replace(finding, (*read, row.code)[0], f"{finding.code} in a newborn")
     yield from _prematurity(case)
     yield from _birth(case)

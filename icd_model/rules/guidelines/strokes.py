@@ -8,7 +8,7 @@ from icd_model.codes.guidelines import code_for, guidelines
 from icd_model.codes.ranges import covers
 from icd_model.languages.wording import Marker
 from icd_model.records.findings import Finding
-from icd_model.rules.edits import Add, Drop, Edit, Replace
+from icd_model.rules.edits import Add, Edit, Replace
 from icd_model.rules.guidelines.case import Case
 
 _ACUTE, _PAST = "I60-I63", "I69 Z86.73"

@@ -35,7 +35,9 @@ def primary_site(case: Case) -> Iterator[Edit]:
         return
     sites = {x.code[:5] for x in spread}
     for named in case.as_read:
-        is_primary = covers("C00-C75", named.code) and code_for(guidelines().secondary, named.code)[:5] not in sites
+        is_primary = (
+            covers("C00-C75", named.code) and code_for(guidelines().secondary, named.code)[:5] not in sites
+        )
         if is_primary and named.context in {"affirmed", "historical"} and named.score > _LIKELY:
             code = code_for(guidelines().history, named.code) if named.context == "historical" else named.code
             yield Add(code, named, f"the primary site of {spread[0].code}")

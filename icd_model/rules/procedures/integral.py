@@ -19,7 +19,9 @@ class _Step(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     same: tuple[int, ...] = ()
 
     def is_part_of(self, code: str, other: str) -> bool:
-        return code != other and fits(self.beside, other) and all(code[x - 1] == other[x - 1] for x in self.same)
+        return (
+            code != other and fits(self.beside, other) and all(code[x - 1] == other[x - 1] for x in self.same)
+        )
 
 
 @cache
