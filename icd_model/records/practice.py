@@ -52,7 +52,7 @@ class Practice(msgspec.Struct, frozen=True):
     habits: dict[str, float] = {}
     """What is added to the log odds of each kind of finding, as `admission.habits_of` names them."""
     substitutes: dict[str, str] = {}
-    """For a procedure's code, the one that the site gives in its place. An empty one says that it gives none."""
+    """For a procedure's code, the one that the site gives in its place. It is empty if there is none."""
     notice: str = ""
     """What the user should know, if the labels contradict the guidelines."""
     reads_statements: bool = False

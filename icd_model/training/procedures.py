@@ -12,11 +12,11 @@ from icd_model.records.results import Result, assigned_codes
 
 _MOST_WORDS, _MOST_CHANGES = 9, 2
 _FEWEST_REPLACED, _FEWEST_OMITTED = 2, 4
-"""How many reports must show a habit. A code may be wrong by chance more easily than it is wrong in one way."""
+"""How many reports must show a habit. A code is more easily wrong by chance than wrong in one way."""
 
 
 def can_read_procedures(data: TrainingData, is_official: bool) -> bool:
-    """Labels that mostly stop at four characters are a practice of their own, which the reader cannot follow."""
+    """Labels that mostly stop at four characters are a practice of their own, and not the reader's."""
     lengths = [len(code) for document in data.train for code in codes_of(document)]
     is_complete = 4 * lengths.count(COMPLETE) >= 3 * len(lengths)
     return has_reader(data.code_set, data.language) and (is_official or is_complete)

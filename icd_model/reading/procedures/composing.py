@@ -1,10 +1,9 @@
 """Builds a code from a verb and a body part, for an operation that the vocabulary does not name."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from icd_model.languages.operations import Anatomy
-from icd_model.reading.procedures.knowledge import Action, fits, knowledge
+from icd_model.reading.procedures.knowledge import Action, fits, knowledge, verb_of
 from icd_model.reading.procedures.lexicon import Term
 from icd_model.reading.procedures.note import Note
 from icd_model.reading.procedures.tables import Tables
@@ -15,76 +14,63 @@ _HINTS = {"of_depth": "J", "of_skin": "H"}
 """Groups of words that suggest a tissue without naming one."""
 
 
-def anatomy_in(terms: Iterable[Term]) -> list[Anatomy]:
-    return [row for term in terms for row in term.anatomy]
-
-
 def tissues_of(anatomy: Iterable[Anatomy]) -> list[str]:
     """As body systems."""
     return [system for row in anatomy if row.kind == "tissue" for system in row.parts.split()]
 
 
 class Composer:
-    def __init__(self, tables: Tables) -> None:
-        self._tables, self._actions = tables, defaultdict[str, list[Action]](list)
-        for action in knowledge().actions:
-            self._actions[action.verb].append(action)
+    """For one verb in its clause."""
 
-    def codes(
-        self, note: Note, verb: Term, clause: range, anatomy: Anatomy, tissues: Sequence[str]
-    ) -> list[str]:
+    def __init__(self, tables: Tables, note: Note, verb: Term, clause: range) -> None:
+        self._tables, self._note, every = tables, note, verb_of(verb.verb).actions
+        self._is_only_sense = len(every) == 1
+        self.actions = [x for x in every if not x.beside or note.says(x.beside, [clause])]
+        self._hints = [system for group, system in _HINTS.items() if note.says(group, [clause])]
+
+    def usual(self) -> list[str]:
+        """The code of a verb that needs no body part."""
+        return [code for x in self.actions if x.part for code in self._rows(x, x.part)]
+
+    def at_sites(self, terms: Sequence[Term], tissues: Sequence[str]) -> list[list[str]]:
+        """The codes for each body part of a list (B3.2a). A region counts only if no part is named."""
+        for kind in ("part", "region"):
+            found, last = list[list[str]](), Term("")
+            for term, row in ((x, y) for x in terms for y in x.anatomy if y.kind == kind):
+                is_next = (
+                    not found or last is term or any(map(self._note.is_joined, range(last.past, term.past)))
+                )
+                if is_next and (codes := self.at(row, tissues)):
+                    found.append(codes)
+                    last = term
+            if found:
+                return found
+        return []
+
+    def at(self, anatomy: Anatomy, tissues: Sequence[str] = ()) -> list[str]:
         """The likeliest first. `tissues` are the body systems that the words suggest."""
-        hints = [system for group, system in _HINTS.items() if note.says(group, [clause])]
-        tissues = sorted(tissues, key=_LAYERS.find) + hints
-        for action in self._fitting(note, verb, clause):
-            preferred = [*tissues, *action.systems.split()]
-            parts = [x for x in anatomy.parts.split() if not action.only or x[0] in action.systems]
-            parts.sort(key=lambda x: preferred.index(x[0]) if x[0] in preferred else len(preferred))
-            # A row for some body systems must not draw the part away from the tissue that was named.
-            wanted = next((x for x in tissues for part in anatomy.parts.split() if part[0] == x), None)
-            if (
-                wanted
-                and action.only
-                and wanted not in action.systems
-                and len(self._actions.get(verb.verb, ())) > 1
-            ):
+        tissues, every = sorted(tissues, key=_LAYERS.find) + self._hints, anatomy.parts.split()
+        wanted = next((x for x in tissues for part in every if part[0] == x), "")
+        for action in self.actions:
+            # A sense for some body systems must not draw the part away from the tissue that was named.
+            if action.only and wanted not in action.systems and not self._is_only_sense:
                 continue
-            if found := [code for part in parts for code in self._rows(action, part)]:
+            parts = [x for x in every if not action.only or x[0] in action.systems]
+            preferred = [y for x in (*tissues, *action.systems.split()) for y in parts if y[0] == x]
+            if found := [
+                code for part in dict.fromkeys(preferred + parts) for code in self._rows(action, part)
+            ]:
                 return list(dict.fromkeys(found))
         return []
 
-    def usual(self, note: Note, verb: Term, clause: range) -> list[str]:
-        """The code of a verb that needs no body part."""
-        return [y for x in self._fitting(note, verb, clause) if x.part for y in self._rows(x, x.part)]
-
-    def knows(self, verb: str) -> bool:
-        return verb in self._actions
-
-    def has_an_object(self, note: Note, verb: Term, clause: range) -> bool:
-        """Whether what is removed is a thing, and no part of the body."""
-        return next(
-            (x.operations in {"C", "P"} and bool(x.beside) for x in self._fitting(note, verb, clause)), False
-        )
-
-    def needs_its_part(self, note: Note, verb: Term, clause: range) -> bool:
-        return next((x.named_part for x in self._fitting(note, verb, clause)), True)
-
-    def _fitting(self, note: Note, verb: Term, clause: range) -> Iterator[Action]:
-        return (x for x in self._actions.get(verb.verb, ()) if not x.beside or note.says(x.beside, [clause]))
-
     def _rows(self, action: Action, part: str) -> Iterator[str]:
-        if action.code:
-            yield from filter(None, [self._tables.like(action.code)])
-        wider = [x for row in knowledge().wider if fits(row.parts, part) for x in row.to.split()]
+        if action.code and (code := self._tables.like(action.code)):
+            yield code
+        parts = [part, *(x for row in knowledge().wider if fits(row.parts, part) for x in row.to.split())]
         for operation in action.operations:
-            for system, own in (part, *wider):
-                group = f"0{system}{operation}{own}"
-                if code := self._tables.nearest(
-                    group, _approach(action, system + own), action.device, action.qualifier
-                ):
-                    yield code
-                    break
+            yield from next(([x] for own in parts if (x := self._row(action, operation, own))), ())
 
-
-def _approach(action: Action, part: str) -> str:
-    return action.approach or next((x.approach for x in knowledge().reached if fits(x.parts, part)), "0")
+    def _row(self, action: Action, operation: str, part: str) -> str | None:
+        usual = next((x.approach for x in knowledge().reached if fits(x.parts, part)), "")
+        group = f"0{part[0]}{operation}{part[1]}"
+        return self._tables.nearest(group, action.approach or usual, action.device, action.qualifier)

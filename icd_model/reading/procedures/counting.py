@@ -44,7 +44,7 @@ def counted(note: Note, draft: Draft, tables: Tables) -> list[Draft]:
         if fits(codes, drafts[0].code) and (
             found := list(filter(None, map(tables.like, count(note, drafts[0]))))
         ):
-            drafts = list(map(draft.with_code, dict.fromkeys(found)))
+            drafts = [draft.with_code(x, draft.stated) for x in dict.fromkeys(found)]
     return drafts
 
 

@@ -1,5 +1,6 @@
 """A procedure's code while its axes are being chosen."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -21,5 +22,5 @@ class Draft:
     side: str | None = None
     rivals: tuple[str, ...] = ()
 
-    def with_code(self, code: str) -> Self:
-        return replace(self, code=code, stated=set(self.stated))
+    def with_code(self, code: str, stated: Iterable[int] = (), rivals: Iterable[str] = ()) -> Self:
+        return replace(self, code=code, stated=set(stated), rivals=tuple(rivals))

@@ -11,6 +11,8 @@ from typing import Literal
 
 import msgspec
 
+REACHES = ("clause", "title", "note", "report")
+
 
 class _Record(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     section: str = ""
@@ -28,7 +30,6 @@ class _Values(_Record, frozen=True, kw_only=True):
 
 
 class Action(_Values, frozen=True):
-    verb: str
     beside: str = ""
     """A group of words that must stand with the verb."""
     operations: str = ""
@@ -39,6 +40,24 @@ class Action(_Values, frozen=True):
     """The body part, if none is named."""
     named_part: bool = False
     """Whether the verb is too common to take its body part from the diagnoses."""
+
+
+class Verb(_Record, frozen=True):
+    actions: tuple[Action, ...] = ()
+    narrated: bool = False
+    """Whether it tells of an operation even in the middle of a story."""
+    only_listed: bool = False
+    """Whether not even its compounds do."""
+    telling: bool = False
+    """Whether a story may give its body part in another sentence: always, or `with` a group of words."""
+    telling_with: str = ""
+    subordinate: bool = False
+    """Whether, beside a named operation and with no body part of its own, it only tells how that was done."""
+    samples: bool = False
+    """Whether it may stand before a list of sites, or in a list before one site."""
+    takes_out: bool = False
+    is_a_thing: bool = False
+    """Whether its word also names a device, which may be taken out."""
 
 
 class Choice(_Values, frozen=True):
@@ -90,11 +109,8 @@ class ThroughScope(_Record, frozen=True):
 
 class Knowledge(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     only_if_listed: str
-    narrated: str
-    subordinate: str
     paired: str
-    telling: dict[str, str]
-    actions: list[Action]
+    verbs: dict[str, Verb]
     wider: list[Wider]
     reached: list[Reached]
     families: list[Family]
@@ -104,9 +120,16 @@ class Knowledge(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     implied: list[Implied]
 
 
+_NO_VERB = Verb()
+
+
 @cache
 def knowledge() -> Knowledge:
     return msgspec.toml.decode((files(__package__) / "knowledge.toml").read_bytes(), type=Knowledge)
+
+
+def verb_of(name: str) -> Verb:
+    return knowledge().verbs.get(name, _NO_VERB)
 
 
 def is_general(part: str) -> bool:

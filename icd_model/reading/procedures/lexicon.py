@@ -28,6 +28,10 @@ class Term(NamedTuple):
     past: int = 0
 
 
+def anatomy_in(terms: Iterable[Term]) -> list[Anatomy]:
+    return [row for term in terms for row in term.anatomy]
+
+
 class _Phrases[T]:
     def __init__(self, phrases: Iterable[tuple[list[str], T]]) -> None:
         self._by_opening: dict[str, list[tuple[list[str], T]]] = defaultdict(list)

@@ -6,7 +6,7 @@ from icd_model.reading.naming import Naming
 
 SYSTEM, OPERATION, PART, APPROACH, DEVICE, QUALIFIER = range(1, 7)
 """The place of each axis in a code."""
-COMPLETE = 7
+COMPLETE, SURGICAL = 7, "0"
 _CHARACTERS = "0123456789ABCDEFGHJKLMNPQRSTUVWXYZ"
 _NEAREST_APPROACHES = {"0": "X7834", "3": "408X7", "4": "8307X", "7": "8X034", "8": "4730X", "X": "70384"}
 _OWN_SIDES = ("02", "0D", "0F", "4", "B2")
@@ -25,6 +25,7 @@ def with_part(code: str, part: str) -> str:
 class Tables:
     def __init__(self, naming: Naming) -> None:
         self._naming, self._children = naming, naming.hierarchy.children
+        self.describe = naming.hierarchy.code_set.describe
         self.rows, self.nearest, self.sides = cache(self._rows), cache(self._nearest), cache(self._sides)
 
     def like(self, code: str) -> str | None:
@@ -33,9 +34,6 @@ class Tables:
         So a code of four characters takes the open approach, with no device and no qualifier.
         """
         return self.nearest(code[:APPROACH], *code[APPROACH:])
-
-    def values(self, code: str, axis: int) -> set[str]:
-        return {row[axis] for row in self.rows(code[:APPROACH])}
 
     def on_side(self, code: str, side: str) -> list[str]:
         """Two codes for both sides, if the table has no value for both (B4.3)."""

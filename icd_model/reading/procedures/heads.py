@@ -1,0 +1,86 @@
+"""Finds what heads each clause of a statement: a named operation, or a verb."""
+
+from collections.abc import Iterable, Sequence
+from functools import partial
+from itertools import pairwise
+from typing import NamedTuple
+
+from icd_model.reading.procedures.knowledge import knowledge, verb_of
+from icd_model.reading.procedures.lexicon import Term, anatomy_in
+from icd_model.reading.procedures.names import Match, Names, Operation
+from icd_model.reading.procedures.note import Note
+
+_BETWEEN_IN_A_TITLE, _BETWEEN_IN_A_STORY = 5, 2
+"""How many other terms may stand within a name."""
+_STORY_BEFORE, _STORY_AFTER = 4, 7
+"""How many words around it belong to a procedure, in a story."""
+
+
+class Head(NamedTuple):
+    terms: tuple[Term, ...]
+    operation: Operation | None = None
+
+    @property
+    def places(self) -> range:
+        return range(self.terms[0].first, self.terms[-1].past)
+
+
+def clauses_of(note: Note, names: Names, statement: range, is_listed: bool) -> list[tuple[Head, range]]:
+    terms = note.terms(statement)
+    most = _BETWEEN_IN_A_TITLE if is_listed else _BETWEEN_IN_A_STORY
+    matches = names.find(terms, note.keys, partial(_is_a_name, note, terms, most))
+    taken = {term for x in matches for term in x.terms}
+    heads = [Head(x.terms, x.operation) for x in matches]
+    heads += [
+        Head((x,)) for at, x in enumerate(terms) if x not in taken and _acts(note, terms, at, is_listed)
+    ]
+    heads.sort(key=lambda x: x.places.start)
+    edges, found = [statement.start, *(_edge(note, *x) for x in pairwise(heads)), statement.stop], []
+    for head, (first, past) in zip(heads, pairwise(edges), strict=False):
+        own = head.places
+        if not is_listed:
+            first, past = max(first, own.start - _STORY_BEFORE), min(past, own.stop + _STORY_AFTER)
+        found.append((head, range(min(first, own.start), max(past, own.stop))))
+    return found
+
+
+def is_telling(note: Note, term: Term, sentence: range) -> bool:
+    """Whether it is a verb, or a compound such as `-ectomy`, that can only be a procedure."""
+    verb = verb_of(term.verb)
+    return bool(term.verb and term.anatomy) or verb.telling or note.says(verb.telling_with, [sentence])
+
+
+def _is_a_name(note: Note, terms: Sequence[Term], most: int, match: Match, between: Sequence[Term]) -> bool:
+    operation, own = match
+    if operation.is_short and not note.written(range(own[0].first, own[0].first + 1)).isupper():
+        return False
+    if len(between) > most or (len(own) == 1 and note.has_at("thing", own[0].past)):
+        return False
+    if len(own) == 2 and all(x.verb or x.anatomy for x in own):
+        # A verb and a region are no name where the statement has a more exact body part.
+        rivals = [x for x in terms if x not in own and not x.verb] if _has(own, "region") else between
+        if _has(rivals, "part"):
+            return False
+    gaps = (at for x, y in pairwise(own) for at in range(x.past, y.first + 1))
+    return operation.is_joined or not (any(x.verb for x in between) or any(map(note.is_joined, gaps)))
+
+
+def _has(terms: Iterable[Term], kind: str) -> bool:
+    return any(row.kind == kind for row in anatomy_in(terms))
+
+
+def _acts(note: Note, terms: Sequence[Term], at: int, is_listed: bool) -> bool:
+    """A word for the approach does not, and nor does a device that is being taken out."""
+    term = terms[at]
+    if term.verb not in knowledge().verbs or (term.anatomy and note.has_at("open", term.first)):
+        return False
+    verb = verb_of(term.verb)
+    if verb.is_a_thing and any(verb_of(x.verb).takes_out for x in terms[max(at - 3, 0) : at + 2]):
+        return False
+    return is_listed or verb.narrated or bool(term.anatomy and not verb.only_listed)
+
+
+def _edge(note: Note, first: Head, second: Head) -> int:
+    """Where one's clause gives way to the other's."""
+    between = reversed(range(first.places.stop, second.places.start + 1))
+    return next((at for at in between if note.is_joined(at) or note.pauses[at]), second.places.start)

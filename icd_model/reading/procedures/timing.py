@@ -1,0 +1,31 @@
+"""Whether a procedure was done in this encounter, or else is past, planned, denied or only discussed."""
+
+import re
+
+from icd_model.reading.procedures.note import Note
+
+_YEAR = re.compile(r"(19|20)\d\d")
+_BEFORE, _AFTER, _AUXILIARIES = 10, 6, 2
+"""How many words away from a procedure a sign may stand, and how many may lead a verb."""
+
+
+def is_done(note: Note, words: range, sentence: range) -> bool:
+    first = max(sentence.start, words.start - _BEFORE)
+    if done := note.find("done", range(first, words.start)):
+        # In `a history of falls, and underwent`, the later verb ends the reach of the earlier words.
+        first = max(sentence.start, done[-1].start - _AUXILIARIES)
+    past = min(sentence.stop, words.stop + _AFTER)
+    years = (x for own in note.find("year", range(first, past)) for x in note.words[own.stop : own.stop + 1])
+    return (
+        note.report.contexts.mention(note.span(words)).context == "affirmed"
+        and not note.find("not_done", range(first, words.start))
+        and not note.find("not_done_after", range(words.stop, past))
+        and not any(map(_YEAR.fullmatch, years))
+    )
+
+
+def is_withheld(note: Note, words: range, clause: range) -> bool:
+    """What a title lists was done, unless it says otherwise. One that was given up gets no code (B3.3)."""
+    context = note.report.contexts.mention(note.span(words)).context
+    is_put_off = note.find("put_off", range(clause.start, min(words.stop + _AFTER, clause.stop)))
+    return context not in {"affirmed", "uncertain"} or bool(is_put_off)
