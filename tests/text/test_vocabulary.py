@@ -32,8 +32,8 @@ def test_every_code_is_valid_in_its_system(language, least):
 @pytest.mark.skipif(not PROCEDURES.exists(), reason="needs CMS's order file in ../shared/data")
 def test_every_procedure_is_valid():
     code_set = read_code_table(str(PROCEDURES), System.PCS)
-    codes = {name.pcs for language in ("en", "es") for name in names_of(language) if name.pcs}
-    assert len(codes) > 80 and {code for code in codes if code not in code_set} == set()
+    codes = {code for language in ("en", "es") for name in names_of(language) for code in name.pcs.split()}
+    assert len(codes) > 1400 and {code for code in codes if code not in code_set} == set()
 
 
 @pytest.mark.parametrize(

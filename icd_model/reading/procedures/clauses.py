@@ -44,7 +44,7 @@ class Clauses:
                 yield draft
 
     def _composed(self, note: Note, verb: Term, blank: Draft, near: list[list[Term]]) -> Iterator[Draft]:
-        """`near` has the anatomy of its clause, that of its statement, and that of the operations beside it."""
+        """`near` has the anatomy of its clause, of its statement, and of the operations beside it."""
         (own, free, beside), composer = near, Composer(self._tables, note, verb, blank.clause)
         others = self._elsewhere(note, verb, blank, composer)
         elsewhere = [] if others is None else [free, *map(note.terms, others)]

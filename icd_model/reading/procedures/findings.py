@@ -24,9 +24,9 @@ def finding_from(note: Note, draft: Draft, tables: Tables) -> Finding:
     )
     joins = note.has_at("joiner", draft.clause.start) and len(draft.clause) > 1
     return Finding(
-        code, tables.describe(code), score, (note.span(draft.words),), words=note.written(draft.clause[joins:]),
-        role="listed" if draft.is_listed else "treated", details=Details(side=draft.side), missing=missing,
-        alternatives=tuple(alternatives), is_built=True,
+        code, tables.describe(code), score, (note.span(draft.words),), missing=missing, is_built=True,
+        role="listed" if draft.is_listed else "treated", details=Details(side=draft.side),
+        words=note.written(draft.clause[joins:]), alternatives=tuple(alternatives),
     )  # fmt: skip
 
 

@@ -32,6 +32,9 @@ class Note:
         for group, places in lexicon.groups(self.keys):
             self._groups[group].append(places)
         self._sideless = {at for own in self._groups["not_a_side"] for at in own}
+        is_short = len(self.words) <= _BARE_TITLE_WORDS
+        self.is_bare = is_short and not (report.sections or self.mentions("story") or ":" in self.text)
+        """Whether it is a short text with no heading, which is read as a list."""
         self.titles: list[range] = []
         self.sentences: list[Sentence] = []
         """All but the titles."""
@@ -111,14 +114,11 @@ class Note:
         return [*self.titles, *self.steps]
 
     def _divide(self) -> None:
-        """Under a heading for procedures, titles go on until a sentence tells a story.
-
-        A short text with no heading is itself a list.
-        """
-        is_listing = is_bare = not self.report.sections and len(self.words) <= _BARE_TITLE_WORDS
+        """Under a heading for procedures, titles go on until a sentence tells a story."""
+        is_listing = False
         for sentence in map(self._headed, sentences_of(self.report)):
             places, section, is_headed = sentence
-            is_listing = is_bare or (section is Section.PROCEDURES and (is_listing or is_headed))
+            is_listing = self.is_bare or (section is Section.PROCEDURES and (is_listing or is_headed))
             is_listing &= len(places) <= _TITLE_WORDS and not self.find("story", places)
             if is_listing:
                 self.titles.append(places)

@@ -17,7 +17,7 @@ from icd_model.reading.procedures.note import Note
 from icd_model.reading.procedures.scopes import through_scopes
 from icd_model.reading.procedures.story import MOST_STATEMENTS, headline, with_story
 from icd_model.reading.procedures.tables import COMPLETE, Tables
-from icd_model.reading.procedures.timing import is_withheld
+from icd_model.reading.procedures.timing import is_done, is_withheld
 from icd_model.reading.reader import Reading
 from icd_model.records.findings import Finding, finding_of
 from icd_model.records.results import Setting
@@ -58,7 +58,9 @@ class ProcedureReader:
         for title in note.titles[:MOST_STATEMENTS]:
             found = list(self._clauses.drafts(note, title, True)) or self._suggested(note, title, reading)
             for draft in found:
-                if is_withheld(note, draft.words, draft.clause):
+                if is_withheld(note, draft.words, draft.clause) or (
+                    note.is_bare and not is_done(note, draft.words, title)
+                ):
                     reading.findings.append(self._withheld(note, draft))
                 else:
                     yield draft
@@ -91,7 +93,7 @@ class ProcedureReader:
 
 def _wants_a_code(note: Note, title: range) -> bool:
     is_spoken = any(note.words[at].isalpha() and note.starts[at] not in note.report.denied for at in title)
-    return is_spoken and not note.has_at("none", title.start)
+    return is_spoken and not note.is_bare and not note.has_at("none", title.start)
 
 
 def _set_aside(reading: Reading) -> list[Finding]:

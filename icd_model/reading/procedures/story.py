@@ -1,4 +1,4 @@
-"""Finds the procedures that a report does not list: in its story, in its first line, or only by their steps."""
+"""Finds the procedures that a report does not list: in its story, its first line or only their steps."""
 
 from collections.abc import Iterator
 
