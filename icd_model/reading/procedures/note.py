@@ -118,7 +118,9 @@ class Note:
         is_listing = False
         for sentence in map(self._headed, sentences_of(self.report)):
             places, section, is_headed = sentence
-            is_listing = self.is_bare or (section is Section.PROCEDURES and (is_listing or is_headed))
+            goes_on = is_listing and not is_headed and "\n" not in self.signs_before(places.start)
+            is_listed = section is Section.PROCEDURES and (is_listing or is_headed)
+            is_listing = self.is_bare or is_listed or goes_on
             is_listing &= len(places) <= _TITLE_WORDS and not self.find("story", places)
             if is_listing:
                 self.titles.append(places)
