@@ -70,7 +70,7 @@ class Clauses:
         """The statements that may give a verb its body part. None if it must have its own."""
         if not blank.is_listed:
             others = [*note.diagnoses[:2], *note.before(blank.statement, _NEAREST)]
-            return others if is_telling(note, verb, blank.statement) else None
+            return others if is_telling(verb) else None
         is_alone = len(note.titles) == 1 and not note.is_joined(blank.clause.start)
         is_common = all(x.named_part for x in composer.actions[:1]) and not verb.anatomy
         return None if is_common and not is_alone else [*note.diagnoses[:_NEAREST], *note.titles[:_NEAREST]]

@@ -10,8 +10,9 @@ from icd_model.reading.procedures.lexicon import Term, anatomy_in
 from icd_model.reading.procedures.names import Match, Names, Operation
 from icd_model.reading.procedures.note import Note
 
-_BETWEEN_IN_A_TITLE, _BETWEEN_IN_A_STORY = 5, 2
+_BETWEEN_IN_A_TITLE, _BETWEEN_IN_A_STORY = 5, 1
 """How many other terms may stand within a name."""
+_NEAREST = 3
 _STORY_BEFORE, _STORY_AFTER = 4, 7
 """How many words around it belong to a procedure, in a story."""
 
@@ -32,7 +33,7 @@ def clauses_of(note: Note, names: Names, statement: range, is_listed: bool) -> l
     taken = {term for x in matches for term in x.terms}
     heads = [Head(x.terms, x.operation) for x in matches]
     heads += [
-        Head((x,)) for at, x in enumerate(terms) if x not in taken and _acts(note, terms, at, is_listed)
+        Head((x,)) for at, x in enumerate(terms) if x not in taken and _acts(note, statement, at, is_listed)
     ]
     heads.sort(key=lambda x: x.places.start)
     edges, found = [statement.start, *(_edge(note, *x) for x in pairwise(heads)), statement.stop], []
@@ -44,17 +45,17 @@ def clauses_of(note: Note, names: Names, statement: range, is_listed: bool) -> l
     return found
 
 
-def is_telling(note: Note, term: Term, sentence: range) -> bool:
+def is_telling(term: Term) -> bool:
     """Whether it is a verb, or a compound such as `-ectomy`, that can only be a procedure."""
-    verb = verb_of(term.verb)
-    return bool(term.verb and term.anatomy) or verb.telling or note.says(verb.telling_with, [sentence])
+    return bool(term.verb and term.anatomy) or verb_of(term.verb).telling
 
 
 def _is_a_name(note: Note, terms: Sequence[Term], most: int, match: Match, between: Sequence[Term]) -> bool:
     operation, own = match
-    if operation.is_short and not note.written(range(own[0].first, own[0].first + 1)).isupper():
+    written = note.written(range(own[0].first, own[-1].past))
+    if operation.is_short and ("," in written or not written[:2].isupper()):
         return False
-    if len(between) > most or (len(own) == 1 and note.has_at("thing", own[0].past)):
+    if len(between) > most or (note.has_at("thing", own[-1].past) and (len(own) == 1 or not any(x.verb for x in own))):
         return False
     if len(own) == 2 and all(x.verb or x.anatomy for x in own):
         # A verb and a region are no name where the statement has a more exact body part.
@@ -69,15 +70,19 @@ def _has(terms: Iterable[Term], kind: str) -> bool:
     return any(row.kind == kind for row in anatomy_in(terms))
 
 
-def _acts(note: Note, terms: Sequence[Term], at: int, is_listed: bool) -> bool:
+def _acts(note: Note, statement: range, at: int, is_listed: bool) -> bool:
     """A word for the approach does not, and nor does a device that is being taken out."""
+    terms = note.terms(statement)
     term = terms[at]
     if term.verb not in knowledge().verbs or (term.anatomy and note.has_at("open", term.first)):
         return False
     verb = verb_of(term.verb)
     if verb.is_a_thing and any(verb_of(x.verb).takes_out for x in terms[max(at - 3, 0) : at + 2]):
         return False
-    return is_listed or verb.narrated or bool(term.anatomy and not verb.only_listed)
+    if is_listed or term.anatomy:
+        return is_listed or not verb.only_listed
+    near = [statement, *note.diagnoses[:_NEAREST], *note.before(statement, _NEAREST)]
+    return verb.narrated and (not verb.needs or any(note.says(x, near) for x in verb.needs.split()))
 
 
 def _edge(note: Note, first: Head, second: Head) -> int:

@@ -49,8 +49,9 @@ class Verb(_Record, frozen=True):
     only_listed: bool = False
     """Whether not even its compounds do."""
     telling: bool = False
-    """Whether a story may give its body part in another sentence: always, or `with` a group of words."""
-    telling_with: str = ""
+    """Whether a story may give its body part in another sentence."""
+    needs: str = ""
+    """Groups of words, one of which must stand near it or in the diagnoses, for a story to tell of it."""
     subordinate: bool = False
     """Whether, beside a named operation and with no body part of its own, it only tells how that was done."""
     samples: bool = False

@@ -49,7 +49,7 @@ def _told(note: Note, clauses: Clauses, setting: Setting) -> Iterator[Draft]:
     for places, section, _ in note.story[:MOST_STATEMENTS]:
         is_sure = section is Section.STEPS or note.says("done", [places])
         for draft in clauses.drafts(note, places, is_listed=False):
-            is_plain = draft.is_named or any(is_telling(note, x, places) for x in note.terms(draft.words))
+            is_plain = draft.is_named or any(map(is_telling, note.terms(draft.words)))
             # A name by itself among the opening words is one of the patient's antecedents.
             is_past = places.start <= _OPENING_WORDS and len(places) <= len(draft.words) + _BESIDE_A_BARE_NAME
             is_vouched = is_sure or (is_plain and (is_operation or (setting == "inpatient" and not is_past)))
