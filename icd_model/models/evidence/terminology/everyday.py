@@ -3,8 +3,10 @@
 from collections.abc import Iterable
 
 from icd_model.codes.hierarchy import Hierarchy
+from icd_model.codes.spelling import System
 from icd_model.languages.folding import fold, fold_phrase
 from icd_model.languages.vocabulary import abbreviations_of, names_of
+from icd_model.models.evidence.terminology.stubs import as_the_site_codes
 from icd_model.models.protocol import TrainingData
 from icd_model.records.documents import Term
 
@@ -14,11 +16,10 @@ def everyday_terms(data: TrainingData) -> list[Term]:
     system, taken = data.code_set.system, {fold_phrase(term.text) for term in data.dictionary}
     terms = [x for x in data.wordings if x.codes[0] in allowed and fold_phrase(x.text) not in taken]
     taken |= {fold_phrase(x.text) for x in terms}
-    for name in names_of(data.language):
-        code = name.code(system) and hierarchy.listed(name.code(system))
-        if code and code in allowed and fold_phrase(name.text) not in taken:
-            terms.append(Term(name.text, (code,)))
-    return terms
+    names = [x for x in names_of(data.language) if x.code(system)]
+    known = [Term(x.text, (code,)) for x in names if (code := hierarchy.listed(x.code(system)))]
+    known = as_the_site_codes(known, data) if system is System.PCS else known
+    return terms + [x for x in known if x.codes[0] in allowed and fold_phrase(x.text) not in taken]
 
 
 def free_abbreviations(language: str, own_terms: Iterable[str]) -> dict[str, str]:
