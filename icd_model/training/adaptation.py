@@ -20,6 +20,7 @@ from icd_model.records.practice import Practice, Record
 from icd_model.records.results import Result, assigned_codes
 from icd_model.storage.artifact import TrainedModel
 from icd_model.training.habits import Seen, fit_habits
+from icd_model.training.procedures import learned_names, learned_substitutes
 from icd_model.training.targets import admission_targets
 from icd_model.training.wordings import agreed, learned_wordings
 
@@ -73,6 +74,17 @@ class Adaptation:
         )
         if every and self._adopt([_with(x, habits=y) for x, y in zip(self._predictors, habits, strict=True)]):
             self.habits = every
+
+    def learn_procedures(self, follows_labels: bool) -> dict[str, str]:
+        """Takes the site's names for operations, and gives its substitutes if they do no harm."""
+        coded = list(zip(self.reports, self.results, strict=True))
+        self.wordings, predictors = agreed(x for pair in coded for x in learned_names(*pair)), []
+        if not (every := learned_substitutes(coded) if follows_labels else {}):
+            return {}
+        for number in range(FOLDS):
+            others = learned_substitutes(x for x, at in zip(coded, self._folds, strict=True) if at != number)
+            predictors.append(_with(self.untrained, substitutes=others))
+        return every if self._adopt(predictors) else {}
 
     def follow(self, rules: dict[str, Record]) -> None:
         if not all(x.is_followed for x in rules.values()):

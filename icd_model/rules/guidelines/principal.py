@@ -19,6 +19,7 @@ from icd_model.records.documents import Document
 from icd_model.records.findings import Finding
 from icd_model.rules.edits import Edit, Lead
 from icd_model.rules.guidelines.case import Case
+from icd_model.rules.procedures.principal import principal_procedure
 from icd_model.text.context.cues import DIAGNOSES, Section
 
 _SENTENCE_END = re.compile(r"[.;]\s|$")
@@ -56,6 +57,7 @@ _WEIGHTS = _Traits(
 def principal_of(case: Case, odds: Mapping[str, float]) -> Iterator[Edit]:
     """Unless a rule has chosen it already. `odds` are those of the site's labels."""
     if case.hierarchy.code_set.system is System.PCS:
+        yield from principal_procedure(case)
         return
     found = [x for x in case.assigned() if _may_be_principal(x.code)]
     if any(x.principal for x in found):

@@ -1,5 +1,6 @@
 """The rules in their order, and which of them a site follows."""
 
+from icd_model.codes.spelling import System
 from icd_model.reading.axes import Axes
 from icd_model.reading.reader import Reading
 from icd_model.records.practice import Practice
@@ -20,6 +21,7 @@ from icd_model.rules.guidelines import (
     tumours,
 )
 from icd_model.rules.guidelines.case import Case, Rule
+from icd_model.rules.procedures.rules import procedure_rules
 
 RULES = (
     Rule("special-chapters", "I.C.15.a.2, I.C.16.a.1", newborns.special_chapters),
@@ -74,6 +76,8 @@ class Rulebook:
             for rule in RULES
             if (record := practice.rules.get(rule.name)) and record.is_followed
         ]
+        if practice.reads_statements and axes.naming.hierarchy.code_set.system is System.PCS:
+            self._followed = [(rule, 1.0) for rule in procedure_rules(practice.substitutes)]
 
     def decide(self, reading: Reading, setting: Setting) -> Case:
         case = Case(reading, self._axes, setting)

@@ -1,0 +1,76 @@
+"""Builds a code from a verb and a body part, for an operation that the vocabulary does not name."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from icd_model.languages.operations import Anatomy
+from icd_model.reading.procedures.knowledge import Action, fits, knowledge, verb_of
+from icd_model.reading.procedures.lexicon import Term
+from icd_model.reading.procedures.note import Note
+from icd_model.reading.procedures.tables import Tables
+
+_LAYERS = "JH"
+"""Of several layers the deepest is coded (B3.5), so the fat comes after other tissues, and the skin last."""
+_HINTS = {"of_depth": "J", "of_skin": "H"}
+"""Groups of words that suggest a tissue without naming one."""
+
+
+def tissues_of(anatomy: Iterable[Anatomy]) -> list[str]:
+    """As body systems."""
+    return [system for row in anatomy if row.kind == "tissue" for system in row.parts.split()]
+
+
+class Composer:
+    """For one verb in its clause."""
+
+    def __init__(self, tables: Tables, note: Note, verb: Term, clause: range) -> None:
+        self._tables, self._note, every = tables, note, verb_of(verb.verb).actions
+        self._is_only_sense = len(every) == 1
+        self.actions = [x for x in every if not x.beside or note.says(x.beside, [clause])]
+        self._hints = [system for group, system in _HINTS.items() if note.says(group, [clause])]
+
+    def usual(self) -> list[str]:
+        """The code of a verb that needs no body part."""
+        return [code for x in self.actions if x.part for code in self._rows(x, x.part)]
+
+    def at_sites(self, terms: Sequence[Term], tissues: Sequence[str]) -> list[list[str]]:
+        """The codes for each body part of a list (B3.2a). A region counts only if no part is named."""
+        for kind in ("part", "region"):
+            found, last = list[list[str]](), Term("")
+            for term, row in ((x, y) for x in terms for y in x.anatomy if y.kind == kind):
+                is_next = (
+                    not found or last is term or any(map(self._note.is_joined, range(last.past, term.past)))
+                )
+                if is_next and (codes := self.at(row, tissues)):
+                    found.append(codes)
+                    last = term
+            if found:
+                return found
+        return []
+
+    def at(self, anatomy: Anatomy, tissues: Sequence[str] = ()) -> list[str]:
+        """The likeliest first. `tissues` are the body systems that the words suggest."""
+        tissues, every = sorted(tissues, key=_LAYERS.find) + self._hints, anatomy.parts.split()
+        wanted = next((x for x in tissues for part in every if part[0] == x), "")
+        for action in self.actions:
+            # A sense for some body systems must not draw the part away from the tissue that was named.
+            if action.only and wanted not in action.systems and not self._is_only_sense:
+                continue
+            parts = [x for x in every if not action.only or x[0] in action.systems]
+            preferred = [y for x in (*tissues, *action.systems.split()) for y in parts if y[0] == x]
+            if found := [
+                code for part in dict.fromkeys(preferred + parts) for code in self._rows(action, part)
+            ]:
+                return list(dict.fromkeys(found))
+        return []
+
+    def _rows(self, action: Action, part: str) -> Iterator[str]:
+        if action.code and (code := self._tables.like(action.code)):
+            yield code
+        parts = [part, *(x for row in knowledge().wider if fits(row.parts, part) for x in row.to.split())]
+        for operation in action.operations:
+            yield from next(([x] for own in parts if (x := self._row(action, operation, own))), ())
+
+    def _row(self, action: Action, operation: str, part: str) -> str | None:
+        usual = next((x.approach for x in knowledge().reached if fits(x.parts, part)), "")
+        group = f"0{part[0]}{operation}{part[1]}"
+        return self._tables.nearest(group, action.approach or usual, action.device, action.qualifier)
