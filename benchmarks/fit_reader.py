@@ -10,6 +10,7 @@ import csv
 from collections.abc import Iterator, Sequence
 from itertools import product
 from pathlib import Path
+from random import Random
 from typing import NamedTuple
 from unittest.mock import patch
 from zlib import crc32
@@ -60,10 +61,11 @@ body_score code_report_pull subcategory_report_pull category_report_pull
 _FALLING = """
 unsaid lost_said missing_weight shared better_in_category has_no_diagnosis form unsaid_weight denied_stems
 category_unusual_rest unclaimed_rest borrowed better_on_words left_over planned planned_before
-asserted
+asserted added_across_items added_splits never_said
 """
 """The trees may only rise with the features of the first list, and only fall with those of the second."""
 _ONE_NAME_IN = 10
+_JOINERS, _SHORT = {"en": (" and ", ", "), "es": (" y ", ", ")}, 5
 _BARE = 0.3
 """How much a statement that stands alone counts for admission."""
 
@@ -102,6 +104,19 @@ def corpora(data: Path, english: Model, spanish: Model) -> Iterator[Corpus]:
                 Labelled(x, y.split(), x) for x, y in csv.reader(file, delimiter="\t", quoting=csv.QUOTE_NONE)
             ]
         yield Corpus(f"statements, {language}", model, in_table(rows, model), is_bare=True)
+        yield Corpus(f"pairs, {language}", model, in_table(pairs_of(rows, language), model), is_bare=True)
+
+
+def pairs_of(statements: Sequence[Labelled], language: str) -> Iterator[Labelled]:
+    """Two short statements of one chapter in one line: neither should borrow the other's words."""
+    joiners, random = _JOINERS[language], Random(0)
+    short = [x for x in statements if len(x.codes) == 1 and len(x.text.split()) <= _SHORT]
+    random.shuffle(short)
+    short.sort(key=lambda x: (fold_of(x), x.codes[0][0]))
+    for first, second in zip(short[::2], short[1::2], strict=False):
+        if first.codes[0][:3] != second.codes[0][:3] and fold_of(first) == fold_of(second):
+            text = first.text.rstrip(".") + random.choice(joiners) + second.text
+            yield Labelled(first.id, first.codes + second.codes, text)
 
 
 def withheld_names() -> Corpus:

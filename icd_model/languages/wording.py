@@ -91,6 +91,8 @@ class Wording(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """Words that stand shortly before a condition that the patient has."""
     planning: str = ""
     """Words that show a sentence to be about what will be done, or was discussed."""
+    ordinary: str = ""
+    """Words of everyday dictation, which name no condition unless a wording has them all."""
     missing: dict[str, str] = {}
     """For each detail, the words by which a title leaves it unspecified."""
     markers: dict[Marker, str] = {}

@@ -33,13 +33,15 @@ explained match_weight match_share explained_share clause_share unexplained matc
 is_paraphrase is_own added said said_elsewhere unsaid lost lost_said title_stems title_unsaid title_said_share
 added_outside_clause pregnancy newborn_marker trauma same_variant same_category unsaid_weight lost_weight
 denied_stems side_unused is_operation first_word ends_clause borrowed denied_words left_over
-body_score body_category
+body_score body_category added_across_items match_across_items doubted_words never_said commoner_than_base
 """
 _CODE_COLUMNS = """
 variant_other variant_unspecified names category_names commonness category_commonness has_sides
 """
 _RIVALRY = ("prior", "explained", "title_said_share", "commonness", "code_pull", "category_unusual_rest")
 _CIRCUMSTANCES = (Marker.PREGNANCY, Marker.NEWBORN, Marker.TRAUMA)
+_ORDINARY = 0.1
+"""How much of its weight a word of everyday dictation keeps."""
 _BUILT_ON = 2.5
 """A match is built on only if its log odds are this near those of the best on any of its words."""
 
@@ -78,6 +80,7 @@ class _Known(NamedTuple):
     """Of a variant."""
 
     features: tuple[float, ...]
+    commonness: int
     bounds: tuple[int, ...]
     """As `associations` takes them."""
 
@@ -127,11 +130,16 @@ class CandidateFinder:
         for passage, (number, is_paraphrase, _, offsets) in enumerate(texts):
             for start, weight in () if is_paraphrase else matches.weights.get(passage, ()):
                 if words := offsets.get(start, 0) & ~phrases[number].side_words:
-                    phrases[number].weights[words.bit_length() - 1] += weight
+                    share = _ORDINARY if words & phrases[number].ordinary_words else 1
+                    phrases[number].weights[words.bit_length() - 1] += weight * share
         found, priors = defaultdict(list), matches.features[:, 0].tolist()
+        is_complete = matches.features[:, matches.columns.index("complete")].tolist()
         for row, (passage, starts) in enumerate(zip(matches.passage, matches.words, strict=True)):
             number, is_paraphrase, _, offsets = texts[passage]
-            if words := sum({offsets.get(start, 0) for start in starts}) & ~phrases[number].side_words:
+            phrase = phrases[number]
+            words = sum({offsets.get(start, 0) for start in starts}) & ~phrase.side_words
+            is_named = words & ~phrase.ordinary_words or (is_complete[row] and words.bit_count() > 1)
+            if is_named and not phrase.takes_a_denial(words):
                 spelt = sum(offsets.get(x, 0) & words > 0 for x, _ in matches.weights[passage])
                 own = _Match(priors[row], row, matches.code[row], words, is_paraphrase, spelt - len(starts))
                 found[number].append(own)
@@ -181,6 +189,11 @@ class CandidateFinder:
                 (own.words & phrase.denied_words).bit_count() / own.words.bit_count(), match.left_over,
                 max((x for code, x in body.items() if code.startswith(choice.variant.codes)), default=0),
                 max(body.values(), default=0),
+                (own.explained & ~sum(x for x in phrase.items if x & own.words)).bit_count(),
+                sum(x & own.words > 0 for x in phrase.items),
+                (own.explained & phrase.doubted_words).bit_count() / own.explained.bit_count(),
+                self._heaviest(unsaid - report.said),
+                (known.commonness - commonness().get(own.base[:7], 0)) * (not choice.is_own),
                 *known.features,
             )  # fmt: skip
 
@@ -191,13 +204,14 @@ class CandidateFinder:
         """A code that has many everyday names is a common one."""
         naming, counts, common = self.axes.naming, name_counts(), commonness()
         other, unspecified, code = naming.plainness(codes[0])
+        grade = max(common.get(x[:7], 0) for x in codes)
         features = (
             other, -unspecified, log1p(sum(counts[x[:7]] for x in codes)), log1p(counts[f"{code[:3]}*"]),
-            max(common.get(x[:7], 0) for x in codes), common.get(f"{code[:3]}*", 0),
+            grade, common.get(f"{code[:3]}*", 0),
             any(map(naming.side_of, codes)), *family_of(code),
         )  # fmt: skip
         levels = ((min(codes), max(codes)), (code[:5], code[:5]), (code[:3], code[:3]))
-        return _Known(features, tuple(x for own in levels for x in self.usage.numbers_between(*own)))
+        return _Known(features, grade, tuple(x for own in levels for x in self.usage.numbers_between(*own)))
 
 
 @cache

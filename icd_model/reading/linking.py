@@ -59,7 +59,8 @@ def _decode(phrases: Sequence[Phrase], rows: list[Candidate], odds: Floats) -> l
         if each.words & ~taken[each.phrase] or (own > _LIKELY and _is_apart(each, earlier)):
             shared = phrase.weight_of(each.words & taken[each.phrase]) / (phrase.weight_of(each.words) or 1)
             earlier.append(Link(each, own, [], shared))
-            taken[each.phrase] |= each.explained
+            # `Anemia, probably of iron deficiency` still has its anemia to code.
+            taken[each.phrase] |= each.explained & phrase.doubted_words or each.explained
         else:
             host = max(earlier, key=lambda x: (x.best.explained & each.words).bit_count())
             if all(x.variant is not each.variant for x in (host.best, *(x for x, _ in host.rivals))):

@@ -11,6 +11,7 @@ from icd_model.languages.folding import fold
 from icd_model.languages.language import equivalent_pairs, load_language
 from icd_model.languages.vocabulary import abbreviations_of, paraphrases_of
 from icd_model.languages.wording import Marker, wording_of
+from icd_model.text.context.cues import load_cues
 from icd_model.text.descriptions import Descriptions
 from icd_model.text.lexicon import WordStemmer
 
@@ -38,7 +39,10 @@ class Naming:
         causing = " ".join(folded_phrases(words.markers.get(Marker.CAUSED, "")))
         self.function_words = {*own.function_words.split(), *causing.split()}
         self.joiners = {*own.conjunctions.split(), *own.connectives.split()}
-        self.asserting, self.planning = ({*folded_phrases(x)} for x in (words.asserting, words.planning))
+        self.asserting, self.planning, self.ordinary = (
+            {*folded_phrases(x)} for x in (words.asserting, words.planning, words.ordinary)
+        )
+        self.conjunctions, self.negators = {*own.conjunctions.split()}, load_cues(language).negators
         self._equivalents, self._implied = own.equivalents, _any_of(words.implied)
         self._either = re.compile(
             rf"((?:\w+, )*\w+),? (?:{'|'.join(own.conjunctions.split()) or '(?!)'}) (\w+)"

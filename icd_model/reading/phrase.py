@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from functools import cached_property
 
 from icd_model.languages.wording import Marker
@@ -46,7 +46,12 @@ class Phrase:
         """How telling the model finds each word."""
         self.is_final = statement.section in DIAGNOSES
         """Whether it is among the report's last word on the diagnoses."""
-        self.side_words = sum(1 << at for at, word in enumerate(self.words) if word in naming.sides)
+        self.side_words, self.ordinary_words, self._negators = (
+            _places(self.words, x) for x in (naming.sides, naming.ordinary, naming.negators)
+        )
+        self.denied_words, self.doubted_words = (
+            _places(self.starts, x) for x in (report.denied, report.doubted)
+        )
         self.is_of_an_operation = any(x.section is Section.PROCEDURES for x in report.sections)
         self._paraphrases = list(naming.paraphrases(self.words))
 
@@ -95,9 +100,12 @@ class Phrase:
     @cached_property
     def clauses(self) -> list[int]:
         """The words between each comma or joining word and the next."""
+        return self._parted_by(self._naming.joiners)
+
+    def _parted_by(self, joiners: Container[str]) -> list[int]:
         found = [0]
         for at, (word, pause) in enumerate(zip(self.words, self.pauses, strict=True)):
-            if found[-1] and (pause or word in self._naming.joiners):
+            if found[-1] and (pause or word in joiners):
                 found.append(0)
             found[-1] |= 1 << at
         return found
@@ -153,9 +161,15 @@ class Phrase:
         """Each word that is short for several, with what each of those says."""
         return [(1 << at, x) for at, word in enumerate(self.words) if len(x := self._naming.parts(word)) > 1]
 
+    def takes_a_denial(self, words: int) -> bool:
+        """Whether a match runs on into denied words, as `smoker's cough` would in `cough, non-smoker`."""
+        denied = words & self.denied_words
+        return bool(denied and not denied & words & -words and not words & self._negators)
+
     @cached_property
-    def denied_words(self) -> int:
-        return sum(1 << at for at, start in enumerate(self.starts) if start in self.report.denied)
+    def items(self) -> list[int]:
+        """As `clauses`, but a word such as `with` does not part them."""
+        return self._parted_by(self._naming.conjunctions)
 
     def said_elsewhere(self, words: int) -> Stems:
         """What the rest of the report says beside the same words, and in the title of its operation."""
@@ -214,6 +228,10 @@ class Phrase:
             ((x, at) for x in near for at in bits_of(near[x])), key=lambda x: _distance(x[1], words)
         )
         return side, 1 << at
+
+
+def _places[T](items: Sequence[T], wanted: Container[T]) -> int:
+    return sum(1 << at for at, item in enumerate(items) if item in wanted)
 
 
 def _distance(at: int, words: int) -> int:

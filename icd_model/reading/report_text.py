@@ -11,7 +11,7 @@ from icd_model.reading.naming import NOTHING, Naming, Stems
 from icd_model.records.documents import Span
 from icd_model.records.findings import Finding
 from icd_model.text.analysis import Analysis
-from icd_model.text.context.cues import DIAGNOSES, FAMILY, HYPOTHETICAL, NEGATED, Section
+from icd_model.text.context.cues import DIAGNOSES, FAMILY, HYPOTHETICAL, NEGATED, UNCERTAIN, Section
 from icd_model.text.phrases import Found
 from icd_model.text.tokeniser import SENTENCE, WORD
 
@@ -65,9 +65,20 @@ class ReportText:
     @cached_property
     def denied(self) -> set[int]:
         """Where each word starts that is negated, a relative's or hypothetical."""
+        return self._governed(_DENYING)
+
+    @cached_property
+    def doubted(self) -> set[int]:
+        return self._governed(1 << UNCERTAIN)
+
+    @cached_property
+    def said(self) -> Stems:
+        return NOTHING.union(*map(self._naming.meanings, self.places))
+
+    def _governed(self, contexts: int) -> set[int]:
         tokens = self.analysis.tokens
         own = slice(*tokens.starts[self.number : self.number + 2])
-        return set(tokens.start[own][self.analysis.scopes.tokens.contexts[own] & _DENYING > 0].tolist())
+        return set(tokens.start[own][self.analysis.scopes.tokens.contexts[own] & contexts > 0].tolist())
 
     def mentions(self, finding: Finding, contexts: Iterable[str] = PRESENT) -> list[Mention]:
         return [mention for mention in self.contexts.mentions(finding) if mention.context in contexts]

@@ -10,7 +10,7 @@ from icd_model.numerics.compiled import compiled
 _RIVALS = ("same_words", "own_category", "other_category", "longer", "shorter", "crossing", "same_code")
 COLUMNS = (
     "first_odds", *(f"above_{x}" for x in _RIVALS), "least_claimed", "most_claimed", "added_claimed",
-    "unclaimed_rest", "category_apart",
+    "unclaimed_rest", "category_apart", "added_splits",
 )  # fmt: skip
 _NONE = -12.0
 
@@ -50,6 +50,7 @@ def standings(field: Field, odds: Floats, rows: Indexes) -> Matrix:
     for at, row in enumerate(rows):
         phrase = np.searchsorted(field.starts, row, "right") - 1
         own, weights = field.explained[row], field.weights[phrase]
+        splits = _NONE
         best, claims = np.full(len(_RIVALS) + 1, _NONE), np.full(len(weights), _NONE)
         for other in range(field.starts[phrase], field.starts[phrase + 1]):
             if other == row or odds[other] < _NONE / 2:
@@ -67,6 +68,8 @@ def standings(field: Field, odds: Floats, rows: Indexes) -> Matrix:
                 is_rival and theirs & ~own != 0 and own & ~theirs != 0, is_same, is_kin and not shared,
             )):  # fmt: skip
                 best[kind] = max(best[kind], odds[other] if holds else _NONE)
+            if field.words[other] & own & ~field.words[row] and field.words[other] & ~own and not shared:
+                splits = max(splits, odds[other])
             for word in range(0 if is_same else len(weights)):
                 claims[word] = max(claims[word], odds[other] if field.words[other] >> word & 1 else _NONE)
         least, most, added, unclaimed = -_NONE, _NONE, _NONE, 0.0
@@ -80,6 +83,8 @@ def standings(field: Field, odds: Floats, rows: Indexes) -> Matrix:
         found[at, 0] = odds[row]
         for kind in range(len(_RIVALS)):
             found[at, 1 + kind] = odds[row] - best[kind]
-        for column, value in enumerate((odds[row] - least, odds[row] - most, added, unclaimed, best[-1])):
+        for column, value in enumerate(
+            (odds[row] - least, odds[row] - most, added, unclaimed, best[-1], splits)
+        ):
             found[at, 1 + len(_RIVALS) + column] = value
     return found

@@ -29,6 +29,8 @@ LEANING = 0.6
 """Added to the log odds, since F1 is best where a code is given at about one chance in three."""
 _FAINTEST, _FAINTEST_MENTION = -4.5, 0.3
 """The least log odds of a link, and the least score of a mention."""
+_KEPT = 0.12
+"""From this score, a finding that is not admitted stays for the rules, which may find a reason for it."""
 _MOST_MENTIONS, _MOST_STATEMENTS, _REACH, _ALTERNATIVES = 60, 400, 6, 4
 _BESIDE_A_LIST = {Section.NARRATIVE, Section.COURSE, Section.PAST, Section.SOCIAL}
 """Where an inpatient's further conditions may stand, in a report that lists its diagnoses."""
@@ -73,6 +75,7 @@ class StatementReader:
                 for y, each in zip(spans, links, strict=True)
             ]
             own += self._findings(reading, list(spans), links)
+            _spread_doubts(own)
         rows = [
             row for x, own in zip(readings, found, strict=True) for row in admission.describe(x, own, setting)
         ]
@@ -83,7 +86,9 @@ class StatementReader:
         for reading, own in zip(readings, possible, strict=True):
             for each, score in zip(own, scores, strict=False):
                 each.finding.score, each.finding.assigned = score, score >= 0.5
-            kept = [x.finding for x in own if x.finding.assigned or x.phrase.statement.form is Form.TITLE]
+            kept = [
+                x.finding for x in own if x.finding.score > _KEPT or x.phrase.statement.form is Form.TITLE
+            ]
             reading.findings[:0] = kept
             settled = [x.evidence[0] for x in reading.findings if x.assigned or x.context in NOT_THE_PATIENTS]
             reading.uncoded[:] = [x for x in reading.uncoded if not any(Span.overlaps(x, y) for y in settled)]
@@ -127,6 +132,11 @@ class StatementReader:
                     sum(x.best.words for x in own if x is not link and x.log_odds > SURE) & ~link.best.words
                 )
                 for finding in reading.report.contexts.apply(self._built(phrase, link, rivals)):
+                    if finding.context == "affirmed" and (
+                        doubted := link.best.explained & phrase.doubted_words
+                    ):
+                        mention = reading.report.contexts.mention(phrase.span_of(doubted))
+                        finding.context, finding.cue = "uncertain", mention.cue
                     if finding.context == "uncertain" and not (
                         phrase.is_final and reading.report.lists_diagnoses
                     ):
@@ -177,6 +187,17 @@ def _is_the_last_word(possible: Possible) -> bool:
     phrase, finding = possible.phrase, possible.finding
     is_plain = phrase.statement.form is Form.TITLE or (finding.context != "historical" and finding.code < "Z")
     return phrase.is_final and is_plain and possible.link.log_odds > 0 and not phrase.gives_no_diagnosis
+
+
+def _spread_doubts(found: Sequence[Possible]) -> None:
+    """What the final word doubts is not established by the words that came before it."""
+    final = [x.finding for x in found if x.phrase.is_final and x.link.log_odds > SURE]
+    doubts = {x.code[:3]: x.cue for x in final if x.context == "uncertain"}
+    for code in {x.code[:3] for x in final if x.context != "uncertain"}:
+        doubts.pop(code, None)
+    for finding in (x.finding for x in found if x.finding.code[:3] in doubts):
+        if finding.context == "affirmed":
+            finding.context, finding.cue = "uncertain", doubts[finding.code[:3]]
 
 
 def _settle(reading: Reading, doubted: Finding) -> None:

@@ -22,6 +22,8 @@ _OPTIONAL = 0.25
 """How much it counts that an inpatient's finding is among the latter."""
 _UNSURE = 0.3
 """How much it counts that a partial match is not among them, where they may not be whole."""
+_FAINT, _STRAY = 0.55, 0.5
+_CONSULTED = "prior complete coverage clause_share is_own body_score doubted_words"
 _UNCOUNTED = "V00-Y99"
 
 
@@ -32,28 +34,40 @@ def link_targets(
 
     Where the labels are not the whole of a phrase's codes, a complete name may be right and yet unlabelled.
     """
-    rows, is_complete = found.rows, found.features[:, found.columns.index("complete")].tolist()
+    rows = found.rows
+    prior, is_complete, coverage, share, is_own, in_body, is_doubted = (
+        found.features[:, found.columns.index(x)].tolist() for x in _CONSULTED.split()
+    )
     graded = cache(lambda codes, phrase: max(_grade(x, labels[phrase], axes) for x in codes))
     grades = [graded(row.variant.codes, row.phrase) for row in rows]
-    needed, known = defaultdict[int, int](int), defaultdict[int, int](int)
-    for row, grade in zip(rows, grades, strict=True):
-        needed[row.phrase] |= row.words * (grade == 3)
-        known[row.phrase] |= row.words * (grade > 0)
+    needed, known, homes = defaultdict[int, int](int), defaultdict[int, int](int), dict[object, int]()
+    is_faint = [
+        not x and y < _FAINT and z < _FAINT for x, y, z in zip(is_complete, coverage, share, strict=True)
+    ]
+    for at in sorted(np.flatnonzero(grades).tolist(), key=lambda x: -prior[x] - is_own[x]):
+        row = rows[at]
+        if row.words & homes.setdefault((row.phrase, row.variant.codes), row.explained) and not is_faint[at]:
+            needed[row.phrase] |= row.words * (grades[at] == 3)
+            known[row.phrase] |= row.words
     named = {(id(labels[x.phrase][0]), x.variant.codes) for x, y in zip(rows, is_complete, strict=True) if y}
-    weight = np.zeros(len(rows), np.float32)
+    right, weight = np.array(grades) > 0, np.zeros(len(rows), np.float32)
     for at, (row, grade) in enumerate(zip(rows, grades, strict=True)):
         if grade:
+            is_named = (id(labels[row.phrase][0]), row.variant.codes) in named or in_body[at] > 0
+            is_astray = not row.words & homes[row.phrase, row.variant.codes]
             # A stray word that happens to suggest a right code is no example of a name.
-            is_stray = not is_complete[at] and (
-                grade < 2 or (id(labels[row.phrase][0]), row.variant.codes) in named
-            )
-            weight[at] = not is_stray and (grade == 3 or not row.words & needed[row.phrase])
-        elif is_whole[row.phrase] or row.words & known[row.phrase]:
+            if (is_astray and not (is_complete[at] and is_own[at])) or (is_faint[at] and is_named):
+                right[at], weight[at] = False, _STRAY * (is_astray or not is_whole[row.phrase])
+            elif is_complete[at] or (
+                grade > 1 and (id(labels[row.phrase][0]), row.variant.codes) not in named
+            ):
+                weight[at] = grade == 3 or not row.words & needed[row.phrase]
+        elif is_whole[row.phrase] or is_faint[at] or (row.words & known[row.phrase] and not is_doubted[at]):
             weight[at] = 1
         elif not is_complete[at] or not row.variant.codes[0].startswith(row.base[:5]):
             weight[at] = _UNSURE
         weight[at] *= not covers(_UNCOUNTED, row.base)
-    return (np.array(grades) > 0).astype(np.float32), weight
+    return right.astype(np.float32), weight
 
 
 def admission_targets(

@@ -137,9 +137,25 @@ def test_any_text_gets_only_complete_codes_of_the_table(language):
         listed_phrases(",".join(words.verbs.values())),
         listed_phrases(",".join(words.words.values())),
         listed_phrases(",".join(x.name for x in anatomy_of(language))),
-        "left izquierda bilateral L4-5 C5 x3 2 ² 96 + . : ( \n PROCEDURE: \nProcedimientos: \nEvolución:".split(
-            " "
-        ),
+        [
+            "left",
+            "izquierda",
+            "bilateral",
+            "L4-5",
+            "C5",
+            "x3",
+            "2",
+            "²",
+            "96",
+            "+",
+            ".",
+            ":",
+            "(",
+            "\n",
+            "PROCEDURE:",
+            "\nProcedimientos:",
+            "\nEvolución:",
+        ],
     ]
     texts = [" ".join(rng.choice(rng.choice(pools)) for _ in range(rng.randrange(25))) for _ in range(400)]
     results = predictor(language).code([Document(str(n), x) for n, x in enumerate(texts)])

@@ -55,7 +55,9 @@ def _is_a_name(note: Note, terms: Sequence[Term], most: int, match: Match, betwe
     written = note.written(range(own[0].first, own[-1].past))
     if operation.is_short and ("," in written or not written[:2].isupper()):
         return False
-    if len(between) > most or (note.has_at("thing", own[-1].past) and (len(own) == 1 or not any(x.verb for x in own))):
+    if len(between) > most or (
+        note.has_at("thing", own[-1].past) and (len(own) == 1 or not any(x.verb for x in own))
+    ):
         return False
     if len(own) == 2 and all(x.verb or x.anatomy for x in own):
         # A verb and a region are no name where the statement has a more exact body part.

@@ -19,7 +19,7 @@ _OPENING = 350
 _REASONS = {Section.COMPLAINT, Section.PROVISIONAL, Section.PRINCIPAL}
 _NEVER_REASONS = {Section.PLAN, Section.PAST, Section.FAMILY, Section.SOCIAL, Section.MEDICATIONS}
 _ANY_CARE, _ADULT = "Z08-Z09 Z47-Z48 Z51.89 Z74", 18
-_DISEASES, _FAINTEST = "A00-U99", 0.3
+_DISEASES, _FAINTEST, _LAST_RESORT = "A00-U99", 0.3, 0.15
 
 
 def encounter(case: Case) -> Iterator[Edit]:
@@ -77,7 +77,11 @@ def indication(case: Case) -> Iterator[Edit]:
             yield Add(
                 finding.code, replace(finding, score=min(finding.score, 0.5)), "the reason for the encounter"
             )
-            break
+            return
+    for finding in case.unreported(_DISEASES):
+        if finding.is_built and finding.score > _LAST_RESORT and finding.context == "affirmed":
+            yield Add(finding.code, finding, "the likeliest reason for the encounter")
+            return
 
 
 def _screenings(case: Case) -> Iterator[Finding]:
