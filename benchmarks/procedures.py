@@ -51,11 +51,17 @@ def show(title: str, model: Model, reports: Sequence[Labelled]) -> None:
     print(f"{title} ({len(reports)}, {rate:.0f} a second): {shown}")
 
 
+def dictated(data: Path) -> list[Labelled]:
+    """The reports to develop on. Only their labels are ours to keep."""
+    lines = (data / "reports" / "unlabelled.jsonl").read_bytes()
+    texts = {x["id"]: x["text"] for x in msgspec.json.Decoder(dict).decode_lines(lines)}
+    return [msgspec.structs.replace(x, text=texts[x.id]) for x in read_labelled(_LABELS / "dictated.jsonl")]
+
+
 def english(data: Path) -> None:
     model = icd_model.train(codes=data / "official" / "cms_2026_pr.zip")
-    texts = {x.id: x.text for x in read_labelled(data / "reports" / "unlabelled.jsonl")}
-    own = [msgspec.structs.replace(x, text=texts[x.id]) for x in read_labelled(_LABELS / "dictated.jsonl")]
-    show("Dictated reports, for development", model, own)
+    show("Dictated reports, for development", model, dictated(data))
+    show("Invented English reports, for development", model, read_labelled(_LABELS / "reports-en.jsonl"))
     show("Dictated reports, for measuring", model, read_labelled(data / "reports" / "dev.jsonl"))
 
 
