@@ -92,7 +92,8 @@ def corpora(data: Path, english: Model, spanish: Model) -> Iterator[Corpus]:
         msgspec.structs.replace(x, text=texts[x.id]) for x in read_labelled(LABELS / "dictated.jsonl")
     ]
     yield Corpus("dictated reports", english, dictated)
-    yield withheld_names()
+    yield (withheld := withheld_names())
+    yield withheld._replace(name="inverted names", reports=list(inverted(withheld.reports)))
     for language, model in (("en", english), ("es", spanish)):
         yield Corpus(
             f"invented reports, {language}",
@@ -117,6 +118,16 @@ def pairs_of(statements: Sequence[Labelled], language: str) -> Iterator[Labelled
         if first.codes[0][:3] != second.codes[0][:3] and fold_of(first) == fold_of(second):
             text = first.text.rstrip(".") + random.choice(joiners) + second.text
             yield Labelled(first.id, first.codes + second.codes, text)
+
+
+def inverted(names: Sequence[Labelled]) -> Iterator[Labelled]:
+    """As problem lists have them: `umbilical hernia` and `cyst of kidney` lead with their noun."""
+    for name in names:
+        noun, of, site = name.text.replace(" of the ", " of ").partition(" of ")
+        if not of:
+            site, _, noun = name.text.rpartition(" ")
+        if site and len(name.text.split()) <= _SHORT - 1:
+            yield Labelled(name.id, name.codes, f"{noun} - {site}")
 
 
 def withheld_names() -> Corpus:

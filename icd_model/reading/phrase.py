@@ -1,5 +1,6 @@
 """A statement's words, as linking reads them. A set of them is a number with a bit for each."""
 
+import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Container, Iterator, Mapping, Sequence
@@ -8,7 +9,7 @@ from functools import cached_property
 from icd_model.languages.wording import Marker
 from icd_model.reading.naming import NOTHING, SIDES, Naming, Stems
 from icd_model.reading.report_text import ReportText
-from icd_model.reading.statements import Statement
+from icd_model.reading.statements import Form, Statement
 from icd_model.records.documents import Span
 from icd_model.records.results import RankedCode
 from icd_model.text.context.cues import DIAGNOSES, Section
@@ -18,6 +19,7 @@ _BESIDE, _MOST_PLACES = 5, 12
 _BY_A_SIDE, _AGREEING = 3, 0.7
 _TELLING = 3.0
 """The weight from which a word is looked for in the rest of the report."""
+_QUALIFYING = re.compile(r"(?<=\s)[-–—](?=\s)|:")
 
 
 type Body = Mapping[str, Sequence[RankedCode]]
@@ -38,6 +40,11 @@ class Phrase:
         self.first = bisect_left(starts, statement.span.start)
         own = slice(self.first, min(bisect_left(starts, statement.span.end), self.first + MOST_WORDS))
         self.words, self.starts, self.ends, self.pauses = words[own], starts[own], ends[own], pauses[own]
+        self._text = report.passage.text[self.starts[0] : self.ends[-1]]
+        if statement.form is Form.TITLE and (mark := _QUALIFYING.search(self._text)):
+            # `Hernia - umbilical` is one name.
+            self._text = f"{self._text[: mark.start()]} {self._text[mark.end() :]}"
+            self.pauses[bisect_left(self.starts, self.starts[0] + mark.start())] = 0
         for at, word in enumerate(self.words):
             if word in naming.cased:
                 typed = report.passage.text[self.starts[at] : self.ends[at]]
@@ -58,7 +65,7 @@ class Phrase:
     def texts(self) -> Iterator[tuple[str, dict[int, int]]]:
         """As it was written, and then in the titles' words. Each has the words that stand at each offset."""
         text, start = self.report.passage.text, self.starts[0]
-        yield text[start : self.ends[-1]], {x - start: 1 << at for at, x in enumerate(self.starts)}
+        yield self._text, {x - start: 1 << at for at, x in enumerate(self.starts)}
         if not self._paraphrases:
             return
         pieces = [(1 << at, text[x:y]) for at, (x, y) in enumerate(zip(self.starts, self.ends, strict=True))]

@@ -3,14 +3,15 @@
 >>> from icd_model.records.passages import Passage
 >>> from icd_model.text.analysis import analyse
 >>> from icd_model.text.context.cues import load_cues
->>> text = "Assessment:\\n1. Gout - flaring since Monday\\n- may cause nausea\\n2. Asthma"
+>>> text = "Assessment:\\n1. Gout - it has been flaring since Monday\\n- may cause nausea\\n2. Hernia - umbilical"
 >>> found = statements_of(analyse([Passage(0, text)], load_cues("en")), 0)
 >>> [text[x.span.start : x.span.end] for x in found if x.form is Form.TITLE]
-['Gout', 'Asthma']
+['Gout', 'Hernia - umbilical']
 """
 
 from collections.abc import Iterator
 from enum import IntEnum, auto
+from itertools import takewhile
 from typing import NamedTuple
 
 from icd_model.records.documents import Span
@@ -19,8 +20,10 @@ from icd_model.text.context.cues import Section
 from icd_model.text.tokeniser import SENTENCE, WORD, Symbol
 
 _TITLE_WORDS, _FURTHER_TITLE_WORDS, _BARE_LIST_WORDS = 12, 6, 60
+_QUALIFIER_WORDS = 4
 _MOST_WORDS = 60
 """A longer run with no full stop is cut, which bounds the cost of linking it."""
+_ENDING_A_TITLE = {Symbol.COLON, Symbol.DASH}
 
 
 class Form(IntEnum):
@@ -116,12 +119,21 @@ def _statements(lines: list[list[_Token]]) -> Iterator[tuple[bool, Form, list[_T
 
 
 def _sentences(line: list[_Token]) -> list[list[_Token]]:
-    """The words of each. A colon or a dash ends the first."""
+    """The words of each. A colon or a dash ends the first, or else the few words that qualify it do."""
     found: list[list[_Token]] = [[]]
-    for token in line:
-        is_cut = len(found) == 1 and token.symbol in {Symbol.COLON, Symbol.DASH}
-        if found[-1] and (is_cut or token.pause == SENTENCE or len(found[-1]) >= _MOST_WORDS):
+    end = len(line)
+    for at, token in enumerate(line):
+        if found[-1] and len(found) == 1 and at < end == len(line) and token.symbol in _ENDING_A_TITLE:
+            end = _qualifier_end(line, at)
+        if found[-1] and (at == end or token.pause == SENTENCE or len(found[-1]) >= _MOST_WORDS):
             found.append([])
         if token.symbol >= WORD and (found[-1] or not token.silent or token.symbol == Symbol.DIGIT):
             found[-1].append(token)
     return list(filter(None, found))
+
+
+def _qualifier_end(line: list[_Token], mark: int) -> int:
+    """Where the clause after a mark ends, if it is short, and otherwise the mark's own place."""
+    words = [at for at in range(mark, min(len(line), mark + _MOST_WORDS)) if line[at].symbol >= WORD]
+    clause = words[:1] + list(takewhile(lambda at: not line[at].pause, words[1:]))
+    return clause[-1] + 1 if 0 < len(clause) <= _QUALIFIER_WORDS else mark
