@@ -85,6 +85,7 @@ class Guidelines(_Record, frozen=True):
     lasting: Group
     courses: Group
     reasons: Group
+    sided_apart: Group
     history: Table[Row]
     family: Table[Row]
     secondary: Table[Row]

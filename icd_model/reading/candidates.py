@@ -40,6 +40,9 @@ variant_other variant_unspecified names category_names commonness category_commo
 """
 _RIVALRY = ("prior", "explained", "title_said_share", "commonness", "code_pull", "category_unusual_rest")
 _CIRCUMSTANCES = (Marker.PREGNANCY, Marker.NEWBORN, Marker.TRAUMA)
+_WHOLENESS = ("complete", "coverage")
+FAINT = 0.55
+"""A match is faint if it has less than this share of its name, and of its clause."""
 _ORDINARY = 0.1
 """How much of its weight a word of everyday dictation keeps."""
 _BUILT_ON = 2.5
@@ -74,6 +77,8 @@ class _Match(NamedTuple):
     is_paraphrase: int
     left_over: int
     """The words that it lacks of the abbreviations and paraphrases that it has a part of."""
+    is_complete: bool
+    coverage: float
 
 
 class _Known(NamedTuple):
@@ -133,7 +138,7 @@ class CandidateFinder:
                     share = _ORDINARY if words & phrases[number].ordinary_words else 1
                     phrases[number].weights[words.bit_length() - 1] += weight * share
         found, priors = defaultdict(list), matches.features[:, 0].tolist()
-        is_complete = matches.features[:, matches.columns.index("complete")].tolist()
+        is_complete, coverage = matches.features[:, [*map(matches.columns.index, _WHOLENESS)]].T.tolist()
         for row, (passage, starts) in enumerate(zip(matches.passage, matches.words, strict=True)):
             number, is_paraphrase, _, offsets = texts[passage]
             phrase = phrases[number]
@@ -141,8 +146,10 @@ class CandidateFinder:
             is_named = words & ~phrase.ordinary_words or (is_complete[row] and words.bit_count() > 1)
             if is_named and not phrase.takes_a_denial(words):
                 spelt = sum(offsets.get(x, 0) & words > 0 for x, _ in matches.weights[passage])
-                own = _Match(priors[row], row, matches.code[row], words, is_paraphrase, spelt - len(starts))
-                found[number].append(own)
+                found[number].append(_Match(
+                    priors[row], row, matches.code[row], words, is_paraphrase, spelt - len(starts),
+                    bool(is_complete[row]), coverage[row],
+                ))  # fmt: skip
         return matches, found
 
     def _built(
@@ -152,7 +159,8 @@ class CandidateFinder:
         found: dict[tuple[tuple[str, ...], int], tuple[Candidate, _Match, Choice]] = {}
         elsewhere, leading = cache(phrase.said_elsewhere), dict[int, float]()
         named = cache(phrase.named_elsewhere)
-        for match in sorted(matches, key=lambda x: -x.prior):
+        names = {x.words for x in matches if x.is_complete}
+        for match in sorted((x for x in matches if not _is_stray(phrase, x)), key=lambda x: -x.prior):
             best = min([leading.setdefault(at, match.prior) for at in bits_of(match.words)])
             is_near, words = match.prior > best - _BUILT_ON, match.words
             beyond = elsewhere(words) if is_near else NOTHING
@@ -164,7 +172,8 @@ class CandidateFinder:
                     own = Candidate(
                         number, match.code, choice.variant, words, explained, phrase.clauses_of(words)
                     )
-                    found[key] = own, match, choice
+                    if not (_splits_a_name(phrase, own, names) or _loses_a_word(phrase, own, choice)):
+                        found[key] = own, match, choice
         variants, categories = Counter(codes for codes, _ in found), Counter(x.code[:3] for x in matches)
         total, report, said = sum(phrase.weights) or 1, phrase.report, phrase.all_said
         circumstances, weight_of = [x in report.marked for x in _CIRCUMSTANCES], cache(phrase.weight_of)
@@ -212,6 +221,29 @@ class CandidateFinder:
         )  # fmt: skip
         levels = ((min(codes), max(codes)), (code[:5], code[:5]), (code[:3], code[:3]))
         return _Known(features, grade, tuple(x for own in levels for x in self.usage.numbers_between(*own)))
+
+
+def _is_stray(phrase: Phrase, match: _Match) -> bool:
+    """Whether it is one word of a longer name, and its clause is mostly about something else."""
+    if match.is_complete or match.coverage >= FAINT or match.words.bit_count() > 1:
+        return False
+    return phrase.weight_of(match.words) < FAINT * phrase.weight_of(phrase.clauses_of(match.words))
+
+
+def _splits_a_name(phrase: Phrase, candidate: Candidate, names: set[int]) -> bool:
+    """Whether it takes a detail from the name of another item, as from `and shortness of breath`."""
+    own = sum(x for x in phrase.items if x & candidate.words)
+    for at in bits_of(candidate.explained & ~own):
+        others = [x for x in names if x >> at & 1]
+        if others and all(x & ~candidate.explained and not x & own for x in others):
+            return True
+    return False
+
+
+def _loses_a_word(phrase: Phrase, candidate: Candidate, choice: Choice) -> bool:
+    """Whether it was built on a name, and its title lacks what one of that name's words says."""
+    said = (phrase.said[at] for at in bits_of(candidate.words) if choice.lost)
+    return any(not x.isdisjoint(choice.lost) and x.isdisjoint(choice.variant.stems) for x in said)
 
 
 @cache

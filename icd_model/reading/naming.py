@@ -42,7 +42,8 @@ class Naming:
         self.asserting, self.planning, self.ordinary = (
             {*folded_phrases(x)} for x in (words.asserting, words.planning, words.ordinary)
         )
-        self.conjunctions, self.negators = {*own.conjunctions.split()}, load_cues(language).negators
+        self.conjunctions, cues = {*own.conjunctions.split()}, load_cues(language)
+        self.negators = cues.negators if cues else ()
         self._equivalents, self._implied = own.equivalents, _any_of(words.implied)
         self._either = re.compile(
             rf"((?:\w+, )*\w+),? (?:{'|'.join(own.conjunctions.split()) or '(?!)'}) (\w+)"

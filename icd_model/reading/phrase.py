@@ -56,9 +56,12 @@ class Phrase:
         self.side_words, self.ordinary_words, self._negators = (
             _places(self.words, x) for x in (naming.sides, naming.ordinary, naming.negators)
         )
-        self.denied_words, self.doubted_words = (
-            _places(self.starts, x) for x in (report.denied, report.doubted)
+        self.denied_words, self.doubted_words, relatives = (
+            _places(self.starts, x) for x in (report.denied, report.doubted, report.relatives)
         )
+        if relatives & self.items[0]:
+            # A statement about a relative is linked like any other. Its context then tells whose it is.
+            self.denied_words &= ~relatives
         self.is_of_an_operation = any(x.section is Section.PROCEDURES for x in report.sections)
         self._paraphrases = list(naming.paraphrases(self.words))
 
@@ -83,8 +86,8 @@ class Phrase:
     @cached_property
     def said(self) -> list[Stems]:
         """By each word. One that is denied says nothing."""
-        found, denied = self._naming.said_by_each(self.words), self.report.denied
-        return [NOTHING if start in denied else own for start, own in zip(self.starts, found, strict=True)]
+        found = self._naming.said_by_each(self.words)
+        return [NOTHING if self.denied_words >> at & 1 else own for at, own in enumerate(found)]
 
     @cached_property
     def all_said(self) -> Stems:
@@ -170,7 +173,7 @@ class Phrase:
 
     def takes_a_denial(self, words: int) -> bool:
         """Whether a match runs on into denied words, as `smoker's cough` would in `cough, non-smoker`."""
-        denied = words & self.denied_words
+        denied = words & (self.denied_words | self._negators << 1)
         return bool(denied and not denied & words & -words and not words & self._negators)
 
     @cached_property

@@ -68,6 +68,10 @@ class ReportText:
         return self._governed(_DENYING)
 
     @cached_property
+    def relatives(self) -> set[int]:
+        return self._governed(1 << FAMILY) - self._governed(1 << NEGATED)
+
+    @cached_property
     def doubted(self) -> set[int]:
         return self._governed(1 << UNCERTAIN)
 

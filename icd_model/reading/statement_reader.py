@@ -7,7 +7,7 @@ from math import exp
 
 import numpy as np
 
-from icd_model.codes.guidelines import is_symptom
+from icd_model.codes.guidelines import guidelines, is_symptom
 from icd_model.models.evidence.ranking.scored import probability
 from icd_model.numerics.arrays import Floats, Matrix
 from icd_model.reading import admission
@@ -154,9 +154,12 @@ class StatementReader:
         span, describe = phrase.span_of(best.explained & best.clause), axes.naming.hierarchy.code_set.describe
         words, side, later = best.explained, None, ""
         if best.variant.has_sides:
+            is_apart = best.variant.codes[0] in guidelines().sided_apart
             side, giving = phrase.side_of(best.words, rivals)
+            side, giving = (None, 0) if is_apart and rivals and not giving & best.clause else (side, giving)
             words |= giving
-            if not (side := side or axes.naming.side_of(best.base)):
+            is_paired = {"right", "left"} <= {*map(axes.naming.side_of, best.variant.codes)}
+            if not (side := side or axes.naming.side_of(best.base)) and is_paired and not is_apart:
                 side, later = phrase.side_elsewhere(best.explained)
         markers, whole = report.markers_beside([span]), phrase.span_of(words)
         written = " ".join(report.passage.text[whole.start : whole.end].split()) + f" ({later})" * bool(later)

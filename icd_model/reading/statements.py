@@ -3,7 +3,7 @@
 >>> from icd_model.records.passages import Passage
 >>> from icd_model.text.analysis import analyse
 >>> from icd_model.text.context.cues import load_cues
->>> text = "Assessment:\\n1. Gout - it has been flaring since Monday\\n- may cause nausea\\n2. Hernia - umbilical"
+>>> text = "Assessment:\\n1. Gout - it has flared since Monday\\n- may cause nausea\\n2. Hernia - umbilical"
 >>> found = statements_of(analyse([Passage(0, text)], load_cues("en")), 0)
 >>> [text[x.span.start : x.span.end] for x in found if x.form is Form.TITLE]
 ['Gout', 'Hernia - umbilical']

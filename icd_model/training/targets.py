@@ -11,7 +11,7 @@ from icd_model.codes.ranges import covers
 from icd_model.numerics.arrays import Floats
 from icd_model.reading.admission import Possible
 from icd_model.reading.axes import Axes
-from icd_model.reading.candidates import Candidates
+from icd_model.reading.candidates import FAINT, Candidates
 from icd_model.records.findings import Finding
 from icd_model.records.results import Setting
 
@@ -22,7 +22,7 @@ _OPTIONAL = 0.25
 """How much it counts that an inpatient's finding is among the latter."""
 _UNSURE = 0.3
 """How much it counts that a partial match is not among them, where they may not be whole."""
-_FAINT, _STRAY = 0.55, 0.5
+_STRAY = 0.5
 _CONSULTED = "prior complete coverage clause_share is_own body_score doubted_words"
 _UNCOUNTED = "V00-Y99"
 
@@ -42,7 +42,7 @@ def link_targets(
     grades = [graded(row.variant.codes, row.phrase) for row in rows]
     needed, known, homes = defaultdict[int, int](int), defaultdict[int, int](int), dict[object, int]()
     is_faint = [
-        not x and y < _FAINT and z < _FAINT for x, y, z in zip(is_complete, coverage, share, strict=True)
+        not x and y < FAINT and z < FAINT for x, y, z in zip(is_complete, coverage, share, strict=True)
     ]
     for at in sorted(np.flatnonzero(grades).tolist(), key=lambda x: -prior[x] - is_own[x]):
         row = rows[at]
@@ -97,7 +97,8 @@ def _grade(code: str, labels: Labels, axes: Axes, is_past: bool = True) -> int:
     needed, optional = labels
     if any(_is_same(code, x, axes) for x in needed):
         return 3
-    made = (*_made_of(code), *filter(None, [code_for(guidelines().history, code) * is_past]))
+    statuses = (code_for(x, code) for x in (guidelines().history, guidelines().family) if is_past)
+    made = (*_made_of(code), *filter(None, statuses))
     if any(x.startswith(made) for x in needed):
         return 2
     return int(any(x.startswith(made) or _is_same(code, x, axes) for x in optional))

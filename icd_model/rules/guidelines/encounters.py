@@ -79,7 +79,13 @@ def indication(case: Case) -> Iterator[Edit]:
             )
             return
     for finding in case.unreported(_DISEASES):
-        if finding.is_built and finding.score > _LAST_RESORT and finding.context == "affirmed":
+        is_a_step = case.report.section_of(finding.evidence[0]) in {Section.STEPS, Section.PROCEDURES}
+        if (
+            finding.is_built
+            and finding.score > _LAST_RESORT
+            and finding.context == "affirmed"
+            and not is_a_step
+        ):
             yield Add(finding.code, finding, "the likeliest reason for the encounter")
             return
 

@@ -26,8 +26,10 @@ _BEFORE_FROM = 16
 
 
 def allergies(case: Case) -> Iterator[Edit]:
+    """An outpatient's counts only where the doctor lists it with the diagnoses."""
     for drug, fact in _drugs(case, Marker.ALLERGIC):
-        yield Add(drug.allergy, fact, "listed among the allergies")
+        if case.setting == "inpatient" or case.is_listed(fact.evidence[0]):
+            yield Add(drug.allergy, fact, "listed among the allergies")
 
 
 def long_term_drugs(case: Case) -> Iterator[Edit]:
