@@ -25,9 +25,12 @@ _SECTIONS = (
 _OF_THE_LINK = """
 link margin rank shared explained_share clause_share weight statement_words first_word after_joiner
 after_cause has_no_diagnosis form is_final problem place is_refined asserted planned_before planned
+is_operated
 """
 _OF_THE_CODE = "uncertain historical standing ending has_history_code lacks_side commonness"
-_OF_THE_REPORT = "outpatient is_operation has_course report_words final_best final_count final_disease"
+_OF_THE_REPORT = """
+outpatient is_operation has_course report_words final_best final_count final_disease final_titles
+"""
 _AMONG_OTHERS = """
 position title_best statement_best better_in_category final_in_category repeats model_score model_category
 mentions is_admitted_for final_in_chapter better_on_words earlier_sure
@@ -77,7 +80,8 @@ def _of_the_link(possible: Possible) -> tuple[float, ...]:
         phrase.weight_of(explained & clause) / (phrase.weight_of(clause) or 1), phrase.weight_of(explained),
         len(phrase.words), first, not phrase.clauses[0] & explained, any(0 < x <= first for x in causes),
         phrase.gives_no_diagnosis, statement.form, phrase.is_final, statement.problem, statement.place,
-        link.best.words != explained, *phrase.leads(first), *(statement.section is x for x in _SECTIONS),
+        link.best.words != explained, *phrase.leads(first),
+        phrase.said_by(explained) <= phrase.report.said_in_operation, *(statement.section is x for x in _SECTIONS),
     )  # fmt: skip
 
 
@@ -98,6 +102,7 @@ def _of_the_report(reading: Reading, possible: Sequence[Possible], setting: Sett
         Section.COURSE in sections, log1p(len(report.words[0])),
         max((x.link.log_odds for x in final), default=_NONE), len(sure),
         any(not is_symptom(x.finding.code) and x.finding.context != "uncertain" for x in sure),
+        sum(x.phrase.statement.form is Form.TITLE for x in sure),
     )  # fmt: skip
 
 

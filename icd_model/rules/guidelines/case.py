@@ -50,11 +50,15 @@ class Case:
         """The set phrases for those codes, in whatever context."""
         return [x for x in self.facts if x.code and covers(ranges, x.code)] if self.is_cm else []
 
+    @property
+    def is_bare(self) -> bool:
+        """Whether the text is short and has no heading of diagnoses. It is then itself a list of them."""
+        return not self.report.lists_diagnoses and len(self.report.words[0]) <= _BARE_LIST_WORDS
+
     def is_listed(self, span: Span) -> bool:
-        """Whether it lies in a statement of diagnoses. A short text with no such heading is one."""
-        section, report = self.report.section_of(span), self.report
-        is_bare = not report.lists_diagnoses and len(report.words[0]) <= _BARE_LIST_WORDS
-        return section in STATEMENTS or (is_bare and section is Section.NARRATIVE)
+        """Whether it lies in a statement of diagnoses."""
+        section = self.report.section_of(span)
+        return section in STATEMENTS or (self.is_bare and section is Section.NARRATIVE)
 
     def beside(self, span: Span, findings: Iterable[Finding]) -> list[Finding]:
         """Those that are mentioned in its sentence."""

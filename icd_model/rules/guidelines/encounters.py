@@ -19,7 +19,7 @@ _OPENING = 350
 _REASONS = {Section.COMPLAINT, Section.PROVISIONAL, Section.PRINCIPAL}
 _NEVER_REASONS = {Section.PLAN, Section.PAST, Section.FAMILY, Section.SOCIAL, Section.MEDICATIONS}
 _ANY_CARE, _ADULT = "Z08-Z09 Z47-Z48 Z51.89 Z74", 18
-_DISEASES, _FAINTEST, _LAST_RESORT = "A00-U99", 0.3, 0.15
+_DISEASES, _FAINTEST = "A00-U99", 0.3
 
 
 def encounter(case: Case) -> Iterator[Edit]:
@@ -68,7 +68,8 @@ def indication(case: Case) -> Iterator[Edit]:
     if any(x.code not in guidelines().never_principal for x in case.assigned()):
         return
     doubted = [x for x in case.as_read if x.is_built and x.context == "uncertain" and x.reason]
-    for finding in (x for x in case.unreported(_DISEASES) if x.score > _FAINTEST and x.context == "affirmed"):
+    likely = [x for x in case.unreported(_DISEASES) if x.score > _FAINTEST and x.context == "affirmed"]
+    for finding in likely:
         sections = {x.section for x in case.report.mentions(finding)}
         is_asked = finding.is_built and not sections.isdisjoint({Section.COMPLAINT, Section.PROVISIONAL})
         if (is_asked and not finding.missing) or (
@@ -78,14 +79,8 @@ def indication(case: Case) -> Iterator[Edit]:
                 finding.code, replace(finding, score=min(finding.score, 0.5)), "the reason for the encounter"
             )
             return
-    for finding in case.unreported(_DISEASES):
-        is_a_step = case.report.section_of(finding.evidence[0]) in {Section.STEPS, Section.PROCEDURES}
-        if (
-            finding.is_built
-            and finding.score > _LAST_RESORT
-            and finding.context == "affirmed"
-            and not is_a_step
-        ):
+    for finding in (x for x in likely if x.is_built and not case.is_bare):
+        if case.report.section_of(finding.evidence[0]) not in {Section.STEPS, Section.PROCEDURES}:
             yield Add(finding.code, finding, "the likeliest reason for the encounter")
             return
 
