@@ -5,8 +5,17 @@ from pathlib import Path
 import pytest
 
 import icd_model
+from benchmarks.reading import coded, figures, read_labelled
 
-CODIESP = Path(__file__).parents[2] / "shared" / "data" / "codiesp"
+DATA = Path(__file__).parents[2] / "shared" / "data"
+CODIESP, DICTATED = DATA / "codiesp", DATA / "reports" / "dev.jsonl"
+
+
+@pytest.mark.skipif(not DICTATED.exists(), reason="needs the dictated reports in ../shared/data")
+def test_dictated_reports_with_no_training():
+    reports = read_labelled(DICTATED)
+    found = figures(reports, coded(icd_model.train(codes="icd10cm", device="cpu"), reports))
+    assert found["f1"] >= 0.62 and found["principal right"] >= 0.5 and found["wholly right"] >= 0.26
 
 
 @pytest.mark.skipif(not CODIESP.exists(), reason="needs CodiEsp in ../shared/data")

@@ -128,7 +128,7 @@ def _among_others(reading: Reading, possible: Sequence[Possible]) -> Iterator[tu
         others = [x for x in kin if x.finding.code != code]
         beside = (x for x in statements[each.phrase] if x is not link and x.best.explained & link.best.words)
         yield (
-            statement.span.start / len(report.passage.text),
+            each.phrase.first / len(report.words[0]),
             max(titles.get(statement.problem, [_NONE])) if statement.form is not Form.MENTION else _NONE,
             max(x.log_odds for x in statements[each.phrase]),
             max((x.link.log_odds for x in others), default=_NONE) - link.log_odds,

@@ -41,7 +41,7 @@ def test_the_matcher_allows_any_order_gaps_and_typos(text, words):
 
 
 def test_without_lookalikes_a_typo_matches_nothing():
-    assert found_in(learn(**MATCHER_ALONE), "cefalia") == {("R51", "cefalia")}
+    assert found_in(learn(everyday=False, **MATCHER_ALONE), "cefalia") == {("R51", "cefalia")}
     assert found_in(learn(lookalikes=False, **MATCHER_ALONE), "cefalia") == set()
 
 
@@ -65,7 +65,7 @@ class EveryPassage:
 
 
 def test_a_source_adds_candidates_and_describes_those_of_the_others():
-    learned = learn()
+    learned = learn(everyday=False)
     tables, query = learned.proposer.tables, propose(learned, "Cefalea.", "Con migraña.").query
     sources = [
         Matcher(tables.entries, tables.counts, SEARCHES["fast"]),

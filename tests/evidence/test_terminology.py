@@ -58,7 +58,7 @@ def test_word_alignment_tells_words_apart_by_the_pairs_that_share_them():
 @pytest.mark.parametrize("learns", [True, False])
 def test_terms_beside_their_descriptions_teach_substitutes(learns):
     terms = [Term("claudicación cardiaca", ("I50.9",)), Term("claudicación renal aguda", ("N17.9",))]
-    learned = learn(dictionary=terms, table=TABLE, substitutions=learns)
+    learned = learn(dictionary=terms, table=TABLE, substitutions=learns, everyday=False)
     table, stems = learned.proposer.tables.substitutions, learned.vocabulary.stems
     [said] = [number for number, stem in enumerate(stems) if stem.startswith("claudic")]
     meant = [stems[stem][:8] for stem in table.stem[table.starts[said] : table.starts[said + 1]]]

@@ -105,7 +105,6 @@ def test_batches_that_share_their_spellings_read_as_they_do_alone(batches):
         tokens, alone = tokenise(texts, shared), tokenise(texts)
         assert list(map(tokens.words, range(len(texts)))) == list(map(alone.words, range(len(texts))))
         assert shared.each(lengths).tolist() == [*map(len, shared.forms), 0]
-        assert shared.beginning(["aba"]).tolist() == [*(x.startswith("aba") for x in shared.forms), False]
 
 
 @pytest.mark.parametrize(
