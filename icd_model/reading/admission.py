@@ -81,7 +81,8 @@ def _of_the_link(possible: Possible) -> tuple[float, ...]:
         len(phrase.words), first, not phrase.clauses[0] & explained, any(0 < x <= first for x in causes),
         phrase.gives_no_diagnosis, statement.form, phrase.is_final, statement.problem, statement.place,
         link.best.words != explained, *phrase.leads(first),
-        phrase.said_by(explained) <= phrase.report.said_in_operation, *(statement.section is x for x in _SECTIONS),
+        phrase.said_by(explained) <= phrase.report.said_in_operation,
+        *(statement.section is x for x in _SECTIONS),
     )  # fmt: skip
 
 
