@@ -61,7 +61,7 @@ body_score code_report_pull subcategory_report_pull category_report_pull
 _FALLING = """
 unsaid lost_said missing_weight shared better_in_category has_no_diagnosis form unsaid_weight denied_stems
 category_unusual_rest unclaimed_rest borrowed better_on_words left_over planned planned_before
-asserted added_across_items added_splits never_said
+asserted added_across_items added_splits never_said items_are_names
 """
 """The trees may only rise with the features of the first list, and only fall with those of the second."""
 _ONE_NAME_IN = 10

@@ -10,7 +10,7 @@ from icd_model.codes.guidelines import code_for, guidelines, is_symptom
 from icd_model.languages.vocabulary import commonness
 from icd_model.languages.wording import Marker
 from icd_model.reading.candidates import FAMILY_COLUMNS, family_of
-from icd_model.reading.linking import Link
+from icd_model.reading.linking import USERS_OWN, Link
 from icd_model.reading.phrase import Phrase, bits_of
 from icd_model.reading.reader import Reading
 from icd_model.reading.statements import Form
@@ -67,6 +67,8 @@ def habits_of(possible: Possible) -> tuple[str, ...]:
     code, statement = possible.finding.code, possible.phrase.statement
     place = f"{statement.section.name} {statement.form.name}".lower()
     where = "listed" if possible.phrase.is_final else "unlisted"
+    if possible.link.log_odds >= USERS_OWN:
+        return ()
     return "any", place, code, f"{code[:3]} any", f"{code[:3]} {where}", f"{code[0]} {where}"
 
 

@@ -2,8 +2,9 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from functools import cache, reduce
 from math import log1p
+from operator import or_
 from typing import NamedTuple
 
 import numpy as np
@@ -34,6 +35,7 @@ is_paraphrase is_own added said said_elsewhere unsaid lost lost_said title_stems
 added_outside_clause pregnancy newborn_marker trauma same_variant same_category unsaid_weight lost_weight
 denied_stems side_unused is_operation first_word ends_clause borrowed denied_words left_over
 body_score body_category added_across_items match_across_items doubted_words never_said commoner_than_base
+items_are_names
 """
 _CODE_COLUMNS = """
 variant_other variant_unspecified names category_names commonness category_commonness has_sides
@@ -203,7 +205,7 @@ class CandidateFinder:
                 (own.explained & phrase.doubted_words).bit_count() / own.explained.bit_count(),
                 self._heaviest(unsaid - report.said),
                 (known.commonness - commonness().get(own.base[:7], 0)) * (not choice.is_own),
-                *known.features,
+                _are_names(phrase, own.explained, names), *known.features,
             )  # fmt: skip
 
     def _heaviest(self, stems: Stems) -> float:
@@ -233,17 +235,27 @@ def _is_stray(phrase: Phrase, match: _Match) -> bool:
 def _splits_a_name(phrase: Phrase, candidate: Candidate, names: set[int]) -> bool:
     """Whether it takes a detail from the name of another item, as from `and shortness of breath`."""
     own = sum(x for x in phrase.items if x & candidate.words)
-    for at in bits_of(candidate.explained & ~own):
-        others = [x for x in names if x >> at & 1]
-        if others and all(x & ~candidate.explained and not x & own for x in others):
-            return True
-    return False
+    others = [x for x in names if x.bit_count() > 1 and not x & own]
+    whole = reduce(or_, (x for x in others if not x & ~candidate.explained), candidate.words)
+    return any(x & candidate.explained & ~whole for x in others)
+
+
+def _are_names(phrase: Phrase, words: int, names: set[int]) -> bool:
+    """Whether some words span items that each name something alone, as in `anxiety and depression`."""
+    pieces = [x & words for x in phrase.items if x & words]
+    return len(pieces) > 1 and names.issuperset(pieces)
 
 
 def _loses_a_word(phrase: Phrase, candidate: Candidate, choice: Choice) -> bool:
-    """Whether it was built on a name, and its title lacks what one of that name's words says."""
-    said = (phrase.said[at] for at in bits_of(candidate.words) if choice.lost)
-    return any(not x.isdisjoint(choice.lost) and x.isdisjoint(choice.variant.stems) for x in said)
+    """Whether it was built on a name, and its title lacks what a word or an item of that name says."""
+    if not choice.lost:
+        return False
+    stems, words = choice.variant.stems, candidate.words
+    by_word = (phrase.said[at] for at in bits_of(words))
+    by_item = [phrase.said_by(x & words) for x in phrase.items if x & words]
+    return any(x & choice.lost and x.isdisjoint(stems) for x in by_word) or (
+        len(by_item) > 1 and any(map(stems.isdisjoint, by_item))
+    )
 
 
 @cache

@@ -15,7 +15,7 @@ _HOPELESS = -5.5
 """The log odds below which a candidate is not scored again."""
 _LIKELY = -0.7
 """From these log odds, words that have a code of one category may have one of another too."""
-_USERS_OWN = 6.0
+USERS_OWN = 6.0
 """The least log odds of a statement that is, word for word, in the user's dictionary."""
 
 
@@ -37,7 +37,7 @@ def link_phrases(phrases: Sequence[Phrase], found: Candidates, weights: Weights)
     odds = np.minimum(odds, _HOPELESS)
     odds[rows] = weights.log_odds("linking", features, (*found.columns, *rivalry.COLUMNS))
     is_exact = found.features[:, [found.columns.index(x) for x in ("is_dictionary", "exact", "is_own")]]
-    odds = np.where(is_exact.all(axis=1), np.maximum(odds, 0) + _USERS_OWN, odds)
+    odds = np.where(is_exact.all(axis=1), np.maximum(odds, 0) + USERS_OWN, odds)
     return _decode(phrases, found.rows, odds)
 
 

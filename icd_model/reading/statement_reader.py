@@ -25,10 +25,12 @@ from icd_model.records.results import NOT_THE_PATIENTS, Setting
 from icd_model.text.context.cues import Section
 from icd_model.text.tokeniser import SENTENCE
 
-LEANING = 0.6
-"""Added to the log odds, since F1 is best where a code is given at about one chance in three."""
+LEANING = 0.3
+"""Added to the log odds, since F1 is best where a code is given at about two chances in five."""
 _FAINTEST, _FAINTEST_MENTION = -4.5, 0.3
 """The least log odds of a link, and the least score of a mention."""
+_RIVAL = -2.5
+"""From these log odds, another link of a statement may be the one that a side belongs to."""
 _KEPT = 0.12
 """From this score, a finding that is not admitted stays for the rules, which may find a reason for it."""
 _MOST_MENTIONS, _MOST_STATEMENTS, _REACH, _ALTERNATIVES = 60, 400, 6, 4
@@ -129,7 +131,7 @@ class StatementReader:
             own = [link for link in own if link.log_odds > _FAINTEST]
             for rank, link in enumerate(own):
                 rivals = (
-                    sum(x.best.words for x in own if x is not link and x.log_odds > SURE) & ~link.best.words
+                    sum(x.best.words for x in own if x is not link and x.log_odds > _RIVAL) & ~link.best.words
                 )
                 for finding in reading.report.contexts.apply(self._built(phrase, link, rivals)):
                     if finding.context == "affirmed" and (

@@ -22,7 +22,7 @@ from icd_model.storage.artifact import TrainedModel
 from icd_model.training.habits import Seen, fit_habits
 from icd_model.training.procedures import learned_names, learned_substitutes
 from icd_model.training.targets import admission_targets
-from icd_model.training.wordings import agreed, learned_wordings
+from icd_model.training.wordings import agreed, learned_wordings, open_words, recurring
 
 FOLDS = 3
 _LEAST_F1 = 0.4
@@ -46,12 +46,17 @@ class Adaptation:
     def learn_wordings(self, progress: Progress, keeps_known: bool) -> None:
         """If it `keeps_known` names, the labels cannot judge the wordings, and only add new ones."""
         reader, readings = _reader(self.untrained), self.untrained.readings(self.reports)
-        finder = reader.finder
-        found = [
-            list(learned_wordings(x, y, reader.listed_phrases(z), finder.axes, finder.usage))
-            for x, y, z in zip(self.reports, self.results, readings, strict=True)
-        ]
-        wordings = agreed(x for own in found for x in own)
+        finder, own = (
+            reader.finder,
+            list(zip(self.reports, self.results, map(reader.listed_phrases, readings), strict=True)),
+        )
+        found = [(list(learned_wordings(*x, finder.axes, finder.usage)), open_words(*x)) for x in own]
+
+        def learned(without: int | None) -> list[Term]:
+            kept = [x for x, at in zip(found, self._folds, strict=True) if at != without]
+            return agreed([*(x for terms, _ in kept for x in terms), *recurring([x for _, x in kept])])
+
+        wordings = learned(None)
         if keeps_known or not wordings:
             coded = self.untrained.code([Document(str(n), x.text) for n, x in enumerate(wordings)])
             self.wordings = [x for x, y in zip(wordings, coded, strict=True) if not assigned_codes(y.codes)]
@@ -59,8 +64,7 @@ class Adaptation:
         predictors = []
         for number in range(FOLDS):
             progress("Trying the wordings out of fold", number, FOLDS)
-            others = (x for own, at in zip(found, self._folds, strict=True) if at != number for x in own)
-            predictors.append(Predictor(self._refit(agreed(others)), axes=finder.axes))
+            predictors.append(Predictor(self._refit(learned(number)), axes=finder.axes))
         progress("Trying the wordings out of fold", FOLDS, FOLDS)
         if self._adopt(predictors):
             self.wordings = wordings

@@ -25,6 +25,7 @@ _UNSURE = 0.3
 _STRAY = 0.5
 _CONSULTED = "prior complete coverage clause_share is_own body_score doubted_words"
 _UNCOUNTED = "V00-Y99"
+_PREGNANT, _OF_A_PREGNANCY = "Z33.1", {"O80", "O82", "Z34", "Z37", "Z3A"}
 
 
 def link_targets(
@@ -125,4 +126,4 @@ def _made_of(code: str) -> set[str]:
         if covers(" ".join(x.parts if code == f"{code[:3]}.9" else x.replaces), code)
     }
     moved = (code_for(x, code) for x in (known.obstetric, known.perinatal, known.late_effects))
-    return combined | {x[:6] for x in moved if x}
+    return combined | {x[:6] for x in moved if x} | (_OF_A_PREGNANCY if code == _PREGNANT else set())

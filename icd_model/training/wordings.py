@@ -2,6 +2,8 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import product
+from typing import NamedTuple
 
 from icd_model.labels import codes_of
 from icd_model.models.usage import Usage
@@ -15,6 +17,14 @@ from icd_model.text.context.cues import DIAGNOSES
 _MOST_WORDS = 9
 _LEAST_PULL = 0.02
 """Where several codes and statements are left, the share of a word's uses that the category must have."""
+_LEAST_USES, _MOSTLY = 4, 0.8
+
+
+class Open(NamedTuple):
+    """What a report leaves unexplained: words of its statements, and codes of its labels."""
+
+    words: set[str]
+    missed: set[str]
 
 
 def learned_wordings(
@@ -42,6 +52,27 @@ def learned_wordings(
                 plain = axes.on_side(variant, None, code)[0] if variant else code
                 yield Term(text, (axes.with_encounter(plain, ()),))
             del open_[text]
+
+
+def open_words(document: Document, result: Result, phrases: Sequence[Phrase]) -> Open:
+    gold, assigned = codes_of(document), [x for x in result.codes if x.assigned]
+    right = [y for x in assigned if x.code in gold for y in x.evidence]
+    spans = (
+        Span(*y) for x in phrases for y in zip(x.starts, x.ends, strict=True) if y[0] not in x.report.denied
+    )
+    words = {document.text[x.start : x.end].lower() for x in spans if not any(map(x.overlaps, right))}
+    return Open({x for x in words if x.isalpha()}, gold - {x.code for x in assigned})
+
+
+def recurring(reports: Sequence[Open]) -> list[Term]:
+    """The words that keep standing in reports whose labels have the same code that the reader missed."""
+    uses = Counter(word for x in reports for word in x.words)
+    pairs = Counter(pair for x in reports for pair in product(x.words, x.missed))
+    return [
+        Term(word, (code,))
+        for (word, code), count in sorted(pairs.items())
+        if count >= max(_LEAST_USES, _MOSTLY * uses[word])
+    ]
 
 
 def agreed(terms: Iterable[Term]) -> list[Term]:

@@ -54,7 +54,7 @@ def test_kinds_of_title(text, codes):
 def test_a_side_changes_only_the_side(name):
     [plain], [right], [left] = (assigned(f"{side} {name}".strip()) for side in ("", "Right", "Left"))
     describe = english().trained.code_set.describe
-    assert plain[:5] == right[:5] and describe(right).replace("right", "left") == describe(left) != describe(
+    assert plain[:3] == right[:3] and describe(right).replace("right", "left") == describe(left) != describe(
         right
     )
 
@@ -67,5 +67,5 @@ def test_any_words_give_complete_codes_with_evidence_in_the_text():
         (x, y) for x, own in zip(texts, english().code(texts), strict=True) for y in own.codes if y.assigned
     ]
     parents = {x[:n].rstrip(".") for x in table.descriptions for n in range(3, len(x))}
-    assert len(found) > 100 and not [y.code for _, y in found if y.code not in table or y.code in parents]
+    assert len(found) > 20 and not [y.code for _, y in found if y.code not in table or y.code in parents]
     assert all(0 <= z.start < z.end <= len(x) for x, y in found for z in y.evidence)

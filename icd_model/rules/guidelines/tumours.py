@@ -11,6 +11,7 @@ from icd_model.rules.edits import Add, Drop, Edit, Replace
 from icd_model.rules.guidelines.case import Case, share_words
 
 _PRIMARY = "C00-C76 C7A C80-C96 Z85"
+_SECONDARY = "C77-C78 C79.0-C79.8"
 _TUMOURS, _LIKELY, _AFTER_SPREAD = "C00-C75 D00-D36", 0.5, 40
 
 
@@ -18,7 +19,10 @@ def metastases(case: Case) -> Iterator[Edit]:
     """`Cancer metastatic to the liver` holds the words of liver cancer, and is none."""
     if Marker.SPREAD not in case.report.marked:
         return
-    named = case.assigned("C77-C78 C79.0-C79.8")
+    for finding in (x for x in case.assigned(_SECONDARY) if _leads_to_a_site(case, x)):
+        for primary in [x.code for x in finding.alternatives if covers("C00-C75", x.code)][:1]:
+            yield Replace(finding, primary, "the site that it has spread from")
+    named = case.assigned(_SECONDARY)
     for finding in case.assigned("C00-C76"):
         if {Marker.SPREAD, Marker.TOWARD} <= finding.details.markers and _follows_spread(case, finding):
             wanted = code_for(guidelines().secondary, finding.code)
@@ -65,6 +69,12 @@ def current_cancer(case: Case) -> Iterator[Edit]:
     for past in case.assigned("Z92.21 Z92.3"):
         if Marker.TREATED in past.details.markers:
             yield Drop(past, "the treatment goes on")
+
+
+def _leads_to_a_site(case: Case, finding: Finding) -> bool:
+    """Whether `to` follows its words, as in `breast cancer metastatic to`."""
+    ends = [x.end for x in finding.evidence[:1]]
+    return any(0 < x.span.start - end <= 1 for x in case.report.found(Marker.TOWARD) for end in ends)
 
 
 def _follows_spread(case: Case, finding: Finding) -> bool:
