@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 from pathlib import Path
 from random import Random
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from unittest.mock import patch
 from zlib import crc32
 
@@ -42,14 +42,14 @@ from icd_model.training.targets import admission_targets, link_targets
 
 LABELS = Path(__file__).with_name("labels")
 FOLDS = 3
-_SETTINGS = {
+_SETTINGS: dict[str, Any] = {
     "objective": "binary", "learning_rate": 0.06, "feature_fraction": 0.4, "lambda_l2": 10, "max_bin": 63,
     "num_threads": 1, "deterministic": True, "force_col_wise": True, "verbosity": -1,
 }  # fmt: skip
-_SIZES = {
+_SIZES: dict[Step, dict[str, Any]] = {
     "matching": {"num_iterations": 200, "num_leaves": 24, "min_data_in_leaf": 40, "learning_rate": 0.1},
     "linking": {"num_iterations": 250, "num_leaves": 24, "min_data_in_leaf": 30},
-    "admission": {"num_iterations": 300, "num_leaves": 16, "min_data_in_leaf": 30},
+    "admission": {"num_iterations": 300, "num_leaves": 32, "min_data_in_leaf": 15, "lambda_l2": 30},
 }
 _RISING = """
 prior coverage near_coverage explained explained_share clause_share title_said_share said prior_margin
@@ -61,7 +61,7 @@ body_score code_report_pull subcategory_report_pull category_report_pull
 _FALLING = """
 unsaid lost_said missing_weight shared better_in_category has_no_diagnosis form unsaid_weight denied_stems
 category_unusual_rest unclaimed_rest borrowed better_on_words left_over planned planned_before
-asserted added_across_items added_splits never_said items_are_names
+asserted added_across_items added_splits never_said
 """
 """The trees may only rise with the features of the first list, and only fall with those of the second."""
 _ONE_NAME_IN = 10
@@ -209,7 +209,7 @@ def with_step(
 
 
 def out_of_fold(corpus: Corpus, weights: Sequence[Weights]) -> list[Result]:
-    reader, results = reader_of(corpus), {}
+    reader, results = reader_of(corpus), dict[str, Result]()
     for fold, reader.weights in enumerate(weights[:FOLDS]):
         own = [x for x in corpus.reports if fold_of(x) == fold]
         results.update(zip((x.id for x in own), coded(corpus.model, own), strict=True))

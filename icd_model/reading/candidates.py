@@ -2,9 +2,8 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache, reduce
+from functools import cache
 from math import log1p
-from operator import or_
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +17,7 @@ from icd_model.models.usage import Usage
 from icd_model.numerics.arrays import Matrix, pointers
 from icd_model.reading import association
 from icd_model.reading.axes import Axes, Choice, Variant
+from icd_model.reading.misreadings import is_forced, is_stray
 from icd_model.reading.naming import NOTHING, Stems
 from icd_model.reading.phrase import MOST_WORDS, Phrase, bits_of
 from icd_model.reading.rivalry import Field, margins
@@ -35,7 +35,6 @@ is_paraphrase is_own added said said_elsewhere unsaid lost lost_said title_stems
 added_outside_clause pregnancy newborn_marker trauma same_variant same_category unsaid_weight lost_weight
 denied_stems side_unused is_operation first_word ends_clause borrowed denied_words left_over
 body_score body_category added_across_items match_across_items doubted_words never_said commoner_than_base
-items_are_names
 """
 _CODE_COLUMNS = """
 variant_other variant_unspecified names category_names commonness category_commonness has_sides
@@ -43,8 +42,6 @@ variant_other variant_unspecified names category_names commonness category_commo
 _RIVALRY = ("prior", "explained", "title_said_share", "commonness", "code_pull", "category_unusual_rest")
 _CIRCUMSTANCES = (Marker.PREGNANCY, Marker.NEWBORN, Marker.TRAUMA)
 _WHOLENESS = ("complete", "coverage")
-FAINT = 0.55
-"""A match is faint if it has less than this share of its name, and of its clause."""
 _ORDINARY = 0.1
 """How much of its weight a word of everyday dictation keeps."""
 _BUILT_ON = 2.5
@@ -146,11 +143,11 @@ class CandidateFinder:
             phrase = phrases[number]
             words = sum({offsets.get(start, 0) for start in starts}) & ~phrase.side_words
             is_named = words & ~phrase.ordinary_words or (is_complete[row] and words.bit_count() > 1)
-            if is_named and not phrase.takes_a_denial(words):
+            if is_named and words & ~phrase.normal_words and not phrase.takes_a_denial(words):
                 spelt = sum(offsets.get(x, 0) & words > 0 for x, _ in matches.weights[passage])
                 found[number].append(_Match(
                     priors[row], row, matches.code[row], words, is_paraphrase, spelt - len(starts),
-                    bool(is_complete[row]), coverage[row],
+                    bool(is_complete[row]), is_complete[row] or coverage[row],
                 ))  # fmt: skip
         return matches, found
 
@@ -162,7 +159,9 @@ class CandidateFinder:
         elsewhere, leading = cache(phrase.said_elsewhere), dict[int, float]()
         named = cache(phrase.named_elsewhere)
         names = {x.words for x in matches if x.is_complete}
-        for match in sorted((x for x in matches if not _is_stray(phrase, x)), key=lambda x: -x.prior):
+        for match in sorted(
+            (x for x in matches if not is_stray(phrase, x.words, x.coverage)), key=lambda x: -x.prior
+        ):
             best = min([leading.setdefault(at, match.prior) for at in bits_of(match.words)])
             is_near, words = match.prior > best - _BUILT_ON, match.words
             beyond = elsewhere(words) if is_near else NOTHING
@@ -174,7 +173,7 @@ class CandidateFinder:
                     own = Candidate(
                         number, match.code, choice.variant, words, explained, phrase.clauses_of(words)
                     )
-                    if not (_splits_a_name(phrase, own, names) or _loses_a_word(phrase, own, choice)):
+                    if not is_forced(phrase, words, explained, choice, names):
                         found[key] = own, match, choice
         variants, categories = Counter(codes for codes, _ in found), Counter(x.code[:3] for x in matches)
         total, report, said = sum(phrase.weights) or 1, phrase.report, phrase.all_said
@@ -205,7 +204,7 @@ class CandidateFinder:
                 (own.explained & phrase.doubted_words).bit_count() / own.explained.bit_count(),
                 self._heaviest(unsaid - report.said),
                 (known.commonness - commonness().get(own.base[:7], 0)) * (not choice.is_own),
-                _are_names(phrase, own.explained, names), *known.features,
+                *known.features,
             )  # fmt: skip
 
     def _heaviest(self, stems: Stems) -> float:
@@ -223,39 +222,6 @@ class CandidateFinder:
         )  # fmt: skip
         levels = ((min(codes), max(codes)), (code[:5], code[:5]), (code[:3], code[:3]))
         return _Known(features, grade, tuple(x for own in levels for x in self.usage.numbers_between(*own)))
-
-
-def _is_stray(phrase: Phrase, match: _Match) -> bool:
-    """Whether it is one word of a longer name, and its clause is mostly about something else."""
-    if match.is_complete or match.coverage >= FAINT or match.words.bit_count() > 1:
-        return False
-    return phrase.weight_of(match.words) < FAINT * phrase.weight_of(phrase.clauses_of(match.words))
-
-
-def _splits_a_name(phrase: Phrase, candidate: Candidate, names: set[int]) -> bool:
-    """Whether it takes a detail from the name of another item, as from `and shortness of breath`."""
-    own = sum(x for x in phrase.items if x & candidate.words)
-    others = [x for x in names if x.bit_count() > 1 and not x & own]
-    whole = reduce(or_, (x for x in others if not x & ~candidate.explained), candidate.words)
-    return any(x & candidate.explained & ~whole for x in others)
-
-
-def _are_names(phrase: Phrase, words: int, names: set[int]) -> bool:
-    """Whether some words span items that each name something alone, as in `anxiety and depression`."""
-    pieces = [x & words for x in phrase.items if x & words]
-    return len(pieces) > 1 and names.issuperset(pieces)
-
-
-def _loses_a_word(phrase: Phrase, candidate: Candidate, choice: Choice) -> bool:
-    """Whether it was built on a name, and its title lacks what a word or an item of that name says."""
-    if not choice.lost:
-        return False
-    stems, words = choice.variant.stems, candidate.words
-    by_word = (phrase.said[at] for at in bits_of(words))
-    by_item = [phrase.said_by(x & words) for x in phrase.items if x & words]
-    return any(x & choice.lost and x.isdisjoint(stems) for x in by_word) or (
-        len(by_item) > 1 and any(map(stems.isdisjoint, by_item))
-    )
 
 
 @cache

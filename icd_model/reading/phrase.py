@@ -194,14 +194,16 @@ class Phrase:
         return report.said_in_titles.union(*(report.said_around(x, _BESIDE) for x in places)) - self.all_said
 
     @cached_property
+    def normal_words(self) -> int:
+        """Those such as `normal` or `same`."""
+        found = (x for x in self.report.found(Marker.NO_DIAGNOSIS) if x.first >= self.first)
+        places = {at - self.first for x in found for at in range(x.first, x.past)}
+        return _places(range(len(self.words)), places)
+
+    @property
     def gives_no_diagnosis(self) -> bool:
-        """Whether it opens or ends with words such as `normal` or `same`."""
-        past = self.first + len(self.words)
-        return any(
-            x.meaning is Marker.NO_DIAGNOSIS
-            and (x.first == self.first or (x.past == past <= x.first + 1 and len(self.words) < 3))
-            for x in self.report.markers
-        )
+        """Whether it opens with such words, or is two words of which one is."""
+        return bool(self.normal_words & (1 if len(self.words) > 2 else 3))
 
     def side_elsewhere(self, words: int) -> tuple[str | None, str]:
         """The side of the report's operation, or else of the same words elsewhere, and the word for it."""

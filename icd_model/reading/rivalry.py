@@ -73,7 +73,9 @@ def standings(field: Field, odds: Floats, rows: Indexes) -> Matrix:
             for word in range(0 if is_same else len(weights)):
                 claims[word] = max(claims[word], odds[other] if field.words[other] >> word & 1 else _NONE)
         least, most, added, unclaimed = -_NONE, _NONE, _NONE, 0.0
-        for word in np.flatnonzero(weights):
+        for word in range(len(weights)):
+            if not weights[word]:
+                continue
             if field.words[row] >> word & 1:
                 least, most = min(least, claims[word]), max(most, claims[word])
             elif own >> word & 1:

@@ -44,7 +44,8 @@ def fit_habits(seen: Sequence[Seen], folds: int) -> list[dict[str, float]]:
         return [minimize(loss, np.zeros(len(names)), x, jac=True, method="L-BFGS-B").x for x in arguments]
 
     tried = [[np.zeros(len(names))] * (folds + 1), *map(fitted, _SPREADS)]
-    best = min(tried, key=lambda own: sum(loss(own[x], weight * (fold == x))[0] for x in range(folds)))
+    losses = [sum(loss(own[x], weight * (fold == x))[0] for x in range(folds)) for own in tried]
+    best = tried[losses.index(min(losses))]
     return [
         {name: round(x, 2) for name, x in zip(names, own.tolist(), strict=True) if abs(x) >= _LEAST}
         for own in best

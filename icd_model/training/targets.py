@@ -11,7 +11,8 @@ from icd_model.codes.ranges import covers
 from icd_model.numerics.arrays import Floats
 from icd_model.reading.admission import Possible
 from icd_model.reading.axes import Axes
-from icd_model.reading.candidates import FAINT, Candidates
+from icd_model.reading.candidates import Candidates
+from icd_model.reading.misreadings import FAINT
 from icd_model.records.findings import Finding
 from icd_model.records.results import Setting
 

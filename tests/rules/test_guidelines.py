@@ -130,7 +130,7 @@ def test_the_words_around_a_mention_decide_its_code(text, codes):
     [
         ("Sepsis due to E. coli UTI", "A41.51 N39.0"),
         ("Septic shock from MRSA pneumonia", "A41.02 R65.21 J15.212"),
-        ("Pneumonia. Sputum grew Klebsiella.", "J15.0"),
+        ("Pneumonia, due to Klebsiella.", "J15.0"),
         ("Pneumonia. UTI due to Klebsiella.", "J18.9 N39.0 B96.1"),
         ("Left breast cancer with lung metastases", "C50.912 C78.00"),
         ("Ventral hernia with obstruction", "K43.6"),

@@ -20,8 +20,8 @@ def metastases(case: Case) -> Iterator[Edit]:
     if Marker.SPREAD not in case.report.marked:
         return
     for finding in (x for x in case.assigned(_SECONDARY) if _leads_to_a_site(case, x)):
-        for primary in [x.code for x in finding.alternatives if covers("C00-C75", x.code)][:1]:
-            yield Replace(finding, primary, "the site that it has spread from")
+        for code in [x.code for x in finding.alternatives if covers("C00-C75", x.code)][:1]:
+            yield Replace(finding, code, "the site that it has spread from")
     named = case.assigned(_SECONDARY)
     for finding in case.assigned("C00-C76"):
         if {Marker.SPREAD, Marker.TOWARD} <= finding.details.markers and _follows_spread(case, finding):
