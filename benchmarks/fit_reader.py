@@ -203,7 +203,7 @@ def with_step(
     whole, found = lightgbm.Dataset(rows.features, rows.right, weight=rows.weight, params=settings), []
     for fold, earlier in enumerate(weights):
         own = whole.subset(np.flatnonzero((rows.fold != fold) & (rows.weight > 0)).tolist())
-        trees = flattened(lightgbm.train(settings, own).dump_model(), settings["num_leaves"], 0, 0)
+        trees = flattened(lightgbm.train(settings, own).dump_model(), _SIZES[step]["num_leaves"], 0, 0)
         found.append(Weights({**earlier.steps, step: Fitted(trees, columns)}))
     return found
 

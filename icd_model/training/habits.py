@@ -43,7 +43,7 @@ def fit_habits(seen: Sequence[Seen], folds: int) -> list[dict[str, float]]:
         arguments = ((weight * (fold != x), spread) for x in range(folds + 1))
         return [minimize(loss, np.zeros(len(names)), x, jac=True, method="L-BFGS-B").x for x in arguments]
 
-    tried = [[np.zeros(len(names))] * (folds + 1), *map(fitted, _SPREADS)]
+    tried: list[list[Floats]] = [[np.zeros(len(names))] * (folds + 1), *map(fitted, _SPREADS)]
     losses = [sum(loss(own[x], weight * (fold == x))[0] for x in range(folds)) for own in tried]
     best = tried[losses.index(min(losses))]
     return [
