@@ -16,11 +16,10 @@ from unittest.mock import patch
 from zlib import crc32
 
 import lightgbm
-import msgspec
 import numpy as np
 
 import icd_model
-from benchmarks.reading import Labelled, coded, figures, in_table, read_labelled
+from benchmarks.reading import LABELS, Labelled, coded, dictated, figures, in_table, read_labelled
 from icd_model import Model, Result
 from icd_model.codes.hierarchy import Hierarchy
 from icd_model.formats.terminology.installed import read_installed_table
@@ -40,7 +39,6 @@ from icd_model.records.documents import Document
 from icd_model.records.results import Setting
 from icd_model.training.targets import admission_targets, link_targets
 
-LABELS = Path(__file__).with_name("labels")
 FOLDS = 3
 _SETTINGS: dict[str, Any] = {
     "objective": "binary", "learning_rate": 0.06, "feature_fraction": 0.4, "lambda_l2": 10, "max_bin": 63,
@@ -86,12 +84,7 @@ class Rows(NamedTuple):
 
 
 def corpora(data: Path, english: Model, spanish: Model) -> Iterator[Corpus]:
-    lines = (data / "reports" / "unlabelled.jsonl").read_bytes()
-    texts = {x.id: x.text for x in msgspec.json.Decoder(Document).decode_lines(lines)}
-    dictated = [
-        msgspec.structs.replace(x, text=texts[x.id]) for x in read_labelled(LABELS / "dictated.jsonl")
-    ]
-    yield Corpus("dictated reports", english, dictated)
+    yield Corpus("dictated reports", english, dictated(data))
     yield (withheld := withheld_names())
     yield withheld._replace(name="inverted names", reports=list(inverted(withheld.reports)))
     for language, model in (("en", english), ("es", spanish)):

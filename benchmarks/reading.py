@@ -15,7 +15,11 @@ import msgspec
 
 import icd_model
 from icd_model import Model, Result
+from icd_model.records.documents import Document, Label
 from icd_model.records.results import NOT_THE_PATIENTS, assigned_codes
+
+LABELS = Path(__file__).with_name("labels")
+_SPANISH_TABLE = "codiesp/codiesp-D_codes.tsv"
 
 
 class Labelled(msgspec.Struct):
@@ -30,6 +34,13 @@ class Labelled(msgspec.Struct):
 
 def read_labelled(path: Path) -> list[Labelled]:
     return msgspec.json.Decoder(Labelled).decode_lines(path.read_bytes())
+
+
+def dictated(data: Path) -> list[Labelled]:
+    """The reports to develop on, with the labels that are kept here."""
+    lines = (data / "reports" / "unlabelled.jsonl").read_bytes()
+    texts = {x.id: x.text for x in msgspec.json.Decoder(Document).decode_lines(lines)}
+    return [msgspec.structs.replace(x, text=texts[x.id]) for x in read_labelled(LABELS / "dictated.jsonl")]
 
 
 def in_table(reports: Iterable[Labelled], model: Model) -> list[Labelled]:
@@ -158,12 +169,24 @@ def visits(data: Path, model: Model) -> None:
 
 
 def spanish(data: Path, _: Model) -> None:
-    model = icd_model.train(codes=data / "codiesp" / "codiesp-D_codes.tsv", system="cm", language="es")
+    model = icd_model.train(codes=data / _SPANISH_TABLE, system="cm", language="es")
     show_reports("Spanish discharges, from the table", model, read_labelled(data / "reports" / "altas.jsonl"))
 
 
+def official(data: Path, _: Model) -> None:
+    corpus, codes = data / "codiesp" / "train", data / _SPANISH_TABLE
+    model = icd_model.train(corpus, codes=codes, system="cm", language="es", practice="official")
+    show_reports("The same, with CodiEsp's wordings", model, read_labelled(data / "reports" / "altas.jsonl"))
+
+
+def trained(data: Path, _: Model) -> None:
+    documents = [Document(x.id, x.text, labels=tuple(map(Label, x.codes))) for x in dictated(data) if x.codes]
+    model = icd_model.train(documents, codes="icd10cm")
+    show_reports("Dictated reports, trained on others", model, read_labelled(data / "reports" / "dev.jsonl"))
+
+
 ROWS: dict[str, Callable[[Path, Model], None]] = {
-    x.__name__: x for x in (reports, findings, names, visits, spanish)
+    x.__name__: x for x in (reports, findings, names, visits, spanish, official, trained)
 }
 
 if __name__ == "__main__":
