@@ -126,7 +126,7 @@ class Axes:
             return ()
         naming, found = self.naming, []
         title = fold_phrase(self._hierarchy.code_set.describe(self._hierarchy.without_encounter(code)))
-        if not naming.side_of(code) and any(map(naming.side_of, variant.codes)):
+        if not naming.side_of(code) and "right" in map(naming.side_of, variant.codes):
             found.append("side")
         left = -naming.plainness(code)[1] - len(found)
         found += [name for name, pattern in self._unspecified.items() if pattern.search(title)][
