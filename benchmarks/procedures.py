@@ -6,6 +6,7 @@ DATA holds the folders `reports`, `official` and `codiesp`.
 """
 
 import argparse
+import csv
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -18,6 +19,10 @@ from icd_model import Model, Result
 from icd_model.records.results import assigned_codes
 
 _LABELS = Path(__file__).parent / "labels"
+_LAYOUTS = {
+    "en": "POSTOPERATIVE DIAGNOSIS: {diagnosis}.\nPROCEDURE: {title}.\nDESCRIPTION OF PROCEDURE: {steps}",
+    "es": "Diagnóstico: {diagnosis}.\nIntervención: {title}.\nDescripción: {steps}",
+}
 
 
 def scored(reports: Sequence[Labelled]) -> list[Labelled]:
@@ -58,16 +63,27 @@ def dictated(data: Path) -> list[Labelled]:
     return [msgspec.structs.replace(x, text=texts[x.id]) for x in read_labelled(_LABELS / "dictated.jsonl")]
 
 
+def short_notes(language: str) -> list[Labelled]:
+    layout, lines = _LAYOUTS[language], (_LABELS / f"operations-{language}.tsv").read_text(encoding="utf-8")
+    rows = csv.DictReader((x for x in lines.splitlines() if not x.startswith("#")), delimiter="\t", restval="")
+    return [
+        Labelled(str(n), [], layout.format_map(row), kind="operation", procedures=row["pcs"].split())
+        for n, row in enumerate(rows)
+    ]
+
+
 def english(data: Path) -> None:
     model = icd_model.train(codes=data / "official" / "cms_2026_pr.zip")
     show("Dictated reports, for development", model, dictated(data))
     show("Invented English reports, for development", model, read_labelled(_LABELS / "reports-en.jsonl"))
+    show("Short English notes, for development", model, short_notes("en"))
     show("Dictated reports, for measuring", model, read_labelled(data / "reports" / "dev.jsonl"))
 
 
 def spanish(data: Path) -> None:
     model = icd_model.train(codes=data / "codiesp" / "codiesp-P_codes.tsv", system="pcs", language="es")
     show("Invented Spanish reports, for development", model, read_labelled(_LABELS / "reports-es.jsonl"))
+    show("Short Spanish notes, for development", model, short_notes("es"))
     show("Spanish discharges, for measuring", model, read_labelled(data / "reports" / "altas.jsonl"))
 
 
