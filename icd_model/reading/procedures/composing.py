@@ -4,13 +4,13 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from icd_model.languages.operations import Anatomy
 from icd_model.reading.procedures.knowledge import Action, fits, knowledge, verb_of
-from icd_model.reading.procedures.lexicon import Term
+from icd_model.reading.procedures.lexicon import Term, anatomy_in
 from icd_model.reading.procedures.note import Note
 from icd_model.reading.procedures.tables import Tables
 
 _LAYERS = "JH"
 """Of several layers the deepest is coded (B3.5), so the fat comes after other tissues, and the skin last."""
-_HINTS = {"of_depth": "J", "of_skin": "H"}
+_HINTS = {"of_skin": "H", "of_depth": "J"}
 """Groups of words that suggest a tissue without naming one."""
 
 
@@ -22,11 +22,14 @@ def tissues_of(anatomy: Iterable[Anatomy]) -> list[str]:
 class Composer:
     """For one verb in its clause."""
 
-    def __init__(self, tables: Tables, note: Note, verb: Term, clause: range) -> None:
+    def __init__(self, tables: Tables, note: Note, verb: Term, clause: range, reasons: Sequence[range] = ()) -> None:
+        """Where the clause does not say what the verb acts on, the diagnoses in `reasons` may."""
         self._tables, self._note, every = tables, note, verb_of(verb.verb).actions
-        self._is_only_sense = len(every) == 1
+        self._is_only_sense, self._own_tissues = len(every) == 1, tissues_of(verb.anatomy)
         self.actions = [x for x in every if not x.beside or note.says(x.beside, [clause])]
-        self._hints = [system for group, system in _HINTS.items() if note.says(group, [clause])]
+        if not (anatomy_in(note.terms(clause)) or any(x.beside for x in self.actions)):
+            self.actions = [x for x in every if not x.beside or note.says(x.beside, reasons)]
+        self._hints = [y for scope in (reasons, [clause]) for x, y in _HINTS.items() if note.says(x, scope)]
 
     def usual(self) -> list[str]:
         """The code of a verb that needs no body part."""
@@ -51,6 +54,8 @@ class Composer:
         """The likeliest first. `tissues` are the body systems that the words suggest."""
         tissues, every = sorted(tissues, key=_LAYERS.find) + self._hints, anatomy.parts.split()
         wanted = next((x for x in tissues for part in every if part[0] == x), "")
+        if anatomy.kind == "region" and self._own_tissues and wanted not in self._own_tissues:
+            return []
         for action in self.actions:
             # A sense for some body systems must not draw the part away from the tissue that was named.
             if action.only and wanted not in action.systems and not self._is_only_sense:

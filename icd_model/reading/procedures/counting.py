@@ -12,7 +12,7 @@ from icd_model.reading.procedures.tables import APPROACH, DEVICE, PART, Tables, 
 
 _SPINE = [f"{x}{n}" for x, count in (("c", 7), ("t", 12), ("l", 5), ("s", 4)) for n in range(1, count + 1)]
 _LEVEL = re.compile(r"[ctdls]\d\d?")
-_NUMBERS = ("one", "two", "three", "four")
+_NUMBERS = ("one", "two", "three", "four", "five")
 _UPPER_TEETH, _LOWER_TEETH = range(1, 17), range(17, 33)
 
 
@@ -94,7 +94,7 @@ def _number(note: Note, scope: Iterable[range], groups: Iterable[str]) -> int:
     found = [0]
     for word in (x for places in scope for group in groups for x in note.find(group, places)):
         near = range(max(word.start - 1, 0), min(word.stop + 2, len(note.words)))
-        found += [n for n, name in enumerate(_NUMBERS, 1) if note.find(name, near)]
+        found += [min(n, 4) for n, name in enumerate(_NUMBERS, 1) if note.find(name, near)]
         before = [at for at in near if at < word.start or note.words[at - 1] == "x"]
         found += [
             min(int(x), 4)
@@ -108,11 +108,17 @@ def _is_whole(note: Note, at: int) -> bool:
     return not re.search(r"\d[.,/]$|#$", note.text[max(note.starts[at] - 2, 0) : note.starts[at]])
 
 
+def _coronaries(note: Note, places: range) -> set[str]:
+    return {note.written(x).lower() for x in note.find("coronary", places)}
+
+
 def _bypasses(note: Note, draft: Draft) -> Iterator[str]:
     """Each kind of graft has its own code, for the number of arteries that it feeds (B3.6b, B3.6c)."""
     scope = [draft.statement, *note.titles]
     total, mammary = _number(note, scope, ["vessel"]), note.says("mammary", [*scope, *note.steps])
     veins = total - mammary if total else int(note.says("vein_graft", [*scope, *note.steps]))
+    if not total and (fed := _coronaries(note, draft.statement)):
+        veins = min(len(fed) - mammary, 4)
     yield from ["02100Z9"] * mammary + [f"021{veins - 1}09W"] * (veins > 0)
 
 
@@ -125,9 +131,7 @@ def _stents(note: Note, draft: Draft) -> Iterator[str]:
 
 def _arteries(note: Note, draft: Draft) -> Iterator[str]:
     """The body part says how many were treated (B4.4)."""
-    named = {
-        note.written(x).lower() for x in note.find("coronary", range(draft.words.stop, draft.statement.stop))
-    }
+    named = _coronaries(note, range(draft.words.stop, draft.statement.stop))
     if draft.is_listed and len(named) > 1 and "(" not in note.written(draft.statement):
         yield with_part(draft.code, f"2{min(len(named), 4) - 1}")
 
@@ -139,12 +143,18 @@ def _teeth(note: Note, draft: Draft) -> Iterator[str]:
             yield f"{draft.code[:PART]}{part}{draft.code[APPROACH:-1]}{'0' if count == 1 else '1'}"
 
 
+def _count_at(note: Note, at: int) -> int:
+    if len(word := note.words[at]) < 4 and word.isdecimal():
+        return int(word)
+    return next((n for n, name in enumerate(_NUMBERS, 1) if note.has_at(name, at)), 0)
+
+
 def _ventilation(note: Note, draft: Draft) -> Iterator[str]:
     times = [
-        (abs(x.start - draft.words.start), int(word) * hours)
+        (abs(x.start - draft.words.start), count * hours)
         for unit, hours in (("hours", 1), ("days", 24))
         for x in note.find(unit, draft.statement)
-        if len(word := note.words[x.start - 1]) < 4 and word.isdecimal()
+        if (count := _count_at(note, x.start - 1))
     ]
     if times:
         hours = min(times)[1]

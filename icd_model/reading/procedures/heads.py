@@ -28,8 +28,7 @@ class Head(NamedTuple):
 
 def clauses_of(note: Note, names: Names, statement: range, is_listed: bool) -> list[tuple[Head, range]]:
     terms = note.terms(statement)
-    most = _BETWEEN_IN_A_TITLE if is_listed else _BETWEEN_IN_A_STORY
-    matches = names.find(terms, note.keys, partial(_is_a_name, note, terms, most))
+    matches = names.find(terms, note.keys, partial(_is_a_name, note, terms, is_listed))
     taken = {term for x in matches for term in x.terms}
     heads = [Head(x.terms, x.operation) for x in matches]
     heads += [
@@ -50,8 +49,11 @@ def is_telling(term: Term) -> bool:
     return bool(term.verb and term.anatomy) or verb_of(term.verb).telling
 
 
-def _is_a_name(note: Note, terms: Sequence[Term], most: int, match: Match, between: Sequence[Term]) -> bool:
+def _is_a_name(note: Note, terms: Sequence[Term], is_listed: bool, match: Match, between: Sequence[Term]) -> bool:
     operation, own = match
+    most = _BETWEEN_IN_A_TITLE if is_listed and not operation.is_shortened else _BETWEEN_IN_A_STORY
+    if operation.is_shortened and (not is_listed or _is_an_object(note, terms, own)):
+        return False
     written = note.written(range(own[0].first, own[-1].past))
     if operation.is_short and ("," in written or not written[:2].isupper()):
         return False
@@ -66,6 +68,17 @@ def _is_a_name(note: Note, terms: Sequence[Term], most: int, match: Match, betwe
             return False
     gaps = (at for x, y in pairwise(own) for at in range(x.past, y.first + 1))
     return operation.is_joined or not (any(x.verb for x in between) or any(map(note.is_joined, gaps)))
+
+
+def _is_an_object(note: Note, terms: Sequence[Term], own: Sequence[Term]) -> bool:
+    """Whether another verb, or a word such as `via`, governs the words."""
+    first, past = own[0].first, own[-1].past
+    while first > terms[0].first and not (note.pauses[first] or note.is_joined(first)):
+        first -= 1
+    verbs = (x for x in terms if first <= x.first <= past and x not in own and x.verb)
+    return bool(note.find("aside", range(first, own[0].first))) or any(
+        not note.has_at("filler", x.first) and (x.first < past or not note.pauses[past]) for x in verbs
+    )
 
 
 def _has(terms: Iterable[Term], kind: str) -> bool:

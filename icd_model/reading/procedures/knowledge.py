@@ -100,6 +100,8 @@ class Reached(_Record, frozen=True):
 class Family(_Record, frozen=True):
     parts: str
     general: str = ""
+    codes: str = ""
+    """If given, the only operations that it is for."""
 
 
 class ThroughScope(_Record, frozen=True):
@@ -134,7 +136,7 @@ def verb_of(name: str) -> Verb:
 
 
 def is_general(part: str) -> bool:
-    return any(fits(x.general, part) for x in knowledge().families)
+    return any(fits(x.general, part) for x in knowledge().families if not x.codes)
 
 
 def fits(patterns: str, code: str) -> bool:

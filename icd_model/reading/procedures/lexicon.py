@@ -55,12 +55,7 @@ class Lexicon:
         self.key = lru_cache(_MOST_REMEMBERED)(lambda word: inflection.sub("", word))
         self._skipped = set(self.keys([x for x in function_words if x.isalpha()])) - set("cdt")
         terms = [(x, Term(f"<{verb}>", verb)) for verb, own in words.verbs.items() for x in self._listed(own)]
-        for row in anatomy:
-            # The words that only show a tissue, as `fracture` does, are no synonyms.
-            own = (
-                (x, " ".join(x) if row.kind == "tissue" else f"<{row.parts}>") for x in self._listed(row.name)
-            )
-            terms += [(x, Term(key, anatomy=(row,))) for x, key in own]
+        terms += self._sites(anatomy)
         said = [
             *sides.items(),
             *((x, y) for y in ("right", "left") for x in folded_phrases(words.words.get(y, ""))),
@@ -92,6 +87,17 @@ class Lexicon:
             if self._groups.opens(key):
                 for past, group in self._groups.at(keys, at, len(keys)):
                     yield group, range(at, past)
+
+    def _sites(self, anatomy: Iterable[Anatomy]) -> Iterator[tuple[list[str], Term]]:
+        """A phrase that stands in several rows, as `bimalleolar` does, names them all."""
+        rows = defaultdict[tuple[str, ...], dict[Anatomy, None]](dict)
+        for row in anatomy:
+            for keys in self._listed(row.name):
+                rows[tuple(keys)][row] = None
+        for phrase, (first, *others) in rows.items():
+            # The words that only show a tissue, as `fracture` does, are no synonyms.
+            key = " ".join(phrase) if first.kind == "tissue" or others else f"<{first.parts}>"
+            yield list(phrase), Term(key, anatomy=(first, *others))
 
     def _listed(self, listed: str) -> list[list[str]]:
         return [self.keys(phrase.split()) for phrase in folded_phrases(listed)]

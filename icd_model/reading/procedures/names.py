@@ -17,6 +17,8 @@ class Operation(NamedTuple):
     """Whether its name has a word such as `with`."""
     is_short: bool
     """Whether its name is an abbreviation, which counts only in capitals."""
+    is_shortened: bool = False
+    """Whether a word such as `placement` is left out of its name, as a title may do."""
 
 
 class Match(NamedTuple):
@@ -28,13 +30,19 @@ class Match(NamedTuple):
 class Names:
     def __init__(self, names: Iterable[tuple[str, tuple[str, ...]]], lexicon: Lexicon) -> None:
         """Of two names that are alike, the first is taken."""
-        operations = []
+        operations, shortened = [], []
         for name, codes in names:
             words = lexicon.keys(fold_phrase(name).split())
-            if keys := tuple(dict.fromkeys(x.key for x in lexicon.terms(words))):
-                is_joined = any(group == "joiner" for group, _ in lexicon.groups(words))
-                is_short = name.isupper() and len(name) < 5
-                operations.append(Operation(codes, keys, words, is_joined, is_short))
+            if terms := lexicon.terms(words):
+                groups = {(group, places.start) for group, places in lexicon.groups(words)}
+                is_joined = any(group == "joiner" for group, _ in groups)
+                operations.append(Operation(codes, _keys(terms), words, is_joined, _is_short(name)))
+                rest = [x for x in terms if ("filler", x.first) not in groups]
+                if len(rest) < len(terms) and _can_stand_alone(rest, name):
+                    own = words[rest[0].first : rest[-1].past]
+                    is_short = len(rest) == 1 and any(map(_is_short, name.split()))
+                    shortened.append(Operation(codes, _keys(rest), own, is_joined, is_short, True))
+        operations += shortened
         counts = Counter(key for x in operations for key in x.keys)
         self._by_rarest: dict[str, list[Operation]] = defaultdict(list)
         for operation in operations:
@@ -45,9 +53,9 @@ class Names:
     ) -> list[Match]:
         """The longest and closest first, each term used once. `is_allowed` sees the terms between."""
 
-        def merit(match: Match) -> tuple[int, int, int]:
-            first, past = match.terms[0].first, match.terms[-1].past
-            return -len(match.terms), -len({*match.operation.words} & {*keys[first:past]}), past - first
+        def merit(match: Match) -> tuple[int, ...]:
+            own, first, past = match.operation, match.terms[0].first, match.terms[-1].past
+            return -len(match.terms), own.is_shortened, -len({*own.words} & {*keys[first:past]}), past - first
 
         def is_whole(match: Match) -> bool:
             """A name of one term has no synonyms, and an abbreviation has nothing between its letters."""
@@ -64,12 +72,12 @@ class Names:
                 taken.update(match.terms)
         return sorted(kept, key=lambda x: x.terms[0].first)
 
-    def completed(self, verb: Term, terms: Sequence[Term]) -> Operation | None:
-        """The longest name that has a verb, and its other terms among those of another statement."""
-        keys = {verb.key, *(x.key for x in terms if not x.verb)}
+    def completed(self, word: Term, terms: Sequence[Term]) -> Operation | None:
+        """The longest name that has a word, and its other terms among those of another statement."""
+        keys = {word.key, *(x.key for x in terms if not x.verb)}
         named = (x for key in sorted(keys) for x in self._by_rarest.get(key, ()))
-        found = [x for x in named if len(x.keys) > 1 and verb.key in x.keys and keys.issuperset(x.keys)]
-        return max(found, key=lambda x: len(x.keys), default=None)
+        found = [x for x in named if len(x.keys) > 1 and word.key in x.keys and keys.issuperset(x.keys)]
+        return max((x for x in found if not x.is_shortened), key=lambda x: len(x.keys), default=None)
 
     def _matches(self, terms: Sequence[Term]) -> Iterator[tuple[Match, list[Term]]]:
         places = defaultdict(list)
@@ -81,3 +89,16 @@ class Names:
                     own = sorted(min(places[x], key=lambda at: abs(at - anchor)) for x in operation.keys)
                     between = [terms[at] for at in range(own[0], own[-1]) if at not in own]
                     yield Match(operation, tuple(terms[at] for at in own)), between
+
+
+def _keys(terms: Iterable[Term]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(x.key for x in terms))
+
+
+def _is_short(name: str) -> bool:
+    return name.isupper() and len(name) < 5
+
+
+def _can_stand_alone(rest: Sequence[Term], name: str) -> bool:
+    """Anatomy alone names no operation, and one word does only if it is a proper name."""
+    return not all(x.anatomy or x.side for x in rest) and (len(rest) > 1 or not name.islower())

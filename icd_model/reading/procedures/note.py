@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from operator import attrgetter
 
@@ -11,12 +11,15 @@ from icd_model.reading.procedures.lexicon import Lexicon, Term
 from icd_model.reading.procedures.sentences import Sentence, sentences_of
 from icd_model.reading.report_text import ReportText
 from icd_model.records.documents import Span
+from icd_model.records.results import Context
 from icd_model.text.context.cues import DIAGNOSES, Section
 
 _TITLE_WORDS, _BARE_TITLE_WORDS, _HEADING_WORDS = 60, 25, 5
 _GLUED = re.compile("[A-Z]{4}[a-z]{2}")
 _PRESENT = {Section.COURSE, Section.STEPS, Section.PROCEDURES}
 _STORY = {*_PRESENT, Section.NARRATIVE, Section.FINDINGS, Section.OTHER, Section.COMPLICATIONS}
+_LATE = {*DIAGNOSES, Section.PROVISIONAL, Section.FINDINGS}
+_DAY = re.compile(r"\W{1,3}\d\d?/\d\d?\b")
 _START = attrgetter("start")
 
 
@@ -31,10 +34,12 @@ class Note:
         self._groups: dict[str, list[range]] = defaultdict(list)
         for group, places in lexicon.groups(self.keys):
             self._groups[group].append(places)
+        self._unneeded = {x.start for x in self._groups["unneeded"]}
         self._sideless = {at for own in self._groups["not_a_side"] for at in own}
         is_short = len(self.words) <= _BARE_TITLE_WORDS
         self.is_bare = is_short and not (report.sections or self.mentions("story") or ":" in self.text)
         """Whether it is a short text with no heading, which is read as a list."""
+        self._reopened = list(self._operations_under_the_past())
         self.titles: list[range] = []
         self.sentences: list[Sentence] = []
         """All but the titles."""
@@ -65,9 +70,13 @@ class Note:
 
     def says(self, group: str, within: Iterable[range]) -> bool:
         """What is denied is not said."""
-        return self.mentions(group) and any(
-            self.starts[x.start] not in self.report.denied for own in within for x in self.find(group, own)
-        )
+        found = (x for own in within for x in self.find(group, own)) if self.mentions(group) else ()
+        return any(self.starts[x.start] not in self.report.denied and x.stop not in self._unneeded for x in found)
+
+    def context_of(self, words: range) -> Context:
+        mention = self.report.contexts.mention(self.span(words))
+        is_present = mention.context == "historical" and any(words.start in x for x in self._reopened)
+        return "negated" if words.stop in self._unneeded else "affirmed" if is_present else mention.context
 
     def signs_before(self, at: int) -> str:
         return self.text[self.ends[at - 1] : self.starts[at]] if at else ""
@@ -113,6 +122,15 @@ class Note:
     def present(self) -> list[range]:
         return [*self.titles, *self.steps]
 
+    def _operations_under_the_past(self) -> Iterator[range]:
+        """A heading such as `IQ` is of past operations, unless it has a day or follows the findings."""
+        parts = self.report.sections
+        for at, part in enumerate(parts):
+            own = range(bisect_left(self.starts, part.start), bisect_left(self.starts, part.end))
+            if part.section is Section.PAST and self.has_at("heading", own.start):
+                if _DAY.match(self.text, self.ends[own.start]) or (at and parts[at - 1].section in _LATE):
+                    yield own
+
     def _divide(self) -> None:
         """Under a heading for procedures, titles go on until a sentence tells a story."""
         is_listing = False
@@ -130,6 +148,8 @@ class Note:
     def _headed(self, sentence: Sentence) -> Sentence:
         """Finds a heading that the sections lack: one with a date or a slip in it, or glued to its title."""
         places = sentence.places
+        if any(places.start in x for x in self._reopened):
+            sentence = sentence._replace(section=Section.PROCEDURES)
         for at in places[1:_HEADING_WORDS] if self.has_at("heading", places.start) else ():
             is_colon = ":" in self.signs_before(at) and not self.words[at].isdigit()
             if is_colon or _GLUED.search(self.written(range(at - 1, at))):

@@ -56,7 +56,11 @@ class ProcedureReader:
 
     def _listed(self, note: Note, reading: Reading) -> Iterator[Draft]:
         for title in note.titles[:MOST_STATEMENTS]:
-            found = list(self._clauses.drafts(note, title, True)) or self._suggested(note, title, reading)
+            found = (
+                list(self._clauses.drafts(note, title, True))
+                or list(self._clauses.with_the_diagnosis(note, title))
+                or self._suggested(note, title, reading)
+            )
             for draft in found:
                 if is_withheld(note, draft.words, draft.clause) or (
                     note.is_bare and not is_done(note, draft.words, title)
@@ -93,7 +97,8 @@ class ProcedureReader:
 
 def _wants_a_code(note: Note, title: range) -> bool:
     is_spoken = any(note.words[at].isalpha() and note.starts[at] not in note.report.denied for at in title)
-    return is_spoken and not note.is_bare and not note.has_at("none", title.start)
+    is_excused = note.is_bare or note.has_at("none", title.start) or note.find("technique", title)
+    return is_spoken and not is_excused
 
 
 def _set_aside(reading: Reading) -> list[Finding]:

@@ -59,7 +59,7 @@ def _told(note: Note, clauses: Clauses, setting: Setting) -> Iterator[Draft]:
 
 
 def _implied(note: Note, drafts: list[Draft], tables: Tables) -> Draft | None:
-    for row in () if note.titles else knowledge().implied:
+    for row in knowledge().implied:
         groups, code = row.said.split(), tables.like(row.code)
         is_said = all(note.says(group, note.steps) for group in groups)
         if code and is_said and not any(fits(row.unless, x.code) for x in drafts):

@@ -71,9 +71,18 @@ class Tables:
         at, named = _CHARACTERS.index(group[PART]), self._naming.named
         near = sorted(range(len(_CHARACTERS)), key=lambda x: -abs(x - at))
         others = (group[:PART] + _CHARACTERS[x] for x in near)
-        own = named(self.rows(group)[0])
-        return {side: x for x in others if (side := self._side(x)) and named(self.rows(x)[0]) == own}
+        own = named(self._plainest(group))
+        found = {side: x for x in others if (side := self._side(x)) and named(self._plainest(x)) == own}
+        if left := found.get("left"):
+            # The value for both follows the left, and its title may have a plural such as `testes`.
+            following = left[:PART] + _CHARACTERS[(_CHARACTERS.index(left[PART]) + 1) % len(_CHARACTERS)]
+            return ({"both": following} if self._side(following) == "both" else {}) | found
+        return found
+
+    def _plainest(self, group: str) -> str:
+        """A row whose title has one side, if there is one. That of a bypass may have two."""
+        rows = self.rows(group)
+        return next((x for x in rows if self._naming.side_of(x) in {"right", "left"}), rows[0])
 
     def _side(self, group: str) -> str | None:
-        rows = self.rows(group)
-        return self._naming.side_of(rows[0]) if rows else None
+        return self._naming.side_of(self._plainest(group)) if self.rows(group) else None

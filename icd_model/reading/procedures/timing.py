@@ -17,7 +17,7 @@ def is_done(note: Note, words: range, sentence: range) -> bool:
     past = min(sentence.stop, words.stop + _AFTER)
     years = (x for own in note.find("year", range(first, past)) for x in note.words[own.stop : own.stop + 1])
     return (
-        note.report.contexts.mention(note.span(words)).context == "affirmed"
+        note.context_of(words) == "affirmed"
         and not note.find("not_done", range(first, words.start))
         and not note.find("not_done_after", range(words.stop, past))
         and not any(map(_YEAR.fullmatch, years))
@@ -26,6 +26,6 @@ def is_done(note: Note, words: range, sentence: range) -> bool:
 
 def is_withheld(note: Note, words: range, clause: range) -> bool:
     """What a title lists was done, unless it says otherwise. One that was given up gets no code (B3.3)."""
-    context = note.report.contexts.mention(note.span(words)).context
+    context = note.context_of(words)
     is_put_off = note.find("put_off", range(clause.start, min(words.stop + _AFTER, clause.stop)))
     return context not in {"affirmed", "uncertain"} or bool(is_put_off)
