@@ -55,15 +55,13 @@ class Clauses:
 
     def _composed(self, note: Note, verb: Term, blank: Draft, near: list[list[Term]]) -> Iterator[Draft]:
         """`near` has the anatomy of its clause, of its statement, and of the operations beside it."""
-        (own, free, beside), reasons = near, note.diagnoses[: len(note.titles) == 1]
+        (own, free, beside), reasons = near, note.diagnoses[:1] if blank.is_listed and len(note.titles) == 1 else []
         composer = Composer(self._tables, note, verb, blank.clause, reasons)
         others = self._elsewhere(note, verb, blank, composer)
         elsewhere = [] if others is None else [free, *map(note.terms, others)]
         tissues = tissues_of(anatomy_in([verb, *own]))
         tissues = tissues or tissues_of(anatomy_in(x for terms in elsewhere[:2] for x in terms))
         if found := composer.at_sites([verb, *own], tissues):
-            if blank.is_listed and all(x.kind != "part" for x in anatomy_in([verb, *own])):
-                found = _in_the_diagnosis(note, composer, found[0][0], tissues) or found
             yield from (blank.with_code(x[0], [PART], x[1:]) for x in found)
         elif usual := composer.usual():
             yield blank.with_code(usual[0])
@@ -88,12 +86,6 @@ class Clauses:
         is_alone = len(note.titles) == 1 and not note.is_joined(blank.clause.start)
         is_common = all(x.named_part for x in composer.actions[:1]) and not verb.anatomy
         return None if is_common and not is_alone else [*note.diagnoses[:_NEAREST], *note.titles[:_NEAREST]]
-
-
-def _in_the_diagnosis(note: Note, composer: Composer, code: str, tissues: list[str]) -> list[list[str]]:
-    """A title may give only the region of a body part that the one diagnosis names."""
-    found = (composer.at_sites(note.terms(x), tissues) for x in note.diagnoses[: len(note.titles) == 1])
-    return [x for own in found for x in own if x[0][:PART] == code[:PART]]
 
 
 def _takes_a_part(note: Note, head: Head, blank: Draft) -> bool:

@@ -6,7 +6,7 @@ from icd_model.languages.operations import Anatomy
 from icd_model.reading.procedures.knowledge import Action, fits, knowledge, verb_of
 from icd_model.reading.procedures.lexicon import Term, anatomy_in
 from icd_model.reading.procedures.note import Note
-from icd_model.reading.procedures.tables import Tables
+from icd_model.reading.procedures.tables import PART, Tables
 
 _LAYERS = "JH"
 """Of several layers the deepest is coded (B3.5), so the fat comes after other tissues, and the skin last."""
@@ -24,7 +24,7 @@ class Composer:
 
     def __init__(self, tables: Tables, note: Note, verb: Term, clause: range, reasons: Sequence[range] = ()) -> None:
         """Where the clause does not say what the verb acts on, the diagnoses in `reasons` may."""
-        self._tables, self._note, every = tables, note, verb_of(verb.verb).actions
+        self._tables, self._note, self._reasons, every = tables, note, reasons, verb_of(verb.verb).actions
         self._is_only_sense, self._own_tissues = len(every) == 1, tissues_of(verb.anatomy)
         self.actions = [x for x in every if not x.beside or note.says(x.beside, [clause])]
         if not (anatomy_in(note.terms(clause)) or any(x.beside for x in self.actions)):
@@ -36,6 +36,14 @@ class Composer:
         return [code for x in self.actions if x.part for code in self._rows(x, x.part)]
 
     def at_sites(self, terms: Sequence[Term], tissues: Sequence[str]) -> list[list[str]]:
+        """A title may give only the region of a body part that the diagnosis names."""
+        found = self._at_each(terms, tissues)
+        if found and all(x.kind != "part" for x in anatomy_in(terms)):
+            diagnosed = (y for x in self._reasons for y in self._at_each(self._note.terms(x), tissues))
+            return [x for x in diagnosed if x[0][:PART] == found[0][0][:PART]] or found
+        return found
+
+    def _at_each(self, terms: Sequence[Term], tissues: Sequence[str]) -> list[list[str]]:
         """The codes for each body part of a list (B3.2a). A region counts only if no part is named."""
         for kind in ("part", "region"):
             found, last = list[list[str]](), Term("")

@@ -8,6 +8,7 @@ from icd_model.reading.procedures.knowledge import REACHES, Choice, fits, knowle
 from icd_model.reading.procedures.note import Note
 from icd_model.reading.procedures.tables import APPROACH, DEVICE, OPERATION, PART, QUALIFIER, Tables
 
+_AXES = {"approach": APPROACH, "device": DEVICE}
 _AGREEING, _BY_A_SIDE = 0.65, 3
 
 
@@ -56,7 +57,7 @@ class Detailer:
                         own,
                         False,
                         True,
-                        {DEVICE},
+                        {APPROACH, DEVICE} - {_AXES.get(row.varies)},
                     )
                     for own in (*note.present, *note.diagnoses)
                     if note.says(row.said, [own]) and note.says(row.beside or row.said, [own])

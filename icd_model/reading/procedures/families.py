@@ -18,7 +18,7 @@ def named_drafts(
 ) -> Iterator[Draft]:
     """`free` has the anatomy that stands beside the `name`."""
     in_name = {part for row in anatomy_in(name) for part in row.parts.split()}
-    for usual in filter(None, map(tables.like, operation.codes)):
+    for usual in filter(None, map(tables.in_edition, operation.codes)):
         families = (
             x for x in knowledge().families if fits(x.codes or _SURGICAL, usual) and fits(x.parts, part_of(usual))
         )

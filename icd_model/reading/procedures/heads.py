@@ -61,12 +61,14 @@ def _is_a_name(note: Note, terms: Sequence[Term], is_listed: bool, match: Match,
         note.has_at("thing", own[-1].past) and (len(own) == 1 or not any(x.verb for x in own))
     ):
         return False
-    if len(own) == 2 and all(x.verb or x.anatomy for x in own):
+    if len(own) == 2 and all(bool(x.verb) != bool(x.anatomy) for x in own):
         # A verb and a region are no name where the statement has a more exact body part.
         rivals = [x for x in terms if x not in own and not x.verb] if _has(own, "region") else between
         if _has(rivals, "part"):
             return False
-    gaps = (at for x, y in pairwise(own) for at in range(x.past, y.first + 1))
+    gaps = [at for x, y in pairwise(own) for at in range(x.past, y.first + 1)]
+    if sum(bool(x.side) for x in own) > 1 and any(note.pauses[at] for at in gaps):
+        return False
     return operation.is_joined or not (any(x.verb for x in between) or any(map(note.is_joined, gaps)))
 
 
@@ -76,7 +78,7 @@ def _is_an_object(note: Note, terms: Sequence[Term], own: Sequence[Term]) -> boo
     while first > terms[0].first and not (note.pauses[first] or note.is_joined(first)):
         first -= 1
     verbs = (x for x in terms if first <= x.first <= past and x not in own and x.verb)
-    return bool(note.find("aside", range(first, own[0].first))) or any(
+    return bool(note.find("aside", range(first + note.is_joined(first), own[0].first))) or any(
         not note.has_at("filler", x.first) and (x.first < past or not note.pauses[past]) for x in verbs
     )
 

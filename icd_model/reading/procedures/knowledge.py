@@ -77,6 +77,8 @@ class Further(_Record, frozen=True):
     code: str
     beside: str = ""
     """A group of words that must stand in the same sentence."""
+    varies: Literal["", "approach", "device"] = ""
+    """The one axis of its code that the note's words may change."""
 
 
 class Implied(_Record, frozen=True):
@@ -108,6 +110,8 @@ class ThroughScope(_Record, frozen=True):
     codes: str
     verbs: str
     systems: str
+    sign: str = ""
+    """A group of words that shows where the title's excision was, if no verb of the steps does."""
 
 
 class Knowledge(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

@@ -62,7 +62,7 @@ class ProcedureReader:
                 or self._suggested(note, title, reading)
             )
             for draft in found:
-                if is_withheld(note, draft.words, draft.clause) or (
+                if is_withheld(note, draft) or (
                     note.is_bare and not is_done(note, draft.words, title)
                 ):
                     reading.findings.append(self._withheld(note, draft))

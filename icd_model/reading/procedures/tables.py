@@ -9,6 +9,7 @@ SYSTEM, OPERATION, PART, APPROACH, DEVICE, QUALIFIER = range(1, 7)
 COMPLETE, SURGICAL = 7, "0"
 _CHARACTERS = "0123456789ABCDEFGHJKLMNPQRSTUVWXYZ"
 _NEAREST_APPROACHES = {"0": "X7834", "3": "408X7", "4": "8307X", "7": "8X034", "8": "4730X", "X": "70384"}
+_OLDER_OPERATIONS = {"R": "U", "D": "B"}
 _OWN_SIDES = ("02", "0D", "0F", "4", "B2")
 """Their right and left are different organs, which their names tell apart."""
 
@@ -34,6 +35,11 @@ class Tables:
         So a code of four characters takes the open approach, with no device and no qualifier.
         """
         return self.nearest(code[:APPROACH], *code[APPROACH:])
+
+    def in_edition(self, code: str) -> str | None:
+        """An older table may lack an operation's row, and have it under another root operation."""
+        older = code[:OPERATION] + _OLDER_OPERATIONS.get(code[OPERATION], code[OPERATION]) + code[PART:]
+        return self.like(code) or self.like(older)
 
     def on_side(self, code: str, side: str) -> list[str]:
         """Two codes for both sides, if the table has no value for both (B4.3)."""

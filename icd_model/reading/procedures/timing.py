@@ -2,9 +2,12 @@
 
 import re
 
+from icd_model.reading.procedures.draft import Draft
 from icd_model.reading.procedures.note import Note
+from icd_model.reading.procedures.tables import OPERATION
 
 _YEAR = re.compile(r"(19|20)\d\d")
+_INSPECTION = "J"
 _BEFORE, _AFTER, _AUXILIARIES = 10, 6, 2
 """How many words away from a procedure a sign may stand, and how many may lead a verb."""
 
@@ -24,8 +27,10 @@ def is_done(note: Note, words: range, sentence: range) -> bool:
     )
 
 
-def is_withheld(note: Note, words: range, clause: range) -> bool:
-    """What a title lists was done, unless it says otherwise. One that was given up gets no code (B3.3)."""
+def is_withheld(note: Note, draft: Draft) -> bool:
+    """What a title lists was done, unless it says otherwise. Of one given up, only a look is coded (B3.3)."""
+    words, clause = draft.words, draft.clause
     context = note.context_of(words)
-    is_put_off = note.find("put_off", range(clause.start, min(words.stop + _AFTER, clause.stop)))
+    near = range(clause.start, min(words.stop + _AFTER, clause.stop))
+    is_put_off = note.find("put_off", near) or (draft.code[OPERATION] != _INSPECTION and note.find("given_up", near))
     return context not in {"affirmed", "uncertain"} or bool(is_put_off)
