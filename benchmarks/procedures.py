@@ -20,8 +20,10 @@ from icd_model.records.results import assigned_codes
 
 _LABELS = Path(__file__).parent / "labels"
 _LAYOUTS = {
-    "en": "POSTOPERATIVE DIAGNOSIS: {diagnosis}.\nPROCEDURE: {title}.\nDESCRIPTION OF PROCEDURE: {steps}",
-    "es": "Diagnóstico: {diagnosis}.\nIntervención: {title}.\nDescripción: {steps}",
+    ("en", "operation"): "POSTOPERATIVE DIAGNOSIS: {diagnosis}.\nPROCEDURE: {title}.\nDESCRIPTION: {steps}",
+    ("es", "operation"): "Diagnóstico: {diagnosis}.\nIntervención: {title}.\nDescripción: {steps}",
+    ("en", "stay"): "DISCHARGE DIAGNOSIS: {diagnosis}.\nHOSPITAL COURSE: {steps}",
+    ("es", "stay"): "Evolución: {steps}\nDiagnóstico principal: {diagnosis}.",
 }
 
 
@@ -64,11 +66,12 @@ def dictated(data: Path) -> list[Labelled]:
 
 
 def short_notes(language: str) -> list[Labelled]:
-    layout, lines = _LAYOUTS[language], (_LABELS / f"operations-{language}.tsv").read_text(encoding="utf-8")
+    lines = (_LABELS / f"operations-{language}.tsv").read_text(encoding="utf-8")
     rows = csv.DictReader((x for x in lines.splitlines() if not x.startswith("#")), delimiter="\t", restval="")
     return [
-        Labelled(str(n), [], layout.format_map(row), kind="operation", procedures=row["pcs"].split())
+        Labelled(str(n), [], _LAYOUTS[language, kind].format_map(row), [], kind, row["pcs"].split())
         for n, row in enumerate(rows)
+        for kind in ["operation" if row["title"] else "stay"]
     ]
 
 

@@ -16,6 +16,7 @@ from icd_model.reading.procedures.tables import OPERATION, PART, SURGICAL, Table
 
 _NEAREST = 6
 """How many other statements of a kind may give a verb its body part."""
+_LEADING = 3
 _RESECTION, _EXCISION, _OF_A_THING = "T", "B", ("C", "P")
 
 
@@ -27,6 +28,7 @@ class Clauses:
         clauses = clauses_of(note, self._names, statement, is_listed)
         taken = {term for head, _ in clauses for term in head.terms}
         free = [x for x in note.terms(statement) if x.anatomy and x not in taken]
+        free = [x for x in free if not (x.verb and note.has_at("open", x.first))]
         named = [x.operation.codes[0] for x, _ in clauses if x.operation]
         beside = [Term("", anatomy=(Anatomy("part", part_of(x), ""),)) for x in named if x[0] == SURGICAL]
         for head, clause in clauses:
@@ -82,7 +84,9 @@ class Clauses:
         """The statements that may give a verb its body part. None if it must have its own."""
         if not blank.is_listed:
             others = [*note.diagnoses[:2], *note.before(blank.statement, _NEAREST)]
-            return others if is_telling(verb) else None
+            is_vouched = note.find("done", range(max(verb.first - _LEADING, blank.statement.start), verb.past))
+            is_own = is_vouched and not verb_of(verb.verb).subordinate and not note.titles
+            return others if is_telling(verb) else note.diagnoses[:1] if is_own else None
         is_alone = len(note.titles) == 1 and not note.is_joined(blank.clause.start)
         is_common = all(x.named_part for x in composer.actions[:1]) and not verb.anatomy
         return None if is_common and not is_alone else [*note.diagnoses[:_NEAREST], *note.titles[:_NEAREST]]

@@ -132,7 +132,7 @@ def _stents(note: Note, draft: Draft) -> Iterator[str]:
 def _arteries(note: Note, draft: Draft) -> Iterator[str]:
     """The body part says how many were treated (B4.4)."""
     named = _coronaries(note, range(draft.words.stop, draft.statement.stop))
-    if draft.is_listed and len(named) > 1 and "(" not in note.written(draft.statement):
+    if (draft.is_listed or draft.code[DEVICE] in "567EFG") and len(named) > 1 and "(" not in note.written(draft.statement):
         yield with_part(draft.code, f"2{min(len(named), 4) - 1}")
 
 
@@ -166,8 +166,8 @@ def _ventilation(note: Note, draft: Draft) -> Iterator[str]:
 _COUNTS: list[tuple[str, Callable[[Note, Draft], Iterator[str]]]] = [
     ("0R.[1-9AB] 0S.[0-4] 0P.[34] 0Q.0 01.[18B] 00.[WXY]", _spine),
     ("021[0-3]", _bypasses),
-    ("0270", _arteries),
     ("027[0-3].[4-7D-G]", _stents),
+    ("0270", _arteries),
     ("0C.[WX]", _teeth),
     ("5A[01]9", _ventilation),
 ]

@@ -57,6 +57,8 @@ def _is_a_name(note: Note, terms: Sequence[Term], is_listed: bool, match: Match,
     written = note.written(range(own[0].first, own[-1].past))
     if operation.is_short and ("," in written or not written[:2].isupper()):
         return False
+    if any(note.has_at("without", x.first) for x in between):
+        return False
     if len(between) > most or (
         note.has_at("thing", own[-1].past) and (len(own) == 1 or not any(x.verb for x in own))
     ):
@@ -67,7 +69,7 @@ def _is_a_name(note: Note, terms: Sequence[Term], is_listed: bool, match: Match,
         if _has(rivals, "part"):
             return False
     gaps = [at for x, y in pairwise(own) for at in range(x.past, y.first + 1)]
-    if sum(bool(x.side) for x in own) > 1 and any(note.pauses[at] for at in gaps):
+    if sum(bool(x.side) for x in own) > 1 and sum(bool(note.pauses[at]) for at in gaps) > 1:
         return False
     return operation.is_joined or not (any(x.verb for x in between) or any(map(note.is_joined, gaps)))
 

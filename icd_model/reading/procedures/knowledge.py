@@ -116,6 +116,7 @@ class ThroughScope(_Record, frozen=True):
 
 class Knowledge(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     only_if_listed: str
+    even_if_told: str
     paired: str
     verbs: dict[str, Verb]
     wider: list[Wider]

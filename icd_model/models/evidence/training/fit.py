@@ -5,6 +5,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
+from icd_model.codes.spelling import System
 from icd_model.models.devices import cores, one_thread
 from icd_model.models.evidence.ranking.decode import Names, decode
 from icd_model.models.evidence.ranking.line_context import LineContext
@@ -44,8 +45,10 @@ def _fit(data: TrainingData, settings: EvidenceSettings, pool: Executor) -> tupl
         or (not data.train and bool(data.dictionary))
     )
     unset = [name for name in ("classifier", "neighbours") if getattr(settings, name) is None]
+    learns_procedures = data.code_set.system is System.PCS and bool(data.train)
     settings = replace(
         settings,
+        search="wide" if learns_procedures and settings.search == "auto" else settings.search,
         floor=floor_of(settings, data.code_set),
         **dict.fromkeys(unset, is_worthwhile),
     )
