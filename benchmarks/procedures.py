@@ -1,4 +1,4 @@
-"""Measures the reading of procedures, from the official tables with no training data.
+"""Measures the reading of procedures, from the official tables with no training data, and with some.
 
 Usage: python -m benchmarks.procedures DATA [ROW ...]
 
@@ -16,6 +16,7 @@ import msgspec
 import icd_model
 from benchmarks.reading import Labelled, coded, f1, read_labelled
 from icd_model import Model, Result
+from icd_model.records.documents import Document, Label
 from icd_model.records.results import assigned_codes
 
 _LABELS = Path(__file__).parent / "labels"
@@ -67,7 +68,9 @@ def dictated(data: Path) -> list[Labelled]:
 
 def short_notes(language: str) -> list[Labelled]:
     lines = (_LABELS / f"operations-{language}.tsv").read_text(encoding="utf-8")
-    rows = csv.DictReader((x for x in lines.splitlines() if not x.startswith("#")), delimiter="\t", restval="")
+    rows = csv.DictReader(
+        (x for x in lines.splitlines() if not x.startswith("#")), delimiter="\t", restval=""
+    )
     return [
         Labelled(str(n), [], _LAYOUTS[language, kind].format_map(row), [], kind, row["pcs"].split())
         for n, row in enumerate(rows)
@@ -90,7 +93,19 @@ def spanish(data: Path) -> None:
     show("Spanish discharges, for measuring", model, read_labelled(data / "reports" / "altas.jsonl"))
 
 
-ROWS: dict[str, Callable[[Path], None]] = {x.__name__: x for x in (english, spanish)}
+def taught(data: Path) -> None:
+    """A model that has the labelled reports, to set beside the untrained one."""
+    reports = scored(dictated(data))
+    train = [Document(x.id, x.text, labels=tuple(map(Label, x.procedures))) for x in reports]
+    model = icd_model.train(train, codes=data / "official" / "cms_2026_pr.zip")
+    show(
+        "Dictated reports, for measuring, after training",
+        model,
+        read_labelled(data / "reports" / "dev.jsonl"),
+    )
+
+
+ROWS: dict[str, Callable[[Path], None]] = {x.__name__: x for x in (english, spanish, taught)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

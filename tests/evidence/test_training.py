@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from icd_model.models.evidence.settings import PARTS, EvidenceSettings
+from icd_model.models.evidence.settings import FOLDS, PARTS, EvidenceSettings
 from icd_model.models.evidence.training.fit_index import fit_proposer, locate_labels
 from icd_model.models.evidence.training.folds import plan_folds
 from icd_model.models.evidence.training.trials import run_trials
@@ -27,7 +27,7 @@ def test_copies_of_a_document_share_a_fold():
     train = reports(30)
     plan = plan_of([*train, *(replace(x, id=f"copy {x.id}", text=x.text.upper()) for x in train)])
     assert plan.fold[:30].tolist() == plan.fold[30:60].tolist()
-    assert len(set(plan.fold)) == EvidenceSettings().folds
+    assert len(set(plan.fold)) == FOLDS
 
 
 def test_a_passage_is_never_matched_with_its_own_terms():

@@ -8,6 +8,7 @@ from icd_model.codes.code_set import CodeSet
 from icd_model.codes.spelling import System
 
 FLOOR, _INDEXED_FLOOR, _THOROUGH_FLOOR = 0.008, 0.006, 0.0016
+FOLDS, FOLDS_FOR_PROCEDURES = 8, 24
 PARTS = (
     "everyday",
     "borrowing",
@@ -24,9 +25,12 @@ PARTS = (
 
 
 class EvidenceSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    folds: Annotated[int, msgspec.Meta(ge=2, le=50)] = 8
+    folds: Annotated[int, msgspec.Meta(ge=2, le=50)] | None = None
     search: Literal["auto", "fast", "wide"] = "auto"
-    """An official index has many more wordings to choose among, so with one `auto` is `wide`."""
+    """An official index has many more wordings to choose among, so with one `auto` is `wide`.
+
+    So it is for procedures that are learned from labels.
+    """
     everyday: bool = True
     borrowing: bool = True
     alternatives: bool = True

@@ -57,7 +57,10 @@ class Clauses:
 
     def _composed(self, note: Note, verb: Term, blank: Draft, near: list[list[Term]]) -> Iterator[Draft]:
         """`near` has the anatomy of its clause, of its statement, and of the operations beside it."""
-        (own, free, beside), reasons = near, note.diagnoses[:1] if blank.is_listed and len(note.titles) == 1 else []
+        (own, free, beside), reasons = (
+            near,
+            note.diagnoses[:1] if blank.is_listed and len(note.titles) == 1 else [],
+        )
         composer = Composer(self._tables, note, verb, blank.clause, reasons)
         others = self._elsewhere(note, verb, blank, composer)
         elsewhere = [] if others is None else [free, *map(note.terms, others)]
@@ -84,7 +87,9 @@ class Clauses:
         """The statements that may give a verb its body part. None if it must have its own."""
         if not blank.is_listed:
             others = [*note.diagnoses[:2], *note.before(blank.statement, _NEAREST)]
-            is_vouched = note.find("done", range(max(verb.first - _LEADING, blank.statement.start), verb.past))
+            is_vouched = note.find(
+                "done", range(max(verb.first - _LEADING, blank.statement.start), verb.past)
+            )
             is_own = is_vouched and not verb_of(verb.verb).subordinate and not note.titles
             return others if is_telling(verb) else note.diagnoses[:1] if is_own else None
         is_alone = len(note.titles) == 1 and not note.is_joined(blank.clause.start)

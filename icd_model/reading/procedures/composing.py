@@ -22,7 +22,9 @@ def tissues_of(anatomy: Iterable[Anatomy]) -> list[str]:
 class Composer:
     """For one verb in its clause."""
 
-    def __init__(self, tables: Tables, note: Note, verb: Term, clause: range, reasons: Sequence[range] = ()) -> None:
+    def __init__(
+        self, tables: Tables, note: Note, verb: Term, clause: range, reasons: Sequence[range] = ()
+    ) -> None:
         """Where the clause does not say what the verb acts on, the diagnoses in `reasons` may."""
         self._tables, self._note, self._reasons, every = tables, note, reasons, verb_of(verb.verb).actions
         self._is_only_sense, self._own_tissues = len(every) == 1, tissues_of(verb.anatomy)

@@ -132,7 +132,11 @@ def _stents(note: Note, draft: Draft) -> Iterator[str]:
 def _arteries(note: Note, draft: Draft) -> Iterator[str]:
     """The body part says how many were treated (B4.4)."""
     named = _coronaries(note, range(draft.words.stop, draft.statement.stop))
-    if (draft.is_listed or draft.code[DEVICE] in "567EFG") and len(named) > 1 and "(" not in note.written(draft.statement):
+    if (
+        (draft.is_listed or draft.code[DEVICE] in "567EFG")
+        and len(named) > 1
+        and "(" not in note.written(draft.statement)
+    ):
         yield with_part(draft.code, f"2{min(len(named), 4) - 1}")
 
 

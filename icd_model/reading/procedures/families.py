@@ -20,7 +20,9 @@ def named_drafts(
     in_name = {part for row in anatomy_in(name) for part in row.parts.split()}
     for usual in filter(None, map(tables.in_edition, operation.codes)):
         families = (
-            x for x in knowledge().families if fits(x.codes or _SURGICAL, usual) and fits(x.parts, part_of(usual))
+            x
+            for x in knowledge().families
+            if fits(x.codes or _SURGICAL, usual) and fits(x.parts, part_of(usual))
         )
         family, codes = next(families, None), []
         if family and all(fits(family.general, x) for x in in_name if fits(family.parts, x)):

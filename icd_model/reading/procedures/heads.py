@@ -49,7 +49,9 @@ def is_telling(term: Term) -> bool:
     return bool(term.verb and term.anatomy) or verb_of(term.verb).telling
 
 
-def _is_a_name(note: Note, terms: Sequence[Term], is_listed: bool, match: Match, between: Sequence[Term]) -> bool:
+def _is_a_name(
+    note: Note, terms: Sequence[Term], is_listed: bool, match: Match, between: Sequence[Term]
+) -> bool:
     operation, own = match
     most = _BETWEEN_IN_A_TITLE if is_listed and not operation.is_shortened else _BETWEEN_IN_A_STORY
     if operation.is_shortened and (not is_listed or _is_an_object(note, terms, own)):

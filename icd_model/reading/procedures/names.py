@@ -101,4 +101,6 @@ def _is_short(name: str) -> bool:
 
 def _can_stand_alone(rest: Sequence[Term], name: str) -> bool:
     """Anatomy alone names no operation, and one word does only if it is a proper name."""
-    return not all(x.anatomy or x.side for x in rest) and (len(rest) > 1 or (len(rest[0].key) > 2 and not name.islower()))
+    return not all(x.anatomy or x.side for x in rest) and (
+        len(rest) > 1 or (len(rest[0].key) > 2 and not name.islower())
+    )

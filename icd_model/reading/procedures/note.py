@@ -71,7 +71,9 @@ class Note:
     def says(self, group: str, within: Iterable[range]) -> bool:
         """What is denied is not said."""
         found = (x for own in within for x in self.find(group, own)) if self.mentions(group) else ()
-        return any(self.starts[x.start] not in self.report.denied and x.stop not in self._unneeded for x in found)
+        return any(
+            self.starts[x.start] not in self.report.denied and x.stop not in self._unneeded for x in found
+        )
 
     def context_of(self, words: range) -> Context:
         mention = self.report.contexts.mention(self.span(words))

@@ -62,9 +62,7 @@ class ProcedureReader:
                 or self._suggested(note, title, reading)
             )
             for draft in found:
-                if is_withheld(note, draft) or (
-                    note.is_bare and not is_done(note, draft.words, title)
-                ):
+                if is_withheld(note, draft) or (note.is_bare and not is_done(note, draft.words, title)):
                     reading.findings.append(self._withheld(note, draft))
                 else:
                     yield draft

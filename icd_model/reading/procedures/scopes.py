@@ -36,7 +36,9 @@ def _sites(note: Note, places: range, row: ThroughScope) -> list[Term]:
     return [x for x in found if x.anatomy[0].parts[0] in row.systems and not note.has_at("landmark", x.first)]
 
 
-def _at_signs(note: Note, steps: list[range], row: ThroughScope, draft: Draft, tables: Tables) -> Iterator[Draft]:
+def _at_signs(
+    note: Note, steps: list[range], row: ThroughScope, draft: Draft, tables: Tables
+) -> Iterator[Draft]:
     for sentence in (x for x in steps if note.says(row.sign, [x])):
         for site in _sites(note, sentence, row):
             if code := tables.like(with_part(draft.code, site.anatomy[0].parts.split()[0])):

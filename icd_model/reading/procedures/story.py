@@ -54,7 +54,9 @@ def _told(note: Note, clauses: Clauses, setting: Setting) -> Iterator[Draft]:
             is_opening = section is not Section.COURSE and places.start <= _OPENING_WORDS
             is_past = is_opening and len(places) <= len(draft.words) + _BESIDE_A_BARE_NAME
             is_vouched = is_sure or (is_plain and (is_operation or (setting == "inpatient" and not is_past)))
-            is_minor = fits(knowledge().only_if_listed, draft.code) and not fits(knowledge().even_if_told, draft.code)
+            is_minor = fits(knowledge().only_if_listed, draft.code) and not fits(
+                knowledge().even_if_told, draft.code
+            )
             if is_vouched and not is_minor and is_done(note, draft.words, places):
                 yield draft
 

@@ -32,5 +32,7 @@ def is_withheld(note: Note, draft: Draft) -> bool:
     words, clause = draft.words, draft.clause
     context = note.context_of(words)
     near = range(clause.start, min(words.stop + _AFTER, clause.stop))
-    is_put_off = note.find("put_off", near) or (draft.code[OPERATION] != _INSPECTION and note.find("given_up", near))
+    is_put_off = note.find("put_off", near) or (
+        draft.code[OPERATION] != _INSPECTION and note.find("given_up", near)
+    )
     return context not in {"affirmed", "uncertain"} or bool(is_put_off)

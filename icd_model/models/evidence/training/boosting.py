@@ -12,6 +12,7 @@ from icd_model.numerics.arrays import Flags, Floats, Indexes, Matrix
 
 _FEW, _MANY_ROWS = 100, 80_000
 _SMALL = {"num_iterations": 100, "num_leaves": 16, "learning_rate": 0.1, "min_data_in_leaf": 30}
+_SLOW = {"num_iterations": 300, "num_leaves": 12, "learning_rate": 0.035, "min_data_in_leaf": 30}
 _LARGE = {"num_iterations": 200, "num_leaves": 32, "learning_rate": 0.07, "min_data_in_leaf": 60}
 _SETTINGS = {
     "objective": "binary", "feature_fraction": 0.25, "lambda_l2": 10, "max_bin": 31,
@@ -19,12 +20,15 @@ _SETTINGS = {
 }  # fmt: skip
 
 
-def fit_trees(features: Matrix, logit: Floats, right: Flags, part: Indexes, seed: int) -> list[Trees]:
+def fit_trees(
+    features: Matrix, logit: Floats, right: Flags, part: Indexes, seed: int, is_thorough: bool = False
+) -> list[Trees]:
     """Trees for each of the PARTS, trained on the others, and last those trained on all.
 
     They do best from nothing, but with few right or few wrong codes they must start from `logit`.
     """
-    settings: dict[str, Any] = {**_SETTINGS, **(_LARGE if len(right) >= _MANY_ROWS else _SMALL), "seed": seed}
+    size = _LARGE if len(right) >= _MANY_ROWS else _SLOW if is_thorough else _SMALL
+    settings: dict[str, Any] = {**_SETTINGS, **size, "seed": seed}
     start = _FEW / (_FEW + min(right.sum(), (~right).sum()))
     base = (1 - start) * np.log((right.sum() + 1) / ((~right).sum() + 1))
     whole = lightgbm.Dataset(features, right.astype(float), init_score=base + start * logit, params=settings)

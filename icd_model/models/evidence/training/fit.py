@@ -10,7 +10,7 @@ from icd_model.models.devices import cores, one_thread
 from icd_model.models.evidence.ranking.decode import Names, decode
 from icd_model.models.evidence.ranking.line_context import LineContext
 from icd_model.models.evidence.ranking.ranker import Networks
-from icd_model.models.evidence.settings import EvidenceSettings, floor_of
+from icd_model.models.evidence.settings import FOLDS_FOR_PROCEDURES, EvidenceSettings, floor_of
 from icd_model.models.evidence.storage import Learned
 from icd_model.models.evidence.training.calibration import UNCALIBRATED, calibrate
 from icd_model.models.evidence.training.fit_encoder import EncoderFitter
@@ -48,6 +48,7 @@ def _fit(data: TrainingData, settings: EvidenceSettings, pool: Executor) -> tupl
     learns_procedures = data.code_set.system is System.PCS and bool(data.train)
     settings = replace(
         settings,
+        folds=settings.folds or (FOLDS_FOR_PROCEDURES if learns_procedures and not is_worthwhile else None),
         search="wide" if learns_procedures and settings.search == "auto" else settings.search,
         floor=floor_of(settings, data.code_set),
         **dict.fromkeys(unset, is_worthwhile),

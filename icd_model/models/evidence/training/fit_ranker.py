@@ -49,7 +49,7 @@ def fit_ranker(
         ]
         passage, code, logit, inputs = map(np.concatenate, zip(*columns, strict=True))
         right = labels_of(corpus.gold, passage, code) >= 0
-        second = fit_trees(inputs, logit, right, part[passage], seed)
+        second = fit_trees(inputs, logit, right, part[passage], seed, corpus.is_thorough)
         members = [own._replace(codes=each) for own, each in zip(members, second, strict=True)]
     ranked = list(_out_of_fold(corpus, trials, part, members))
     finished = [(passage, code, scored.logit) for passage, code, scored, _ in ranked]

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from icd_model.languages.folding import fold
 from icd_model.languages.language import load_language
-from icd_model.models.evidence.settings import EvidenceSettings
+from icd_model.models.evidence.settings import FOLDS, EvidenceSettings
 from icd_model.models.evidence.terminology.everyday import everyday_terms
 from icd_model.models.evidence.training.corpus import ALWAYS, Corpus, build_corpus
 from icd_model.models.evidence.training.synthetic import invented_line, term_passages, with_description
@@ -72,7 +72,7 @@ def plan_folds(data: TrainingData, settings: EvidenceSettings) -> Plan:
     texts += [originals.get(x.id) or fold(x.text) for x in data.foreign]
     distinct = sorted(set(texts))
     rng.shuffle(distinct)
-    place = {text: number % settings.folds for number, text in enumerate(distinct)}
+    place = {text: number % (settings.folds or FOLDS) for number, text in enumerate(distinct)}
     fold_of = [place[texts[passage.document]] for passage in passages]
     real = len(passages)
     if invent:
