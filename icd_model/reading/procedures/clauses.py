@@ -1,7 +1,8 @@
 """Gives each procedure of a title or a sentence its root operation and its body part."""
 
 from collections.abc import Iterator
-from itertools import pairwise
+from dataclasses import replace
+from itertools import chain, pairwise
 
 from icd_model.languages.operations import Anatomy
 from icd_model.reading.procedures.composing import Composer, tissues_of
@@ -17,6 +18,8 @@ from icd_model.reading.procedures.tables import OPERATION, PART, SURGICAL, Table
 _NEAREST = 6
 """How many other statements of a kind may give a verb its body part."""
 _LEADING = 3
+"""How many words before a verb or a site may be about it."""
+_SKIN = "H"
 _RESECTION, _EXCISION, _OF_A_THING = "T", "B", ("C", "P")
 
 
@@ -29,39 +32,59 @@ class Clauses:
         taken = {term for head, _ in clauses for term in head.terms}
         free = [x for x in note.terms(statement) if x.anatomy and x not in taken]
         free = [x for x in free if not (x.verb and note.has_at("open", x.first))]
+        donors = [_donors(note, head, clause, free) for head, clause in clauses]
+        free = [x for x in free if not any(x in own for own in donors)]
         named = [x.operation.codes[0] for x, _ in clauses if x.operation]
         beside = [Term("", anatomy=(Anatomy("part", part_of(x), ""),)) for x in named if x[0] == SURGICAL]
-        for head, clause in clauses:
+        for (head, clause), donor in zip(clauses, donors, strict=True):
             blank = Draft("", head.places, clause, statement, is_listed, head.operation is not None)
             own = [x for x in free if x.first in _before_an_aside(note, blank)]
             if head.operation:
                 if not own and verb_of(head.terms[-1].verb).samples:
                     own = [x for x in free if x.first >= clause.stop]
                 found = named_drafts(note, self._tables, head.operation, blank, head.terms, own)
+                found = chain(found, self._coordinated(note, head, blank, own))
             else:
                 found = self._composed(note, head.terms[0], blank, [own, free, beside])
             for draft in found:
                 if (code := draft.code)[OPERATION] == _RESECTION and _takes_a_part(note, head, blank):
                     draft.code = self._tables.like(code[:OPERATION] + _EXCISION + code[PART:]) or code
                 yield draft
+            yield from self._harvested(note, blank, donor) if donor else ()
 
-    def with_the_diagnosis(self, note: Note, title: range) -> Iterator[Draft]:
-        """A title such as `lobectomy` has no verb that is known, and leaves the rest to the diagnosis."""
-        own = note.terms(title)
+    def nearest(self, note: Note, title: range) -> Iterator[Draft]:
+        """For a title that has no name whole and no verb, the name that it most resembles."""
         sites = [x for places in note.diagnoses[:1] for x in note.terms(places) if x.anatomy]
-        for word in (x for x in own if not (x.anatomy or x.side or x.verb)):
-            if name := self._names.completed(word, own + sites):
-                blank = Draft("", range(word.first, word.past), title, title, is_listed=True)
-                yield from named_drafts(note, self._tables, name, blank, [word], sites)
-                return
+        if not note.find("technique", title) and (name := self._names.nearest(note.terms(title), sites)):
+            blank = Draft("", title, title, title, is_listed=True)
+            yield from named_drafts(note, self._tables, name, blank, [], sites)
+
+    def _coordinated(self, note: Note, head: Head, blank: Draft, own: list[Term]) -> Iterator[Draft]:
+        """In `resection of ileum and cecum`, a name's verb has a further body part (B3.2a)."""
+        verb, *rest = head.terms
+        if (
+            verb_of(verb.verb).takes_out
+            and not verb.anatomy
+            and len(rest) == 1
+            and note.is_joined(blank.words.stop)
+        ):
+            sites = [x for x in own if x.first == blank.words.stop + 1 and x.anatomy[0].kind == "part"]
+            for codes in Composer(self._tables, note, verb, blank.clause).at_sites(sites, []):
+                yield blank.with_code(codes[0], [PART], codes[1:])
+
+    def _harvested(self, note: Note, blank: Draft, donors: list[Term]) -> Iterator[Draft]:
+        """A graft that is taken from another site has its own code (B3.9)."""
+        clause = range(max(donors[0].first - _LEADING, blank.clause.start), donors[-1].past)
+        composer = Composer(self._tables, note, Term("", "harvest"), clause)
+        for codes in composer.at_sites(donors, tissues_of(anatomy_in(donors)) or [_SKIN]):
+            yield replace(blank.with_code(codes[0], [PART]), clause=clause, is_named=False)
 
     def _composed(self, note: Note, verb: Term, blank: Draft, near: list[list[Term]]) -> Iterator[Draft]:
         """`near` has the anatomy of its clause, of its statement, and of the operations beside it."""
-        (own, free, beside), reasons = (
-            near,
-            note.diagnoses[:1] if blank.is_listed and len(note.titles) == 1 else [],
-        )
-        composer = Composer(self._tables, note, verb, blank.clause, reasons)
+        own, free, beside = near
+        reasons = note.diagnoses[:1] if blank.is_listed and len(note.titles) == 1 else []
+        clause = _before_an_aside(note, blank) if verb_of(verb.verb).takes_out else blank.clause
+        composer = Composer(self._tables, note, verb, clause, reasons)
         others = self._elsewhere(note, verb, blank, composer)
         elsewhere = [] if others is None else [free, *map(note.terms, others)]
         tissues = tissues_of(anatomy_in([verb, *own]))
@@ -95,6 +118,14 @@ class Clauses:
         is_alone = len(note.titles) == 1 and not note.is_joined(blank.clause.start)
         is_common = all(x.named_part for x in composer.actions[:1]) and not verb.anatomy
         return None if is_common and not is_alone else [*note.diagnoses[:_NEAREST], *note.titles[:_NEAREST]]
+
+
+def _donors(note: Note, head: Head, clause: range, free: list[Term]) -> list[Term]:
+    """The sites that a graft comes `from`."""
+    if not verb_of(head.terms[0].verb).has_a_donor:
+        return []
+    first = next((x.start for x in note.find("from", range(head.places.stop, clause.stop))), clause.stop)
+    return [x for x in free if first < x.first < clause.stop]
 
 
 def _takes_a_part(note: Note, head: Head, blank: Draft) -> bool:

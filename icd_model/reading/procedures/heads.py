@@ -9,6 +9,7 @@ from icd_model.reading.procedures.knowledge import knowledge, verb_of
 from icd_model.reading.procedures.lexicon import Term, anatomy_in
 from icd_model.reading.procedures.names import Match, Names, Operation
 from icd_model.reading.procedures.note import Note
+from icd_model.reading.procedures.tables import DEVICE, QUALIFIER
 
 _BETWEEN_IN_A_TITLE, _BETWEEN_IN_A_STORY = 5, 1
 """How many other terms may stand within a name."""
@@ -56,10 +57,14 @@ def _is_a_name(
     most = _BETWEEN_IN_A_TITLE if is_listed and not operation.is_shortened else _BETWEEN_IN_A_STORY
     if operation.is_shortened and (not is_listed or _is_an_object(note, terms, own)):
         return False
-    written = note.written(range(own[0].first, own[-1].past))
+    is_a_device = operation.codes[0][DEVICE:QUALIFIER] != "Z" and not any(x.verb for x in own)
+    if is_a_device and any(verb_of(x.verb).takes_out for x in _verbs_over(note, terms, own)):
+        return False
+    written = note.written(places := range(own[0].first, own[-1].past))
     if operation.is_short and ("," in written or not written[:2].isupper()):
         return False
-    if any(note.has_at("without", x.first) for x in between):
+    has_a_donor = any(verb_of(x.verb).has_a_donor for x in own) and note.find("from", places)
+    if has_a_donor or any(note.has_at("without", x.first) for x in between):
         return False
     if len(between) > most or (
         note.has_at("thing", own[-1].past) and (len(own) == 1 or not any(x.verb for x in own))
@@ -78,13 +83,22 @@ def _is_a_name(
 
 def _is_an_object(note: Note, terms: Sequence[Term], own: Sequence[Term]) -> bool:
     """Whether another verb, or a word such as `via`, governs the words."""
-    first, past = own[0].first, own[-1].past
+    is_aside = note.find("aside", range(_opening(note, terms, own), own[0].first))
+    return bool(is_aside) or any(not note.has_at("filler", x.first) for x in _verbs_over(note, terms, own))
+
+
+def _verbs_over(note: Note, terms: Sequence[Term], own: Sequence[Term]) -> list[Term]:
+    past = own[-1].past
+    phrase = range(_opening(note, terms, own), past + (past < len(note.words) and not note.pauses[past]))
+    return [x for x in terms if x.first in phrase and x.verb and not x.anatomy and x not in own]
+
+
+def _opening(note: Note, terms: Sequence[Term], own: Sequence[Term]) -> int:
+    """The first word of their phrase, after any joiner."""
+    first = own[0].first
     while first > terms[0].first and not (note.pauses[first] or note.is_joined(first)):
         first -= 1
-    verbs = (x for x in terms if first <= x.first <= past and x not in own and x.verb)
-    return bool(note.find("aside", range(first + note.is_joined(first), own[0].first))) or any(
-        not note.has_at("filler", x.first) and (x.first < past or not note.pauses[past]) for x in verbs
-    )
+    return first + note.has_at("joiner", first)
 
 
 def _has(terms: Iterable[Term], kind: str) -> bool:

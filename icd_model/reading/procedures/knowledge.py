@@ -57,6 +57,8 @@ class Verb(_Record, frozen=True):
     samples: bool = False
     """Whether it may stand before a list of sites, or in a list before one site."""
     takes_out: bool = False
+    has_a_donor: bool = False
+    """Whether it may name the site that a graft is taken from."""
     is_a_thing: bool = False
     """Whether its word also names a device, which may be taken out."""
 

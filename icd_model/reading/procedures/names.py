@@ -2,10 +2,14 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from math import log
 from typing import NamedTuple
 
 from icd_model.languages.folding import fold_phrase
 from icd_model.reading.procedures.lexicon import Lexicon, Term
+
+_RARE, _SHARED = 25, 0.62
+"""In how many names a rare word may stand, and how much of a name a title must have to resemble it."""
 
 
 class Operation(NamedTuple):
@@ -17,6 +21,8 @@ class Operation(NamedTuple):
     """Whether its name has a word such as `with`."""
     is_short: bool
     """Whether its name is an abbreviation, which counts only in capitals."""
+    is_exact: bool
+    """Whether it is one term, an abbreviation or only verbs, so that no synonym or other word may enter it."""
     is_shortened: bool = False
     """Whether a word such as `placement` is left out of its name, as a title may do."""
 
@@ -36,17 +42,25 @@ class Names:
             if terms := lexicon.terms(words):
                 groups = {(group, places.start) for group, places in lexicon.groups(words)}
                 is_joined = any(group == "joiner" for group, _ in groups)
-                operations.append(Operation(codes, _keys(terms), words, is_joined, _is_short(name)))
+                operations.append(
+                    Operation(codes, _keys(terms), words, is_joined, _is_short(name), _is_exact(terms, name))
+                )
                 rest = [x for x in terms if ("filler", x.first) not in groups]
                 if len(rest) < len(terms) and _can_stand_alone(rest, name):
                     own = words[rest[0].first : rest[-1].past]
                     is_short = len(rest) == 1 and any(map(_is_short, name.split()))
-                    shortened.append(Operation(codes, _keys(rest), own, is_joined, is_short, True))
+                    shortened.append(
+                        Operation(codes, _keys(rest), own, is_joined, is_short, _is_exact(rest, name), True)
+                    )
         operations += shortened
         counts = Counter(key for x in operations for key in x.keys)
         self._by_rarest: dict[str, list[Operation]] = defaultdict(list)
+        self._by_rare: dict[str, list[Operation]] = defaultdict(list)
+        self._weights = {key: log(len(operations) / count) for key, count in counts.items()}
         for operation in operations:
             self._by_rarest[min(operation.keys, key=counts.__getitem__)].append(operation)
+            for key in (x for x in operation.keys if counts[x] <= _RARE and not operation.is_exact):
+                self._by_rare[key].append(operation)
 
     def find(
         self, terms: Sequence[Term], keys: list[str], is_allowed: Callable[[Match, Sequence[Term]], bool]
@@ -58,11 +72,8 @@ class Names:
             return -len(match.terms), own.is_shortened, -len({*own.words} & {*keys[first:past]}), past - first
 
         def is_whole(match: Match) -> bool:
-            """A name of one term has no synonyms, and an abbreviation has nothing between its letters."""
             own, first = match.operation, match.terms[0].first
-            return (len(own.keys) > 1 and not own.is_short) or keys[
-                first : first + len(own.words)
-            ] == own.words
+            return not own.is_exact or keys[first : first + len(own.words)] == own.words
 
         kept, taken = [], set[Term]()
         matches = (x for x, between in self._matches(terms) if is_whole(x) and is_allowed(x, between))
@@ -72,12 +83,25 @@ class Names:
                 taken.update(match.terms)
         return sorted(kept, key=lambda x: x.terms[0].first)
 
-    def completed(self, word: Term, terms: Sequence[Term]) -> Operation | None:
-        """The longest name that has a word, and its other terms among those of another statement."""
-        keys = {word.key, *(x.key for x in terms if not x.verb)}
+    def completed(self, verb: Term, terms: Sequence[Term]) -> Operation | None:
+        """The longest name that has a verb, and its other terms among those of another statement."""
+        keys = {verb.key, *(x.key for x in terms if not x.verb)}
         named = (x for key in sorted(keys) for x in self._by_rarest.get(key, ()))
-        found = [x for x in named if len(x.keys) > 1 and word.key in x.keys and keys.issuperset(x.keys)]
+        found = [x for x in named if not x.is_exact and verb.key in x.keys and keys.issuperset(x.keys)]
         return max((x for x in found if not x.is_shortened), key=lambda x: len(x.keys), default=None)
+
+    def nearest(self, title: Sequence[Term], sites: Sequence[Term]) -> Operation | None:
+        """The name that shares a rare word with a title, and has the least that it and the sites lack."""
+        keys = {x.key for x in (*title, *sites)}
+
+        def share(name: Operation) -> float:
+            return sum(self._weights[x] for x in name.keys if x in keys) / sum(
+                map(self._weights.__getitem__, name.keys)
+            )
+
+        words = (x.key for x in title if not (x.anatomy or x.side or x.verb))
+        found = (x for key in words for x in self._by_rare.get(key, ()) if len(keys.intersection(x.keys)) > 1)
+        return max((x for x in found if share(x) >= _SHARED and not x.is_shortened), key=share, default=None)
 
     def _matches(self, terms: Sequence[Term]) -> Iterator[tuple[Match, list[Term]]]:
         places = defaultdict(list)
@@ -97,6 +121,12 @@ def _keys(terms: Iterable[Term]) -> tuple[str, ...]:
 
 def _is_short(name: str) -> bool:
     return name.isupper() and len(name) < 5
+
+
+def _is_exact(terms: Sequence[Term], name: str) -> bool:
+    return (
+        len(_keys(terms)) == 1 or _is_short(name) or all(x.side or (x.verb and not x.anatomy) for x in terms)
+    )
 
 
 def _can_stand_alone(rest: Sequence[Term], name: str) -> bool:

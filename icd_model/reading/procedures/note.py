@@ -129,9 +129,10 @@ class Note:
         parts = self.report.sections
         for at, part in enumerate(parts):
             own = range(bisect_left(self.starts, part.start), bisect_left(self.starts, part.end))
-            if part.section is Section.PAST and self.has_at("heading", own.start):
-                if _DAY.match(self.text, self.ends[own.start]) or (at and parts[at - 1].section in _LATE):
-                    yield own
+            is_either = part.section is Section.PAST and self.has_at("heading", own.start)
+            is_late = at > 0 and parts[at - 1].section in _LATE
+            if is_either and (is_late or _DAY.match(self.text, self.ends[own.start])):
+                yield own
 
     def _divide(self) -> None:
         """Under a heading for procedures, titles go on until a sentence tells a story."""

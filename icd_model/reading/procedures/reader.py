@@ -58,7 +58,7 @@ class ProcedureReader:
         for title in note.titles[:MOST_STATEMENTS]:
             found = (
                 list(self._clauses.drafts(note, title, True))
-                or list(self._clauses.with_the_diagnosis(note, title))
+                or list(self._clauses.nearest(note, title))
                 or self._suggested(note, title, reading)
             )
             for draft in found:
