@@ -65,19 +65,39 @@ CASES = {
     "stents": (note("PCI with two drug-eluting stents"), "027035Z"),
     "delivery by its steps": ("She pushed well. Apgars 9 and 9. A second-degree tear.", "10E0XZZ 0KQM0ZZ"),
     "given up": (note("Attempted liver biopsy"), ""),
+    "a look that was given up": (note("Attempted colonoscopy"), "0DJD8ZZ"),
+    "device denied afterwards": (note("Left inguinal hernia repair", "Mesh was not needed."), "0YQ60ZZ"),
+    "shortened name": (note("Urgent low transverse cesarean"), "10D00Z1"),
+    "nearest name": (note("Lichtenstein, left"), "0YU60JZ"),
+    "region and diagnosis": (note("ORIF, left shoulder", diagnosis="Clavicle fracture"), "0PSB04Z"),
+    "tissue in the diagnosis": (note("Excision", diagnosis="Nevus of the left thigh"), "0HBJXZZ"),
+    "parts in a list": (note("Resection of sigmoid and cecum"), "0DTN0ZZ 0DTH0ZZ"),
+    "each has its side": (note("Left nephrectomy and right partial ureterectomy"), "0TT10ZZ 0TB60ZZ"),
+    "shared route": (note("Vaginal hysterectomy and left salpingectomy"), "0UT97ZZ 0UT67ZZ"),
+    "only the first is past": (note("Conversion of prior fusion to left knee arthroplasty"), "0SRD0J9"),
+    "polyp in the steps": (
+        note("Colonoscopy with polypectomy", "The cecum was normal. The sigmoid had a polyp."),
+        "0DBN8ZZ",
+    ),
+    "not pursued": ("HOSPITAL COURSE: He was too ill for cholecystectomy. Colonoscopy was not pursued.", ""),
     "stay": (
         "HISTORY: She had an appendectomy.\nPAST SURGICAL HISTORY: Hysterectomy.\nHOSPITAL COURSE: CT of the "
-        "abdomen showed stones. She underwent laparoscopic cholecystectomy, and needed mechanical ventilation "
-        "for 5 days. We discussed liver biopsy. Colonoscopy was recommended.\nPLAN: Left nephrectomy.",
+        "abdomen showed stones. She underwent laparoscopic cholecystectomy, and needed mechanical "
+        "ventilation for five days. We discussed liver biopsy. Colonoscopy was recommended.\n"
+        "PLAN: Left nephrectomy.",
         "0FT44ZZ 5A1955Z",
     ),
 }
 SPANISH = {
     "title": ("Intervención (3/2): nefrectomía izda. laparoscópica + apendicectomía.", "0TT14ZZ 0DTJ4ZZ"),
     "stay": (
-        "Antecedentes: histerectomía.\nEvolución: Se realiza RAFI de radio izquierdo. Pendiente de colonoscopia."
-        " Colecistectomía en 2015.",
+        "Antecedentes: histerectomía.\nEvolución: Se realiza RAFI de radio izquierdo. Pendiente de "
+        "colonoscopia. Colecistectomía en 2015.",
         "0PSJ04Z",
+    ),
+    "one heading, past and present": (
+        "Antecedentes: HTA.\nIQ: apendicectomía.\nEnfermedad actual: dolor.\nIQ (12/3): colecistectomía.",
+        "0FT40ZZ",
     ),
     "delivery": ("Evolución: parto vaginal con ventosa y episiotomía.", "10D07Z6 0W8NXZZ"),
 }
@@ -171,5 +191,6 @@ def test_a_language_has_every_verb_and_group_that_the_knowledge_names(language):
     groups = {x.beside for verb in known.verbs.values() for x in verb.actions}
     groups |= {y for x in known.choices for y in (x.said, x.unless)}
     groups |= {y for x in known.further for y in (x.said, x.beside)}
+    groups |= {x.sign for x in known.through_scopes}
     groups |= {y for x in known.implied for y in x.said.split()}
     assert groups - {""} <= words.words.keys() and known.verbs.keys() <= words.verbs.keys()

@@ -55,7 +55,8 @@ class Clauses:
     def nearest(self, note: Note, title: range) -> Iterator[Draft]:
         """For a title that has no name whole and no verb, the name that it most resembles."""
         sites = [x for places in note.diagnoses[:1] for x in note.terms(places) if x.anatomy]
-        if not note.find("technique", title) and (name := self._names.nearest(note.terms(title), sites)):
+        terms = [x for x in note.terms(title) if x.verb or not note.has_at("filler", x.first)]
+        if not note.find("technique", title) and (name := self._names.nearest(terms, sites)):
             blank = Draft("", title, title, title, is_listed=True)
             yield from named_drafts(note, self._tables, name, blank, [], sites)
 
@@ -74,7 +75,7 @@ class Clauses:
 
     def _harvested(self, note: Note, blank: Draft, donors: list[Term]) -> Iterator[Draft]:
         """A graft that is taken from another site has its own code (B3.9)."""
-        clause = range(max(donors[0].first - _LEADING, blank.clause.start), donors[-1].past)
+        clause = range(max(donors[0].first - _LEADING, blank.statement.start), donors[-1].past)
         composer = Composer(self._tables, note, Term("", "harvest"), clause)
         for codes in composer.at_sites(donors, tissues_of(anatomy_in(donors)) or [_SKIN]):
             yield replace(blank.with_code(codes[0], [PART]), clause=clause, is_named=False)
@@ -115,17 +116,20 @@ class Clauses:
             )
             is_own = is_vouched and not verb_of(verb.verb).subordinate and not note.titles
             return others if is_telling(verb) else note.diagnoses[:1] if is_own else None
+        if verb_of(verb.verb).only_listed and not verb.anatomy:
+            return None
         is_alone = len(note.titles) == 1 and not note.is_joined(blank.clause.start)
         is_common = all(x.named_part for x in composer.actions[:1]) and not verb.anatomy
         return None if is_common and not is_alone else [*note.diagnoses[:_NEAREST], *note.titles[:_NEAREST]]
 
 
 def _donors(note: Note, head: Head, clause: range, free: list[Term]) -> list[Term]:
-    """The sites that a graft comes `from`."""
+    """The sites that a graft comes `from`, or that stand before `bone graft`."""
     if not verb_of(head.terms[0].verb).has_a_donor:
         return []
     first = next((x.start for x in note.find("from", range(head.places.stop, clause.stop))), clause.stop)
-    return [x for x in free if first < x.first < clause.stop]
+    is_of_bone = note.says("bone_graft", [clause])
+    return [x for x in free if first < x.first < clause.stop or (is_of_bone and x.past == head.places.start)]
 
 
 def _takes_a_part(note: Note, head: Head, blank: Draft) -> bool:

@@ -64,7 +64,7 @@ class Composer:
         """The likeliest first. `tissues` are the body systems that the words suggest."""
         tissues, every = sorted(tissues, key=_LAYERS.find) + self._hints, anatomy.parts.split()
         wanted = next((x for x in tissues for part in every if part[0] == x), "")
-        if anatomy.kind == "region" and self._own_tissues and wanted not in self._own_tissues:
+        if self._own_tissues and wanted not in self._own_tissues:
             return []
         for action in self.actions:
             # A sense for some body systems must not draw the part away from the tissue that was named.

@@ -112,6 +112,13 @@ def _acts(note: Note, statement: range, at: int, is_listed: bool) -> bool:
     if term.verb not in knowledge().verbs or (term.anatomy and note.has_at("open", term.first)):
         return False
     verb = verb_of(term.verb)
+    is_a_means = (
+        is_listed
+        and not term.anatomy
+        and note.find("means", range(_opening(note, terms, [term]), term.first))
+    )
+    if is_a_means or (verb.joins and len(term.anatomy) > 1):
+        return False
     if verb.is_a_thing and any(verb_of(x.verb).takes_out for x in terms[max(at - 3, 0) : at + 2]):
         return False
     if is_listed or term.anatomy:
@@ -121,6 +128,10 @@ def _acts(note: Note, statement: range, at: int, is_listed: bool) -> bool:
 
 
 def _edge(note: Note, first: Head, second: Head) -> int:
-    """Where one's clause gives way to the other's."""
+    """Where one's clause gives way to the other's. In `left mastectomy and right`, the second side opens it."""
+    start, after = first.places.start, first.places.stop
+    beside = range(max(start - _STORY_BEFORE, 0), start), range(after, min(after + 2, second.places.start))
+    if note.is_joined(after) and all(any(x.side for x in note.terms(own)) for own in beside):
+        return after
     between = reversed(range(first.places.stop, second.places.start + 1))
     return next((at for at in between if note.is_joined(at) or note.pauses[at]), second.places.start)

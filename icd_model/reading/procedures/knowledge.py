@@ -57,6 +57,8 @@ class Verb(_Record, frozen=True):
     samples: bool = False
     """Whether it may stand before a list of sites, or in a list before one site."""
     takes_out: bool = False
+    joins: bool = False
+    """Whether a compound of it with two body parts is an anastomosis, which has no code of its own."""
     has_a_donor: bool = False
     """Whether it may name the site that a graft is taken from."""
     is_a_thing: bool = False

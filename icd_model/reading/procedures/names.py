@@ -99,8 +99,9 @@ class Names:
                 map(self._weights.__getitem__, name.keys)
             )
 
-        words = (x.key for x in title if not (x.anatomy or x.side or x.verb))
-        found = (x for key in words for x in self._by_rare.get(key, ()) if len(keys.intersection(x.keys)) > 1)
+        words = [x.key for x in title if not (x.anatomy or x.side or x.verb)]
+        least = 1 if len(words) == 1 else 2
+        found = (x for key in words for x in self._by_rare.get(key, ()) if len(keys & {*x.keys}) >= least)
         return max((x for x in found if share(x) >= _SHARED and not x.is_shortened), key=share, default=None)
 
     def _matches(self, terms: Sequence[Term]) -> Iterator[tuple[Match, list[Term]]]:

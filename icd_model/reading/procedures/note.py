@@ -81,7 +81,7 @@ class Note:
         return "negated" if words.stop in self._unneeded else "affirmed" if is_present else mention.context
 
     def signs_before(self, at: int) -> str:
-        return self.text[self.ends[at - 1] : self.starts[at]] if at else ""
+        return self.text[self.ends[at - 1] : self.starts[at]] if 0 < at < len(self.words) else ""
 
     def is_joined(self, at: int) -> bool:
         """Whether a word such as `and`, or a plus sign, opens a new clause here."""

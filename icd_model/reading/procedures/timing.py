@@ -31,6 +31,13 @@ def is_withheld(note: Note, draft: Draft) -> bool:
     """What a title lists was done, unless it says otherwise. Of one given up, only a look is coded (B3.3)."""
     words, clause = draft.words, draft.clause
     context = note.context_of(words)
+    if context == "historical" and (cue := note.report.contexts.mention(note.span(words)).cue):
+        # In `conversion of prior pinning to arthroplasty`, only the first is past.
+        context = (
+            "affirmed"
+            if note.starts[draft.statement.start] <= cue.start < note.starts[clause.start]
+            else context
+        )
     near = range(clause.start, min(words.stop + _AFTER, clause.stop))
     is_put_off = note.find("put_off", near) or (
         draft.code[OPERATION] != _INSPECTION and note.find("given_up", near)
