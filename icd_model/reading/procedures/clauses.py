@@ -96,8 +96,9 @@ class Clauses:
             yield blank.with_code(usual[0])
         elif not (beside and verb_of(verb.verb).subordinate and not verb.anatomy):
             has_object = any(x.beside and x.operations in _OF_A_THING for x in composer.actions[:1])
+            said = [x for x in note.terms(blank.clause) if not x.anatomy] + own
             for terms in [*elsewhere, beside] if elsewhere else ():
-                if not has_object and (name := self._names.completed(verb, note.terms(blank.clause) + terms)):
+                if not has_object and (name := self._names.completed(verb, said + terms)):
                     yield from named_drafts(note, self._tables, name, blank, [verb], terms)
                     return
                 if found := composer.at_sites(terms, tissues):

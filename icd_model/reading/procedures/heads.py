@@ -128,7 +128,7 @@ def _acts(note: Note, statement: range, at: int, is_listed: bool) -> bool:
 
 
 def _edge(note: Note, first: Head, second: Head) -> int:
-    """Where one's clause gives way to the other's. In `left mastectomy and right`, the second side opens it."""
+    """Where one's clause gives way to the other's. A second side opens the second."""
     start, after = first.places.start, first.places.stop
     beside = range(max(start - _STORY_BEFORE, 0), start), range(after, min(after + 2, second.places.start))
     if note.is_joined(after) and all(any(x.side for x in note.terms(own)) for own in beside):

@@ -22,7 +22,7 @@ class Operation(NamedTuple):
     is_short: bool
     """Whether its name is an abbreviation, which counts only in capitals."""
     is_exact: bool
-    """Whether it is one term, an abbreviation or only verbs, so that no synonym or other word may enter it."""
+    """Whether it is one term, an abbreviation or only verbs, and so counts only word for word."""
     is_shortened: bool = False
     """Whether a word such as `placement` is left out of its name, as a title may do."""
 
