@@ -38,6 +38,9 @@ class Clauses:
         beside = [Term("", anatomy=(Anatomy("part", part_of(x), ""),)) for x in named if x[0] == SURGICAL]
         for (head, clause), donor in zip(clauses, donors, strict=True):
             blank = Draft("", head.places, clause, statement, is_listed, head.operation is not None)
+            if donor and (later := note.find("from", range(head.places.stop, clause.stop))):
+                # The side that follows is the donor's.
+                blank.clause, blank.statement = (range(x.start, later[0].start) for x in (clause, statement))
             own = [x for x in free if x.first in _before_an_aside(note, blank)]
             if head.operation:
                 if not own and verb_of(head.terms[-1].verb).samples:

@@ -36,7 +36,8 @@ class Detailer:
         side = _any_side(note, [draft.clause]) or (
             "both" if sides.get("both") == draft.code[:APPROACH] else None
         )
-        for scope in ([draft.statement], note.titles, note.diagnoses[:1], note.diagnoses):
+        titles = [x for x in note.titles if x.start != draft.statement.start]
+        for scope in ([draft.statement], titles, note.diagnoses[:1], note.diagnoses):
             side = side or _only_side(note, scope)
         side = side or _commonest_side(note, note.steps)
         if not side and fits(knowledge().paired, draft.code):
