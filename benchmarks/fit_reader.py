@@ -11,16 +11,15 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 from pathlib import Path
 from random import Random
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from unittest.mock import patch
 from zlib import crc32
 
 import lightgbm
-import msgspec
 import numpy as np
 
 import icd_model
-from benchmarks.reading import Labelled, coded, figures, in_table, read_labelled
+from benchmarks.reading import LABELS, Labelled, coded, dictated, figures, in_table, read_labelled
 from icd_model import Model, Result
 from icd_model.codes.hierarchy import Hierarchy
 from icd_model.formats.terminology.installed import read_installed_table
@@ -40,16 +39,15 @@ from icd_model.records.documents import Document
 from icd_model.records.results import Setting
 from icd_model.training.targets import admission_targets, link_targets
 
-LABELS = Path(__file__).with_name("labels")
 FOLDS = 3
-_SETTINGS = {
+_SETTINGS: dict[str, Any] = {
     "objective": "binary", "learning_rate": 0.06, "feature_fraction": 0.4, "lambda_l2": 10, "max_bin": 63,
     "num_threads": 1, "deterministic": True, "force_col_wise": True, "verbosity": -1,
 }  # fmt: skip
-_SIZES = {
+_SIZES: dict[Step, dict[str, Any]] = {
     "matching": {"num_iterations": 200, "num_leaves": 24, "min_data_in_leaf": 40, "learning_rate": 0.1},
     "linking": {"num_iterations": 250, "num_leaves": 24, "min_data_in_leaf": 30},
-    "admission": {"num_iterations": 300, "num_leaves": 16, "min_data_in_leaf": 30},
+    "admission": {"num_iterations": 300, "num_leaves": 32, "min_data_in_leaf": 15, "lambda_l2": 30},
 }
 _RISING = """
 prior coverage near_coverage explained explained_share clause_share title_said_share said prior_margin
@@ -86,12 +84,7 @@ class Rows(NamedTuple):
 
 
 def corpora(data: Path, english: Model, spanish: Model) -> Iterator[Corpus]:
-    lines = (data / "reports" / "unlabelled.jsonl").read_bytes()
-    texts = {x.id: x.text for x in msgspec.json.Decoder(Document).decode_lines(lines)}
-    dictated = [
-        msgspec.structs.replace(x, text=texts[x.id]) for x in read_labelled(LABELS / "dictated.jsonl")
-    ]
-    yield Corpus("dictated reports", english, dictated)
+    yield Corpus("dictated reports", english, dictated(data))
     yield (withheld := withheld_names())
     yield withheld._replace(name="inverted names", reports=list(inverted(withheld.reports)))
     for language, model in (("en", english), ("es", spanish)):
@@ -203,13 +196,13 @@ def with_step(
     whole, found = lightgbm.Dataset(rows.features, rows.right, weight=rows.weight, params=settings), []
     for fold, earlier in enumerate(weights):
         own = whole.subset(np.flatnonzero((rows.fold != fold) & (rows.weight > 0)).tolist())
-        trees = flattened(lightgbm.train(settings, own).dump_model(), settings["num_leaves"], 0, 0)
+        trees = flattened(lightgbm.train(settings, own).dump_model(), _SIZES[step]["num_leaves"], 0, 0)
         found.append(Weights({**earlier.steps, step: Fitted(trees, columns)}))
     return found
 
 
 def out_of_fold(corpus: Corpus, weights: Sequence[Weights]) -> list[Result]:
-    reader, results = reader_of(corpus), {}
+    reader, results = reader_of(corpus), dict[str, Result]()
     for fold, reader.weights in enumerate(weights[:FOLDS]):
         own = [x for x in corpus.reports if fold_of(x) == fold]
         results.update(zip((x.id for x in own), coded(corpus.model, own), strict=True))

@@ -10,7 +10,7 @@ from icd_model.codes.guidelines import code_for, guidelines, is_symptom
 from icd_model.languages.vocabulary import commonness
 from icd_model.languages.wording import Marker
 from icd_model.reading.candidates import FAMILY_COLUMNS, family_of
-from icd_model.reading.linking import Link
+from icd_model.reading.linking import USERS_OWN, Link
 from icd_model.reading.phrase import Phrase, bits_of
 from icd_model.reading.reader import Reading
 from icd_model.reading.statements import Form
@@ -25,9 +25,12 @@ _SECTIONS = (
 _OF_THE_LINK = """
 link margin rank shared explained_share clause_share weight statement_words first_word after_joiner
 after_cause has_no_diagnosis form is_final problem place is_refined asserted planned_before planned
+is_operated
 """
 _OF_THE_CODE = "uncertain historical standing ending has_history_code lacks_side commonness"
-_OF_THE_REPORT = "outpatient is_operation has_course report_words final_best final_count final_disease"
+_OF_THE_REPORT = """
+outpatient is_operation has_course report_words final_best final_count final_disease final_titles
+"""
 _AMONG_OTHERS = """
 position title_best statement_best better_in_category final_in_category repeats model_score model_category
 mentions is_admitted_for final_in_chapter better_on_words earlier_sure
@@ -64,6 +67,8 @@ def habits_of(possible: Possible) -> tuple[str, ...]:
     code, statement = possible.finding.code, possible.phrase.statement
     place = f"{statement.section.name} {statement.form.name}".lower()
     where = "listed" if possible.phrase.is_final else "unlisted"
+    if possible.link.log_odds >= USERS_OWN:
+        return ()
     return "any", place, code, f"{code[:3]} any", f"{code[:3]} {where}", f"{code[0]} {where}"
 
 
@@ -77,7 +82,9 @@ def _of_the_link(possible: Possible) -> tuple[float, ...]:
         phrase.weight_of(explained & clause) / (phrase.weight_of(clause) or 1), phrase.weight_of(explained),
         len(phrase.words), first, not phrase.clauses[0] & explained, any(0 < x <= first for x in causes),
         phrase.gives_no_diagnosis, statement.form, phrase.is_final, statement.problem, statement.place,
-        link.best.words != explained, *phrase.leads(first), *(statement.section is x for x in _SECTIONS),
+        link.best.words != explained, *phrase.leads(first),
+        phrase.said_by(explained) <= phrase.report.said_in_operation,
+        *(statement.section is x for x in _SECTIONS),
     )  # fmt: skip
 
 
@@ -98,6 +105,7 @@ def _of_the_report(reading: Reading, possible: Sequence[Possible], setting: Sett
         Section.COURSE in sections, log1p(len(report.words[0])),
         max((x.link.log_odds for x in final), default=_NONE), len(sure),
         any(not is_symptom(x.finding.code) and x.finding.context != "uncertain" for x in sure),
+        sum(x.phrase.statement.form is Form.TITLE for x in sure),
     )  # fmt: skip
 
 
@@ -123,7 +131,7 @@ def _among_others(reading: Reading, possible: Sequence[Possible]) -> Iterator[tu
         others = [x for x in kin if x.finding.code != code]
         beside = (x for x in statements[each.phrase] if x is not link and x.best.explained & link.best.words)
         yield (
-            statement.span.start / len(report.passage.text),
+            each.phrase.first / len(report.words[0]),
             max(titles.get(statement.problem, [_NONE])) if statement.form is not Form.MENTION else _NONE,
             max(x.log_odds for x in statements[each.phrase]),
             max((x.link.log_odds for x in others), default=_NONE) - link.log_odds,

@@ -17,6 +17,7 @@ from icd_model.models.usage import Usage
 from icd_model.numerics.arrays import Matrix, pointers
 from icd_model.reading import association
 from icd_model.reading.axes import Axes, Choice, Variant
+from icd_model.reading.misreadings import is_forced, is_stray
 from icd_model.reading.naming import NOTHING, Stems
 from icd_model.reading.phrase import MOST_WORDS, Phrase, bits_of
 from icd_model.reading.rivalry import Field, margins
@@ -40,6 +41,7 @@ variant_other variant_unspecified names category_names commonness category_commo
 """
 _RIVALRY = ("prior", "explained", "title_said_share", "commonness", "code_pull", "category_unusual_rest")
 _CIRCUMSTANCES = (Marker.PREGNANCY, Marker.NEWBORN, Marker.TRAUMA)
+_WHOLENESS = ("complete", "coverage")
 _ORDINARY = 0.1
 """How much of its weight a word of everyday dictation keeps."""
 _BUILT_ON = 2.5
@@ -74,6 +76,8 @@ class _Match(NamedTuple):
     is_paraphrase: int
     left_over: int
     """The words that it lacks of the abbreviations and paraphrases that it has a part of."""
+    is_complete: bool
+    coverage: float
 
 
 class _Known(NamedTuple):
@@ -133,16 +137,18 @@ class CandidateFinder:
                     share = _ORDINARY if words & phrases[number].ordinary_words else 1
                     phrases[number].weights[words.bit_length() - 1] += weight * share
         found, priors = defaultdict(list), matches.features[:, 0].tolist()
-        is_complete = matches.features[:, matches.columns.index("complete")].tolist()
+        is_complete, coverage = matches.features[:, [*map(matches.columns.index, _WHOLENESS)]].T.tolist()
         for row, (passage, starts) in enumerate(zip(matches.passage, matches.words, strict=True)):
             number, is_paraphrase, _, offsets = texts[passage]
             phrase = phrases[number]
             words = sum({offsets.get(start, 0) for start in starts}) & ~phrase.side_words
             is_named = words & ~phrase.ordinary_words or (is_complete[row] and words.bit_count() > 1)
-            if is_named and not phrase.takes_a_denial(words):
+            if is_named and words & ~phrase.normal_words and not phrase.takes_a_denial(words):
                 spelt = sum(offsets.get(x, 0) & words > 0 for x, _ in matches.weights[passage])
-                own = _Match(priors[row], row, matches.code[row], words, is_paraphrase, spelt - len(starts))
-                found[number].append(own)
+                found[number].append(_Match(
+                    priors[row], row, matches.code[row], words, is_paraphrase, spelt - len(starts),
+                    bool(is_complete[row]), is_complete[row] or coverage[row],
+                ))  # fmt: skip
         return matches, found
 
     def _built(
@@ -152,7 +158,10 @@ class CandidateFinder:
         found: dict[tuple[tuple[str, ...], int], tuple[Candidate, _Match, Choice]] = {}
         elsewhere, leading = cache(phrase.said_elsewhere), dict[int, float]()
         named = cache(phrase.named_elsewhere)
-        for match in sorted(matches, key=lambda x: -x.prior):
+        names = {x.words for x in matches if x.is_complete}
+        for match in sorted(
+            (x for x in matches if not is_stray(phrase, x.words, x.coverage)), key=lambda x: -x.prior
+        ):
             best = min([leading.setdefault(at, match.prior) for at in bits_of(match.words)])
             is_near, words = match.prior > best - _BUILT_ON, match.words
             beyond = elsewhere(words) if is_near else NOTHING
@@ -164,7 +173,8 @@ class CandidateFinder:
                     own = Candidate(
                         number, match.code, choice.variant, words, explained, phrase.clauses_of(words)
                     )
-                    found[key] = own, match, choice
+                    if not is_forced(phrase, words, explained, choice, names):
+                        found[key] = own, match, choice
         variants, categories = Counter(codes for codes, _ in found), Counter(x.code[:3] for x in matches)
         total, report, said = sum(phrase.weights) or 1, phrase.report, phrase.all_said
         circumstances, weight_of = [x in report.marked for x in _CIRCUMSTANCES], cache(phrase.weight_of)

@@ -56,9 +56,12 @@ class Phrase:
         self.side_words, self.ordinary_words, self._negators = (
             _places(self.words, x) for x in (naming.sides, naming.ordinary, naming.negators)
         )
-        self.denied_words, self.doubted_words = (
-            _places(self.starts, x) for x in (report.denied, report.doubted)
+        self.denied_words, self.doubted_words, relatives = (
+            _places(self.starts, x) for x in (report.denied, report.doubted, report.relatives)
         )
+        if relatives & self.items[0]:
+            # A statement about a relative is linked like any other. Its context then tells whose it is.
+            self.denied_words &= ~relatives
         self.is_of_an_operation = any(x.section is Section.PROCEDURES for x in report.sections)
         self._paraphrases = list(naming.paraphrases(self.words))
 
@@ -83,8 +86,8 @@ class Phrase:
     @cached_property
     def said(self) -> list[Stems]:
         """By each word. One that is denied says nothing."""
-        found, denied = self._naming.said_by_each(self.words), self.report.denied
-        return [NOTHING if start in denied else own for start, own in zip(self.starts, found, strict=True)]
+        found = self._naming.said_by_each(self.words)
+        return [NOTHING if self.denied_words >> at & 1 else own for at, own in enumerate(found)]
 
     @cached_property
     def all_said(self) -> Stems:
@@ -170,7 +173,7 @@ class Phrase:
 
     def takes_a_denial(self, words: int) -> bool:
         """Whether a match runs on into denied words, as `smoker's cough` would in `cough, non-smoker`."""
-        denied = words & self.denied_words
+        denied = words & (self.denied_words | self._negators << 1)
         return bool(denied and not denied & words & -words and not words & self._negators)
 
     @cached_property
@@ -191,14 +194,16 @@ class Phrase:
         return report.said_in_titles.union(*(report.said_around(x, _BESIDE) for x in places)) - self.all_said
 
     @cached_property
+    def normal_words(self) -> int:
+        """Those such as `normal` or `same`."""
+        found = (x for x in self.report.found(Marker.NO_DIAGNOSIS) if x.first >= self.first)
+        places = {at - self.first for x in found for at in range(x.first, x.past)}
+        return _places(range(len(self.words)), places)
+
+    @property
     def gives_no_diagnosis(self) -> bool:
-        """Whether it opens or ends with words such as `normal` or `same`."""
-        past = self.first + len(self.words)
-        return any(
-            x.meaning is Marker.NO_DIAGNOSIS
-            and (x.first == self.first or (x.past == past <= x.first + 1 and len(self.words) < 3))
-            for x in self.report.markers
-        )
+        """Whether it opens with such words, or is two words of which one is."""
+        return bool(self.normal_words & (1 if len(self.words) > 2 else 3))
 
     def side_elsewhere(self, words: int) -> tuple[str | None, str]:
         """The side of the report's operation, or else of the same words elsewhere, and the word for it."""

@@ -7,7 +7,7 @@ from math import exp
 
 import numpy as np
 
-from icd_model.codes.guidelines import is_symptom
+from icd_model.codes.guidelines import guidelines, is_symptom
 from icd_model.models.evidence.ranking.scored import probability
 from icd_model.numerics.arrays import Floats, Matrix
 from icd_model.reading import admission
@@ -25,10 +25,12 @@ from icd_model.records.results import NOT_THE_PATIENTS, Setting
 from icd_model.text.context.cues import Section
 from icd_model.text.tokeniser import SENTENCE
 
-LEANING = 0.6
-"""Added to the log odds, since F1 is best where a code is given at about one chance in three."""
+LEANING = 0.4
+"""Added to the log odds, since F1 is best where a code is given at about two chances in five."""
 _FAINTEST, _FAINTEST_MENTION = -4.5, 0.3
 """The least log odds of a link, and the least score of a mention."""
+_RIVAL = -2.5
+"""From these log odds, another link of a statement may be the one that a side belongs to."""
 _KEPT = 0.12
 """From this score, a finding that is not admitted stays for the rules, which may find a reason for it."""
 _MOST_MENTIONS, _MOST_STATEMENTS, _REACH, _ALTERNATIVES = 60, 400, 6, 4
@@ -129,7 +131,7 @@ class StatementReader:
             own = [link for link in own if link.log_odds > _FAINTEST]
             for rank, link in enumerate(own):
                 rivals = (
-                    sum(x.best.words for x in own if x is not link and x.log_odds > SURE) & ~link.best.words
+                    sum(x.best.words for x in own if x is not link and x.log_odds > _RIVAL) & ~link.best.words
                 )
                 for finding in reading.report.contexts.apply(self._built(phrase, link, rivals)):
                     if finding.context == "affirmed" and (
@@ -154,9 +156,12 @@ class StatementReader:
         span, describe = phrase.span_of(best.explained & best.clause), axes.naming.hierarchy.code_set.describe
         words, side, later = best.explained, None, ""
         if best.variant.has_sides:
+            is_apart = best.variant.codes[0] in guidelines().sided_apart
             side, giving = phrase.side_of(best.words, rivals)
+            side, giving = (None, 0) if is_apart and rivals and not giving & best.clause else (side, giving)
             words |= giving
-            if not (side := side or axes.naming.side_of(best.base)):
+            is_paired = {"right", "left"} <= {*map(axes.naming.side_of, best.variant.codes)}
+            if not (side := side or axes.naming.side_of(best.base)) and is_paired and not is_apart:
                 side, later = phrase.side_elsewhere(best.explained)
         markers, whole = report.markers_beside([span]), phrase.span_of(words)
         written = " ".join(report.passage.text[whole.start : whole.end].split()) + f" ({later})" * bool(later)

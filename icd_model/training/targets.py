@@ -12,6 +12,7 @@ from icd_model.numerics.arrays import Floats
 from icd_model.reading.admission import Possible
 from icd_model.reading.axes import Axes
 from icd_model.reading.candidates import Candidates
+from icd_model.reading.misreadings import FAINT
 from icd_model.records.findings import Finding
 from icd_model.records.results import Setting
 
@@ -22,9 +23,10 @@ _OPTIONAL = 0.25
 """How much it counts that an inpatient's finding is among the latter."""
 _UNSURE = 0.3
 """How much it counts that a partial match is not among them, where they may not be whole."""
-_FAINT, _STRAY = 0.55, 0.5
+_STRAY = 0.5
 _CONSULTED = "prior complete coverage clause_share is_own body_score doubted_words"
 _UNCOUNTED = "V00-Y99"
+_PREGNANT, _OF_A_PREGNANCY = "Z33.1", {"O80", "O82", "Z34", "Z37", "Z3A"}
 
 
 def link_targets(
@@ -42,7 +44,7 @@ def link_targets(
     grades = [graded(row.variant.codes, row.phrase) for row in rows]
     needed, known, homes = defaultdict[int, int](int), defaultdict[int, int](int), dict[object, int]()
     is_faint = [
-        not x and y < _FAINT and z < _FAINT for x, y, z in zip(is_complete, coverage, share, strict=True)
+        not x and y < FAINT and z < FAINT for x, y, z in zip(is_complete, coverage, share, strict=True)
     ]
     for at in sorted(np.flatnonzero(grades).tolist(), key=lambda x: -prior[x] - is_own[x]):
         row = rows[at]
@@ -97,7 +99,8 @@ def _grade(code: str, labels: Labels, axes: Axes, is_past: bool = True) -> int:
     needed, optional = labels
     if any(_is_same(code, x, axes) for x in needed):
         return 3
-    made = (*_made_of(code), *filter(None, [code_for(guidelines().history, code) * is_past]))
+    statuses = (code_for(x, code) for x in (guidelines().history, guidelines().family) if is_past)
+    made = (*_made_of(code), *filter(None, statuses))
     if any(x.startswith(made) for x in needed):
         return 2
     return int(any(x.startswith(made) or _is_same(code, x, axes) for x in optional))
@@ -124,4 +127,4 @@ def _made_of(code: str) -> set[str]:
         if covers(" ".join(x.parts if code == f"{code[:3]}.9" else x.replaces), code)
     }
     moved = (code_for(x, code) for x in (known.obstetric, known.perinatal, known.late_effects))
-    return combined | {x[:6] for x in moved if x}
+    return combined | {x[:6] for x in moved if x} | (_OF_A_PREGNANCY if code == _PREGNANT else set())
