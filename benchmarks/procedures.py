@@ -1,4 +1,4 @@
-"""Measures the reading of procedures, from the official tables with no training data.
+"""Measures the reading of procedures, from the official tables with no training data, and with some.
 
 Usage: python -m benchmarks.procedures DATA [ROW ...]
 
@@ -6,6 +6,7 @@ DATA holds the folders `reports`, `official` and `codiesp`.
 """
 
 import argparse
+import csv
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -15,9 +16,16 @@ import msgspec
 import icd_model
 from benchmarks.reading import Labelled, coded, f1, read_labelled
 from icd_model import Model, Result
+from icd_model.records.documents import Document, Label
 from icd_model.records.results import assigned_codes
 
 _LABELS = Path(__file__).parent / "labels"
+_LAYOUTS = {
+    ("en", "operation"): "POSTOPERATIVE DIAGNOSIS: {diagnosis}.\nPROCEDURE: {title}.\nDESCRIPTION: {steps}",
+    ("es", "operation"): "Diagnóstico: {diagnosis}.\nIntervención: {title}.\nDescripción: {steps}",
+    ("en", "stay"): "DISCHARGE DIAGNOSIS: {diagnosis}.\nHOSPITAL COURSE: {steps}",
+    ("es", "stay"): "Evolución: {steps}\nDiagnóstico principal: {diagnosis}.",
+}
 
 
 def scored(reports: Sequence[Labelled]) -> list[Labelled]:
@@ -58,20 +66,46 @@ def dictated(data: Path) -> list[Labelled]:
     return [msgspec.structs.replace(x, text=texts[x.id]) for x in read_labelled(_LABELS / "dictated.jsonl")]
 
 
+def short_notes(language: str) -> list[Labelled]:
+    lines = (_LABELS / f"operations-{language}.tsv").read_text(encoding="utf-8")
+    rows = csv.DictReader(
+        (x for x in lines.splitlines() if not x.startswith("#")), delimiter="\t", restval=""
+    )
+    return [
+        Labelled(str(n), [], _LAYOUTS[language, kind].format_map(row), [], kind, row["pcs"].split())
+        for n, row in enumerate(rows)
+        for kind in ["operation" if row["title"] else "stay"]
+    ]
+
+
 def english(data: Path) -> None:
     model = icd_model.train(codes=data / "official" / "cms_2026_pr.zip")
     show("Dictated reports, for development", model, dictated(data))
     show("Invented English reports, for development", model, read_labelled(_LABELS / "reports-en.jsonl"))
+    show("Short English notes, for development", model, short_notes("en"))
     show("Dictated reports, for measuring", model, read_labelled(data / "reports" / "dev.jsonl"))
 
 
 def spanish(data: Path) -> None:
     model = icd_model.train(codes=data / "codiesp" / "codiesp-P_codes.tsv", system="pcs", language="es")
     show("Invented Spanish reports, for development", model, read_labelled(_LABELS / "reports-es.jsonl"))
+    show("Short Spanish notes, for development", model, short_notes("es"))
     show("Spanish discharges, for measuring", model, read_labelled(data / "reports" / "altas.jsonl"))
 
 
-ROWS: dict[str, Callable[[Path], None]] = {x.__name__: x for x in (english, spanish)}
+def taught(data: Path) -> None:
+    """A model that has the labelled reports, to set beside the untrained one."""
+    reports = scored(dictated(data))
+    train = [Document(x.id, x.text, labels=tuple(map(Label, x.procedures))) for x in reports]
+    model = icd_model.train(train, codes=data / "official" / "cms_2026_pr.zip")
+    show(
+        "Dictated reports, for measuring, after training",
+        model,
+        read_labelled(data / "reports" / "dev.jsonl"),
+    )
+
+
+ROWS: dict[str, Callable[[Path], None]] = {x.__name__: x for x in (english, spanish, taught)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -8,6 +8,7 @@ from icd_model.reading.procedures.knowledge import REACHES, Choice, fits, knowle
 from icd_model.reading.procedures.note import Note
 from icd_model.reading.procedures.tables import APPROACH, DEVICE, OPERATION, PART, QUALIFIER, Tables
 
+_AXES = {"approach": APPROACH, "device": DEVICE}
 _AGREEING, _BY_A_SIDE = 0.65, 3
 
 
@@ -35,7 +36,8 @@ class Detailer:
         side = _any_side(note, [draft.clause]) or (
             "both" if sides.get("both") == draft.code[:APPROACH] else None
         )
-        for scope in ([draft.statement], note.titles, note.diagnoses[:1], note.diagnoses):
+        titles = [x for x in note.titles if x.start != draft.statement.start]
+        for scope in ([draft.statement], titles, note.diagnoses[:1], note.diagnoses):
             side = side or _only_side(note, scope)
         side = side or _commonest_side(note, note.steps)
         if not side and fits(knowledge().paired, draft.code):
@@ -56,7 +58,7 @@ class Detailer:
                         own,
                         False,
                         True,
-                        {DEVICE},
+                        {APPROACH, DEVICE} - {_AXES.get(row.varies)},
                     )
                     for own in (*note.present, *note.diagnoses)
                     if note.says(row.said, [own]) and note.says(row.beside or row.said, [own])

@@ -57,6 +57,10 @@ class Verb(_Record, frozen=True):
     samples: bool = False
     """Whether it may stand before a list of sites, or in a list before one site."""
     takes_out: bool = False
+    joins: bool = False
+    """Whether a compound of it with two body parts is an anastomosis, which has no code of its own."""
+    has_a_donor: bool = False
+    """Whether it may name the site that a graft is taken from."""
     is_a_thing: bool = False
     """Whether its word also names a device, which may be taken out."""
 
@@ -77,6 +81,8 @@ class Further(_Record, frozen=True):
     code: str
     beside: str = ""
     """A group of words that must stand in the same sentence."""
+    varies: Literal["", "approach", "device"] = ""
+    """The one axis of its code that the note's words may change."""
 
 
 class Implied(_Record, frozen=True):
@@ -100,16 +106,21 @@ class Reached(_Record, frozen=True):
 class Family(_Record, frozen=True):
     parts: str
     general: str = ""
+    codes: str = ""
+    """If given, the only operations that it is for."""
 
 
 class ThroughScope(_Record, frozen=True):
     codes: str
     verbs: str
     systems: str
+    sign: str = ""
+    """A group of words that shows where the title's excision was, if no verb of the steps does."""
 
 
 class Knowledge(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     only_if_listed: str
+    even_if_told: str
     paired: str
     verbs: dict[str, Verb]
     wider: list[Wider]
@@ -134,7 +145,7 @@ def verb_of(name: str) -> Verb:
 
 
 def is_general(part: str) -> bool:
-    return any(fits(x.general, part) for x in knowledge().families)
+    return any(fits(x.general, part) for x in knowledge().families if not x.codes)
 
 
 def fits(patterns: str, code: str) -> bool:

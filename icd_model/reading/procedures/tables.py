@@ -9,6 +9,7 @@ SYSTEM, OPERATION, PART, APPROACH, DEVICE, QUALIFIER = range(1, 7)
 COMPLETE, SURGICAL = 7, "0"
 _CHARACTERS = "0123456789ABCDEFGHJKLMNPQRSTUVWXYZ"
 _NEAREST_APPROACHES = {"0": "X7834", "3": "408X7", "4": "8307X", "7": "8X034", "8": "4730X", "X": "70384"}
+_OLDER_OPERATIONS = {"R": "U", "D": "B"}
 _OWN_SIDES = ("02", "0D", "0F", "4", "B2")
 """Their right and left are different organs, which their names tell apart."""
 
@@ -34,6 +35,11 @@ class Tables:
         So a code of four characters takes the open approach, with no device and no qualifier.
         """
         return self.nearest(code[:APPROACH], *code[APPROACH:])
+
+    def in_edition(self, code: str) -> str | None:
+        """An older table may lack an operation's row, and have it under another root operation."""
+        older = code[:OPERATION] + _OLDER_OPERATIONS.get(code[OPERATION], code[OPERATION]) + code[PART:]
+        return self.like(code) or self.like(older)
 
     def on_side(self, code: str, side: str) -> list[str]:
         """Two codes for both sides, if the table has no value for both (B4.3)."""
@@ -71,9 +77,18 @@ class Tables:
         at, named = _CHARACTERS.index(group[PART]), self._naming.named
         near = sorted(range(len(_CHARACTERS)), key=lambda x: -abs(x - at))
         others = (group[:PART] + _CHARACTERS[x] for x in near)
-        own = named(self.rows(group)[0])
-        return {side: x for x in others if (side := self._side(x)) and named(self.rows(x)[0]) == own}
+        own = named(self._plainest(group))
+        found = {side: x for x in others if (side := self._side(x)) and named(self._plainest(x)) == own}
+        if left := found.get("left"):
+            # The value for both follows the left, and its title may have a plural such as `testes`.
+            following = left[:PART] + _CHARACTERS[(_CHARACTERS.index(left[PART]) + 1) % len(_CHARACTERS)]
+            return ({"both": following} if self._side(following) == "both" else {}) | found
+        return found
+
+    def _plainest(self, group: str) -> str:
+        """A row whose title has one side, if there is one. That of a bypass may have two."""
+        rows = self.rows(group)
+        return next((x for x in rows if self._naming.side_of(x) in {"right", "left"}), rows[0])
 
     def _side(self, group: str) -> str | None:
-        rows = self.rows(group)
-        return self._naming.side_of(rows[0]) if rows else None
+        return self._naming.side_of(self._plainest(group)) if self.rows(group) else None
