@@ -92,6 +92,9 @@ def gestation_in(report: ReportText) -> Finding | None:
         if any(signs):
             whole = Span(min(starts[at], span.start), max(ends[at], span.end))
             found.append((signs.index(True) + 1, _figure(words[at], whole)))
+    if Marker.DELIVERED in report.marked:
+        # The story of a delivery also tells of earlier weeks.
+        found = sorted(((min(x, 2), y) for x, y in found), key=lambda x: -(x[1].details.figure or 0))
     found.sort(key=lambda x: (report.contexts.mention(x[1].evidence[0]).context != "affirmed", x[0]))
     return found[0][1] if found else None
 

@@ -17,7 +17,9 @@ def instructions(case: Case) -> Iterator[Edit]:
     for row in guidelines().code_first.rows:
         if (found := case.assigned(row.codes)) and not case.assigned(row.others):
             named = next(filter(_is_likely, case.unreported(row.others)), None)
-            yield Add(named.code if named else row.code, named or found[0], f"required with {found[0].code}")
+            own = (x.code for x in found[0].alternatives if covers(row.others, x.code))
+            code = named.code if named else next(own, row.code)
+            yield Add(code, named or found[0], f"required with {found[0].code}")
     passed_over = case.passed_over() if case.setting == "inpatient" else []
     for finding in (x for x in case.assigned() if passed_over and x.code[0] != "Z"):
         wanted = case.called_for(finding.code)

@@ -90,7 +90,9 @@ def _screenings(case: Case) -> Iterator[Finding]:
     for word in report.found(Marker.SCREENING) if case.is_cm else ():
         for row in guidelines().screenings.rows:
             tests = (x.span for x in report.found(Marker(row.marker)))
-            if any(_is_reason(case, x) or report.section_of(x) is Section.PROCEDURES for x in tests):
+            if any(
+                x.start < _TITLE or report.section_of(x) in {*_REASONS, Section.PROCEDURES} for x in tests
+            ):
                 yield Finding(row.code, "", 0.8, (word.span,), report.contexts.mention(word.span).context)
 
 
