@@ -180,7 +180,11 @@ def official(data: Path, _: Model) -> None:
 
 
 def trained(data: Path, _: Model) -> None:
-    documents = [Document(x.id, x.text, labels=tuple(map(Label, x.codes))) for x in dictated(data) if x.codes]
+    documents = [
+        Document(x.id, x.text, labels=tuple(map(Label, x.codes)), primary_cause=x.codes[0])
+        for x in dictated(data)
+        if x.codes
+    ]
     model = icd_model.train(documents, codes="icd10cm")
     show_reports("Dictated reports, trained on others", model, read_labelled(data / "reports" / "dev.jsonl"))
 

@@ -15,7 +15,9 @@ from icd_model.text.tokeniser import CLAUSE, SENTENCE
 
 _SCORE = 0.8
 _FIGURE = re.compile(r"\D{1,12}(\d\d)(?!\d)")
-_WEEKS_AND_DAYS = re.compile(r"\b([1-4]\d)(?: ?\+ ?[0-6]|[- ]+(?:and )?[0-6]/7|w ?[0-6]d)\b")
+_WEEKS_AND_DAYS = re.compile(
+    r"\b([1-4]\d)(?: ?\+ ?[0-6]|[- ]+(?:and )?[0-6]/7|w ?[0-6]d| weeks,? (?:and )?[0-6] days?)\b"
+)
 _GRAMS = re.compile(r"(?<![\d.,])(\d[.,]?\d{3}|[3-9]\d\d)[ -]?(?:g|gr|gm|grams?|gramos)\b", re.IGNORECASE)
 _WEEKS, _VIABLE, _BESIDE_WEEKS = frozenset(map(str, range(4, 44))), 20, 4
 _BEFORE_A_DRUG = {

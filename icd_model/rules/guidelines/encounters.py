@@ -16,6 +16,8 @@ from icd_model.text.context.cues import Section
 
 _OPENING = 350
 """How far into a report its story may give the reason, in characters."""
+_TITLE = 100
+"""Likewise for the test of a screening, which a story may name as what found a disease."""
 _REASONS = {Section.COMPLAINT, Section.PROVISIONAL, Section.PRINCIPAL}
 _NEVER_REASONS = {Section.PLAN, Section.PAST, Section.FAMILY, Section.SOCIAL, Section.MEDICATIONS}
 _ANY_CARE, _ADULT = "Z08-Z09 Z47-Z48 Z51.89 Z74", 18

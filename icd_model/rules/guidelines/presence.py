@@ -81,13 +81,14 @@ def _is_over(finding: Finding) -> bool:
 
 
 def family_history(case: Case) -> Iterator[Edit]:
-    """A partner's diseases are none. The rarer kinds count only where they are listed."""
+    """A partner's diseases are none. The rarer kinds, and an outpatient's, count only where they are listed."""
     for finding in case.as_read:
         for row in rows_for(guidelines().family, finding.code)[:1]:
             evidence = tuple(
                 x.span
                 for x in case.report.mentions(finding, ("family",))
-                if not x.is_partners and (not row.is_loose or case.is_listed(x.span))
+                if not x.is_partners
+                and ((case.setting == "inpatient" and not row.is_loose) or case.is_listed(x.span))
             )
             if evidence and not is_newborn(case):
                 source = replace(finding, evidence=evidence, context="affirmed", cue=None, role="status")
