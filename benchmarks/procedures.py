@@ -11,15 +11,12 @@ import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-import msgspec
-
 import icd_model
-from benchmarks.reading import Labelled, coded, f1, read_labelled
+from benchmarks.reading import LABELS, Labelled, coded, dictated, f1, read_labelled
 from icd_model import Model, Result
 from icd_model.records.documents import Document, Label
 from icd_model.records.results import assigned_codes
 
-_LABELS = Path(__file__).parent / "labels"
 _LAYOUTS = {
     ("en", "operation"): "POSTOPERATIVE DIAGNOSIS: {diagnosis}.\nPROCEDURE: {title}.\nDESCRIPTION: {steps}",
     ("es", "operation"): "Diagnóstico: {diagnosis}.\nIntervención: {title}.\nDescripción: {steps}",
@@ -59,15 +56,8 @@ def show(title: str, model: Model, reports: Sequence[Labelled]) -> None:
     print(f"{title} ({len(reports)}, {rate:.0f} a second): {shown}")
 
 
-def dictated(data: Path) -> list[Labelled]:
-    """The reports to develop on. Only their labels are ours to keep."""
-    lines = (data / "reports" / "unlabelled.jsonl").read_bytes()
-    texts = {x["id"]: x["text"] for x in msgspec.json.Decoder(dict).decode_lines(lines)}
-    return [msgspec.structs.replace(x, text=texts[x.id]) for x in read_labelled(_LABELS / "dictated.jsonl")]
-
-
 def short_notes(language: str) -> list[Labelled]:
-    lines = (_LABELS / f"operations-{language}.tsv").read_text(encoding="utf-8")
+    lines = (LABELS / f"operations-{language}.tsv").read_text(encoding="utf-8")
     rows = csv.DictReader(
         (x for x in lines.splitlines() if not x.startswith("#")), delimiter="\t", restval=""
     )
@@ -81,14 +71,15 @@ def short_notes(language: str) -> list[Labelled]:
 def english(data: Path) -> None:
     model = icd_model.train(codes=data / "official" / "cms_2026_pr.zip")
     show("Dictated reports, for development", model, dictated(data))
-    show("Invented English reports, for development", model, read_labelled(_LABELS / "reports-en.jsonl"))
+    invented = [x for x in read_labelled(LABELS / "reports-en.jsonl") if x.procedures]
+    show("Invented English reports, for development", model, invented)
     show("Short English notes, for development", model, short_notes("en"))
     show("Dictated reports, for measuring", model, read_labelled(data / "reports" / "dev.jsonl"))
 
 
 def spanish(data: Path) -> None:
     model = icd_model.train(codes=data / "codiesp" / "codiesp-P_codes.tsv", system="pcs", language="es")
-    show("Invented Spanish reports, for development", model, read_labelled(_LABELS / "reports-es.jsonl"))
+    show("Invented Spanish reports, for development", model, read_labelled(LABELS / "reports-es.jsonl"))
     show("Short Spanish notes, for development", model, short_notes("es"))
     show("Spanish discharges, for measuring", model, read_labelled(data / "reports" / "altas.jsonl"))
 

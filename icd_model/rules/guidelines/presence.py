@@ -81,7 +81,7 @@ def _is_over(finding: Finding) -> bool:
 
 
 def family_history(case: Case) -> Iterator[Edit]:
-    """A partner's diseases are none. The rarer kinds, and an outpatient's, count only where they are listed."""
+    """A partner's diseases are none. The rarer kinds, and an outpatient's, count only if listed."""
     for finding in case.as_read:
         for row in rows_for(guidelines().family, finding.code)[:1]:
             evidence = tuple(
