@@ -36,22 +36,21 @@ class _Traits(NamedTuple):
     doubt: float
     is_called_principal: float
     is_listed: float
+    is_listed_first: float
+    is_a_reason: float
     is_symptom: float
-    is_inpatients_symptom: float
     is_past: float
     is_acute: float
     is_background: float
     is_provisional: float
-    is_complaint: float
     is_operated_on: float
 
 
 _WEIGHTS = _Traits(
-    place=-1.7, doubt=-2.0, is_called_principal=9.0, is_listed=0.7, is_symptom=-1.0,
-    is_inpatients_symptom=-0.6, is_past=-1.0, is_acute=0.6, is_background=-1.6,
-    is_provisional=1.0, is_complaint=0.3, is_operated_on=1.0,
+    place=-0.4, doubt=-1.3, is_called_principal=9.0, is_listed=-0.5, is_listed_first=1.7, is_a_reason=2.3,
+    is_symptom=-0.9, is_past=-0.9, is_acute=0.5, is_background=-1.8, is_provisional=0.3, is_operated_on=1.3,
 )  # fmt: skip
-"""In log odds, set near a fit to the model-labelled reports of `benchmarks/labels`."""
+"""In log odds. All but the doctor's own word are from a softmax fit to `benchmarks/labels`."""
 
 
 def principal_of(case: Case, odds: Mapping[str, float]) -> Iterator[Edit]:
@@ -122,18 +121,19 @@ def _weighed(case: Case, rivals: list[Finding], odds: Mapping[str, float]) -> It
         sections[finding.code[:3]].update(x.section for x in report.mentions(finding))
     for finding in sorted(rivals, key=lambda x: _place(case, x, reasons)):
         code, own = finding.code, sections[finding.code[:3]]
+        place, listed = places.setdefault(code, len(places) + 1), _listed(case, finding)
         traits = _Traits(
-            place=log(places.setdefault(code, len(places) + 1)),
+            place=log(place),
             doubt=1 - finding.score if finding.is_built else 0,
-            is_called_principal=any(x.section is Section.PRINCIPAL for x in _listed(case, finding)),
-            is_listed=bool(_listed(case, finding)),
+            is_called_principal=any(x.section is Section.PRINCIPAL for x in listed),
+            is_listed=bool(listed),
+            is_listed_first=bool(listed) and place == 1,
+            is_a_reason=code in guidelines().reasons,
             is_symptom=is_symptom(code),
-            is_inpatients_symptom=is_symptom(code) and case.setting == "inpatient",
             is_past=finding.context == "historical" or Section.PAST in own,
             is_acute=code in guidelines().ending and not is_symptom(code) and not _is_over(finding),
             is_background=code in guidelines().background,
             is_provisional=Section.PROVISIONAL in own,
-            is_complaint=Section.COMPLAINT in own,
             is_operated_on=not report.said_in_operation.isdisjoint(case.naming.named(code)),
         )
         yield sumprod(traits, _WEIGHTS) + odds.get(code[:3], 0), finding
