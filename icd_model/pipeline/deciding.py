@@ -43,12 +43,8 @@ class Decide:
         if case or findings.is_edited:
             coded.codes = findings.ranked(coded.codes, coded.passage.line)
         if coded.reading:
-            taken = [x.span for x in wordings]
-            coded.uncoded = [
-                x
-                for x in coded.reading.uncoded
-                if not any(y.start < x.end and x.start < y.end for y in taken)
-            ]
+            taken = [*(x.span for x in wordings), *(y for x in findings.assigned() for y in x.evidence)]
+            coded.uncoded = [x for x in coded.reading.uncoded if not any(map(x.overlaps, taken))]
         if self._causes and coded.passage.line is not None and (wordings or findings.is_edited):
             ignored = [x.span for x in wordings if x.meaning.action == "ignore"]
             coded.uncoded = self._causes.unexplained(coded.passage.text, coded.codes, ignored)

@@ -23,7 +23,7 @@ _UNSURE = 0.3
 """How much it counts that a partial match is not among them, where they may not be whole."""
 _STRAY = 0.5
 _CONSULTED = "prior complete coverage clause_share is_own body_score doubted_words"
-_UNCOUNTED = "V00-Y99"
+_UNCOUNTED, _ENDED_BY_RULES = "V00-Y99", "G81 G83.1-G83.3 I69.33-I69.35 S06"
 _PREGNANT, _OF_A_PREGNANCY = "Z33.1", {"O80", "O82", "Z34", "Z37", "Z3A"}
 
 
@@ -105,13 +105,15 @@ def _grade(code: str, labels: Labels, axes: Axes, is_past: bool = True) -> int:
 
 
 def _is_same(code: str, label: str, axes: Axes) -> bool:
-    """Rules give the time of a pregnancy, and the encounter is no part of the link."""
+    """Rules give the time of a pregnancy and some last characters. The encounter is no part of the link."""
     if code[:3] != label[:3]:
         return False
     if code[0] == "O" and len(code) > 5 and "trimester" in axes.missing(code):
         return code[:6].rstrip("9") == label[: len(code[:6].rstrip("9"))]
     stem = axes.naming.hierarchy.without_encounter
-    return stem(code) == stem(label)
+    return stem(code) == stem(label) or (
+        covers(_ENDED_BY_RULES, code) and stem(code)[:-1] == stem(label)[:-1]
+    )
 
 
 @cache
