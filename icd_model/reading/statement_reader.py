@@ -25,7 +25,7 @@ from icd_model.records.results import NOT_THE_PATIENTS, Setting
 from icd_model.text.context.cues import Section
 from icd_model.text.tokeniser import SENTENCE
 
-LEANING = 0.4
+LEANING = 0.5
 """Added to the log odds, since F1 is best where a code is given at about two chances in five."""
 _FAINTEST, _FAINTEST_MENTION = -4.5, 0.3
 """The least log odds of a link, and the least score of a mention."""

@@ -127,7 +127,7 @@ def _weighed(case: Case, rivals: list[Finding], odds: Mapping[str, float]) -> It
             doubt=1 - finding.score if finding.is_built else 0,
             is_called_principal=any(x.section is Section.PRINCIPAL for x in listed),
             is_listed=bool(listed),
-            is_listed_first=bool(listed) and place == 1,
+            is_listed_first=(bool(listed) or case.is_bare) and place == 1,
             is_a_reason=code in guidelines().reasons,
             is_symptom=is_symptom(code),
             is_past=finding.context == "historical" or Section.PAST in own,

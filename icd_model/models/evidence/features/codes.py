@@ -10,7 +10,7 @@ from icd_model.models.evidence.retrieval.senses import Senses
 from icd_model.models.evidence.terminology.catalogue import Catalogue
 from icd_model.models.evidence.terminology.counts import Counts
 from icd_model.models.evidence.terminology.index import Index
-from icd_model.numerics.arrays import Floats, Hashes, Indexes, Matrix, mix
+from icd_model.numerics.arrays import Floats, Matrix, mix
 from icd_model.numerics.compiled import compiled, inlined
 
 GRADES = 9
@@ -102,9 +102,3 @@ def describe_code(
         for key, column in _BY_CIRCUMSTANCE:
             value = batch.circumstances[matches.passage[row], column]
             keys[row, key] = mix(code, value) if value else 0
-
-
-@compiled
-def entry_keys(entry: Indexes, grade: int) -> Hashes:
-    """Their `Key.ENTRY`, if they matched at that grade."""
-    return np.array([mix(each, grade) for each in entry])
