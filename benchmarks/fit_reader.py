@@ -41,13 +41,14 @@ from icd_model.training.targets import admission_targets, link_targets
 
 FOLDS = 3
 _SETTINGS: dict[str, Any] = {
-    "objective": "binary", "learning_rate": 0.06, "feature_fraction": 0.4, "lambda_l2": 10, "max_bin": 63,
+    "objective": "binary", "learning_rate": 0.035, "feature_fraction": 0.3, "lambda_l2": 10, "max_bin": 63,
+    "bagging_fraction": 0.7, "bagging_freq": 1,
     "num_threads": 1, "deterministic": True, "force_col_wise": True, "verbosity": -1,
 }  # fmt: skip
 _SIZES: dict[Step, dict[str, Any]] = {
-    "matching": {"num_iterations": 200, "num_leaves": 24, "min_data_in_leaf": 40, "learning_rate": 0.1},
-    "linking": {"num_iterations": 250, "num_leaves": 24, "min_data_in_leaf": 30},
-    "admission": {"num_iterations": 300, "num_leaves": 32, "min_data_in_leaf": 15, "lambda_l2": 30},
+    "matching": {"num_iterations": 300, "num_leaves": 32, "min_data_in_leaf": 40, "learning_rate": 0.08},
+    "linking": {"num_iterations": 600, "num_leaves": 32, "min_data_in_leaf": 30},
+    "admission": {"num_iterations": 600, "num_leaves": 32, "min_data_in_leaf": 15, "lambda_l2": 30},
 }
 _RISING = """
 prior coverage near_coverage explained explained_share clause_share title_said_share said prior_margin

@@ -197,11 +197,16 @@ class Axes:
         """
         side_of, keys = self.naming.side_of, {code: key for key, codes in alike.items() for code in codes}
         rights = [x for x in keys if side_of(x) == "right"]
-        for key in [x for x, codes in alike.items() if rights and {*map(side_of, codes)} == {"both"}]:
-            near = (keys[x] for x in rights if sum(map(str.__ne__, x, alike[key][0])) == 1)
+        for code, key in [(x, key) for x, key in keys.items() if rights and side_of(x) == "both"]:
+            near = (keys[x] for x in rights if sum(map(str.__ne__, x, code)) == 1)
             host = next((x for x in near if x in alike and key[1] < x[1] and len(x[1] - key[1]) < 3), None)
-            if host and "both" not in map(side_of, alike[host]):
+            if not host or "both" in map(side_of, alike[host]) or "right" in map(side_of, alike[key]):
+                continue
+            if {*map(side_of, alike[key])} == {"both"}:
                 alike[key] += alike.pop(host)
+            else:
+                alike[key].remove(code)
+                alike[host].append(code)
 
 
 def _shared_start(first: str, second: str) -> int:

@@ -19,8 +19,6 @@ from icd_model.records.results import Setting
 type Labels = tuple[Collection[str], Collection[str]]
 """The codes that a report must have, and those that count neither way."""
 
-_OPTIONAL = 0.25
-"""How much it counts that a listed finding is among the latter."""
 _UNSURE = 0.3
 """How much it counts that a partial match is not among them, where they may not be whole."""
 _STRAY = 0.5
@@ -85,13 +83,13 @@ def admission_targets(
 
 
 def _weight(finding: Finding, grade: int, setting: Setting) -> float:
-    """A finding that a rule will set aside teaches nothing."""
+    """A finding that is optional, or that a rule will set aside, teaches nothing."""
     code, known = finding.code, guidelines()
     is_over = finding.context == "historical" and code in known.ending and not code_for(known.history, code)
     is_doubted = finding.context == "uncertain" and setting == "outpatient"
     if covers(_UNCOUNTED, code) or ((is_over or is_doubted) and not grade):
         return 0
-    return 1 if grade != 1 else _OPTIONAL * (finding.role == "listed")
+    return grade != 1
 
 
 def _grade(code: str, labels: Labels, axes: Axes, is_past: bool = True) -> int:
