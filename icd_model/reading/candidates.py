@@ -44,8 +44,8 @@ _CIRCUMSTANCES = (Marker.PREGNANCY, Marker.NEWBORN, Marker.TRAUMA)
 _WHOLENESS = ("complete", "coverage")
 _ORDINARY = 0.1
 """How much of its weight a word of everyday dictation keeps."""
-_BUILT_ON = 2.5
-"""A match is built on only if its log odds are this near those of the best on any of its words."""
+_BUILT_ON, _OUTDONE = 2.5, 2.0
+"""In log odds below the best on any of its words: up to where a match is built on, and a partial one kept."""
 
 
 class Candidate(NamedTuple):
@@ -164,6 +164,8 @@ class CandidateFinder:
         ):
             best = min([leading.setdefault(at, match.prior) for at in bits_of(match.words)])
             is_near, words = match.prior > best - _BUILT_ON, match.words
+            if not match.is_complete and match.prior < best - _OUTDONE:
+                continue
             beyond = elsewhere(words) if is_near else NOTHING
             for choice in self.axes.choices(
                 match.code, phrase.all_said, beyond, is_near, named(match.code[:3])
