@@ -19,6 +19,7 @@ from icd_model.records.documents import Document, Label
 from icd_model.records.results import NOT_THE_PATIENTS, assigned_codes
 
 LABELS = Path(__file__).with_name("labels")
+_FOLDS = 3
 _SPANISH_TABLE = "codiesp/codiesp-D_codes.tsv"
 
 
@@ -179,14 +180,23 @@ def official(data: Path, _: Model) -> None:
     show_reports("The same, with CodiEsp's wordings", model, read_labelled(data / "reports" / "altas.jsonl"))
 
 
-def trained(data: Path, _: Model) -> None:
+def trained_on(reports: Iterable[Labelled]) -> Model:
+    """Optional codes are left out, so it learns not to give them."""
     documents = [
         Document(x.id, x.text, labels=tuple(map(Label, x.codes)), primary_cause=x.codes[0])
-        for x in dictated(data)
+        for x in reports
         if x.codes
     ]
-    model = icd_model.train(documents, codes="icd10cm")
-    show_reports("Dictated reports, trained on others", model, read_labelled(data / "reports" / "dev.jsonl"))
+    return icd_model.train(documents, codes="icd10cm")
+
+
+def trained(data: Path, _: Model) -> None:
+    dev = read_labelled(data / "reports" / "dev.jsonl")
+    show_reports("Dictated reports, trained on others", trained_on(dictated(data)), dev)
+    folds = [dev[x::_FOLDS] for x in range(_FOLDS)]
+    results = [y for own in folds for y in coded(trained_on(x for x in dev if x not in own), own)]
+    found = figures([x for own in folds for x in own], results)
+    print(f"Each third, trained on the rest: {', '.join(f'{name} {x:.3f}' for name, x in found.items())}")
 
 
 ROWS: dict[str, Callable[[Path, Model], None]] = {
