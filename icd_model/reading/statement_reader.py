@@ -31,6 +31,8 @@ _FAINTEST, _FAINTEST_MENTION = -4.5, 0.3
 """The least log odds of a link, and the least score of a mention."""
 _RIVAL = -2.5
 """From these log odds, another link of a statement may be the one that a side belongs to."""
+_WHOLE, _LISTED = 0.8, -0.3
+"""A link that explains this share of a title has at least those log odds of being reported."""
 _KEPT = 0.12
 """From this score, a finding that is not admitted stays for the rules, which may find a reason for it."""
 _MOST_MENTIONS, _MOST_STATEMENTS, _REACH, _ALTERNATIVES = 60, 400, 6, 4
@@ -46,7 +48,7 @@ class StatementReader:
 
     def read(self, readings: Sequence[Reading], setting: Setting) -> None:
         possible, features = self.possible(readings, setting)
-        odds = self.weights.log_odds("admission", features, admission.COLUMNS)
+        odds = self.log_odds(possible, features)
         if self._habits:
             keys = (admission.habits_of(x) for own in possible for x in own)
             odds += np.array([sum(self._habits.get(x, 0) for x in own) for own in keys], np.float32)
@@ -82,6 +84,12 @@ class StatementReader:
             row for x, own in zip(readings, found, strict=True) for row in admission.describe(x, own, setting)
         ]
         return found, np.array(rows, np.float32).reshape(len(rows), len(admission.COLUMNS))
+
+    def log_odds(self, possible: Sequence[list[Possible]], features: Matrix) -> Floats:
+        """Of being reported. Where a title is plainly one name, the question is only which code."""
+        odds = self.weights.log_odds("admission", features, admission.COLUMNS)
+        is_plain = np.array([_is_a_whole_title(x) for own in possible for x in own], bool)
+        return np.where(is_plain, np.maximum(odds, _LISTED), odds)
 
     def admit(self, readings: Sequence[Reading], possible: Sequence[list[Possible]], odds: Floats) -> None:
         scores = iter(probability(odds + LEANING).tolist())
@@ -192,6 +200,12 @@ def _is_the_last_word(possible: Possible) -> bool:
     phrase, finding = possible.phrase, possible.finding
     is_plain = phrase.statement.form is Form.TITLE or (finding.context != "historical" and finding.code < "Z")
     return phrase.is_final and is_plain and possible.link.log_odds > 0 and not phrase.gives_no_diagnosis
+
+
+def _is_a_whole_title(possible: Possible) -> bool:
+    phrase, link = possible.phrase, possible.link
+    is_whole = phrase.weight_of(link.best.explained) >= _WHOLE * sum(phrase.weights)
+    return is_whole and link.log_odds > SURE and not link.shared and _wants_a_code(phrase)
 
 
 def _spread_doubts(found: Sequence[Possible]) -> None:

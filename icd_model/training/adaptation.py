@@ -132,7 +132,7 @@ class Adaptation:
         predictor, reports = self._predictors[number], self._held_out(number)
         reader, setting = _reader(predictor), predictor.trained.manifest.practice.setting
         possible, features = reader.possible(predictor.readings(reports), setting)
-        odds = reader.weights.log_odds("admission", features, admission.COLUMNS)
+        odds = reader.log_odds(possible, features)
         targets = admission_targets(
             possible, [(codes_of(x), ()) for x in reports], reader.finder.axes, setting
         )

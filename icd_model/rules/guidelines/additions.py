@@ -9,7 +9,8 @@ from icd_model.records.findings import Finding
 from icd_model.rules.edits import Add, Edit
 from icd_model.rules.guidelines.case import Case
 
-_ADULT, _LIKELY = 20, 0.5
+_ADULT, _LIKELY, _FAINTEST = 20, 0.5, 0.25
+_ORGANISMS = "B95-B97"
 
 
 def instructions(case: Case) -> Iterator[Edit]:
@@ -21,10 +22,12 @@ def instructions(case: Case) -> Iterator[Edit]:
             code = named.code if named else next(own, row.code)
             yield Add(code, named or found[0], f"required with {found[0].code}")
     passed_over = case.passed_over() if case.setting == "inpatient" else []
-    for finding in (x for x in case.assigned() if passed_over and x.code[0] != "Z"):
+    organisms = [x for x in case.unreported(_ORGANISMS) if x.is_built and x.role == "listed"]
+    others = [*filter(_is_likely, passed_over), *(x for x in organisms if x.score > _FAINTEST)]
+    for finding in (x for x in case.assigned() if others and x.code[0] != "Z"):
         wanted = case.called_for(finding.code)
-        for other in passed_over:
-            if covers(wanted, other.code) and _is_likely(other) and not case.assigned(other.code[:3]):
+        for other in others:
+            if covers(wanted, other.code) and not case.assigned(other.code[:3]):
                 yield Add(other.code, other, f"a note on {finding.code} asks for it")
 
 
