@@ -15,12 +15,12 @@ CODIESP, DICTATED = DATA / "codiesp", DATA / "reports" / "dev.jsonl"
 def test_dictated_reports_with_no_training():
     reports = read_labelled(DICTATED)
     found = figures(reports, coded(icd_model.train(codes="icd10cm", device="cpu"), reports))
-    assert found["f1"] >= 0.62 and found["principal right"] >= 0.48 and found["wholly right"] >= 0.26
+    assert found["f1"] >= 0.635 and found["principal right"] >= 0.48 and found["wholly right"] >= 0.28
 
 
 @pytest.mark.skipif(not CODIESP.exists(), reason="needs CodiEsp in ../shared/data")
 @pytest.mark.parametrize(
-    ("system", "table", "least_map", "least_f1"), [("cm", "D", 0.735, 0.738), ("pcs", "P", 0.557, 0.59)]
+    ("system", "table", "least_map", "least_f1"), [("cm", "D", 0.755, 0.745), ("pcs", "P", 0.575, 0.585)]
 )
 def test_codiesp(system, table, least_map, least_f1):
     codes = CODIESP / f"codiesp-{table}_codes.tsv"

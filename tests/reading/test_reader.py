@@ -45,6 +45,7 @@ def test_a_listed_diagnosis_with_no_code_is_uncoded_and_goes_to_review():
         ("Nuclear sclerotic cataract OS", "H25.12"),
         ("Primary open angle glaucoma OU, mild", "H40.1131"),
         ("End-stage renal disease from hypertension", "I12.0 N18.6"),
+        ("Intrauterine pregnancy at term", "Z33.1"),
         ("Family history of colon cancer", "Z80.0"),
         ("Allergic rhinitis rather than a sinus infection", "J30.9"),
     ],
