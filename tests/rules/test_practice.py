@@ -10,7 +10,9 @@ import icd_model
 from icd_model.codes.code_set import build_code_set
 from icd_model.codes.spelling import System
 from icd_model.pipeline.predictor import Predictor
-from icd_model.records.documents import Document, Label, Term
+from icd_model.records.documents import Document, Label, Span, Term
+from icd_model.records.findings import Finding
+from icd_model.rules.guidelines.principal import _best_readings
 from icd_model.training.fitting import train_model
 from icd_model.training.options import TrainOptions
 
@@ -55,6 +57,12 @@ def test_the_principal_diagnosis_is_learned_from_its_column(tmp_path):
     )
     [result] = Predictor(trained).code([Document("1", "Gout. Pneumonia.")])
     assert [code.code for code in result.codes if code.principal] == ["J18.9"]
+
+
+def test_of_several_codes_for_the_same_words_only_the_likeliest_is_principal():
+    findings = [Finding(code, "", score, (Span(0, 4),)) for code, score in (("M10.9", 0.9), ("J18.9", 0.6))]
+    other = Finding("R05.9", "", 0.5, (Span(6, 11),))
+    assert _best_readings([*findings, other]) == [findings[0], other]
 
 
 def test_a_split_code_goes_to_its_unspecified_child():

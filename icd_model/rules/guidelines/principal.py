@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from math import log, sumprod
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 from typing import NamedTuple
 
 from icd_model.codes.guidelines import guidelines, is_symptom, others_for
@@ -61,7 +61,7 @@ def principal_of(case: Case, odds: Mapping[str, float]) -> Iterator[Edit]:
     found = [x for x in case.assigned() if _may_be_principal(x.code)]
     if any(x.principal for x in found):
         return
-    rivals = [x for x in found if x.code[0] == "O" and x.context != "historical"] or found
+    rivals = _best_readings([x for x in found if x.code[0] == "O" and x.context != "historical"] or found)
     if not rivals:
         yield Lead(None)
         return
@@ -91,6 +91,12 @@ def principal_odds(documents: Iterable[Document], system: System) -> dict[str, f
 @cache
 def _may_be_principal(code: str) -> bool:
     return code not in guidelines().never_principal and not _NOT_POISONING.match(code)
+
+
+def _best_readings(findings: list[Finding]) -> list[Finding]:
+    """A model of mentions may give the same words several codes, of which only the likeliest can lead."""
+    best = {x.evidence[:1]: x.score for x in sorted(findings, key=attrgetter("score"))}
+    return [x for x in findings if x.is_built or x.score == best[x.evidence[:1]]]
 
 
 def _reasons(case: Case) -> list[tuple[int, int]]:
