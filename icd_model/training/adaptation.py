@@ -22,7 +22,7 @@ from icd_model.storage.artifact import TrainedModel
 from icd_model.training.habits import Seen, fit_habits
 from icd_model.training.procedures import learned_names, learned_substitutes
 from icd_model.training.targets import admission_targets
-from icd_model.training.wordings import agreed, learned_wordings, open_words, recurring
+from icd_model.training.wordings import agreed, marked_wordings, open_words, paired_wordings, recurring
 
 FOLDS = 3
 _LEAST_F1 = 0.4
@@ -46,25 +46,30 @@ class Adaptation:
     def learn_wordings(self, progress: Progress, keeps_known: bool) -> None:
         """If it `keeps_known` names, the labels cannot judge the wordings, and only add new ones."""
         reader, readings = _reader(self.untrained), self.untrained.readings(self.reports)
-        finder, own = (
-            reader.finder,
-            list(zip(self.reports, self.results, map(reader.listed_phrases, readings), strict=True)),
-        )
-        found = [(list(learned_wordings(*x, finder.axes, finder.usage)), open_words(*x)) for x in own]
+        finder, phrases = reader.finder, map(reader.listed_phrases, readings)
+        own = list(zip(self.reports, self.results, phrases, strict=True))
+        marked = [list(marked_wordings(*x[:2])) for x in own]
+        paired = [list(paired_wordings(*x, finder.axes, finder.usage)) for x in own]
+        unexplained = [open_words(*x) for x in own]
 
-        def learned(without: int | None) -> list[Term]:
-            kept = [x for x, at in zip(found, self._folds, strict=True) if at != without]
-            return agreed([*(x for terms, _ in kept for x in terms), *recurring([x for _, x in kept])])
+        def uses(without: int | None) -> list[Term]:
+            kept = [n for n, at in enumerate(self._folds) if at != without]
+            listed = [x for n in kept for x in (*marked[n], *paired[n])]
+            return listed + recurring([unexplained[n] for n in kept])
 
-        wordings = learned(None)
+        texts = sorted({x.text.lower() for x in uses(None) if x.codes})
+        coded = self.untrained.code([Document(str(n), x) for n, x in enumerate(texts)])
+        known = {x for x, y in zip(texts, coded, strict=True) if assigned_codes(y.codes)}
+        # One report is enough only where a person marked the words, and the reader has no code for them.
+        doubted = known | (set(texts) - {x.text.lower() for terms in marked for x in terms})
+        wordings = agreed(uses(None), doubted)
         if keeps_known or not wordings:
-            coded = self.untrained.code([Document(str(n), x.text) for n, x in enumerate(wordings)])
-            self.wordings = [x for x, y in zip(wordings, coded, strict=True) if not assigned_codes(y.codes)]
+            self.wordings = [x for x in wordings if x.text not in known]
             return
         predictors = []
         for number in range(FOLDS):
             progress("Trying the wordings out of fold", number, FOLDS)
-            predictors.append(Predictor(self._refit(learned(number)), axes=finder.axes))
+            predictors.append(Predictor(self._refit(agreed(uses(number), doubted)), axes=finder.axes))
         progress("Trying the wordings out of fold", FOLDS, FOLDS)
         if self._adopt(predictors):
             self.wordings = wordings

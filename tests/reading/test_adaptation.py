@@ -11,6 +11,7 @@ from icd_model.records.documents import Document, Label
 from icd_model.training.fitting import train_model
 from icd_model.training.habits import Seen, fit_habits
 from icd_model.training.options import TrainOptions
+from icd_model.training.wordings import Open, recurring
 
 NAMES = {
     "D64.9": "Anemia", "E03.9": "Hypothyroidism", "J18.9": "Pneumonia", "J45.909": "Asthma",
@@ -49,6 +50,20 @@ def test_a_sites_own_name_for_a_condition_is_learned():
     text = "DISCHARGE DIAGNOSES:\n1. Kings toe.\n2. Pneumonia."
     trained = train(discharges(40, NAMES | {"M10.9": "Kings toe"}), practice="official")
     assert assigned(train([]), text) == {"J18.9"} and assigned(trained, text) == {"J18.9", "M10.9"}
+
+
+@pytest.mark.parametrize(("slips", "code"), [(1, "N39.0"), (9, "K35.80")])
+def test_one_report_does_not_overrule_a_known_name(slips, code):
+    text = "DISCHARGE DIAGNOSES:\n1. Urine infection."
+    reports = [*discharges(30), *(report(100 + x, text, ["K35.80"]) for x in range(slips))]
+    assert assigned(train(reports, practice="official"), text) == {code}
+
+
+@pytest.mark.parametrize(("others", "learned"), [(0, {"although"}), (150, set())])
+def test_a_word_is_not_given_a_code_that_is_missed_everywhere(others, learned):
+    missed = [{"Z79.899"}] * others + [set()] * (200 - others)
+    reports = [Open({"although"}, {"Z79.899"})] * 4 + [Open({str(n)}, x) for n, x in enumerate(missed)]
+    assert {x.text for x in recurring(reports)} == learned
 
 
 @pytest.mark.parametrize(("practice", "keeps_symptoms"), [("learned", True), ("official", False)])
