@@ -209,15 +209,11 @@ class Phrase:
         """The side of the report's operation, or else of the same words elsewhere, and the word for it."""
         report, sides = self.report, self._naming.sides
         own = {x for at in bits_of(words) for x in self.said[at] if self.weights[at]}
-        everywhere = [
-            (at, word) for word in sides.keys() & report.places.keys() for at in report.places[word]
-        ]
+        everywhere = sorted((at, word) for word in sides for at in report.places.get(word, ()))
         beside = [
-            word
-            for at, word in sorted(everywhere)[:200]
-            if not own.isdisjoint(report.said_around(at, _BY_A_SIDE))
+            word for at, word in everywhere[:200] if not own.isdisjoint(report.said_around(at, _BY_A_SIDE))
         ]
-        titled = [word for _, word in sorted(everywhere) if sides[word] in report.said_in_titles]
+        titled = [word for _, word in everywhere if sides[word] in report.said_in_titles]
         for found in (titled, beside, [word for _, word in everywhere] * (len(everywhere) > 2)):
             for side, count in Counter(sides[word] for word in found).most_common(1):
                 if count >= _AGREEING * len(found):
