@@ -74,7 +74,7 @@ def habits_of(possible: Possible) -> tuple[str, ...]:
 
 def _of_the_link(possible: Possible) -> tuple[float, ...]:
     phrase, link, statement = possible.phrase, possible.link, possible.phrase.statement
-    explained, clause, first = link.best.explained, link.best.clause, next(bits_of(link.best.explained))
+    explained, clause, first = link.best.explained, link.best.clause, bits_of(link.best.explained)[0]
     causes = (x.past - phrase.first for x in phrase.report.markers if x.meaning is Marker.CAUSED)
     return (
         link.log_odds, link.log_odds - (link.rivals[0][1] if link.rivals else _NONE), possible.rank,

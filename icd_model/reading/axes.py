@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from functools import cache, cached_property
+from itertools import repeat
 from typing import NamedTuple
 
 from icd_model.codes.guidelines import guidelines, others_for
@@ -70,7 +71,8 @@ class Axes:
         code = self._hierarchy.without_encounter(code)
         named, own = self.naming.named(code), self._below(code)
         known = named | said
-        best = min((self._choice(x, code, named, known, said, elsewhere) for x in own), key=self._cost)
+        completions = [self._choice(x, code, named, known, said, elsewhere) for x in own]
+        best = min(completions, key=self._cost) if len(own) > 1 else completions[0]
         if not widely:
             return [best]
         by_stem = self._category(others_for(guidelines().sited, code) or self._head(code)).by_stem
@@ -151,7 +153,7 @@ class Axes:
         for group in variant.either if found else ():
             if not group.isdisjoint(found):
                 unsaid -= group
-        is_own = any(x.startswith(code) for x in variant.codes)
+        is_own = any(map(str.startswith, variant.codes, repeat(code)))
         lost = NOTHING if is_own else named - variant.stems
         return Choice(variant, is_own, added, len(added & said), len(found), len(unsaid - found), lost)
 

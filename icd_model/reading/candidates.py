@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from math import log1p
 from typing import NamedTuple
 
@@ -17,7 +17,7 @@ from icd_model.models.usage import Usage
 from icd_model.numerics.arrays import Matrix, pointers
 from icd_model.reading import association
 from icd_model.reading.axes import Axes, Choice, Variant
-from icd_model.reading.misreadings import is_forced, is_stray
+from icd_model.reading.misreadings import FAINT, is_forced, is_stray
 from icd_model.reading.naming import NOTHING, Stems
 from icd_model.reading.phrase import MOST_WORDS, Phrase, bits_of
 from icd_model.reading.rivalry import Field, margins
@@ -136,6 +136,11 @@ class CandidateFinder:
                 if words := offsets.get(start, 0) & ~phrases[number].side_words:
                     share = _ORDINARY if words & phrases[number].ordinary_words else 1
                     phrases[number].weights[words.bit_length() - 1] += weight * share
+
+        @cache
+        def spelling(passage: int, words: int) -> int:
+            return sum(texts[passage][3].get(x, 0) & words > 0 for x, _ in matches.weights[passage])
+
         found, priors = defaultdict(list), matches.features[:, 0].tolist()
         is_complete, coverage = matches.features[:, [*map(matches.columns.index, _WHOLENESS)]].T.tolist()
         for row, (passage, starts) in enumerate(zip(matches.passage, matches.words, strict=True)):
@@ -144,7 +149,7 @@ class CandidateFinder:
             words = sum({offsets.get(start, 0) for start in starts}) & ~phrase.side_words
             is_named = words & ~phrase.ordinary_words or (is_complete[row] and words.bit_count() > 1)
             if is_named and words & ~phrase.normal_words and not phrase.takes_a_denial(words):
-                spelt = sum(offsets.get(x, 0) & words > 0 for x, _ in matches.weights[passage])
+                spelt = spelling(passage, words)
                 found[number].append(_Match(
                     priors[row], row, matches.code[row], words, is_paraphrase, spelt - len(starts),
                     bool(is_complete[row]), is_complete[row] or coverage[row],
@@ -159,9 +164,9 @@ class CandidateFinder:
         elsewhere, leading = cache(phrase.said_elsewhere), dict[int, float]()
         named = cache(phrase.named_elsewhere)
         names = {x.words for x in matches if x.is_complete}
-        for match in sorted(
-            (x for x in matches if not is_stray(phrase, x.words, x.coverage)), key=lambda x: -x.prior
-        ):
+        strays = cache(partial(is_stray, phrase))
+        kept = (x for x in matches if x.coverage >= FAINT or not strays(x.words))
+        for match in sorted(kept, key=lambda x: -x.prior):
             best = min([leading.setdefault(at, match.prior) for at in bits_of(match.words)])
             is_near, words = match.prior > best - _BUILT_ON, match.words
             if not match.is_complete and match.prior < best - _OUTDONE:
@@ -195,7 +200,7 @@ class CandidateFinder:
                 categories[own.base[:3]], self._heaviest(choice.added & unsaid) * bool(choice.unsaid),
                 self._heaviest(choice.lost), len(stems & phrase.all_denied),
                 bool(phrase.side_words & own.clause) and not choice.variant.has_sides,
-                phrase.is_of_an_operation, next(bits_of(own.explained)),
+                phrase.is_of_an_operation, bits_of(own.explained)[0],
                 own.clause.bit_length() - own.explained.bit_length(),
                 len(choice.added & said - said_by(own.explained)),
                 (own.words & phrase.denied_words).bit_count() / own.words.bit_count(), match.left_over,

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Container, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from icd_model.languages.wording import Marker
 from icd_model.reading.naming import NOTHING, SIDES, Naming, Stems
@@ -17,6 +17,7 @@ from icd_model.text.context.cues import DIAGNOSES, Section
 MOST_WORDS = 62
 _BESIDE, _MOST_PLACES = 5, 12
 _BY_A_SIDE, _AGREEING = 3, 0.7
+_MOST_REMEMBERED = 50_000
 _TELLING = 3.0
 """The weight from which a word is looked for in the rest of the report."""
 _QUALIFYING = re.compile(r"(?<=\s)[-–—](?=\s)|:")
@@ -26,10 +27,9 @@ type Body = Mapping[str, Sequence[RankedCode]]
 """By category, the codes that the model gives the whole report, best first."""
 
 
-def bits_of(words: int) -> Iterator[int]:
-    while words:
-        yield (words & -words).bit_length() - 1
-        words &= words - 1
+@lru_cache(_MOST_REMEMBERED)
+def bits_of(words: int) -> tuple[int, ...]:
+    return (*bits_of(words & ~(1 << last)), last) if (last := words.bit_length() - 1) >= 0 else ()
 
 
 class Phrase:
@@ -121,13 +121,13 @@ class Phrase:
         return found
 
     def clauses_of(self, words: int) -> int:
-        return sum(clause for clause in self.clauses if clause & words)
+        return sum(filter(words.__and__, self.clauses))
 
     def weight_of(self, words: int) -> float:
-        return sum(self.weights[at] for at in bits_of(words))
+        return sum(map(self.weights.__getitem__, bits_of(words)))
 
     def span_of(self, words: int) -> Span:
-        return Span(self.starts[next(bits_of(words))], self.ends[words.bit_length() - 1])
+        return Span(self.starts[bits_of(words)[0]], self.ends[words.bit_length() - 1])
 
     def nearest(self, stems: Stems, words: int) -> int:
         """For each stem that is said, the words nearest to `words` that say it.

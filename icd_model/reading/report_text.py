@@ -41,7 +41,8 @@ class ReportText:
         self.passage, self.sections = analysis.passages[number], analysis.sections_of(number)
         self.contexts = contexts_of(analysis, number)
         self.lists_diagnoses = any(part.section in DIAGNOSES for part in self.sections)
-        self._marked = [x.first for x in markers]
+        self._reaching = [x for x in markers if x.meaning in _REACHES]
+        self._marked = [x.first for x in self._reaching]
 
     @cached_property
     def words(self) -> tuple[list[str], list[int], list[int], list[int]]:
@@ -128,13 +129,13 @@ class ReportText:
 
     def markers_beside(self, spans: Iterable[Span]) -> frozenset[Marker]:
         found = set()
-        for span in spans if self.markers else ():
+        for span in spans if self._reaching else ():
             first, past = (bisect_left(self.words[1], x) for x in (span.start, span.end))
             bounds = (bisect_left(self._marked, x) for x in (first - _FURTHEST, past + _FURTHEST))
-            for marker in self.markers[slice(*bounds)]:
-                if (
-                    reach := _REACHES.get(marker.meaning)
-                ) is not None and marker.span.start not in self.denied:
+            for marker in self._reaching[slice(*bounds)]:
+                reach = _REACHES[marker.meaning]
+                is_near = first - reach <= marker.first and marker.past <= past + reach
+                if is_near and marker.span.start not in self.denied:
                     own = self.extent(span, SENTENCE, reach)
                     if own.start <= marker.first and marker.past <= own.stop:
                         found.add(marker.meaning)

@@ -27,13 +27,23 @@ class Found[T](NamedTuple):
     past: int
 
 
+class _Node[T](NamedTuple):
+    """Of a trie of words."""
+
+    meanings: list[T]
+    following: dict[str, "_Node[T]"]
+
+
 class PhraseFinder[T]:
     def __init__(self, phrases: Iterable[tuple[str, T]], crosses_sentences: bool = False) -> None:
         """Each phrase is folded, and comes with its meaning."""
-        self._by_opening: dict[str, list[tuple[list[str], T]]] = defaultdict(list)
-        for words, meaning in sorted(((x.split(), y) for x, y in phrases if x), key=lambda x: -len(x[0])):
-            self._by_opening[words[0]].append((words[1:], meaning))
-        self._openings, self._crosses = frozenset(self._by_opening), crosses_sentences
+        self._root, self._crosses = _Node[T]([], {}), crosses_sentences
+        for phrase, meaning in phrases:
+            node = self._root
+            for word in phrase.split():
+                node = node.following.get(word) or node.following.setdefault(word, _Node([], {}))
+            node.meanings.append(meaning)
+        self._openings = frozenset(self._root.following)
 
     def find(self, analysis: Analysis) -> Mapping[int, list[Found[T]]]:
         """By passage, in order. Of those that start at one word, the longest comes first."""
@@ -42,17 +52,18 @@ class PhraseFinder[T]:
         form, starts = tokens.form[spoken], spoken.searchsorted(tokens.starts)
         opening = np.flatnonzero(tokens.spellings.each(are_among, self._openings)[form])
         passages, forms, bounds = starts.searchsorted(opening, "right") - 1, tokens.forms, starts.tolist()
+        words, stops = form.tolist(), (tokens.pause[spoken] >= SENTENCE).tolist()
         for at, passage in zip(opening.tolist(), passages.tolist(), strict=True):
-            following = [forms[x] for x in form[at : min(at + 12, bounds[passage + 1])].tolist()]
-            for rest, meaning in self._by_opening[following[0]]:
-                past = at + 1 + len(rest)
-                if len(rest) >= len(following):
-                    following = [forms[x] for x in form[at : min(past, bounds[passage + 1])].tolist()]
-                if following[1 : 1 + len(rest)] == rest and (
-                    not rest or self._crosses or tokens.pause[spoken[at + 1 : past]].max() < SENTENCE
-                ):
-                    span = Span(int(tokens.start[spoken[at]]), int(tokens.end[spoken[past - 1]]))
-                    found[passage].append(Found(meaning, span, at - bounds[passage], past - bounds[passage]))
+            path, first = [self._root.following[forms[words[at]]]], at - bounds[passage]
+            for later in range(at + 1, bounds[passage + 1]):
+                node = path[-1].following.get(forms[words[later]])
+                if not node or (stops[later] and not self._crosses):
+                    break
+                path.append(node)
+            for length in range(len(path), 0, -1):
+                for meaning in path[length - 1].meanings:
+                    span = Span(int(tokens.start[spoken[at]]), int(tokens.end[spoken[at + length - 1]]))
+                    found[passage].append(Found(meaning, span, first, first + length))
         return found
 
 
