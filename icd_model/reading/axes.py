@@ -4,7 +4,6 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from functools import cache, cached_property
-from itertools import repeat
 from typing import NamedTuple
 
 from icd_model.codes.guidelines import guidelines, others_for
@@ -153,7 +152,7 @@ class Axes:
         for group in variant.either if found else ():
             if not group.isdisjoint(found):
                 unsaid -= group
-        is_own = any(map(str.startswith, variant.codes, repeat(code)))
+        is_own = any(x.startswith(code) for x in variant.codes)
         lost = NOTHING if is_own else named - variant.stems
         return Choice(variant, is_own, added, len(added & said), len(found), len(unsaid - found), lost)
 

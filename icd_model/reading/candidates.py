@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache, partial
+from functools import cache
 from math import log1p
 from typing import NamedTuple
 
@@ -17,7 +17,7 @@ from icd_model.models.usage import Usage
 from icd_model.numerics.arrays import Matrix, pointers
 from icd_model.reading import association
 from icd_model.reading.axes import Axes, Choice, Variant
-from icd_model.reading.misreadings import FAINT, is_forced, is_stray
+from icd_model.reading.misreadings import is_forced, is_stray
 from icd_model.reading.naming import NOTHING, Stems
 from icd_model.reading.phrase import MOST_WORDS, Phrase, bits_of
 from icd_model.reading.rivalry import Field, margins
@@ -164,8 +164,7 @@ class CandidateFinder:
         elsewhere, leading = cache(phrase.said_elsewhere), dict[int, float]()
         named = cache(phrase.named_elsewhere)
         names = {x.words for x in matches if x.is_complete}
-        strays = cache(partial(is_stray, phrase))
-        kept = (x for x in matches if x.coverage >= FAINT or not strays(x.words))
+        kept = (x for x in matches if not is_stray(phrase, x.words, x.coverage))
         for match in sorted(kept, key=lambda x: -x.prior):
             best = min([leading.setdefault(at, match.prior) for at in bits_of(match.words)])
             is_near, words = match.prior > best - _BUILT_ON, match.words

@@ -10,9 +10,9 @@ FAINT = 0.55
 """A match is faint if it has less than this share of its name, and of its clause."""
 
 
-def is_stray(phrase: Phrase, words: int) -> bool:
-    """Whether a faint match is one word, in a clause that is mostly about something else."""
-    if words.bit_count() > 1:
+def is_stray(phrase: Phrase, words: int, coverage: float) -> bool:
+    """Whether a match is one word of a longer name, in a clause that is mostly about something else."""
+    if coverage >= FAINT or words.bit_count() > 1:
         return False
     return phrase.weight_of(words) < FAINT * phrase.weight_of(phrase.clauses_of(words))
 

@@ -29,7 +29,7 @@ type Body = Mapping[str, Sequence[RankedCode]]
 
 @lru_cache(_MOST_REMEMBERED)
 def bits_of(words: int) -> tuple[int, ...]:
-    return (*bits_of(words & ~(1 << last)), last) if (last := words.bit_length() - 1) >= 0 else ()
+    return tuple(at for at in range(words.bit_length()) if words >> at & 1)
 
 
 class Phrase:
@@ -121,10 +121,10 @@ class Phrase:
         return found
 
     def clauses_of(self, words: int) -> int:
-        return sum(filter(words.__and__, self.clauses))
+        return sum(clause for clause in self.clauses if clause & words)
 
     def weight_of(self, words: int) -> float:
-        return sum(map(self.weights.__getitem__, bits_of(words)))
+        return sum(self.weights[at] for at in bits_of(words))
 
     def span_of(self, words: int) -> Span:
         return Span(self.starts[bits_of(words)[0]], self.ends[words.bit_length() - 1])

@@ -57,12 +57,13 @@ class Adaptation:
             listed = [x for n in kept for x in (*marked[n], *paired[n])]
             return listed + recurring([unexplained[n] for n in kept])
 
-        texts = sorted({x.text.lower() for x in uses(None) if x.codes})
+        every = uses(None)
+        texts = sorted({x.text.lower() for x in every if x.codes})
         coded = self.untrained.code([Document(str(n), x) for n, x in enumerate(texts)])
         known = {x for x, y in zip(texts, coded, strict=True) if assigned_codes(y.codes)}
         # One report is enough only where a person marked the words, and the reader has no code for them.
         doubted = known | (set(texts) - {x.text.lower() for terms in marked for x in terms})
-        wordings = agreed(uses(None), doubted)
+        wordings = agreed(every, doubted)
         if keeps_known or not wordings:
             self.wordings = [x for x in wordings if x.text not in known]
             return
