@@ -10,6 +10,9 @@ from msgspec.structs import replace
 from icd_model.codes.spelling import System
 
 type Sex = Literal["male", "female"]
+type Manner = Literal[
+    "natural", "accident", "suicide", "homicide", "legal-intervention", "war", "undetermined", "pending"
+]
 
 
 class Span(msgspec.Struct, frozen=True, gc=False):
@@ -53,6 +56,16 @@ class Line(msgspec.Struct, frozen=True, omit_defaults=True):
     """The standard text of each of `codes`, if the file gives any."""
 
 
+class Circumstances(msgspec.Struct, frozen=True, omit_defaults=True):
+    """What a certificate says of a death, beside its lines."""
+
+    manner: Manner | None = None
+    injury: str = ""
+    """How the injury occurred, in the certifier's words."""
+    pregnant: bool | None = None
+    """At death, or in the six weeks before it."""
+
+
 class Document(msgspec.Struct, frozen=True, omit_defaults=True):
     """A clinical report, or a certificate, whose text is then its lines joined by line feeds."""
 
@@ -73,6 +86,9 @@ class Document(msgspec.Struct, frozen=True, omit_defaults=True):
     """A report's other columns, or a certificate's one row, for exports that give them back."""
     converted: bool = False
     """Whether the text differs from what the user gave: it was a PDF, markup, garbled, or several parts."""
+    circumstances: Circumstances | None = None
+    scanned: bool = False
+    """Whether any of the text was read from an image. Such a report always goes to review."""
 
     @property
     def is_coded(self) -> bool:
