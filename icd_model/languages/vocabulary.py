@@ -1,4 +1,4 @@
-"""A language's everyday vocabulary: names of conditions and procedures, abbreviations, and drugs.
+"""A language's everyday vocabulary: names of conditions, causes of death and procedures, abbreviations, drugs.
 
 >>> abbreviations_of("en")["chf"]
 'congestive heart failure'
@@ -49,17 +49,28 @@ class _Drug(msgspec.Struct, forbid_unknown_fields=True):
     drug_class: str = msgspec.field(name="class")
 
 
+def _names_in(language: str, file: str) -> list[Name]:
+    rows = read_rows(language_file(language, file), Name)
+    return [replace(row, text=text) for row in rows for text in listed_phrases(row.text)]
+
+
+def causes_of(language: str) -> list[Name]:
+    """The names of causes of death, which have WHO's code alone."""
+    return _names_in(language, "causes.tsv")
+
+
 @cache
 def names_of(language: str) -> list[Name]:
-    files = (language_file(language, name) for name in ("diagnoses.tsv", "procedures.tsv"))
-    rows = (row for file in files for row in read_rows(file, Name))
-    return [replace(row, text=text) for row in rows for text in listed_phrases(row.text)]
+    """A diagnosis that is worded like a cause of death leaves WHO's code to the cause."""
+    causes, diagnoses = causes_of(language), _names_in(language, "diagnoses.tsv")
+    if taken := {fold_phrase(x.text) for x in causes}:
+        diagnoses = [replace(x, who="") if fold_phrase(x.text) in taken else x for x in diagnoses]
+    return diagnoses + causes + _names_in(language, "procedures.tsv")
 
 
 def operations_of(language: str) -> list[tuple[str, tuple[str, ...]]]:
     """Each name of a procedure, with its usual codes."""
-    rows = read_rows(language_file(language, "procedures.tsv"), Name)
-    return [(text, tuple(row.pcs.split())) for row in rows for text in listed_phrases(row.text)]
+    return [(x.text, tuple(x.pcs.split())) for x in _names_in(language, "procedures.tsv")]
 
 
 @cache
