@@ -1,4 +1,4 @@
-"""A language's everyday vocabulary: names of conditions, causes of death and procedures, abbreviations, drugs.
+"""A language's everyday vocabulary: conditions, causes of death, procedures, abbreviations and drugs.
 
 >>> abbreviations_of("en")["chf"]
 'congestive heart failure'
