@@ -5,12 +5,12 @@ import os
 import re
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
 from zipfile import ZipFile
 
 from icd_model.errors import UserError
 from icd_model.formats import limits
 from icd_model.formats.io.archives import check_archive, damaged
+from icd_model.formats.io.converted import Converted
 from icd_model.formats.io.decoding import decode, repaired
 from icd_model.formats.io.markup import html_text, plain_text
 from icd_model.formats.options import ReadOptions
@@ -35,12 +35,6 @@ _CHARSET = re.compile(
 )
 
 
-class Converted(NamedTuple):
-    text: str
-    changed: bool
-    """Whether the text is other than the file's own characters."""
-
-
 def read_text(path: Path, options: ReadOptions) -> str:
     """A plain text untouched, for offsets that were counted in it."""
     return limits.checked_text(decode(read_whole(path), path.name, options), path.name)
@@ -54,7 +48,10 @@ def read_whole(path: Path | str) -> bytes:
 
 
 def convert(content: bytes, name: str, suffix: str, options: ReadOptions) -> Converted:
-    """The content decides where it can, since systems often give a report the wrong suffix."""
+    """The content decides where it can, since systems often give a report the wrong suffix.
+
+    The caller gives the result's `scanned` to its document, and has it `entered` in the account.
+    """
     if content.startswith(_PDF) or suffix == ".pdf":
         from icd_model.formats.io.pdf import pdf_text
 

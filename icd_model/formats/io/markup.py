@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from icd_model.errors import UserError
+from icd_model.formats.io.converted import Converted
 from icd_model.formats.io.decoding import repaired
 from icd_model.formats.limits import checked_text
 from icd_model.records.documents import Document
@@ -38,8 +39,17 @@ _SPACES = re.compile(r"[ \t\r\n\f\xa0]+")
 _CELL_BREAK = " | "
 
 
+def converted_text(written: str, where: str) -> Converted:
+    """As `plain_text`, for a caller that passes on `scanned` and has the result `entered` in the account."""
+    text = plain_text(written, where)
+    return Converted(text, text != written)
+
+
 def plain_text(written: str, where: str) -> str:
-    """A text that a system may have stored as HTML or RTF. Plain text comes back as the same string."""
+    """A text that a system may have stored as HTML or RTF. Plain text comes back as the same string.
+
+    A scanned page in it is refused, since a string cannot say that it must go to review.
+    """
     text = written
     if text.lstrip().startswith(RTF):
         text = rtf_text(text, where)

@@ -43,7 +43,11 @@ def innermost(folder: Path) -> Path:
 
 
 def read_files(
-    folder: Path, names: Sequence[str], options: ReadOptions, untouched: bool = False
+    folder: Path,
+    names: Sequence[str],
+    options: ReadOptions,
+    account: InputAccount | None = None,
+    untouched: bool = False,
 ) -> Iterator[Document]:
     """A document's id is its file's name in the folder, less its suffix.
 
@@ -63,8 +67,9 @@ def read_files(
             labels = read_annotations(Path(f"{stem}.ann"), text, options) if is_labelled else None
             yield Document(key, text, labels=labels)
         else:
-            text, changed = convert(read_whole(path), name, dot + suffix.lower(), options)
-            yield Document(key, text, converted=changed)
+            read = convert(read_whole(path), name, dot + suffix.lower(), options)
+            read.entered(account or InputAccount(), name)
+            yield Document(key, read.text, converted=read.changed, scanned=read.scanned)
 
 
 def codiesp_texts(folder: Path) -> Path | None:
@@ -93,7 +98,7 @@ def read_codiesp(texts: Path, options: ReadOptions, account: InputAccount) -> It
     label_files = codiesp_label_files(texts)
     is_plain = all(name.lower().endswith((".txt", ".ann")) for name in names)
     documents = read_files(
-        texts, [x for x in names if not x.endswith(".ann")], options, is_plain and bool(label_files)
+        texts, [x for x in names if not x.endswith(".ann")], options, account, is_plain and bool(label_files)
     )
     if not label_files:
         yield from documents
