@@ -99,7 +99,7 @@ def _read(path: Path, labels: list[Table], options: ReadOptions, account: InputA
     elif path.suffix.lower() in JSONL_SUFFIXES:
         yield from _labelled(read_jsonl([path], options, account), labels, options)
     elif path.suffix.lower() in DOCUMENT_SUFFIXES and not _is_saved_table(path, options):
-        yield from _labelled(read_files(path.parent, [path.name], options), labels, options)
+        yield from _labelled(read_files(path.parent, [path.name], options, account), labels, options)
     else:
         with open_tables([path], options, account) as tables:
             yield from _read_tables(tables, labels, options, account)
@@ -121,7 +121,7 @@ def _read_folder(
             )
         reports = [table for table in tables if has_text(table, options) and not is_export(table)]
         labels = labels + _label_tables([table for table in tables if table not in reports], options)
-        sources = {"a file": read_files(folder, texts, options)} if texts else {}
+        sources = {"a file": read_files(folder, texts, options, account)} if texts else {}
         sources |= {"a record of a JSON file": read_jsonl(records, options, account)} if records else {}
         sources |= {"a row of a table": read_reports(reports, options, account)} if reports else {}
         placed = ((f"{kind} (number {n})", x) for kind, own in sources.items() for n, x in enumerate(own, 1))
