@@ -12,7 +12,7 @@ from icd_model.formats.io.spill import Spill
 from icd_model.formats.limits import checked_text
 from icd_model.formats.options import ReadOptions
 from icd_model.formats.problems import BadRowError, Problems
-from icd_model.records.documents import Document, Label, Line
+from icd_model.records.documents import Circumstances, Document, Label, Line
 
 _UNWRITTEN = Written()
 
@@ -33,6 +33,7 @@ class Note(msgspec.Struct, array_like=True):
     lines: tuple[Line, ...] = ()
     primary_cause: str | None = None
     source: int = 0
+    circumstances: Circumstances | None = None
 
 
 def documents_from(
@@ -146,6 +147,7 @@ def _document(
         first.primary_cause,
         first.cells if len(group) == 1 else _cells(group),
         is_joined or any(note.converted for note in group),
+        circumstances=first.circumstances,
     )
 
 
