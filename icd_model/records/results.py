@@ -7,7 +7,7 @@ from typing import Literal, Protocol
 import msgspec
 
 from icd_model.codes.spelling import System
-from icd_model.records.documents import Document, Sex, Span
+from icd_model.records.documents import Circumstances, Document, Sex, Span
 
 type Context = Literal["affirmed", "negated", "family", "uncertain", "historical", "hypothetical"]
 
@@ -115,6 +115,8 @@ class Result(msgspec.Struct):
     year: int | msgspec.UnsetType | None = msgspec.UNSET
     made_with: str | None = None
     """The release that coded it, with a digest of its rules and vocabulary."""
+    circumstances: Circumstances | msgspec.UnsetType = msgspec.UNSET
+    """A certificate's, if it gave any. Like `text`, they are the document's own."""
 
 
 class Coded(Protocol):
@@ -154,6 +156,8 @@ def keep_one_principal(results: Iterable[Result]) -> None:
 def with_text(result: Result, document: Document) -> Result:
     if document.converted:
         result.text = document.text
+    if document.circumstances:
+        result.circumstances = document.circumstances
     return result
 
 

@@ -107,11 +107,11 @@ def finish(
 
 
 def _packed(results: Sequence[Result]) -> bytes:
-    """A converted text is stored once, with its document."""
+    """A converted text is stored once, with its document, and so are the circumstances of a death."""
     for code in (x for result in results for x in result.codes if x.finding and "\0" in x.finding):
         # Postgres cannot look into JSON that has a NUL, so one would break every query of `result_code`.
         code.finding = (code.finding or "").replace("\0", " ")
-    return msgspec.json.encode([replace(x, text=msgspec.UNSET) if x.text else x for x in results])
+    return msgspec.json.encode([replace(x, text=msgspec.UNSET, circumstances=msgspec.UNSET) for x in results])
 
 
 def report_crash(session: Session, batch_id: int, task_id: str, reason: str) -> None:

@@ -19,7 +19,7 @@ from icd_model.formats.export.options import (
     texts_of,
     uncoded_words,
 )
-from icd_model.records.documents import Document
+from icd_model.records.documents import Circumstances, Document
 from icd_model.records.results import RankedCode, Result, cause_of
 
 type Row = list[str | int | float]
@@ -54,6 +54,9 @@ _DEATH_COLUMNS = [
     "sex",
     "age",
     "year",
+    "manner",
+    "injury",
+    "pregnant",
 ]
 _FINDING_COLUMNS = ["finding", "missing", "uncoded"]
 _STAY_COLUMNS = ["findings", "missing", "uncoded", "principal_procedure"]
@@ -88,7 +91,10 @@ def _death_cells(
     cause = cause_of(results)
     chosen: Row = [spelled(cause.code, options), cause.score, cause.reason] if cause else ["", "", ""]
     age = "" if document.age is None else round(document.age, 3)
-    return [*chosen, uncoded_words(document, results, line), document.sex or "", age, document.year or ""]
+    given = document.circumstances or Circumstances()
+    person: Row = [document.sex or "", age, document.year or ""]
+    circumstances = [given.manner or "", given.injury, "" if given.pregnant is None else _yes(given.pregnant)]
+    return [*chosen, uncoded_words(document, results, line), *person, *circumstances]
 
 
 def _code_rows(

@@ -108,6 +108,7 @@ def _joint_record(document: Document, results: Sequence[Result]) -> dict[str, ob
         ],
         "status": status_of(results),
         **({"text": document.text} if document.converted else {}),
+        **({"circumstances": document.circumstances} if document.circumstances else {}),
         **({"uncoded": uncoded} if has_uncoded else {}),
         **({"underlying_cause": cause_of(results), **person} if document.lines else {}),
     }
