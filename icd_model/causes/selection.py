@@ -36,7 +36,8 @@ class _Variant(NamedTuple):
 
 
 class Selection:
-    def __init__(self, selector: Selector | None, code_set: CodeSet, review: str) -> None:
+    def __init__(self, selector: Selector | None, code_set: CodeSet, review: str, language: str = "en") -> None:
+        self._language = language
         self._selector = selector or StepSelector()
         self._is_calibrated = selector is not None
         self._review = review

@@ -2,7 +2,7 @@
 
 from icd_model.codes.spelling import System
 from icd_model.models.protocol import CodingModel, MatchesPhrases
-from icd_model.pipeline.batch import Batch
+from icd_model.pipeline.batch import Batch, Stage
 from icd_model.pipeline.scoring import Analyse
 from icd_model.reading.axes import Axes
 from icd_model.reading.candidates import CandidateFinder
@@ -14,6 +14,7 @@ from icd_model.reading.statement_reader import StatementReader
 from icd_model.reading.weights import package_weights
 from icd_model.records.practice import Practice
 from icd_model.records.results import RankedCode
+from icd_model.storage.artifact import TrainedModel
 from icd_model.text.analysis import Analysis
 
 
@@ -41,6 +42,11 @@ class ReadReports:
         for number in reports:
             coded = batch.passages[number]
             coded.codes = contexts_of(batch.analysis, number).apply(coded.codes)
+
+
+def line_stages(trained: TrainedModel, causes: LineCauses | None, analyse: Analyse) -> list[Stage]:
+    asks_again = trained.manifest.certificates.several_a_line and trained.model.abilities.codes_part_of_a_line
+    return [ReadLines(causes, analyse, trained.model if asks_again else None)]
 
 
 class ReadLines:
