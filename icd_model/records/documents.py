@@ -8,6 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from icd_model.codes.spelling import System
+from icd_model.records.stays import Stay
 
 type Sex = Literal["male", "female"]
 type Manner = Literal[
@@ -89,6 +90,8 @@ class Document(msgspec.Struct, frozen=True, omit_defaults=True):
     circumstances: Circumstances | None = None
     scanned: bool = False
     """Whether any of the text was read from an image. Such a report always goes to review."""
+    stay: Stay | None = None
+    """For a report that came from a hospital's systems, or that several notes make up."""
 
     @property
     def is_coded(self) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from icd_model.records.documents import Document, Label, Sex
+from icd_model.records.stays import Stay
 
 type PassageKind = Literal["reports", "lines"]
 
@@ -18,6 +19,7 @@ class Passage(NamedTuple):
     sex: Sex | None = None
     age: float | None = None
     labels: tuple[Label, ...] = ()
+    stay: Stay | None = None
 
     @property
     def kind(self) -> PassageKind:
@@ -35,7 +37,9 @@ def passages_of(documents: Iterable[Document], labelled: bool = False) -> list[P
     for number, document in enumerate(documents):
         labels = (document.labels or ()) if labelled else ()
         if not document.lines:
-            passages.append(Passage(number, document.text, None, document.sex, document.age, labels))
+            passages.append(
+                Passage(number, document.text, None, document.sex, document.age, labels, document.stay)
+            )
         for line in document.lines:
             if labelled and (line.pending or (line.codes and not line.text.strip())):
                 continue
