@@ -1,3 +1,4 @@
+import gc
 import os
 import sys
 from pathlib import Path
@@ -8,6 +9,9 @@ import pytest
 _KEPT_HOME = os.environ.get("ICDFLOW_TEST_HOME")
 for _name in [name for name in os.environ if name.startswith("ICDFLOW_")]:
     del os.environ[_name]
+
+# As the `icdflow` command does, since frequent collections find nothing.
+gc.set_threshold(100_000)
 
 
 @pytest.fixture(scope="session", autouse=True)

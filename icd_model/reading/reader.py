@@ -1,10 +1,12 @@
 """What every reader is given and gives, and the words that they all look for."""
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import NamedTuple, Protocol
 
 from icd_model.languages.folders import folded_phrases
 from icd_model.languages.vocabulary import drugs_of
+from icd_model.languages.wording import Marker, wording_of
 from icd_model.reading.facts import drugs_in, figures_in, stated_finder, stated_in
 from icd_model.reading.naming import Naming
 from icd_model.reading.report_text import ReportText
@@ -35,12 +37,8 @@ class Preparation:
     """What is done to a batch before any reader sees it."""
 
     def __init__(self, naming: Naming) -> None:
-        markers = naming.wording.markers.items()
-        self._markers = PhraseFinder(
-            (x, marker) for marker, listed in markers for x in folded_phrases(listed)
-        )
-        self._naming, self._drugs = naming, PhraseFinder(drugs_of(naming.language).items())
-        self._stated = stated_finder(naming.wording)
+        self._naming = naming
+        self._markers, self._drugs, self._stated = _finders(naming.language)
 
     def readings(self, analysis: Analysis, ranked: Sequence[list[RankedCode]]) -> Mapping[int, Reading]:
         """For each passage that is a report, one with no findings yet."""
@@ -53,3 +51,10 @@ class Preparation:
                 facts += stated_in(report, stated.get(number, ()))
                 readings[number] = Reading(report, [], facts, codes, [])
         return readings
+
+
+@cache
+def _finders(language: str) -> tuple[PhraseFinder[Marker], PhraseFinder[str], PhraseFinder[Finding]]:
+    wording = wording_of(language)
+    markers = ((x, marker) for marker, listed in wording.markers.items() for x in folded_phrases(listed))
+    return PhraseFinder(markers), PhraseFinder(drugs_of(language).items()), stated_finder(wording)
