@@ -2,20 +2,22 @@
 
 from collections.abc import Sequence
 
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from icd_model.codes.spelling import System, parse_code
-from icd_model.records.documents import Document, Label
+from icd_model.records.documents import Circumstances, Document, Label
+
+_UNSAID = {None, ""}
 
 
 def is_other_document(stored: Document, given: Document) -> bool:
-    """Many certificates have the same words, so another sex or year tells them apart as well."""
+    """Many certificates have the same words, so another sex, year or manner tells them apart as well."""
     if stored.text != given.text or _numbers(stored) != _numbers(given):
         return True
     if stored.lines and not stored.text.strip() and _codes(stored) != _codes(given):
         return True
-    pairs = ((stored.sex, given.sex), (stored.year, given.year)) if stored.lines else ()
-    return any(old and new and old != new for old, new in pairs)
+    pairs = zip(_details(stored), _details(given), strict=True) if stored.lines else ()
+    return any(old != new and not {old, new} & _UNSAID for old, new in pairs)
 
 
 def revised(stored: Document, given: Document, clears: bool = False) -> Document:
@@ -30,6 +32,7 @@ def revised(stored: Document, given: Document, clears: bool = False) -> Document
         date=given.date or (stored.date if given.year in {None, stored.year} else None),
         year=given.year or stored.year,
         primary_cause=given.primary_cause or stored.primary_cause,
+        circumstances=_circumstances(stored.circumstances, given.circumstances),
         cells=stored.cells | given.cells,
         # Which lines were coded is a part of what the labels say.
         lines=stored.lines
@@ -40,6 +43,17 @@ def revised(stored: Document, given: Document, clears: bool = False) -> Document
         else given.lines,
         labels=() if clears and given.labels == () else _labels(stored, given),
     )
+
+
+def _details(document: Document) -> tuple[object, ...]:
+    return document.sex, document.year, *astuple(document.circumstances or Circumstances())
+
+
+def _circumstances(stored: Circumstances | None, given: Circumstances | None) -> Circumstances | None:
+    if not stored or not given:
+        return given or stored
+    pregnant = stored.pregnant if given.pregnant is None else given.pregnant
+    return Circumstances(given.manner or stored.manner, given.injury or stored.injury, pregnant)
 
 
 def _labels(stored: Document, given: Document) -> tuple[Label, ...] | None:

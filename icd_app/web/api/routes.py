@@ -147,5 +147,10 @@ def get_failures(
 
 
 def _coded(document: Document, results: list[Result]) -> dict[str, object]:
-    text = document.text if document.converted else None
-    return {"id": document.id, "status": status_of(results), "text": text, "results": results}
+    return {
+        "id": document.id,
+        "status": status_of(results),
+        "text": document.text if document.converted else None,
+        "circumstances": document.circumstances,
+        "results": results,
+    }

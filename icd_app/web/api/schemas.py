@@ -9,6 +9,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_valida
 
 from icd_app.web.gate import Words
 from icd_model.codes.spelling import System, parse_code
+from icd_model.formats.columns.circumstances import INJURY_CHARACTERS
 from icd_model.formats.io.markup import with_plain_text
 from icd_model.formats.limits import DOCUMENT_CHARACTERS
 from icd_model.records import documents
@@ -36,6 +37,32 @@ class LineInput(_Input):
     interval: Words | None = Field(None, description="The time from onset to death, as written.")
 
 
+class Circumstances(_Input, _Output):
+    """What a death certificate says beside its lines."""
+
+    manner: (
+        Literal[
+            "natural",
+            "accident",
+            "suicide",
+            "homicide",
+            "legal-intervention",
+            "war",
+            "undetermined",
+            "pending",
+        ]
+        | None
+    ) = None
+    injury: str = Field(
+        "", max_length=INJURY_CHARACTERS, pattern=r"^[^\x00]*$", description="How the injury occurred."
+    )
+    pregnant: bool | None = Field(None, description="At death, or in the six weeks before it.")
+
+    def read(self) -> documents.Circumstances | None:
+        given = documents.Circumstances(self.manner, self.injury.strip(), self.pregnant)
+        return None if given == documents.Circumstances() else given
+
+
 class DocumentInput(_Input):
     """A report, with `text`, or a certificate, with `lines`."""
 
@@ -45,11 +72,14 @@ class DocumentInput(_Input):
     sex: Literal["male", "female"] | None = None
     age: float | None = Field(None, ge=0, le=150, description="In years.")
     date: datetime.date | None = None
+    circumstances: Circumstances | None = Field(None, description="Only for a certificate.")
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         if (self.text is not None) == bool(self.lines):
             raise ValueError("give either text or lines")
+        if self.circumstances and not self.lines:
+            raise ValueError("only a certificate, with lines, has circumstances")
         if not all(parse_code(code, System.WHO) for line in self.lines for code in line.codes):
             raise ValueError("a line has a code that is no ICD-10 code")
         if max(Counter(line.number for line in self.lines).values(), default=1) > 1:
@@ -65,7 +95,10 @@ class DocumentInput(_Input):
         )
         text = self.text or "\n".join(line.text for line in lines)
         year = self.date.year if self.date else None
-        given = documents.Document(self.id, text, lines, self.sex, self.age, self.date, year)
+        circumstances = self.circumstances.read() if self.circumstances else None
+        given = documents.Document(
+            self.id, text, lines, self.sex, self.age, self.date, year, circumstances=circumstances
+        )
         return with_plain_text(given, f"Document {number}")
 
 
@@ -175,6 +208,9 @@ class CodedDocument(_Output):
         None,
         description="Only if the text was converted. Offsets then count this one.",
         exclude_if=lambda text: text is None,
+    )
+    circumstances: Circumstances | None = Field(
+        None, description="Only for a certificate that came with any.", exclude_if=lambda given: given is None
     )
     results: list[Result] = Field(description="One for each coder, in the order that they were named.")
 

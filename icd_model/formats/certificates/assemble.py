@@ -104,4 +104,5 @@ def _certificate(
         else None,
         primary_cause=next((row.primary_cause for row in rows if row.primary_cause), None),
         converted=any(line.text != texts[number] for number, line in lines.items()),
+        circumstances=next((row.circumstances for row in rows if row.circumstances), None),
     )

@@ -13,6 +13,7 @@ from icd_model.formats.columns.certificate_names import (
     LineColumn,
     line_column,
 )
+from icd_model.formats.columns.circumstances import CircumstanceColumns
 from icd_model.formats.columns.codes import split_codes
 from icd_model.formats.columns.demographics import Written
 from icd_model.formats.columns.names import Role, is_personal
@@ -68,6 +69,7 @@ class _Layout:
             "date": self._column(None, "", ("datedeath", "dateofdeath", "dtobito"), Role.DATE, Role.YEAR),
             "birth date, for the age only": self._column(None, "", ("dtnasc",), Role.BIRTH),
         }
+        self._circumstances = CircumstanceColumns(table.names)
         self._dropped = {
             column: "personal, dropped"
             for column, name in enumerate(table.names)
@@ -82,6 +84,7 @@ class _Layout:
         table, identity = self._table, self._fields["id"]
         uses = {column: use for use, column in self._fields.items() if column is not None}
         uses |= {x: f"{use} of line {line}" for line, own in self._lines.items() for use, x in own.items()}
+        uses |= self._circumstances.uses
         table.account_for(uses, dict.fromkeys(self._kept.values(), "kept for export") | self._dropped)
         if identity is None:
             numbered(table, self._options)
@@ -123,6 +126,9 @@ class _Layout:
             {name: repaired(cells[column]) for name, column in self._kept.items()},
             lines=checked_lines(tuple(lines) or (Line(1, ""),), where),
             primary_cause=causes[0] if causes else None,
+            circumstances=self._circumstances.read(
+                {x: _cell(cells, x) for x in self._circumstances.uses}, self._table.account, where
+            ),
         )
 
     def _line(self, number: int, text: str, cells: list[str]) -> Line | None:

@@ -9,6 +9,7 @@ import msgspec
 from icd_model.errors import UserError
 from icd_model.formats.certificates.rows import has_certificate_rows
 from icd_model.formats.columns.cells import is_missing, value_of
+from icd_model.formats.columns.circumstances import CircumstanceColumns
 from icd_model.formats.columns.codes import split_codes
 from icd_model.formats.columns.demographics import Conventions, Written
 from icd_model.formats.columns.names import Role, is_personal
@@ -16,7 +17,7 @@ from icd_model.formats.io.decoding import repaired
 from icd_model.formats.io.tables import Table
 from icd_model.formats.options import ReadOptions
 from icd_model.formats.problems import BadRowError, Problems
-from icd_model.records.documents import Line
+from icd_model.records.documents import Circumstances, Line
 from icd_model.records.results import STATUSES
 
 _IRIS_KEY = "certificatekey"
@@ -69,6 +70,7 @@ class Row(msgspec.Struct, array_like=True, gc=False):
     line: int
     is_final: bool
     """Whether Iris has coded the whole certificate."""
+    circumstances: Circumstances | None
     cells: list[str]
 
 
@@ -84,6 +86,7 @@ class CertificateTable:
         self._rank = table.find("causerank")
         self._interval = table.find("intervaltext", "intervalline")
         self._measure = [column for key in ("inttype", "intvalue") if (column := table.find(key)) is not None]
+        self._circumstances = CircumstanceColumns(table.names)
         self._personal = [column for column, name in enumerate(table.names) if is_personal(name)]
         ours = [
             x
@@ -101,7 +104,9 @@ class CertificateTable:
     def rows(self, index: int) -> Iterator[tuple[str, Row]]:
         """Each row with its certificate's id. `index` is this table's among those that are read together."""
         columns = self._columns()
-        uses = {column: use for use, column in columns.items() if column is not None}
+        uses = {
+            column: use for use, column in columns.items() if column is not None
+        } | self._circumstances.uses
         others = {column: "kept for export" for column, _, _ in self._kept if self.part is Part.LINES}
         self.table.account_for(uses, others | dict.fromkeys(self._personal, "personal, dropped"))
         with Problems() as problems:
@@ -116,6 +121,12 @@ class CertificateTable:
                         raise BadRowError("the certificate's id is empty. Fill it in, or delete the row.")
                     found = split_codes(_INTERVAL.sub(" ", codes) if "(" in codes else codes)
                     line_number = self._line_number(line) if self.part is Part.LINES else 0
+                    said = {column: value_of(cells, column) for column in self._circumstances.uses}
+                    circumstances = (
+                        self._circumstances.read(said, self.table.account, self.table.where(number))
+                        if said
+                        else None
+                    )
                 except BadRowError as problem:
                     problems.add(self.table.where(number), problem)
                     continue
@@ -129,6 +140,7 @@ class CertificateTable:
                     _filled(repaired(standard)),
                     line_number,
                     status.lower() == "final",
+                    circumstances,
                 )
                 yield key, Row(index, number, written, *details, cells if self.part is Part.LINES else [])
 

@@ -11,6 +11,7 @@ from icd_model.formats.columns.certificate_names import (
     UNDERLYING_CAUSES,
     line_column,
 )
+from icd_model.formats.columns.circumstances import who_cells
 from icd_model.formats.columns.names import Role, name_key, role_of
 from icd_model.formats.export.certificates import codes_by_line, is_unchanged
 from icd_model.formats.export.options import Coded, ExportOptions, spelled, status_of, uncoded_words
@@ -107,6 +108,7 @@ def _as_doris(document: Document) -> dict[str, str]:
         "Year": str(document.year or ""),
         "Sex": {"male": "1", "female": "2", None: "9"}[document.sex],
         "Age": _duration(document.age),
+        **who_cells(document.circumstances),
         "UnderlyingCauseOfDeath": document.primary_cause or "",
     }
     for line in document.lines:
