@@ -9,6 +9,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_valida
 
 from icd_app.web.gate import Words
 from icd_model.codes.spelling import System, parse_code
+from icd_model.formats.columns.certificate_codes import is_icd_11
 from icd_model.formats.columns.circumstances import INJURY_CHARACTERS
 from icd_model.formats.io.markup import with_plain_text
 from icd_model.formats.limits import DOCUMENT_CHARACTERS
@@ -80,6 +81,8 @@ class DocumentInput(_Input):
             raise ValueError("give either text or lines")
         if self.circumstances and not self.lines:
             raise ValueError("only a certificate, with lines, has circumstances")
+        if any(is_icd_11(code) for line in self.lines for code in line.codes):
+            raise ValueError("a line has an ICD-11 code, and only ICD-10 is read")
         if not all(parse_code(code, System.WHO) for line in self.lines for code in line.codes):
             raise ValueError("a line has a code that is no ICD-10 code")
         if max(Counter(line.number for line in self.lines).values(), default=1) > 1:

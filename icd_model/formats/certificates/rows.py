@@ -7,15 +7,19 @@ from itertools import count
 from icd_model.codes.spelling import System
 from icd_model.errors import UserError
 from icd_model.formats.columns.cells import is_missing, value_of
+from icd_model.formats.columns.certificate_codes import certificate_codes, refuse_icd_11
 from icd_model.formats.columns.certificate_names import (
+    AGES,
+    BIRTH_DATES,
+    DEATH_DATES,
     KEYS,
     UNDERLYING_CAUSES,
     LineColumn,
     line_column,
 )
 from icd_model.formats.columns.circumstances import CircumstanceColumns
-from icd_model.formats.columns.codes import split_codes
 from icd_model.formats.columns.demographics import Written
+from icd_model.formats.columns.guards import unmarked
 from icd_model.formats.columns.names import Role, is_personal
 from icd_model.formats.input_account import InputAccount
 from icd_model.formats.io.decoding import repaired
@@ -31,15 +35,15 @@ from icd_model.records.documents import Document, Label, Line
 _NOT_RECORDED = "SIN REGISTRO"
 """Peru's empty cell."""
 _BRAZILIAN_UNITS = ("min", "h", "d", "m", "y")
-_CLUSTER = re.compile(r"[*&]")
-"""What Brazil and DORIS put between codes."""
 
 
 def has_certificate_rows(table: Table) -> bool:
     """`Cause A` alone might be anything, but with `Cause B` it is a certificate's line."""
     if is_export(table):
         return False
-    found = [own for key in table.keys if (own := line_column(key)) and own.content != "interval"]
+    found = [
+        own for key in table.keys if (own := line_column(key)) and own.content not in {"interval", "uri"}
+    ]
     return len(found) > 1 or any(own.content != "either" for own in found)
 
 
@@ -64,10 +68,10 @@ class _Layout:
                 options.primary_cause_column, "primary_cause_column", UNDERLYING_CAUSES
             ),
             "sex": self._column(None, "", (), Role.SEX),
-            "age": self._column(None, "", ("idade",), Role.AGE),
+            "age": self._column(None, "", ("age", *AGES), Role.AGE),
             "unit of the age": table.find("tiempoedad"),
-            "date": self._column(None, "", ("datedeath", "dateofdeath", "dtobito"), Role.DATE, Role.YEAR),
-            "birth date, for the age only": self._column(None, "", ("dtnasc",), Role.BIRTH),
+            "date": self._column(None, "", DEATH_DATES, Role.DATE, Role.YEAR),
+            "birth date, for the age only": self._column(None, "", BIRTH_DATES, Role.BIRTH),
         }
         self._circumstances = CircumstanceColumns(table.names)
         self._dropped = {
@@ -76,7 +80,8 @@ class _Layout:
             if is_personal(name) or column == self._fields["birth date, for the age only"]
         }
         kept = [x for x, name in enumerate(table.names) if name and x not in self._dropped]
-        self._kept = {table.names[column]: column for column in kept}
+        self._is_ours = table.has("CodingStatus")
+        self._kept = {unmarked(table.names[column]): column for column in kept}
         if len(self._kept) < len(kept):
             raise UserError(f"{table.name} has two columns of one name. Rename one.")
 
@@ -95,6 +100,7 @@ class _Layout:
                     cells = fitted(table, cells, -1)
                     if identity is not None and table.delimiter and "\n" in "".join(cells):
                         check_quotes(table, cells, identity)
+                    cells = list(map(unmarked, cells)) if self._is_ours else cells
                     yield self._note(table.where(number), cells, counted)
                 except BadRowError as problem:
                     problems.add(table.where(number), problem)
@@ -113,7 +119,7 @@ class _Layout:
                 line if line.codes else Line(line.number, line.text, line.interval, pending=True)
                 for line in lines
             ]
-        causes = () if self._options.ignore_labels else _codes(cause)
+        causes = () if self._options.ignore_labels else certificate_codes(cause)
         if len(causes) > 1:
             raise BadRowError("the underlying cause is more than one code. Keep one.")
         return Note(
@@ -127,14 +133,16 @@ class _Layout:
             lines=checked_lines(tuple(lines) or (Line(1, ""),), where),
             primary_cause=causes[0] if causes else None,
             circumstances=self._circumstances.read(
-                {x: _cell(cells, x) for x in self._circumstances.uses}, self._table.account, where
+                {x: repaired(_cell(cells, x)) for x in self._circumstances.uses}, self._table.account, where
             ),
         )
 
     def _line(self, number: int, text: str, cells: list[str]) -> Line | None:
         columns = self._lines[number]
         is_unread = self._options.recode and self._options.ignore_labels and text.strip()
-        codes = () if is_unread else _codes(_cell(cells, columns.get("codes")))
+        codes = () if is_unread else certificate_codes(_cell(cells, columns.get("codes")))
+        if not codes and not is_unread:
+            refuse_icd_11(_cell(cells, columns.get("uri")))
         if not codes and not text.strip():
             return None
         return Line(
@@ -163,10 +171,6 @@ def _cell(cells: list[str], column: int | None) -> str:
     if column is None or not cells[column]:
         return ""
     return "" if is_missing(cell := value_of(cells, column)) or cell == _NOT_RECORDED else cell
-
-
-def _codes(cell: str) -> tuple[str, ...]:
-    return split_codes(_CLUSTER.sub(" ", cell)) if cell else ()
 
 
 def _brazilian_age(cell: str) -> str:

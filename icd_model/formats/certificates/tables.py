@@ -9,8 +9,8 @@ import msgspec
 from icd_model.errors import UserError
 from icd_model.formats.certificates.rows import has_certificate_rows
 from icd_model.formats.columns.cells import is_missing, value_of
+from icd_model.formats.columns.certificate_codes import certificate_codes, refuse_icd_11
 from icd_model.formats.columns.circumstances import CircumstanceColumns
-from icd_model.formats.columns.codes import split_codes
 from icd_model.formats.columns.demographics import Conventions, Written
 from icd_model.formats.columns.names import Role, is_personal
 from icd_model.formats.io.decoding import repaired
@@ -26,8 +26,6 @@ _NUMBERS = ("lineid", "linenb")
 _TEXTS = ("rawtext", "textline")
 _PRIMARY_CAUSES = ("primcausecode", "primarycause", "primcause", "uccode")
 _ANSWERS = {"causerank", "standardtext", "icd10"}
-_INTERVAL = re.compile(r"\(\s*\d+\s*[^\W\d]*\s*\)")
-"""As in Iris's `I219(2Days)`."""
 _LINE_NUMBER = re.compile(r"(\d{1,8})(?:[.,]0+)?")
 _CAUSE_RANK = re.compile(r"\s*(\d+-\d+|NULL)?\s*")
 
@@ -119,9 +117,10 @@ class CertificateTable:
                     ]
                     if not key:
                         raise BadRowError("the certificate's id is empty. Fill it in, or delete the row.")
-                    found = split_codes(_INTERVAL.sub(" ", codes) if "(" in codes else codes)
+                    found = certificate_codes(codes)
+                    refuse_icd_11("" if self._options.ignore_labels else cause)
                     line_number = self._line_number(line) if self.part is Part.LINES else 0
-                    said = {column: value_of(cells, column) for column in self._circumstances.uses}
+                    said = {x: repaired(value_of(cells, x)) for x in self._circumstances.uses}
                     circumstances = (
                         self._circumstances.read(said, self.table.account, self.table.where(number))
                         if said

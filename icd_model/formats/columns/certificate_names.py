@@ -3,7 +3,7 @@
 import re
 from typing import Literal, NamedTuple
 
-type Content = Literal["codes", "text", "interval", "either"]
+type Content = Literal["codes", "text", "interval", "uri", "either"]
 
 KEYS = ("certificatekey", "docid", "numerodo", "contador")
 UNDERLYING_CAUSES = (
@@ -16,6 +16,9 @@ UNDERLYING_CAUSES = (
         "causainiziale",
     ),
 )
+AGES = ("idade", "estimatedage")
+DEATH_DATES = ("datedeath", "dateofdeath", "deathdate", "dtobito")
+BIRTH_DATES = ("datebirth", "dateofbirth", "dtnasc")
 ADDED = ("UnderlyingCauseScore", "UnderlyingCauseReason", "Uncoded", "CodingStatus")
 """The columns that an export ends with."""
 DORIS_LINES = {1: "A", 2: "B", 3: "C", 4: "D", 5: "E", 6: "Part2"}
@@ -24,6 +27,7 @@ _LINE = r"(?:1|i)?(?P<line>[a-e]|ii|2|parte?(?:2|ii))"
 _PATTERNS: dict[str, Content] = {
     rf"causeofdeath(?:code)?{_LINE}": "codes",
     rf"causeofdeathtext{_LINE}": "text",
+    rf"causeofdeathuri{_LINE}": "uri",
     rf"interval{_LINE}": "interval",
     r"linha(?P<line>[a-d]|ii)": "codes",
     r"causa(?P<peru>[a-f])ciex": "codes",

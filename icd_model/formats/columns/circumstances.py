@@ -11,7 +11,6 @@ import msgspec
 from icd_model.formats.columns.cells import is_missing
 from icd_model.formats.columns.names import name_key
 from icd_model.formats.input_account import InputAccount
-from icd_model.formats.io.decoding import repaired
 from icd_model.formats.problems import BadRowError
 from icd_model.languages.folding import fold_phrase
 from icd_model.records.documents import Circumstances, Manner
@@ -49,7 +48,7 @@ class CircumstanceColumns:
         """`cells` has those of `uses`. A value that is not understood stays unknown, and is counted."""
         said: dict[Use, list[str]] = {}
         for at, column in self._columns.items():
-            if is_missing(cell := repaired(cells[at]).strip()):
+            if is_missing(cell := cells[at].strip()):
                 continue
             if column.use == "how the injury occurred":
                 said.setdefault(column.use, []).append(_checked(cell))

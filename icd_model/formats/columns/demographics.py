@@ -43,6 +43,7 @@ _MONTHS = {
 }  # fmt: skip
 _YEAR = re.compile(r"(?<!\d)(1|2)(?:(?<=^.)[.,\s])?((?<!2)9\d\d|(?<!1)0\d\d)(?!\d)")
 _SERIAL = re.compile(r"[2-6]\d{4}([.,]\d+)?")
+_EARLY_SERIAL = re.compile(r"(?!9999)([1-9]|1\d)\d{3}([.,]0+)?")
 _EXCEL_EPOCH = datetime.date(1899, 12, 30)
 _CENTURY = r"(?:18|19|20)\d\d"
 _YEAR_FIRST = re.compile(
@@ -86,7 +87,7 @@ class Conventions:
     def read(self, written: Written, where: str) -> Details:
         sex, age = self._sexes.get(_sex_key(written.sex)), parse_age(written.age)
         date, year = self._date(written.date), parse_year(written.date)
-        if age is None and date and (birth := self._date(written.birth)):
+        if age is None and date and (birth := self._date(_unserial(written.birth))):
             # A year of two digits can fall a century late.
             age = round(
                 (date - birth).days / 365.25 % 100 if birth > date else (date - birth).days / 365.25, 3
@@ -95,6 +96,8 @@ class Conventions:
             self._account.misread("sex unknown or ambiguous", where)
         if age is None and not is_missing(written.age):
             self._account.misread("age unreadable", where)
+        elif age is None and not is_missing(written.birth):
+            self._account.misread("age unknown, as the dates do not give it", where)
         if written.date and not year and not is_missing(written.date):
             self._account.misread("date unreadable", where)
         elif year and not date and len(written.date.strip()) > len("2024.0"):
@@ -185,7 +188,7 @@ def _date_parts(cell: str) -> _DateParts | None:
         year, month, day = (int(part) for part in match.groups() if part)
         return _DateParts(year, month, day, True)
     if _SERIAL.fullmatch(cell):
-        date = _EXCEL_EPOCH + datetime.timedelta(int(cell[:5]))
+        date = _serial_date(cell)
         return _DateParts(date.year, date.month, date.day, True)
     if match := _YEAR_LAST.match(cell):
         day, month, year = (int(part) for part in match.groups() if part)
@@ -198,6 +201,16 @@ def _date_parts(cell: str) -> _DateParts | None:
         return None
     day, year = numbers[::-1] if numbers[0] > 31 else numbers
     return _DateParts(_full_year(year), months[-1], day, True) if year < 100 or year > 1800 else None
+
+
+def _unserial(birth: str) -> str:
+    """Births before 1954 have serial numbers that, as other dates, would more likely be something else."""
+    is_serial = _EARLY_SERIAL.fullmatch(birth := birth.strip()) and not re.match(rf"{_CENTURY}(?!\d)", birth)
+    return _serial_date(birth).isoformat() if is_serial else birth
+
+
+def _serial_date(cell: str) -> datetime.date:
+    return _EXCEL_EPOCH + datetime.timedelta(int(float(cell.replace(",", "."))))
 
 
 def _full_year(year: int) -> int:

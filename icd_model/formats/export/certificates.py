@@ -1,5 +1,6 @@
 """Certificates back in the user's own rows, with the codes filled in. Every line gives a row."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 
@@ -17,6 +18,7 @@ _ALIGNED_ANSWERS = ["CauseRank", "StandardText", "ICD10"]
 _RAW = ["DocID", "YearCoded", "LineID", "Rank", "StandardText", "ICD10"]
 _IRIS = ["CertificateKey", "LineNb", "TextLine", "CodeLine", "IntervalLine"]
 
+_DOT = re.compile(r"(?<=[A-Za-z]\d\d)\.")
 _key = lru_cache(maxsize=1024)(name_key)
 
 type _Answers = list[dict[str, str]]
@@ -42,6 +44,8 @@ def raw_rows(coded: Coded, options: ExportOptions) -> Iterator[Sequence[str]]:
 
 
 def iris_rows(coded: Coded, options: ExportOptions) -> Iterator[Sequence[str]]:
+    """Iris's codes have no dot."""
+
     def header(own: list[str]) -> list[str]:
         return _completed(own if "certificatekey" in map(_key, own) else _IRIS, ["CodeLine", "CodeOnly"])
 
@@ -49,12 +53,13 @@ def iris_rows(coded: Coded, options: ExportOptions) -> Iterator[Sequence[str]]:
         own = {_key(name): cell for name, cell in line.cells.items()}
         if is_unchanged(line, codes) and own.get("codeline"):
             # As it came, with any intervals. Iris would clear the codes of a line that has no text.
-            return [{"codeonly": own.get("codeonly") or str(int(not line.text.strip()))}]
+            only = own.get("codeonly") or str(int(not line.text.strip()))
+            return [{"codeline": _DOT.sub("", own["codeline"]), "codeonly": only}]
         # Without CodeOnly, Iris codes the text again, and rejects it again.
         flag = str(int(bool(codes)))
         return [
             {
-                "codeline": " ".join(spelled(code.code, options) for code in codes),
+                "codeline": _DOT.sub("", " ".join(code.code for code in codes)),
                 "codeonly": flag,
                 "linecoded": flag,
             }

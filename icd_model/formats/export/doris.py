@@ -4,14 +4,17 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from icd_model.errors import UserError
+from icd_model.formats.columns.certificate_codes import is_icd_11
 from icd_model.formats.columns.certificate_names import (
     ADDED,
+    AGES,
     DORIS_LINES,
     KEYS,
     UNDERLYING_CAUSES,
     line_column,
 )
 from icd_model.formats.columns.circumstances import who_cells
+from icd_model.formats.columns.guards import marked
 from icd_model.formats.columns.names import Role, name_key, role_of
 from icd_model.formats.export.certificates import codes_by_line, is_unchanged
 from icd_model.formats.export.options import Coded, ExportOptions, spelled, status_of, uncoded_words
@@ -26,6 +29,7 @@ _DORIS = (
         for x in ("CauseOfDeathText", "CauseOfDeath", "Interval")
     ),
 )
+_VERSION = {"icdversion": "ICD10", "icdminorversion": ""}
 
 
 class _Layout:
@@ -35,13 +39,21 @@ class _Layout:
         keys = {name_key(name): name for name in own}
         found = {name: column for key, name in keys.items() if (column := line_column(key))}
         self.codes = {x.line: name for name, x in found.items() if x.content == "codes"}
+        self.uris = [name for name, x in found.items() if x.content == "uri"]
+        self.uris += [name for key, name in keys.items() if key == "underlyingcauseofdeathuri"]
+        self.version = {keys[key]: cell for key, cell in _VERSION.items() if key in keys}
+        is_whos = (
+            self.uris or self.version or any(x.startswith(("causeofdeathcode", "estimatedage")) for x in keys)
+        )
         for line in {x.line for x in found.values()} - set(self.codes):
-            self.codes[line] = self.codes.get(min(line, 6)) or f"CauseOfDeath{DORIS_LINES[min(line, 6)]}"
+            added = f"CauseOfDeath{'Code' * bool(is_whos)}{DORIS_LINES[min(line, 6)]}"
+            self.codes[line] = self.codes.get(min(line, 6)) or added
         self.cause = next((keys[key] for key in UNDERLYING_CAUSES if key in keys), "UnderlyingCauseOfDeath")
         self.given_cause = f"{self.cause} (input)"
         has_id = keys.keys() & set(KEYS) or any(role_of(name) is Role.ID for name in own)
-        has_age = "idade" in keys or any(role_of(name) is Role.AGE for name in own)
-        names = [*["CertificateKey"] * (not has_id), *own, *["Age"] * (not has_age)]
+        ages = [keys[x] for x in ("age", *AGES) if x in keys] + [x for x in own if role_of(x) is Role.AGE]
+        self.age = next(iter(ages), "Age")
+        names = [*["CertificateKey"] * (not has_id), *own, self.age]
         names += [name for _, name in sorted(self.codes.items())]
         names += [self.cause, *[self.given_cause] * (self.cause in own), *ADDED]
         self.header = list(dict.fromkeys(names))
@@ -63,13 +75,23 @@ def doris_rows(coded: Coded, options: ExportOptions) -> Iterator[Sequence[str]]:
                 f"Certificate {document.id} has columns that the first lacks. Code the files apart."
             )
         cause = cause_of(results)
-        cells = {"CertificateKey": document.id, "Age": _duration(document.age)}
-        cells |= {layout.given_cause: given.get(layout.cause, "")} | given
+        cells = {"CertificateKey": document.id, layout.given_cause: given.get(layout.cause, "")} | given
+        # The date of birth was dropped on reading, so the age must come back in its place.
+        cells[layout.age] = cells.get(layout.age, "").strip() or _duration(document.age)
+        cells |= layout.version | {x: "" for x in layout.uris if is_icd_11(cells[x])}
         cells |= _code_cells(document, results, layout, given, options)
         cells[layout.cause] = spelled(cause.code, options) if cause else ""
         added = (f"{cause.score:.4f}", cause.reason) if cause else ("", "")
         cells |= zip(ADDED, (*added, uncoded_words(document, results), status_of(results)), strict=True)
         yield [cells.get(name, "") for name in header]
+
+
+def guarded_doris_rows(coded: Coded, options: ExportOptions) -> Iterator[Sequence[str]]:
+    """People correct this CSV in a spreadsheet. Its score is the one cell that is meant as a number."""
+    score = None
+    for row in doris_rows(coded, options):
+        score = row.index(ADDED[0]) if score is None else score
+        yield [cell if column == score else marked(cell) for column, cell in enumerate(row)]
 
 
 @lru_cache(maxsize=1024)

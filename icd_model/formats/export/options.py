@@ -70,7 +70,7 @@ def format_for(out: Path, given: Format | None) -> Format:
             Option("format"),
             ".",
         )
-    if out.suffix.lower() == ".xlsx" and found is not Format.XLSX:
+    if out.suffix.lower() == ".xlsx" and found not in {Format.XLSX, Format.DORIS}:
         raise UserError(f"The format {found} is text, which Excel cannot open as .xlsx. Use {found.suffix}.")
     return found
 

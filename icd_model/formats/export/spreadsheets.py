@@ -3,11 +3,10 @@
 import csv
 import datetime
 import logging
-import re
 from collections.abc import Iterator
-from functools import lru_cache
 from pathlib import Path
 
+from icd_model.formats.columns.guards import inert
 from icd_model.formats.export.options import Coded, ExportOptions
 from icd_model.formats.export.rows import Row, table_of
 
@@ -29,14 +28,6 @@ _NARROW = {
     "procedure",
 }
 _WIDE = {"description", "descriptions", "evidence", "warnings", "cause", "finding", "findings", "uncoded"}
-_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]")
-_INNER_FORMULA = re.compile(r'([,;\t\r\n]"*)(?=[=+\-@])')
-_PLAIN_NUMBER = re.compile(r"0|[1-9]\d{0,10}")
-_CONVERTED = re.compile(
-    r"[\d\s.,:/%$€()-]*\d[\d\s.,:/%$€()-]*([eE][+-]?\d+|\s?[aApP][mM]?)?|(?i:true|false)"
-    r"|(?i:(?=.*\d)(\d+[-/ ]?)?"
-    r"(jan|ene|feb|mar|apr|abr|may|jun|jul|aug|ago|sep|oct|nov|dec|dic)[a-z]*[-/ ]?\d*)"
-)
 
 
 def write_csv(coded: Coded, path: Path, options: ExportOptions) -> None:
@@ -53,9 +44,9 @@ def write_csv_table(header: list[str], rows: Iterator[Row], path: Path, options:
     mark = "," if delimiter == ";" else "."
     with path.open("w", encoding="utf-8-sig", newline="") as file:
         writer = csv.writer(file, delimiter=delimiter)
-        writer.writerow(map(_inert, header))
+        writer.writerow(map(inert, header))
         for number, row in enumerate(_rows(rows), 2):
-            writer.writerow([_inert(x) if isinstance(x, str) else str(x).replace(".", mark) for x in row])
+            writer.writerow([inert(x) if isinstance(x, str) else str(x).replace(".", mark) for x in row])
             if number == EXCEL_ROWS + 1:
                 log.warning(
                     "%s has more rows than the %s that Excel shows. For Excel, use XLSX.",
@@ -103,18 +94,6 @@ def write_xlsx_table(header: list[str], rows: Iterator[Row], path: Path, title: 
 def _unmarked(cell: str) -> str:
     """XlsxWriter would take a string in <r> tags for markup of its own."""
     return f" {cell}" if cell.startswith("<r>") else cell
-
-
-@lru_cache(maxsize=4096)
-def _inert(cell: str) -> str:
-    """A tab keeps Excel from turning 007 or 3E01 into a number, and an apostrophe from running a formula."""
-    # An Excel of another language splits the row at another separator, inside our cells.
-    cell = _INNER_FORMULA.sub(r"\1 ", cell)
-    if _FORMULA.match(cell):
-        return f"'{cell}"
-    if len(cell) < 40 and _CONVERTED.fullmatch(cell) and not _PLAIN_NUMBER.fullmatch(cell):
-        return f"\t{cell}"
-    return cell
 
 
 def _rows(rows: Iterator[Row]) -> Iterator[Row]:

@@ -12,10 +12,10 @@ from msgspec.structs import asdict
 from icd_model.codes.spelling import System
 from icd_model.errors import Option, UserError
 from icd_model.formats.export.certificates import aligned_rows, iris_rows, raw_rows
-from icd_model.formats.export.doris import doris_rows
+from icd_model.formats.export.doris import doris_rows, guarded_doris_rows
 from icd_model.formats.export.fhir import write_fhir
 from icd_model.formats.export.options import Coded, ExportOptions, Format, format_for, status_of
-from icd_model.formats.export.spreadsheets import write_csv, write_xlsx
+from icd_model.formats.export.spreadsheets import write_csv, write_xlsx, write_xlsx_table
 from icd_model.records.documents import Document
 from icd_model.records.results import Result, assigned_only, cause_of
 
@@ -135,10 +135,17 @@ def _codiesp_evidence_rows(coded: Coded, options: ExportOptions) -> Iterator[Seq
 
 
 def _write_rows(rows: _RowMaker, delimiter: str, coded: Coded, path: Path, options: ExportOptions) -> None:
-    """For layouts that programs read, whose cells are therefore left exactly as they are."""
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, delimiter=options.delimiter or delimiter, lineterminator="\n")
         writer.writerows(rows(coded, options))
+
+
+def _write_doris(coded: Coded, path: Path, options: ExportOptions) -> None:
+    if path.suffix.lower() == ".xlsx":
+        rows = iter(doris_rows(coded, options))
+        write_xlsx_table(list(next(rows, ())), (list(row) for row in rows), path, "Certificates")
+    else:
+        _write_rows(guarded_doris_rows, ",", coded, path, options)
 
 
 _WRITERS: dict[Format, Callable[[Coded, Path, ExportOptions], None]] = {
@@ -149,7 +156,7 @@ _WRITERS: dict[Format, Callable[[Coded, Path, ExportOptions], None]] = {
     Format.CODIESP_X: partial(_write_rows, _codiesp_evidence_rows, "\t"),
     Format.CLEF_ALIGNED: partial(_write_rows, aligned_rows, ";"),
     Format.CLEF_RAW: partial(_write_rows, raw_rows, ";"),
-    Format.DORIS: partial(_write_rows, doris_rows, ","),
+    Format.DORIS: _write_doris,
     Format.FHIR: write_fhir,
     Format.IRIS: partial(_write_rows, iris_rows, ";"),
 }
