@@ -17,6 +17,7 @@ from icd_model.causes.network import Network, Shape
 from icd_model.causes.selector import Selector, StepSelector
 from icd_model.models.protocol import Progress
 from icd_model.models.thresholds import thresholds_from
+from icd_model.numerics.half_precision import WidenedProducts
 from icd_model.records.calibration import Thresholds
 
 FEWEST_CERTIFICATES = 200
@@ -132,9 +133,10 @@ def _descend(network: Network, groups: Sequence[_Group], device: str, progress: 
         network.zero_grad()
         torch.autograd.backward(_losses(logits, group.listed[rows], group.unlisted[rows]).sum() / size)
         torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
-        for optimiser in optimisers:
-            optimiser.param_groups[0]["lr"] = _RATE * min((done + 1) / 100, 1 - done / len(steps))
-            optimiser.step()
+        with WidenedProducts():
+            for optimiser in optimisers:
+                optimiser.param_groups[0]["lr"] = _RATE * min((done + 1) / 100, 1 - done / len(steps))
+                optimiser.step()
         if done % 20 == 0 or done == len(steps) - 1:
             progress("Learning the underlying causes", done + 1, len(steps))
 
