@@ -15,7 +15,7 @@ from icd_model.codes.spelling import System
 from icd_model.pipeline.batch import Batch, Stage
 from icd_model.pipeline.deciding import Decide
 from icd_model.pipeline.parallel import code_batches
-from icd_model.pipeline.reading import ReadLines, ReadReports, statement_reader
+from icd_model.pipeline.reading import ReadReports, line_stages, statement_reader
 from icd_model.pipeline.reporting import Assemble, accept, check, select
 from icd_model.pipeline.scoring import Analyse, Score
 from icd_model.reading.axes import Axes
@@ -67,7 +67,6 @@ class Predictor:
         language, practice, certificates = manifest.language, manifest.practice, manifest.certificates
         analyse, self._assemble = Analyse(language, manifest.system), Assemble(trained)
         causes = LineCauses(language) if manifest.system is not System.PCS else None
-        asks_again = certificates.several_a_line and trained.model.abilities.codes_part_of_a_line
         self.reader = (
             statement_reader(trained.model, axes, analyse, practice)
             if practice.reads_statements
@@ -78,14 +77,14 @@ class Predictor:
             analyse,
             Score(trained.model, practice.reads_statements),
             self._read,
-            ReadLines(causes, analyse, trained.model if asks_again else None),
+            *line_stages(trained, causes, analyse),
             Decide(axes, practice, causes),
             self._assemble,
             partial(check, Checker(axes.naming.hierarchy)),
         ]
         if certificates.selects_cause:
             self.stages.append(
-                partial(select, Selection(trained.selector, code_set, certificates.review_causes))
+                partial(select, Selection(trained.selector, code_set, certificates.review_causes, language))
             )
         self.stages.append(partial(accept, AcceptancePolicy(report=manifest.report, target_precision=target)))
 

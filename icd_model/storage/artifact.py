@@ -35,6 +35,8 @@ class CertificatePractice(msgspec.Struct, frozen=True):
     """The office's own codes and ranges that always go to review, with spaces between them."""
     several_a_line: bool = True
     """False if the office gives a line one code, however many causes it names."""
+    taught: bool = True
+    """False if the model learned from no coded lines and no dictionary."""
 
 
 class Manifest(msgspec.Struct, frozen=True, kw_only=True):
