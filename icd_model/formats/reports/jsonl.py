@@ -11,6 +11,7 @@ import msgspec
 
 from icd_model.codes.spelling import System
 from icd_model.errors import Option
+from icd_model.formats.columns.circumstances import circumstances_in
 from icd_model.formats.columns.codes import labels_in
 from icd_model.formats.columns.demographics import Written
 from icd_model.formats.columns.names import CODE_FAMILIES, Role, is_personal, name_key, role_of
@@ -188,6 +189,7 @@ def _note(record: dict[str, Any], where: str, options: ReadOptions, account: Inp
     # Offsets that came with the text count its own characters.
     is_fixed = bool(lines) or record.get("converted") is True or any(x.mentions for x in labels or ())
     texts = written if is_fixed else {name: plain_text(text, where) for name, text in written.items()}
+    circumstances, used = circumstances_in(record, account, where) if lines else (None, {})
     return Note(
         where,
         str(record[fields["id"][0]]).strip(),
@@ -200,7 +202,7 @@ def _note(record: dict[str, Any], where: str, options: ReadOptions, account: Inp
         Written(*[cell(use, "")[:40] for use in ("sex", "age", "date", "birth date, for the age only")]),
         _other_fields(
             record,
-            layout.used | dict.fromkeys(written, "text") | dict.fromkeys(fields["id"], "id"),
+            layout.used | used | dict.fromkeys(written, "text") | dict.fromkeys(fields["id"], "id"),
             options,
             account,
         ),
@@ -208,6 +210,7 @@ def _note(record: dict[str, Any], where: str, options: ReadOptions, account: Inp
         cell("patient", ""),
         lines=lines,
         primary_cause=cell("primary cause", "") or None,
+        circumstances=circumstances,
     )
 
 
