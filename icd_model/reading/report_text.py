@@ -41,6 +41,8 @@ class ReportText:
         self.passage, self.sections = analysis.passages[number], analysis.sections_of(number)
         self.contexts = contexts_of(analysis, number)
         self.lists_diagnoses = any(part.section in DIAGNOSES for part in self.sections)
+        self.summary = self.passage.stay.summary if self.passage.stay else ()
+        """The discharge summary, where the report is a stay with other notes too."""
         self._reaching = [x for x in markers if x.meaning in _REACHES]
         self._marked = [x.first for x in self._reaching]
 
@@ -94,6 +96,9 @@ class ReportText:
     def affirmed(self, *markers: Marker) -> list[Span]:
         """Where any of them stands and is neither denied, doubted nor past."""
         return [x.span for x in self.found(*markers) if self.contexts.mention(x.span).context == "affirmed"]
+
+    def is_in_summary(self, span: Span) -> bool:
+        return any(x.start <= span.start < x.end for x in self.summary)
 
     def section_of(self, span: Span) -> Section:
         return self.contexts.mention(span).section

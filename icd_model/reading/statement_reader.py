@@ -56,7 +56,10 @@ class StatementReader:
 
     def listed_phrases(self, reading: Reading) -> list[Phrase]:
         report = reading.report
-        statements = statements_of(report.analysis, report.number)[:_MOST_STATEMENTS]
+        statements = statements_of(report.analysis, report.number)
+        if len(statements) > _MOST_STATEMENTS:
+            statements.sort(key=lambda x: not report.is_in_summary(x.span))
+            statements = sorted(statements[:_MOST_STATEMENTS], key=lambda x: x.span.start)
         body = _body_of(reading)
         phrases = [Phrase(report, statement, self._axes.naming, body) for statement in statements]
         final = [x for x in phrases if x.is_final]

@@ -61,7 +61,8 @@ def principal_of(case: Case, odds: Mapping[str, float]) -> Iterator[Edit]:
     found = [x for x in case.assigned() if _may_be_principal(x.code)]
     if any(x.principal for x in found):
         return
-    rivals = _best_readings([x for x in found if x.code[0] == "O" and x.context != "historical"] or found)
+    final = [x for x in found if any(map(case.report.is_in_summary, x.evidence))] or found
+    rivals = _best_readings([x for x in final if x.code[0] == "O" and x.context != "historical"] or final)
     if not rivals:
         yield Lead(None)
         return
@@ -113,7 +114,10 @@ def _reasons(case: Case) -> list[tuple[int, int]]:
 
 
 def _listed(case: Case, code: Finding) -> list[Mention]:
-    return [x for x in case.report.mentions(code) if x.section in DIAGNOSES]
+    """Of a stay's lists of diagnoses, only the discharge summary's counts."""
+    report = case.report
+    listed = (x for x in report.mentions(code) if x.section in DIAGNOSES)
+    return [x for x in listed if not report.summary or report.is_in_summary(x.span)]
 
 
 def _is_over(finding: Finding) -> bool:
