@@ -21,6 +21,7 @@ _TITLES: dict[Listing, str] = {
 }
 _LONGEST_LIST = 40
 _MORE = "and more"
+UNREAD_PROSE = "rows with sentences in a column that is not coded"
 
 
 class Remark(msgspec.Struct):
@@ -28,6 +29,9 @@ class Remark(msgspec.Struct):
     count: int
     first: str
     """The place of the first."""
+
+    def __str__(self) -> str:
+        return f"{self.what}: {self.count:,} (first at {self.first})"
 
 
 class InputAccount(msgspec.Struct):
@@ -81,6 +85,30 @@ class InputAccount(msgspec.Struct):
             for remark in theirs:
                 _count(own, msgspec.structs.replace(remark))
 
+    def with_warnings_of(self, other: "InputAccount") -> "InputAccount":
+        """For another input that gave the same documents, and may have held more."""
+        together = InputAccount()
+        together.include(self)
+        together.include(
+            InputAccount(
+                sheets_unused=other.sheets_unused,
+                files_unused=other.files_unused,
+                not_understood=_beyond(other.not_understood, self.not_understood),
+                left_out=_beyond(other.left_out, self.left_out),
+            )
+        )
+        return together
+
+    @property
+    def warnings(self) -> list[str]:
+        """Whatever was passed over: sheets, files, rows and values."""
+        unread = dict.fromkeys([*self.sheets_unused, *self.files_unused])
+        return [
+            *(f"Not read: {name}." for name in unread),
+            *(f"Left out: {remark}." for remark in self.left_out),
+            *(f"Not understood: {remark}." for remark in self.not_understood),
+        ]
+
     def rows(self) -> list[tuple[str, str]]:
         """Headings with their text, as people are shown them."""
         rows = [
@@ -89,8 +117,21 @@ class InputAccount(msgspec.Struct):
         ]
         rows += [(title, "; ".join(getattr(self, listing))) for listing, title in _TITLES.items()]
         for title, remarks in (("Not understood", self.not_understood), ("Left out", self.left_out)):
-            rows.append((title, "; ".join(f"{x.what}: {x.count:,} (first at {x.first})" for x in remarks)))
-        return [row for row in (*rows, *(("Note", note) for note in self.notes)) if row[1]]
+            rows.append((title, "; ".join(map(str, remarks))))
+        rows += [("Note", note) for note in self.notes]
+        rows.append(
+            (
+                "Warning",
+                "Part of the input was passed over. Check that it was meant to be" * bool(self.warnings),
+            )
+        )
+        return [row for row in rows if row[1]]
+
+
+def _beyond(remarks: list[Remark], known: list[Remark]) -> list[Remark]:
+    """What the known ones do not count already."""
+    counts = {remark.what: remark.count for remark in known}
+    return [Remark(x.what, more, x.first) for x in remarks if (more := x.count - counts.get(x.what, 0)) > 0]
 
 
 def _count(remarks: list[Remark], new: Remark) -> None:

@@ -11,7 +11,7 @@ from icd_model.codes.spelling import System
 from icd_model.formats.certificates.assemble import read_certificates
 from icd_model.formats.certificates.tables import Part, part_of
 from icd_model.formats.columns.cells import unguarded
-from icd_model.formats.columns.codes import evident_system, labels_in
+from icd_model.formats.columns.codes import answers_in, evident_system
 from icd_model.formats.deaths import exported_deaths
 from icd_model.formats.detect import read_documents
 from icd_model.formats.input_account import InputAccount
@@ -135,7 +135,9 @@ def _table_rows(path: Path, options: ReadOptions) -> Iterator[tuple[str, list[An
                 yield from _export_rows(table)
             else:
                 own = replace(options, id_column="id", codes_column="codes") if is_export(table) else options
-                yield from ((unguarded(key), _answers(row.labels)) for key, row in label_rows(table, own))
+                yield from (
+                    (unguarded(key), _answers(row.labels)) for key, row in label_rows(table, own, answers_in)
+                )
             if is_export(table) and table.has("underlying_cause"):
                 yield from ((death.id, _cause(death.cause)) for death in exported_deaths(table))
 
@@ -188,7 +190,7 @@ def _export_rows(table: Table) -> Iterator[tuple[str, list[Answer]]]:
             try:
                 if not key:
                     raise BadRowError("the id is empty. Fill it in, or delete the row.")
-                answers = _answers(labels_in(code))
+                answers = _answers(answers_in(code))
                 for answer in answers:
                     answer.score = float(score.replace(",", ".") or 0)
                     answer.assigned = assigned.lower() not in {"no", "false", "0"}

@@ -151,6 +151,8 @@ def _submit(
     )
     lock_dataset(session, dataset.name)
     if earlier := _submitted_before(session, job, order.coders):
+        # The same documents may have come with more beside them, which was passed over.
+        earlier.account = earlier.account and earlier.account.with_warnings_of(account)
         return earlier
     versions = live_versions(session, order.coders)
     session.add(job)

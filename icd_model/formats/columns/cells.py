@@ -34,6 +34,13 @@ def column_letter(column: int) -> str:
     return (column_letter(rest - 1) if rest else "") + chr(ord("A") + last)
 
 
+def lettered_column(name: str) -> int | None:
+    """The column that a spreadsheet calls `B` or `AC`."""
+    if not re.fullmatch("[A-Za-z]{1,2}", name):
+        return None
+    return sum((ord(letter) - ord("A") + 1) * 26**at for at, letter in enumerate(name.upper()[::-1])) - 1
+
+
 def value_of(cells: Sequence[str], column: int) -> str:
     """The cell, unless a spreadsheet put an error in the place of its value."""
     cell = cells[column]

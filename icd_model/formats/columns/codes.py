@@ -25,6 +25,13 @@ _ONLY_DIAGNOSIS = re.compile(r"[A-Z]\d\dX?$|[A-Z]\d\w\.|QA0", re.IGNORECASE)
 _ONLY_PROCEDURE = re.compile(
     r"0|\d\d?[A-W]|[BCDFGHX][A-W]\d|(\d(?=.*[A-Z])|[A-Z](?=[A-Z]|.{4}Z|.*Z$)).{6}$", re.IGNORECASE
 )
+_DIAGNOSIS = re.compile(r"([A-Z]\d[\dAB]|QA0)(\.[^IO]+)?|Y93\.I\d?")
+"""In normal spelling. I and O after the first letter are slips for 1 and 0, except in one activity."""
+_UNMARKED_PROCEDURE = re.compile(
+    r"(?=.*[A-Z])(0|10|2[WY]|3[0CE]|4[AB]|[56]A|7W|8[CE]|9W|[BCDFGHX]...)\w*|302[3-8]|10[29][0-2]",
+    re.IGNORECASE,
+)
+"""A section and a body system that exist. `110` and `080` are I10 and O80, mistyped."""
 
 
 def is_code(written: str) -> bool:
@@ -70,7 +77,7 @@ def _leading_codes(words: list[str]) -> list[str]:
     if rest and not (
         count and _DESCRIBABLE.match(words[0]) and rest[0].replace("-", "").rstrip(".").isalpha()
     ):
-        raise BadRowError("a value is not an ICD-10 code. Correct it, or check ", Option("codes_column"), ".")
+        raise _malformed()
     return words[:count] + [word.rstrip(".") for word in rest if _DOTTED.fullmatch(word.rstrip("."))]
 
 
@@ -78,7 +85,36 @@ _split_short = lru_cache(maxsize=50_000)(_split)
 
 
 def labels_in(cell: str, system: System | None = None) -> list[Label]:
+    """A code that no model could learn is refused here, where its row is known."""
+    return [Label(code, _system_of(code, system)) for code in split_codes(cell)]
+
+
+def answers_in(cell: str, system: System | None = None) -> list[Label]:
+    """For a run, in which a code that does not exist is only a wrong answer."""
     return [Label(code, system or evident_system(code)) for code in split_codes(cell)]
+
+
+def diagnoses_in(cell: str) -> tuple[str, ...]:
+    return tuple(label.code for label in labels_in(cell, System.WHO))
+
+
+@lru_cache(maxsize=50_000)
+def _system_of(code: str, given: System | None) -> System | None:
+    """None for a code such as B030, which fits both families."""
+    is_diagnosis = _DIAGNOSIS.fullmatch(parse_code(code, System.CM) or "")
+    if given:
+        if not (parse_code(code, given) if given is System.PCS else is_diagnosis):
+            raise _malformed()
+        return given
+    if (evident := evident_system(code)) is not System.PCS and is_diagnosis:
+        return evident
+    if not (evident is System.PCS or _UNMARKED_PROCEDURE.fullmatch(code)) or not parse_code(code, System.PCS):
+        raise _malformed()
+    return System.PCS
+
+
+def _malformed() -> BadRowError:
+    return BadRowError("a value is not an ICD-10 code. Correct it, or check ", Option("codes_column"), ".")
 
 
 def is_surely_coded(cell: str) -> bool:

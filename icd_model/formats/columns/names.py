@@ -118,6 +118,18 @@ _FILLER = _words(
     "secondarie associés otros other asignado asignados assigned gold past previos anteriores long short "
     "present illness chief physical family hospital actual consulta física familiares personales maladie"
 )
+_REMARK = _words(
+    "comment comments remark remarks comentario comentarios commentaire commentaires remarque remarques "
+    "commento commenti megjegyzés комментарий примечание evidence evidencia rationale justification "
+    "justificación coder coded codificador codeur reviewer revisor status estado"
+)
+_COVER = _words(
+    "cover title readme about info information instructions help legend key dictionary contents metadata "
+    "portada carátula léeme información instrucciones ayuda leyenda diccionario índice garde couverture "
+    "lisezmoi aide légende dictionnaire sommaire copertina frontespizio leggimi istruzioni legenda "
+    "borító címlap fedlap útmutató jelmagyarázat титул титульный обложка инструкция справка легенда"
+)
+_ABOUT_A_SHEET = _words("page sheet data read me hoja de datos feuille foglio lap лист")
 _LAYOUT = _words(
     "yearcoded lineid rawtext causerank standardtext primcausecode diagnosistext certificatekey linenb "
     "textline codeline uccode"
@@ -176,6 +188,17 @@ def is_administrative(name: str) -> bool:
 def names_a_section(name: str) -> bool:
     """Looser than `role_of`, and so only for a row that is known to be the header."""
     return bool(_words_of(name) & (_NOTE | _TEXT | _DIAGNOSES))
+
+
+def names_a_remark(name: str) -> bool:
+    """Whether a column beside codes is about their coding."""
+    return bool(_words_of(name) & _REMARK)
+
+
+def names_a_cover(title: str) -> bool:
+    """Whether a sheet is about its workbook. `Cover page` is, and `Weekend cover` is not."""
+    words = _words_of(title) - _ABOUT_A_SHEET
+    return name_key(title) in _COVER or (bool(words) and words <= _COVER)
 
 
 def names_a_chart(name: str) -> bool:

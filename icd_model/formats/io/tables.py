@@ -1,21 +1,22 @@
 """CSV, TSV and XLSX as one kind of table, whose header is found below any title."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice, zip_longest
 from pathlib import Path
 
-from icd_model.codes.spelling import System, parse_code
 from icd_model.errors import Option, UserError
-from icd_model.formats.columns.cells import column_letter, is_missing, is_totals_row
-from icd_model.formats.columns.codes import evident_system, holds_codes, is_code
+from icd_model.formats.columns.cells import column_letter, is_missing, is_totals_row, lettered_column
+from icd_model.formats.columns.codes import holds_codes
 from icd_model.formats.columns.names import Role, name_key, role_of
+from icd_model.formats.columns.prose import is_sentence
 from icd_model.formats.input_account import InputAccount
 from icd_model.formats.io.conversion import refuse_binary
 from icd_model.formats.io.decoding import read_lines, repaired
 from icd_model.formats.io.delimited import DELIMITERS, OpenQuoteError, Row, split_rows
+from icd_model.formats.io.headers import HEADER_DEPTH, Samples, filled, find_start
 from icd_model.formats.io.workbooks import open_sheets
 from icd_model.formats.options import ReadOptions
 from icd_model.formats.problems import storable
@@ -25,33 +26,32 @@ TABLE_SUFFIXES = {".csv", ".tsv", ".tab", *WORKBOOK_SUFFIXES}
 
 _SAMPLE_ROWS = 200
 _SAMPLE_CHARACTERS = 2**18
-_HEADER_DEPTH = 30
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
     name: str
+    title: str | None
+    """Of a sheet."""
     header: list[str]
     """In a table that has none, the first row of data."""
     header_number: int
+    is_headless: bool
+    """Whether the first row is known to be data. The columns are then called by their letters."""
     delimiter: str | None
     """None for a sheet, whose cells cannot run into each other."""
     sample: list[list[str]]
     """The first rows below the header."""
     read: Callable[[], Iterator[Row]]
-    hides_rows: bool
-    """Whether a row above the header is as full as it, and so might be data."""
+    above: list[Row]
+    """The rows above the header."""
     account: InputAccount
 
     def rows(self, with_header: bool = False) -> Iterator[Row]:
         """The rows that hold a record. A sheet's are padded to the header's width."""
-        first, name = self.header_number + (not with_header), storable(self.name)
-        if self.delimiter is None:
-            self.account.add("sheets_used", name)
-        if self.hides_rows:
-            self.account.add(
-                "notes", f"{name}: the rows above row {self.header_number} were taken for a title."
-            )
+        with_header |= self.is_headless
+        first = self.header_number + (not with_header)
+        self._account_for_start()
         for number, cells in self.read():
             # Files that were joined end to end repeat their header.
             if number < first or (cells == self.header and not with_header):
@@ -60,6 +60,10 @@ class Table:
                 self.account.leave_out("rows of totals", self.where(number))
             else:
                 yield number, cells if self.delimiter else self.padded(cells)
+
+    def unaccounted(self) -> "Table":
+        """For a look at the rows that is not yet their reading."""
+        return replace(self, account=InputAccount())
 
     def padded(self, cells: list[str]) -> list[str]:
         return cells + [""] * (len(self.header) - len(cells))
@@ -70,6 +74,8 @@ class Table:
     @cached_property
     def names(self) -> list[str]:
         """The header, with any garbled accents put right."""
+        if self.is_headless:
+            return [f"column {column_letter(column)}" for column in range(len(self.header))]
         return [repaired(name[:200]) for name in self.header]
 
     @cached_property
@@ -82,7 +88,7 @@ class Table:
 
     @cached_property
     def unnamed(self) -> list[int]:
-        return [column for column, name in enumerate(self.header) if not name]
+        return [column for column, name in enumerate(self.names) if not name]
 
     @cached_property
     def ends_with_delimiter(self) -> bool:
@@ -96,18 +102,27 @@ class Table:
         """The column of the first of these `name_key`s that the table has."""
         return next((self.keys.index(key) for key in keys if key in self.keys), None)
 
+    def meant_by(self, name: str) -> int | None:
+        """The column with this name or, failing that, with this letter."""
+        if name in self.header and not self.is_headless:
+            return self.header.index(name)
+        if (found := self.find(name_key(name))) is not None:
+            return found
+        column = lettered_column(name)
+        return column if column is not None and column < len(self.header) else None
+
+    def all_meant_by(self, names: str) -> list[int | None]:
+        """For one name, or several with commas between them."""
+        return [self.meant_by(name) for name in self._split(names)]
+
     def named(self, name: str, option: str) -> int:
         """The column that the user named."""
-        found = self.header.index(name) if name in self.header else self.find(name_key(name))
-        if found is None:
+        if (found := self.meant_by(name.strip())) is None:
             raise self.unclear(f"has no column {name!r}", "Check ", Option(option))
         return found
 
     def all_named(self, names: str, option: str) -> list[int]:
-        """For one name, or several with commas between them."""
-        return [
-            self.named(name.strip(), option) for name in ([names] if self.has(names) else names.split(","))
-        ]
+        return [self.named(name, option) for name in self._split(names)]
 
     def with_role(self, *roles: Role) -> list[int]:
         return [column for column, role in enumerate(self.roles) if role in roles]
@@ -145,9 +160,27 @@ class Table:
         """The first row may be a patient's, so none of it is quoted."""
         if sum(role in {Role.ID, Role.STAY, Role.TEXT, Role.CODES, Role.LAYOUT} for role in self.roles):
             return UserError(f"{self.name} {problem}. ", *remedy, ".")
-        return UserError(
-            f"{self.name} {problem}. ", *remedy, ". If it has no header row, add one, such as id,text."
+        letters = ("such as ", Option("id_column"), " A and ", Option("text_column"), " B")
+        advice = (
+            ". If it has no header row, add one, such as id,text, or give the columns' letters, ",
+            *letters,
         )
+        return UserError(f"{self.name} {problem}. ", *remedy, *advice, ".")
+
+    def _split(self, names: str) -> list[str]:
+        return [name.strip() for name in ([names] if self.has(names) else names.split(","))]
+
+    def _account_for_start(self) -> None:
+        name = storable(self.name)
+        if self.delimiter is None:
+            self.account.add("sheets_used", name)
+        if any(filled(cells) >= filled(self.header) for _, cells in self.above):
+            self.account.add(
+                "notes", f"{name}: the rows above row {self.header_number} were taken for a title."
+            )
+        for number, cells in self.above:
+            if not cells[0].startswith("sep="):
+                self.account.leave_out("rows above a table, taken for its title", self.where(number))
 
     @cached_property
     def _values(self) -> list[list[str]]:
@@ -157,7 +190,7 @@ class Table:
     @cached_property
     def _later_values(self) -> dict[int, list[str]]:
         """A column of rare secondary codes can be empty for thousands of rows."""
-        wanted = [column for column, name in enumerate(self.header) if name and not self._values[column]]
+        wanted = [column for column, name in enumerate(self.names) if name and not self._values[column]]
         found: dict[int, list[str]] = {}
         for number, cells in self.read() if wanted else ():
             if number > self.header_number and any(cells[wanted[0] :]) and cells != self.header:
@@ -186,7 +219,7 @@ def open_tables(
                 for title, read in sheets.items():
                     sample = list(islice(read(), _SAMPLE_ROWS))
                     tables.append(
-                        _table(f"{path.name}, sheet {title}", {None: sample}, options, read, account)
+                        _table(f"{path.name}, sheet {title}", title, {None: sample}, options, read, account)
                     )
             else:
                 tables.append(_delimited(path, options, account))
@@ -207,7 +240,7 @@ def _delimited(path: Path, options: ReadOptions, account: InputAccount) -> Table
     for line in read_lines(path, options):
         lines.append(line)
         size += len(line)
-        if size > _SAMPLE_CHARACTERS and len(lines) > _HEADER_DEPTH:
+        if size > _SAMPLE_CHARACTERS and len(lines) > HEADER_DEPTH:
             break
     samples: dict[str | None, list[Row]] = {}
     for delimiter in DELIMITERS:
@@ -219,13 +252,14 @@ def _delimited(path: Path, options: ReadOptions, account: InputAccount) -> Table
         assert table and table.delimiter
         return split_rows(read_lines(path, options), table.delimiter, path.name)
 
-    table = _table(path.name, samples, options, read, account)
+    table = _table(path.name, None, samples, options, read, account)
     return table
 
 
 def _table(
     name: str,
-    samples: dict[str | None, list[Row]],
+    title: str | None,
+    samples: Samples,
     options: ReadOptions,
     read: Callable[[], Iterator[Row]],
     account: InputAccount,
@@ -233,73 +267,17 @@ def _table(
     samples = {delimiter: rows for delimiter, rows in samples.items() if rows}
     if not samples:
         return None
-    delimiter, index = _named_header(samples, options) or _first_full_row(samples)
-    (number, header), *below = samples[delimiter][index:]
-    hides_rows = any(_filled(cells) >= _filled(header) for _, cells in samples[delimiter][:index])
+    delimiter, titles, is_headless = find_start(samples, options)
+    rows = samples[delimiter]
+    (number, header), *below = rows[titles:]
+    sample = [row for _, row in below if row != header and not is_totals_row(row)]
+    if is_headless:
+        sample.insert(0, header)
     names = [cell.strip() for cell in header]
-    return Table(
-        name,
-        names,
-        number,
-        delimiter,
-        [row for _, row in below if row != header and not is_totals_row(row)],
-        read,
-        hides_rows,
-        account,
-    )
-
-
-def _named_header(
-    samples: dict[str | None, list[Row]], options: ReadOptions
-) -> tuple[str | None, int] | None:
-    """The row with most known names, two unless it heads a list, and if possible as wide as those below."""
-    given = [
-        options.id_column,
-        options.stay_column,
-        *f"{options.text_column or ''},{options.codes_column or ''}".split(","),
-    ]
-    keys = {name_key(name) for name in given if name}
-    best, found = (False, 0, 0), None
-    for delimiter, rows in samples.items():
-        for index, (_, cells) in enumerate(rows[:_HEADER_DEPTH]):
-            if any(map(_is_data, cells)):
-                break
-            known = sum(1 for cell in cells if role_of(cell) or (keys and name_key(cell[:100]) in keys))
-            below = rows[index + 1 :]
-            fits = delimiter is None or 2 * sum(len(row) >= len(cells) for _, row in below) >= len(below)
-            is_list = list(map(name_key, cells[:2])) == [options.id_column] and all(
-                len(row) == 1 for _, row in below
-            )
-            if (known >= 2 or is_list) and (merit := (fits, known, -index)) > best:
-                best, found = merit, (delimiter, index)
-    return found
-
-
-def _first_full_row(samples: dict[str | None, list[Row]]) -> tuple[str | None, int]:
-    """The delimiter that splits most rows, and the first row that is more than a title."""
-
-    def share_split(delimiter: str | None) -> float:
-        return sum(len(cells) > 1 for _, cells in samples[delimiter]) / len(samples[delimiter])
-
-    delimiter = max(samples, key=share_split)
-    rows = samples[delimiter][:_HEADER_DEPTH]
-    if delimiter and len(rows[0][1]) == 1 and role_of(rows[0][1][0]) is Role.TEXT and delimiter in ",|":
-        # One column of texts, whose commas separate nothing.
-        return min(samples, key=share_split), 0
-    return delimiter, next((index for index, (_, cells) in enumerate(rows) if _is_full(cells)), 0)
-
-
-def _is_full(cells: Sequence[str]) -> bool:
-    return _filled(cells) > 1 or any(map(_is_data, cells))
-
-
-def _filled(cells: Sequence[str]) -> int:
-    return sum(1 for cell in cells if cell.strip())
-
-
-def _is_data(cell: str) -> bool:
-    """No header lies below a code. A title's year or serial number has a procedure's shape, and is none."""
-    written = cell.strip()
-    if not is_code(written) or written.replace(",", "").replace(".", "").isdigit():
-        return False
-    return bool(parse_code(written, System.CM) or evident_system(written))
+    if delimiter is None:
+        # A sheet's rows end at their last cell, so the first may be shorter than the table is wide.
+        used = (
+            x for row in sample for x in range(len(names), len(row)) if is_headless or is_sentence(row[x])
+        )
+        names += [""] * (max(used, default=0) + 1 - len(names))
+    return Table(name, title, names, number, is_headless, delimiter, sample, read, rows[:titles], account)

@@ -11,11 +11,14 @@ from icd_model.formats.reports.labels import CODIESP_TYPES, parse_offsets
 from icd_model.formats.reports.notes import merged
 from icd_model.records.documents import Label, Span
 
+_MISTYPED = re.compile(r"\d{3}(\.?\d\d?)?")
+
 
 def read_annotations(path: Path, text: str, options: ReadOptions) -> tuple[Label, ...]:
     """A code is an entity's type, or its normalisation, note or attribute."""
     entities: dict[str, tuple[str, tuple[Span, ...]]] = {}
     coded: list[tuple[str, str, str]] = []
+    numbers: list[tuple[str, str, str]] = []
     with Problems() as problems:
         for number, line in enumerate(re.split(r"\r\n|\r|\n", read_text(path, options)), 1):
             where = f"{path.name}, line {number}"
@@ -33,15 +36,23 @@ def read_annotations(path: Path, text: str, options: ReadOptions) -> tuple[Label
                     coded.append((where, target, value))
                 elif name.startswith(("T", "#", "A", "N")) and _is_coded(value := value.rpartition(":")[2]):
                     coded.append((where, target, value))
+                elif name.startswith("#") and _MISTYPED.fullmatch(value.strip()):
+                    numbers.append((where, target, value))
             except BadRowError as problem:
                 problems.add(where, problem)
+        # On an entity of no known type, a number may be anything.
+        coded += [x for x in numbers if x[1] in entities and entities[x[1]][0].upper() in CODIESP_TYPES]
         labels = []
         for where, target, value in coded:
             if target not in entities:
                 problems.add(where, "the code is for no entity. Correct its target, or delete the line.")
                 continue
             kind, mention = entities[target]
-            found = labels_in(value, CODIESP_TYPES.get(kind.upper()))
+            try:
+                found = labels_in(value, CODIESP_TYPES.get(kind.upper()))
+            except BadRowError as problem:
+                problems.add(where, problem)
+                continue
             labels += [Label(label.code, label.system, (mention,)) for label in found]
     return merged(labels)
 

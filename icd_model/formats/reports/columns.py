@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from icd_model.codes.spelling import System
-from icd_model.errors import Option
+from icd_model.errors import Option, UserError
 from icd_model.formats.columns.cells import column_letter
 from icd_model.formats.columns.codes import is_surely_coded
 from icd_model.formats.columns.names import (
@@ -14,18 +14,22 @@ from icd_model.formats.columns.names import (
     Role,
     is_administrative,
     is_personal,
-    name_key,
     names_a_chart,
+    names_a_cover,
     names_a_section,
     names_the_principal,
 )
+from icd_model.formats.columns.prose import is_sentence
 from icd_model.formats.io.tables import Table
 from icd_model.formats.options import ReadOptions
+from icd_model.formats.reports.contents import may_hold_documents as may_hold_documents
 
 _IDS = (Role.ID, Role.STAY, Role.PATIENT)
 _SENTENCE_WORDS = 4
-_ALSO_OTHER_THINGS = {"ingreso", "admission", "estancia", "stay", "visit", "visita", "ricovero", "sejour"}
-"""These name a stay's id in one hospital, and its day, its kind or its length in another."""
+_ALSO_OTHER_THINGS = re.compile(
+    r"ingreso|admission|estancia|stay|ricovero|sejour|(n|no|num|numero)?(de)?visita?(no|nr|num|number)?"
+)
+"""These name a stay's id in one hospital, and its day, its kind, its length or its turn in another."""
 _DATE = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d")
 
 
@@ -43,12 +47,16 @@ class Layout:
     carried: list[int]
     principal: int | None
     """The column of the principal diagnosis."""
+    unread: list[int]
+    """The columns that are neither coded nor read as labels."""
 
 
 def layout_of(table: Table, options: ReadOptions) -> Layout:
     """Also enters every column in the account."""
     if not (texts := text_columns(table, options)):
         raise table.unclear("has no known text column", "Name it with ", Option("text_column"))
+    if any(_repeats(table, x) for x in texts) and any(_repeats(table, x) for x in table.with_role(*_IDS)):
+        raise UserError(f"{table.name} has tables side by side. Put each on a sheet or in a file of its own.")
     identity = id_column(table, options, texts)
     stay = _stay_column(table, options, identity)
     codes = {
@@ -57,8 +65,8 @@ def layout_of(table: Table, options: ReadOptions) -> Layout:
     # Of admission and discharge, the report belongs to the discharge, which comes last.
     dates = table.with_role(Role.DATE)[::-1] + table.with_role(Role.YEAR)
     details = [
-        _first(x)
-        for x in (table.with_role(Role.SEX), table.with_role(Role.AGE), dates, table.with_role(Role.BIRTH))
+        _first([column for column in own if column not in texts])
+        for own in (table.with_role(Role.SEX), table.with_role(Role.AGE), dates, table.with_role(Role.BIRTH))
     ]
     uses = dict(zip(details, ("sex", "age", "date", "birth date, for the age only"), strict=True))
     uses |= {stay: "stay", identity: "id"}
@@ -67,7 +75,8 @@ def layout_of(table: Table, options: ReadOptions) -> Layout:
         uses |= dict.fromkeys(codes, "codes")
     dropped = [x for x in range(len(table.header)) if _holds_names(table, x) or table.roles[x] is Role.BIRTH]
     taken = {identity, *texts, *codes, *dropped}
-    carried = [column for column, name in enumerate(table.header) if name and column not in taken]
+    # With no header, nothing shows which columns are personal.
+    carried = [x for x, name in enumerate(table.header) if name and x not in taken and not table.is_headless]
     others = dict.fromkeys(carried, "kept for export") | dict.fromkeys(dropped, "personal, dropped")
     table.account_for(
         {x: use for x, use in uses.items() if x is not None}, others | dict.fromkeys(codes, "codes")
@@ -76,48 +85,43 @@ def layout_of(table: Table, options: ReadOptions) -> Layout:
     principal = _first(
         [x for x in codes if codes[x] is not System.PCS and names_the_principal(table.names[x])]
     )
-    return Layout(
-        identity, stay, patient, texts, _first(table.with_role(Role.KIND)), codes, details, carried, principal
-    )
+    kind = _first([x for x in table.with_role(Role.KIND) if x not in texts])
+    unread = [x for x, name in enumerate(table.names) if name and x not in {*texts, *codes, identity}]
+    return Layout(identity, stay, patient, texts, kind, codes, details, carried, principal, unread)
 
 
 def text_columns(table: Table, options: ReadOptions) -> list[int]:
     """Every column of prose, in order."""
     if options.text_column:
         return table.all_named(options.text_column, "text_column")
-    given = {name_key(name) for name in (options.id_column, options.stay_column) if name}
-    free = [
-        x for x in range(len(table.header)) if table.keys[x] not in given and not is_personal(table.names[x])
-    ]
+    given = {table.meant_by(name) for name in (options.id_column, options.stay_column) if name} - {None}
+    free = [x for x in range(len(table.header)) if x not in given and not is_personal(table.names[x])]
     named = _named_texts(table, free)
     if not (named or given or table.with_role(*_IDS)):
         return []  # Nothing shows that the first row is a header.
     unknown = [
-        x
-        for x in free
-        if table.roles[x] is None and table.header[x] and not is_administrative(table.names[x])
+        x for x in free if table.roles[x] is None and table.names[x] and not is_administrative(table.names[x])
     ]
     found = [x for x in named if table.values(x)]
     found += [
         x for x in unknown if names_a_section(table.names[x]) and table.values(x) and _is_wording(table, x)
     ]
     found += [x for x in unknown if x not in found and _is_prose(table, x, _SENTENCE_WORDS if found else 2)]
+    # Sentences are a report's, whatever stands above them.
+    found += [x for x in free if x not in found and _holds_sentences(table, x)]
     return sorted(found) or named[:1] or [x for x in table.with_role(Role.TEXT) if x in free][:1]
 
 
 def has_text(table: Table, options: ReadOptions) -> bool:
     """A `description` column makes no corpus of a table: label files and code tables have one too."""
     if options.text_column:
-        return table.has(options.text_column) or all(map(table.has, options.text_column.split(",")))
+        # Any table has a column B, so a letter counts only where there are words.
+        is_named = table.has(options.text_column) or all(map(table.has, options.text_column.split(",")))
+        meant = [x for x in table.all_meant_by(options.text_column) if x is not None]
+        is_worded = any(table.values(x) and _is_wording(table, x) for x in meant)
+        return is_named or (is_worded and not names_a_cover(table.title or ""))
     roles = {table.roles[column] for column in text_columns(table, options)}
     return bool(roles & {Role.TEXT, Role.NOTE}) or (bool(roles) and not code_columns(table, options))
-
-
-def may_hold_documents(table: Table) -> bool:
-    """Whether leaving the table out could lose a report: it is more than a cover, a legend or figures."""
-    worded = [x for x in range(len(table.header)) if table.values(x) and _words(table, x) >= 1.5]
-    is_legend = len(worded) == 1 and table.roles[worded[0]] in {Role.DESCRIPTION, Role.TITLE}
-    return bool(worded) and not is_legend and (len(table.header) > 1 or len(table.sample) > 3)
 
 
 def id_column(table: Table, options: ReadOptions, texts: Sequence[int] = ()) -> int | None:
@@ -223,7 +227,7 @@ def _is_numbered(table: Table, column: int) -> bool:
     """Whether its cells are ids, and neither words, dates nor a count of days."""
     values = [value.strip() for value in table.values(column)]
     is_id = [len(x) > 2 and any(map(str.isdigit, x)) and not _DATE.match(x) for x in values]
-    is_named = table.keys[column] not in _ALSO_OTHER_THINGS
+    is_named = not _ALSO_OTHER_THINGS.fullmatch(table.keys[column])
     return bool(values) and (is_named or all(is_id))
 
 
@@ -244,6 +248,15 @@ def _is_prose(table: Table, column: int, least_words: int) -> bool:
         return False
     in_lower_case = fmean(any(len(x) > 3 and x.islower() for x in value[:2000].split()) for value in values)
     return in_lower_case >= 0.5 or words >= 7
+
+
+def _holds_sentences(table: Table, column: int) -> bool:
+    values = table.values(column)
+    return 2 * sum(map(is_sentence, values)) > len(values) and table.roles[column] not in {*_IDS, Role.CODES}
+
+
+def _repeats(table: Table, column: int) -> bool:
+    return bool(table.keys[column]) and table.keys.count(table.keys[column]) > 1
 
 
 def _first(columns: Sequence[int]) -> int | None:

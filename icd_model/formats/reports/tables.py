@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import count
 
-from icd_model.errors import UserError
+from icd_model.errors import Option, UserError
 from icd_model.formats.columns.cells import column_letter, is_missing, value_of
 from icd_model.formats.columns.codes import labels_in
 from icd_model.formats.columns.demographics import Written
-from icd_model.formats.input_account import InputAccount
+from icd_model.formats.columns.prose import is_sentence, word_count
+from icd_model.formats.input_account import UNREAD_PROSE, InputAccount
 from icd_model.formats.io.decoding import repaired
 from icd_model.formats.io.markup import plain_text
 from icd_model.formats.io.tables import Table
@@ -19,37 +20,82 @@ from icd_model.formats.reports.notes import Note, documents_from
 from icd_model.records.documents import Document
 
 _DIGITS = re.compile(r"\d+")
+_FIRST_NUMBER = re.compile(r"\D*0*1")
+_RENUMBER = (
+    "Tables that each number from 1 may be of different patients. "
+    "Give every stay its own id, or read one table at a time, as with ",
+    Option("sheet"),
+    ".",
+)
 
 
 def read_reports(tables: Iterable[Table], options: ReadOptions, account: InputAccount) -> Iterator[Document]:
-    numbers = count(1)
-    return documents_from((_notes(table, options, numbers) for table in tables), options, account)
+    reading = _Reading(options)
+    return documents_from([*map(reading.notes, tables), reading.end()], options, account)
 
 
-def _notes(table: Table, options: ReadOptions, numbers: Iterator[int]) -> Iterator[Note]:
-    layout = layout_of(table, options)
-    if layout.identity is None:
-        numbered(table, options)
-    names = _distinct_names(table, layout.carried)
-    previous = None
-    with Problems() as problems:
+class _Reading:
+    """Several tables, whose rows are numbered together, and whose bad rows are all told at the end."""
+
+    def __init__(self, options: ReadOptions) -> None:
+        self._options, self._numbers, self._problems = options, count(1), Problems()
+        self._first_stay: tuple[Table, Note] | None = None
+
+    def notes(self, table: Table) -> Iterator[Note]:
+        layout = layout_of(table, self._options)
+        if layout.identity is None:
+            numbered(table, self._options)
+        for number in _records_above(table, layout):
+            self._problems.add(table.where(number), "a report lies above the header. Move the header up.")
+        names = _distinct_names(table, layout.carried)
+        previous = None
         for number, cells in table.rows():
-            counted = f"{options.id_prefix}{next(numbers)}"
+            counted = f"{self._options.id_prefix}{next(self._numbers)}"
             try:
                 cells = fitted(table, cells, layout.texts[-1])
-                note = _note(table, layout, options, number, cells, counted)
+                note = _note(table, layout, self._options, number, cells, counted)
                 is_blank = not any(text.strip() for _, text in note.sections)
                 if is_blank and layout.codes and previous and (layout.identity is None or not note.id):
                     # Merged cells: the rows below a report hold only its further codes.
                     note.id, note.stay = previous.id, previous.stay
                 if not note.id:
                     raise BadRowError("the id is empty. Fill it in, or delete the row.")
+                self._check_stay(table, note)
             except BadRowError as problem:
-                problems.add(table.where(number), problem)
+                self._problems.add(table.where(number), problem)
                 continue
             note.cells = {name: repaired(cells[column]) for column, name in names.items()}
             previous = note
             yield note
+
+    def end(self) -> Iterator[Note]:
+        self._problems.check()
+        yield from ()
+
+    def _check_stay(self, table: Table, note: Note) -> None:
+        """Stay 1 of January is not stay 1 of February, unless the user or a patient's number says so."""
+        if self._options.stay_column or not _FIRST_NUMBER.fullmatch(note.stay):
+            return
+        other, first = self._first_stay = self._first_stay or (table, note)
+        if (
+            other is not table
+            and note.stay == first.stay
+            and not (note.patient and note.patient == first.patient)
+        ):
+            raise BadRowError(f"the id is also that of {first.where}. ", *_RENUMBER)
+
+
+def _records_above(table: Table, layout: Layout) -> Iterator[int]:
+    """Sorting a sheet can leave its header among the records."""
+    if layout.identity is None:
+        return
+    shapes = {_DIGITS.sub("0", value.strip()) for value in table.values(layout.identity)}
+    for number, cells in table.above:
+        cells = table.padded(cells)
+        shape = _DIGITS.sub("0", cells[layout.identity].strip())
+        is_id = shape in shapes or shape == "0" or (not shapes and "0" in shape)
+        if is_id and any(word_count(cells[column]) > 1 for column in layout.texts):
+            yield number
 
 
 def numbered(table: Table, options: ReadOptions) -> None:
@@ -80,12 +126,18 @@ def _note(
     wanted = {} if options.ignore_labels else layout.codes
     labels = [x for column, system in wanted.items() for x in labels_in(value_of(cells, column), system)]
     principal = labels_in(cells[layout.principal]) if layout.principal is not None and labels else []
-    if any(x.strip() for x in cells[len(table.header) :]) or any(cells[x].strip() for x in table.unnamed):
+    unnamed = [cells[x] for x in table.unnamed if x not in layout.texts] + cells[len(table.header) :]
+    if any(map(str.strip, unnamed)):
         table.account.misread("cells in a column with no name", where)
+    if any(is_sentence(cells[column]) for column in layout.unread):
+        table.account.leave_out(UNREAD_PROSE, where)
     return Note(
         where,
         counted if layout.identity is None else key,
-        [(kind or table.names[column], text) for column, text in zip(layout.texts, texts, strict=True)],
+        [
+            (kind or table.names[column] or f"column {column_letter(column)}", text)
+            for column, text in zip(layout.texts, texts, strict=True)
+        ],
         texts != written,
         labels or None,
         Written(*("" if column is None else repaired(cells[column][:40]) for column in layout.details)),

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from icd_model.errors import UserError
 from icd_model.formats.columns.cells import is_missing, value_of
-from icd_model.formats.columns.codes import holds_codes, split_codes
+from icd_model.formats.columns.codes import holds_codes, labels_in
 from icd_model.formats.columns.names import CODE_FAMILIES, Role
 from icd_model.formats.input_account import InputAccount
 from icd_model.formats.io.decoding import repaired
@@ -40,7 +40,7 @@ def _terms(table: Table) -> Iterator[Term]:
                 # As in French certificates, the wording may hold unquoted separators.
                 cells[text : text + extra + 1] = [table.delimiter.join(cells[text : text + extra + 1])]
             try:
-                found = tuple(dict.fromkeys(code for column in codes for code in split_codes(cells[column])))
+                found = tuple(dict.fromkeys(x.code for column in codes for x in labels_in(cells[column])))
                 if found and is_missing(cells[text]) and not cells[text].strip().isalpha():
                     raise BadRowError("the term is empty. Fill it in, or delete the row.")
                 if found:
