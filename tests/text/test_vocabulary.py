@@ -1,16 +1,21 @@
 """The everyday vocabulary and its abbreviations."""
 
+from collections import defaultdict
 from functools import cache
 from pathlib import Path
 
 import pytest
 
+import icd_model
 from icd_model.codes.hierarchy import Hierarchy
 from icd_model.codes.spelling import System
 from icd_model.formats.terminology.code_tables import read_code_table
 from icd_model.formats.terminology.installed import read_installed_table
+from icd_model.languages.folders import known_languages
+from icd_model.languages.folding import fold_phrase
 from icd_model.languages.language import load_language
-from icd_model.languages.vocabulary import abbreviations_of, names_of
+from icd_model.languages.vocabulary import abbreviations_of, causes_of, names_of
+from icd_model.records.documents import Document, Line
 from icd_model.text.abbreviations import written_out
 from icd_model.text.lexicon import Lexicon, build_vocabulary
 from icd_model.text.tokeniser import tokenise
@@ -27,6 +32,40 @@ def test_every_code_is_valid_in_its_system(language, least):
     assert len(names) >= least
     assert {name.cm for name in names if name.cm and name.cm not in table("icd10cm")} == set()
     assert {name.who for name in names if name.who and not who.listed(name.who)} == set()
+
+
+@pytest.mark.parametrize("language", known_languages())
+def test_a_cause_of_death_has_one_full_code_of_who_and_no_other(language):
+    causes, who = causes_of(language), Hierarchy(table("icd10"))
+    assert {
+        x.who for x in causes if x.who not in who.code_set or len(who.ends(x.who)[0]) > len(x.who) < 5
+    } == set()
+    assert not any(x.cm or x.pcs for x in causes)
+    codes = defaultdict(set)
+    for name in names_of(language) if causes else ():
+        codes[fold_phrase(name.text)].add(name.who)
+    assert {x.text for x in causes if codes[fold_phrase(x.text)] - {""} != {x.who}} == set()
+
+
+def test_a_cause_of_death_leaves_a_diagnosis_its_clinical_code():
+    found = [(x.cm, x.who) for x in names_of("en") if x.text == "urosepsis"]
+    assert found == [("A41.9", ""), ("", "N39.0")]
+
+
+def test_english_lines_get_their_causes_and_no_codes_of_like_names():
+    lines = {
+        "Atherosclerotic Cardiovascular Disease": ["I25.0"],
+        "Hypertensive cardiovascular disease": ["I11.9"],
+        "Chronic ethanolism": ["F10.2"],
+        "Infection with novel Coronavirus (COVID-19)": ["U07.1"],
+        "Frailty of old age": ["R54"],
+        "Stomach cancer": ["C16.9"],
+        "Carcinoma of the head of the pancreas": ["C25.0"],
+        "Cocaine abuse": ["F14.1"],
+    }
+    model = icd_model.train(codes="icd10", language="en")
+    results = model.code([Document(x, x, (Line(1, x),)) for x in lines])
+    assert {x.id: [y.code for y in x.codes if y.assigned] for x in results} == lines
 
 
 @pytest.mark.skipif(not PROCEDURES.exists(), reason="needs CMS's order file in ../shared/data")

@@ -123,11 +123,15 @@ def is_pieced_together(competition: Matrix, features: Matrix) -> Flags:
     return np.where(features[:, Feature.CROSSES_CONJUNCTION] > 0, listed, led_on)
 
 
-def is_outscored(competition: Matrix, features: Matrix) -> Flags:
-    """Whether better matches of other codes claim a match's words."""
+def is_outscored(competition: Matrix, features: Matrix, names_may_tie: bool) -> Flags:
+    """Whether better matches of other codes claim a match's words.
+
+    A report's reader chooses between two everyday names for the same words. On a line, the better one wins.
+    """
     own = competition[:, Competition.OWN]
     # A user's term may stand for several codes at once.
     shared = (features[:, Feature.IS_TERM] > 0) & (features[:, Feature.SHARE] == 1)
+    shared &= names_may_tie | (features[:, Feature.IS_EVERYDAY] == 0)
     beaten = (competition[:, Competition.SAME_WORDS] > own) & (
         ~shared | (competition[:, Competition.MARGIN] < -1)
     )

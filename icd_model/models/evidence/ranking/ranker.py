@@ -11,6 +11,7 @@ from icd_model.models.evidence.ranking.prior import match_prior, untrained_prior
 from icd_model.models.evidence.ranking.rerankers import (
     CompetitionReranker,
     DictionaryReranker,
+    NameReranker,
     PriorReranker,
     Reranker,
 )
@@ -59,9 +60,10 @@ def make_ranker(
     columns: Sequence[str] = (),
 ) -> Ranker:
     if networks is None:
+        names = [] if everyday else [NameReranker()]
         return Ranker(
             None,
-            [PriorReranker(catalogue, everyday), DictionaryReranker()],
+            [PriorReranker(catalogue, everyday), *names, DictionaryReranker()],
             catalogue,
             everyday,
             floor,

@@ -19,7 +19,7 @@ from icd_model.models.evidence.ranking.scored import Scored
 from icd_model.models.evidence.ranking.trees import Trees, leaf_sums
 from icd_model.models.evidence.retrieval.candidates import Query
 from icd_model.models.evidence.terminology.catalogue import Catalogue
-from icd_model.numerics.arrays import Floats, Matrix
+from icd_model.numerics.arrays import Floats, Indexes, Matrix
 
 _OUTRANKED = -1.5
 """Log odds below any threshold."""
@@ -44,7 +44,7 @@ class PriorReranker:
         """A code whose every match is beaten keeps its order, but is never assigned."""
         matches, features, logit = scored.matches, scored.features[scored.row], scored.match_logit
         field = competition(matches, logit, self.catalogue)
-        beaten = is_outscored(field, features)
+        beaten = is_outscored(field, features, self.has_everyday_names)
         if self.has_everyday_names:
             beaten |= is_pieced_together(field, features)
         rivals = competition(matches, np.where(beaten, np.float32(-9), logit), self.catalogue)
@@ -75,23 +75,38 @@ class DictionaryReranker:
     """Where the text has a user's term as written, its code outranks any other on just those words."""
 
     def rerank(self, query: Query, scored: Scored) -> Floats:
-        matches, is_own = scored.matches, scored.features[scored.row, Feature.IS_DICTIONARY] > 0
-        exact = np.flatnonzero(is_own)
-        exact = exact[
-            scored.features[np.ix_(scored.row[exact], (Feature.EXACT, Feature.IN_ORDER))].all(axis=1)
-        ]
-        if not len(exact):
-            return scored.logit
-        place, logit = matches.first << 32 | matches.last, scored.logit.copy()
-        rivals = np.isin(place[scored.leader], place[exact])
-        rivals[scored.group[is_own]] = False
-        for rival in np.flatnonzero(rivals).tolist():
-            own = scored.group[exact[place[exact] == place[scored.leader[rival]]]]
-            best = own[logit[own].argmax()]
-            if logit[rival] > logit[best]:
-                logit[best], logit[rival] = logit[rival], logit[best]
-            logit[rival] = min(logit[rival], _OUTRANKED, logit[best] - 0.1)
-        return logit
+        is_own = scored.features[scored.row, Feature.IS_DICTIONARY] > 0
+        own = np.flatnonzero(is_own)
+        is_exact = scored.features[np.ix_(scored.row[own], (Feature.EXACT, Feature.IN_ORDER))].all(axis=1)
+        return _outranking(scored, own[is_exact], spared=own)
+
+
+class NameReranker:
+    """On a line, an everyday name with just the line's words outranks one that is only like them.
+
+    So `cancer of the stomach` is not also a `stomach neoplasm`. In a report, the reader sees to that.
+    """
+
+    def rerank(self, query: Query, scored: Scored) -> Floats:
+        columns = (Feature.IS_EVERYDAY, Feature.EXACT)
+        exact = np.flatnonzero(scored.features[np.ix_(scored.row, columns)].all(axis=1))
+        return _outranking(scored, exact, spared=exact)
+
+
+def _outranking(scored: Scored, exact: Indexes, spared: Indexes) -> Floats:
+    """Puts the codes of the `exact` matches above others on the same words, but for those of `spared`."""
+    if not len(exact):
+        return scored.logit
+    place, logit = scored.matches.first << 32 | scored.matches.last, scored.logit.copy()
+    rivals = np.isin(place[scored.leader], place[exact])
+    rivals[scored.group[spared]] = False
+    for rival in np.flatnonzero(rivals).tolist():
+        own = scored.group[exact[place[exact] == place[scored.leader[rival]]]]
+        best = own[logit[own].argmax()]
+        if logit[rival] > logit[best]:
+            logit[best], logit[rival] = logit[rival], logit[best]
+        logit[rival] = min(logit[rival], _OUTRANKED, logit[best] - 0.1)
+    return logit
 
 
 def competition_inputs(scored: Scored, catalogue: Catalogue) -> Matrix:
