@@ -1,6 +1,7 @@
 """What training adds for certificates: thresholds from dev, an office's habits, and its causes."""
 
 from itertools import batched
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -18,6 +19,9 @@ from icd_model.records.passages import is_aligned, passages_of
 from icd_model.storage.artifact import TrainedModel
 from icd_model.text.analysis import analyse
 from icd_model.text.context.cues import load_cues
+
+if TYPE_CHECKING:
+    from icd_model.causes.training import Fitted
 
 _ENOUGH_LINES = 500
 
@@ -53,6 +57,17 @@ def has_several_a_line(data: TrainingData) -> bool:
 
 
 def with_selection(trained: TrainedModel, review_causes: str, data: TrainingData) -> TrainedModel:
+    selector, thresholds, figures = _learn_selection(trained, data) if data.history else (None, None, {})
+    manifest, review = trained.manifest, read_ranges(review_causes, Option("review_causes"))
+    manifest = replace(
+        manifest,
+        report=replace(manifest.report, causes=thresholds, figures=manifest.report.figures | figures),
+        certificates=replace(manifest.certificates, selects_cause=True, review_causes=review),
+    )
+    return TrainedModel(manifest, trained.code_set, trained.model, selector)
+
+
+def _learn_selection(trained: TrainedModel, data: TrainingData) -> "Fitted":
     """Where a certificate of the history has no codes on its lines, the model's own stand in."""
     from icd_model.causes.training import Case, fit_selector
 
@@ -67,11 +82,4 @@ def with_selection(trained: TrainedModel, review_causes: str, data: TrainingData
     cases = [
         Case(x, code_set.conversions.get(y, y)) for x, y in zip(chains, causes, strict=True) if x.conditions
     ]
-    selector, thresholds, figures = fit_selector(cases, data.seed, data.device, data.progress)
-    manifest, review = trained.manifest, read_ranges(review_causes, Option("review_causes"))
-    manifest = replace(
-        manifest,
-        report=replace(manifest.report, causes=thresholds, figures=manifest.report.figures | figures),
-        certificates=replace(manifest.certificates, selects_cause=True, review_causes=review),
-    )
-    return TrainedModel(manifest, trained.code_set, trained.model, selector)
+    return fit_selector(cases, data.seed, data.device, data.progress)
