@@ -18,6 +18,7 @@ from icd_model.pipeline.parallel import code_batches
 from icd_model.pipeline.reading import ReadReports, line_stages, statement_reader
 from icd_model.pipeline.reporting import Assemble, accept, check, select
 from icd_model.pipeline.scoring import Analyse, Score
+from icd_model.pipeline.stays import heed_summaries
 from icd_model.reading.axes import Axes
 from icd_model.reading.line_causes import LineCauses
 from icd_model.reading.mentions import MentionReader
@@ -77,6 +78,7 @@ class Predictor:
             analyse,
             Score(trained.model, practice.reads_statements),
             self._read,
+            partial(heed_summaries, axes.naming),
             *line_stages(trained, causes, analyse),
             Decide(axes, practice, causes),
             self._assemble,
@@ -113,12 +115,17 @@ class Predictor:
         context: ContextMode = "apply",
         guidelines: Setting | None = None,
     ) -> list[Result]:
-        batch = Batch(
-            documents, top, context, guidelines or self.trained.manifest.practice.setting, self._rules
-        )
-        for stage in self.stages:
-            stage(batch)
-        return batch.results
+        """Unless `guidelines` are given, a stay's class sets them, and failing that the model's own hold."""
+        usual = self.trained.manifest.practice.setting
+        settings = [guidelines or (x.stay and x.stay.setting) or usual for x in documents]
+        results = {}
+        for setting in dict.fromkeys(settings):
+            own = [x for x, its in zip(documents, settings, strict=True) if its == setting]
+            batch = Batch(own, top, context, setting, self._rules)
+            for stage in self.stages:
+                stage(batch)
+            results[setting] = iter(batch.results)
+        return [next(results[x]) for x in settings]
 
     def readings(self, reports: Sequence[Document], setting: Setting | None = None) -> list[Reading]:
         """For training: the reports as the reader is given them, or with a setting as the rules are."""
