@@ -94,4 +94,15 @@ def analyse(passages: Sequence[Passage], cues: Cues | None, spellings: Spellings
     phrases = cues.phrases if cues else None
     layout = lay_out(tokens, phrases.roles[phrases.following[0, word]] if phrases else word.astype(np.int64))
     is_line = np.array([passage.line is not None for passage in passages], bool)
-    return Analysis(passages, layout, find_scopes(layout, word[layout.tokens.form], phrases, is_line))
+    scopes = find_scopes(layout, word[layout.tokens.form], phrases, is_line, _breaks(passages, layout))
+    return Analysis(passages, layout, scopes)
+
+
+def _breaks(passages: Sequence[Passage], layout: Layout) -> Integers:
+    """The tokens at which a heading's hold ends: the first of each passage, and of each part of a stay."""
+    tokens = layout.tokens
+    found = [tokens.starts]
+    for passage, first, last in zip(passages, tokens.starts, tokens.starts[1:], strict=False):
+        if passage.stay:
+            found.append(first + tokens.start[first:last].searchsorted(passage.stay.breaks))
+    return np.unique(np.concatenate(found))

@@ -41,10 +41,13 @@ class Scopes(NamedTuple):
     tokens: Governed
 
 
-def find_scopes(layout: Layout, word: Indexes, phrases: Phrases | None, is_line: Flags) -> Scopes:
+def find_scopes(
+    layout: Layout, word: Indexes, phrases: Phrases | None, is_line: Flags, breaks: Integers
+) -> Scopes:
     """One pass finds the cues, and each looks a bounded distance, so the cost is linear.
 
     `word` has each token's number in the phrases. The headings among the tokens become silent.
+    No section runs past one of the `breaks`, which are tokens in order and include each text's first.
     """
     tokens, size = layout.tokens, len(word)
     governed = Governed(np.zeros(size, np.int8), np.zeros(size, bool), np.zeros(size, np.int8))
@@ -53,25 +56,29 @@ def find_scopes(layout: Layout, word: Indexes, phrases: Phrases | None, is_line:
         in_cue, mark, after = np.zeros(size, np.int8), np.zeros(size, np.int8), np.zeros(size, np.int64)
         whole = Tagged(tokens.start, tokens.end, tokens.symbol, word, layout.item, in_cue, mark, after, False)
         capitals = tokens.spellings.each(are_capitals, as_typed=True)[tokens.form]
-        rows = _find(tokens.starts, whole, is_line, phrases, starts, governed, tokens.silent, capitals)
+        rows = _find(
+            tokens.starts, whole, is_line, phrases, starts, governed, tokens.silent, capitals, breaks
+        )
     return Scopes._make((starts, *rows.T, governed))
 
 
 @compiled
 def _find(
     texts: Pointers, whole: Tagged, is_line: Flags, phrases: Phrases, starts: Pointers, out: Governed,
-    silent: Flags, capitals: Flags,
+    silent: Flags, capitals: Flags, breaks: Integers,
 ) -> Integers:  # fmt: skip
     """Fills `starts`, `out` and `silent`, and gives a row a scope, in the order of the fields of `Scopes`."""
     rows = [(0, 0, 0, 0, 0, 0, 0) for _ in range(0)]
+    stretch = 0
     for number in range(len(is_line)):
         own = slice(texts[number], texts[number + 1])
-        text = Tagged(
-            whole.start[own], whole.end[own], whole.symbol[own], whole.word[own], whole.item[own],
-            whole.in_cue[own], whole.mark[own], whole.after_mark[own], is_line[number],
-        )  # fmt: skip
-        if not text.is_line:
-            find_sections(text, phrases, capitals[own], out.section[own], silent[own])
+        text = _part(whole, own, is_line[number])
+        while breaks[stretch] < own.stop:
+            part = slice(breaks[stretch], breaks[stretch + 1])
+            if not text.is_line:
+                titled = _part(whole, part, text.is_line)
+                find_sections(titled, phrases, capitals[part], out.section[part], silent[part])
+            stretch += 1
         cues = find_cues(text, phrases)
         if len(cues):
             find_marks(text, phrases)
@@ -91,6 +98,14 @@ def _find(
                 rows.insert(at, (low, high, cue_start, cue_end, cue.context, forward, cue.reach))
         starts[number + 1] = len(rows)
     return np.array(rows, np.int64) if len(rows) else np.zeros((0, 7), np.int64)
+
+
+@nested
+def _part(whole: Tagged, own: slice, is_line: bool) -> Tagged:
+    return Tagged(
+        whole.start[own], whole.end[own], whole.symbol[own], whole.word[own], whole.item[own],
+        whole.in_cue[own], whole.mark[own], whole.after_mark[own], is_line,
+    )  # fmt: skip
 
 
 @nested
