@@ -1,10 +1,10 @@
 """Documents from a file or folder, whose layout is recognised. Each part is used, listed or refused."""
 
+import dataclasses
 import re
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import chain
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -18,7 +18,7 @@ from icd_model.formats.io.archives import unpacked
 from icd_model.formats.io.conversion import DOCUMENT_SUFFIXES
 from icd_model.formats.io.tables import TABLE_SUFFIXES, Table, check_exists, open_tables
 from icd_model.formats.options import DEFAULT_READING, ReadOptions, year_range
-from icd_model.formats.reports.columns import has_text, may_hold_documents, text_columns
+from icd_model.formats.reports.columns import has_text
 from icd_model.formats.reports.folders import (
     codiesp_texts,
     innermost,
@@ -28,9 +28,7 @@ from icd_model.formats.reports.folders import (
     unreadable,
 )
 from icd_model.formats.reports.jsonl import JSONL_SUFFIXES, is_run, read_jsonl
-from icd_model.formats.reports.labels import attach_labels, is_export, is_label_table
-from icd_model.formats.reports.notes import distinct
-from icd_model.formats.reports.tables import read_reports
+from icd_model.formats.reports.sorting import Sorter, Stored
 from icd_model.records.documents import Document, without_line_codes
 
 _ABOUT_THE_FOLDER = re.compile(r"(?i)(readme|leeme|léeme|lisezmoi|licen[cs]e)(\.md)?|.*\.conf")
@@ -42,7 +40,10 @@ _NO_READER = {
 
 
 def read_documents(
-    path: Path, options: ReadOptions = DEFAULT_READING, account: InputAccount | None = None
+    path: Path,
+    options: ReadOptions = DEFAULT_READING,
+    account: InputAccount | None = None,
+    stored: Stored | None = None,
 ) -> Iterator[Document]:
     """The documents in input order. The account, and mistakes such as a label for no document, come last."""
     account = account or InputAccount()
@@ -53,7 +54,8 @@ def read_documents(
             raise UserError(
                 f"{options.labels} is empty. Give ", Option("labels"), " a file of ids and codes."
             )
-        for number, document in enumerate(_read(source, labels, options, account), 1):
+        sorter = Sorter(labels, options, account, stored)
+        for number, document in enumerate(_read(source, sorter, options, account), 1):
             where = f"document {number}"
             if years is not None and document.year not in years:
                 account.leave_out(
@@ -90,44 +92,38 @@ def opened(path: Path) -> Iterator[Path]:
         yield path
 
 
-def _read(path: Path, labels: list[Table], options: ReadOptions, account: InputAccount) -> Iterator[Document]:
+def _read(path: Path, sorter: Sorter, options: ReadOptions, account: InputAccount) -> Iterator[Document]:
     if path.is_dir():
         if texts := codiesp_texts(path):
-            yield from _labelled(read_codiesp(texts, options, account), labels, options)
+            yield from sorter.labelled(read_codiesp(texts, options, account))
         else:
-            yield from _read_folder(path, labels, options, account)
+            yield from _read_folder(path, sorter, options, account)
     elif path.suffix.lower() in JSONL_SUFFIXES:
-        yield from _labelled(read_jsonl([path], options, account), labels, options)
+        yield from sorter.labelled(read_jsonl([path], options, account))
     elif path.suffix.lower() in DOCUMENT_SUFFIXES and not _is_saved_table(path, options):
-        yield from _labelled(read_files(path.parent, [path.name], options, account), labels, options)
+        yield from sorter.labelled(read_files(path.parent, [path.name], options, account))
     else:
         with open_tables([path], options, account) as tables:
-            yield from _read_tables(tables, labels, options, account)
+            yield from _read_tables(tables, sorter, options, account)
 
 
 def _read_folder(
-    folder: Path, labels: list[Table], options: ReadOptions, account: InputAccount
+    folder: Path, sorter: Sorter, options: ReadOptions, account: InputAccount
 ) -> Iterator[Document]:
     names = _by_kind(folder, options, account)
     texts, records = names["document"], [folder / name for name in names["records"]]
     with open_tables([folder / name for name in names["table"]], options, account) as tables:
         if not texts and not records:
-            yield from _read_tables(tables, labels, options, account)
+            yield from _read_tables(tables, sorter, options, account)
             return
         if certificates := [table for table in tables if part_of(table) in _WITH_LINES]:
             raise UserError(
                 f"{certificates[0].name} holds certificates, and {[*texts, *names['records']][0]} does not. "
                 "Give them apart."
             )
-        reports = [table for table in tables if has_text(table, options) and not is_export(table)]
-        labels = labels + _label_tables([table for table in tables if table not in reports], options)
         sources = {"a file": read_files(folder, texts, options, account)} if texts else {}
         sources |= {"a record of a JSON file": read_jsonl(records, options, account)} if records else {}
-        sources |= {"a row of a table": read_reports(reports, options, account)} if reports else {}
-        placed = ((f"{kind} (number {n})", x) for kind, own in sources.items() for n, x in enumerate(own, 1))
-        yield from _labelled(
-            distinct(placed) if len(sources) > 1 else chain(*sources.values()), labels, options
-        )
+        yield from sorter.read(sources, tables)
 
 
 def _by_kind(folder: Path, options: ReadOptions, account: InputAccount) -> dict[str, list[str]]:
@@ -157,29 +153,21 @@ def _by_kind(folder: Path, options: ReadOptions, account: InputAccount) -> dict[
 
 
 def _read_tables(
-    tables: list[Table], labels: list[Table], options: ReadOptions, account: InputAccount
+    tables: list[Table], sorter: Sorter, options: ReadOptions, account: InputAccount
 ) -> Iterator[Document]:
     """The sheets of a workbook, or the tables of a folder, each in the part that its columns give it."""
     parts = {part_of(table) for table in tables}
     if parts & _WITH_LINES:
-        labels = labels + _label_tables([table for table in tables if not part_of(table)], options)
-        certificates = read_certificates(
-            [table for table in tables + labels if part_of(table)], options, account
+        certificates = read_certificates([x for x in tables + sorter.labels if part_of(x)], options, account)
+        others, labels = ([x for x in own if not part_of(x)] for own in (tables, sorter.labels))
+        return dataclasses.replace(sorter, labels=labels).read(
+            {"a certificate": certificates}, others, takes_reports=False
         )
-        return _labelled(certificates, [table for table in labels if not part_of(table)], options)
     if tables and None not in parts:
         raise UserError(
             f"{tables[0].name} has no certificate text. Give its folder, with CausesBrutes or MedCod."
         )
-    fresh = [table for table in tables if not is_export(table)] or tables
-    reports = [table for table in fresh if has_text(table, options)]
-    # With nothing clearer, a table of descriptions and codes is of reports, as are any of its layout.
-    worded = [] if options.text_column else [table for table in fresh if text_columns(table, options)]
-    reports = reports or [table for table in worded if table.keys == worded[0].keys] or fresh[:1]
-    labels = labels + _label_tables([table for table in tables if table not in reports], options)
-    # With labels apart, the column that the user named is theirs.
-    own = replace(options, codes_column=None) if labels else options
-    return _labelled(read_reports(reports, own, account), labels, options)
+    return sorter.read({}, tables)
 
 
 def _is_saved_table(path: Path, options: ReadOptions, in_folder: bool = False) -> bool:
@@ -208,27 +196,3 @@ def _is_saved_table(path: Path, options: ReadOptions, in_folder: bool = False) -
             ):
                 return True
     return False
-
-
-def _label_tables(tables: list[Table], options: ReadOptions) -> list[Table]:
-    """Of tables that hold no known text. One that might hold reports all the same is refused."""
-    found = []
-    for table in tables:
-        if is_export(table):
-            table.set_aside("an earlier export")
-        elif is_label_table(table, options):
-            found.append(table)
-        elif may_hold_documents(table):
-            remedy = ("take it out",) if table.delimiter else ("choose the sheets with ", Option("sheet"))
-            raise table.unclear(
-                "has words, but no known columns of ids and text", "Name them as the others are, or ", *remedy
-            )
-        else:
-            table.set_aside("neither documents nor labels")
-    for table in found if options.ignore_labels else ():
-        table.set_aside("labels")
-    return found
-
-
-def _labelled(documents: Iterator[Document], tables: list[Table], options: ReadOptions) -> Iterator[Document]:
-    return attach_labels(documents, tables, options) if tables and not options.ignore_labels else documents

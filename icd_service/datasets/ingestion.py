@@ -10,11 +10,11 @@ from msgspec.structs import replace
 from sqlmodel import Session, func, select
 
 from icd_model.errors import UserError
-from icd_model.formats.detect import read_documents
 from icd_model.formats.input_account import InputAccount
 from icd_model.formats.options import DEFAULT_READING, ReadOptions
 from icd_model.formats.problems import storable
 from icd_model.records.documents import Document
+from icd_service.datasets.labelling import read_for
 from icd_service.datasets.merging import COLUMNS, TYPES, Corrections, Row, merge, row_of
 from icd_service.datasets.registry import open_dataset, upload_name
 from icd_service.datasets.sources import KEPT_AS, record_of
@@ -71,11 +71,11 @@ def ingest_path(
 
     def refuse_row_numbers() -> None:
         """They may stand in for ids, but say nothing of which document a text corrects."""
-        for _ in read_documents(path, replace(reading, needs_ids=True)):
+        for _ in read_for(session, dataset, path, replace(reading, needs_ids=True), InputAccount()):
             pass
 
     account, corrections = InputAccount(), Corrections(reading.update, corrects)
-    documents = read_documents(path, reading, account)
+    documents = read_for(session, dataset, path, reading, account)
     try:
         ingested = _ingest(session, documents, account, dataset, path.resolve().name, corrections, counter)
     except Conflict:
@@ -121,6 +121,8 @@ def _ingest(
         if is_kept := not known or merged.added:
             source.name, source.account = storable(name), account
             session.add(source)
+        elif source.account:
+            source.account = source.account.with_warnings_of(account)
         session.flush()
         _list_documents(session, source, is_known=bool(known))
         if not known:
