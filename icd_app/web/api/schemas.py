@@ -258,6 +258,7 @@ class Account(_Output):
     not_understood: list[Remark]
     left_out: list[Remark] = Field(description="Rows and records that are no documents, such as totals.")
     notes: list[str]
+    warnings: list[str] = Field(description="Whatever was passed over. Empty if all of the input was used.")
 
 
 class Job(_Output):
