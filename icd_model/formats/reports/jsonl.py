@@ -15,7 +15,8 @@ from icd_model.formats.columns.circumstances import circumstances_in
 from icd_model.formats.columns.codes import labels_in
 from icd_model.formats.columns.demographics import Written
 from icd_model.formats.columns.names import CODE_FAMILIES, Role, is_personal, name_key, role_of
-from icd_model.formats.input_account import InputAccount
+from icd_model.formats.columns.prose import holds_sentences
+from icd_model.formats.input_account import UNREAD_PROSE, InputAccount
 from icd_model.formats.io.conversion import read_whole
 from icd_model.formats.io.decoding import decode as decode_text
 from icd_model.formats.io.decoding import read_lines
@@ -205,6 +206,7 @@ def _note(record: dict[str, Any], where: str, options: ReadOptions, account: Inp
             layout.used | used | dict.fromkeys(written, "text") | dict.fromkeys(fields["id"], "id"),
             options,
             account,
+            where,
         ),
         cell("stay", "") if len(fields["stay"]) == 1 else "",
         cell("patient", ""),
@@ -231,7 +233,7 @@ def _matched(
 
 
 def _other_fields(
-    record: dict[str, Any], used: dict[str, str], options: ReadOptions, account: InputAccount
+    record: dict[str, Any], used: dict[str, str], options: ReadOptions, account: InputAccount, where: str
 ) -> dict[str, str]:
     """Those that are kept for export. Also enters every field in the account."""
     cells = msgspec.convert(record["cells"], dict[str, str]) if record.get("cells") else {}
@@ -239,6 +241,8 @@ def _other_fields(
         use, shown = used.get(name), name if len(name) <= 40 else "a field with a long name"
         if name in {"cells", "converted"}:
             continue
+        if not use and holds_sentences(value):
+            account.leave_out(UNREAD_PROSE, where)
         if use and not (use == "codes" and options.ignore_labels):
             account.add("columns_used", f"{shown} ({use})")
         elif is_personal(name) or (role_of(name) is Role.PATIENT and " " in str(value).strip()):

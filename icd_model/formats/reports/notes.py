@@ -100,15 +100,19 @@ def _check(group: Sequence[Note], problems: Problems) -> bool:
                 note.where, f"the id is also that of {first.where}, which is another patient's. Change it."
             )
         elif note.lines or not (note.stay or (note.may_repeat and is_same)):
-            remedy = (
-                "Change it, check ",
-                Option("id_column"),
-                ", or join a stay's notes with ",
-                Option("stay_column"),
-            )
-            problems.add(note.where, BadRowError(f"the id is also that of {first.where}. ", *remedy, "."))
+            problems.add(note.where, _clash(note, first))
         is_stay |= not is_same
     return is_stay
+
+
+def _clash(note: Note, first: Note) -> BadRowError:
+    """Tables that each count their rows share ids between patients, and joining those would mix them."""
+    remedy: tuple[str, ...] = ("Change it, or check ", Option("id_column"), ".")
+    if note.source != first.source:
+        remedy = ("Give every report its own id, or read one table at a time, as with ", Option("sheet"), ".")
+    elif len(note.id.lstrip("0")) > 3:
+        remedy += (" If both are notes of one patient's stay, join them with ", Option("stay_column"), ".")
+    return BadRowError(f"the id is also that of {first.where}. ", *remedy)
 
 
 def _main_text(note: Note) -> str:
