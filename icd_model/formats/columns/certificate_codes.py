@@ -3,7 +3,7 @@
 import re
 
 from icd_model.errors import Option
-from icd_model.formats.columns.codes import split_codes
+from icd_model.formats.columns.codes import diagnoses_in
 from icd_model.formats.problems import BadRowError
 
 _BETWEEN = re.compile(r"[*&]|\(\s*\d+(?:[.,]\d+)?\s*[^\W\d]*\s*\)")
@@ -18,7 +18,7 @@ _ICD_11 = re.compile(
 
 def certificate_codes(cell: str) -> tuple[str, ...]:
     refuse_icd_11(cell)
-    return split_codes(_BETWEEN.sub(" ", cell)) if cell else ()
+    return diagnoses_in(_BETWEEN.sub(" ", cell)) if cell else ()
 
 
 def is_icd_11(cell: str) -> bool:
