@@ -11,15 +11,18 @@ from icd_model.codes.hierarchy import Hierarchy
 from icd_model.codes.spelling import normalise_code
 from icd_model.errors import UserError
 from icd_model.records.documents import Document, Span
+from icd_model.records.results import CodeWarning
 from icd_model.rules.checks.checker import Checker
 from icd_service.coders.artifacts import code_set_of
 from icd_service.coders.reviewed import in_line_order, is_cause
 from icd_service.errors import Conflict
-from icd_service.review.outcome import added_code, decidable
+from icd_service.review.outcome import added_code, changes_lines, decidable
 from icd_service.review.sheet import Panel, Sheet, load_sheet
 from icd_service.review.triage import settle_reviewed
 from infra.database import lock
 from infra.tables.review import Choice, Decision, Draft, Review
+
+_REJECTED_CAUSE = CodeWarning("rejected-cause", "This code was rejected on its line.")
 
 
 def finish_review(
@@ -63,7 +66,7 @@ def finish_review(
             revision=revision + 1,
             job_id=job_id,
             audit=earlier.audit if earlier else sheet.item.audit,
-            decisions=made[panel.policy.coder],
+            decisions=_with_reason(sheet.document, panel, made[panel.policy.coder]),
             who=who,
         )
         session.add(review)
@@ -100,6 +103,17 @@ def is_saved(sheet: Sheet, who: str, choices: Sequence[Choice]) -> bool:
     latest = ((sheet.latest(x.policy.coder_id), made[x.policy.coder]) for x in sheet.panels)
     return all(
         saved and saved.who == who and accepted(saved.decisions) == accepted(own) for saved, own in latest
+    )
+
+
+def _with_reason(document: Document, panel: Panel, decisions: tuple[Decision, ...]) -> tuple[Decision, ...]:
+    """A cause that was proposed for the reviewer's codes of the lines keeps the reason for that."""
+    if not panel.proposer or not changes_lines(panel.result, decisions):
+        return decisions
+    cause = panel.proposer.cause(document, panel.result, decisions)
+    return tuple(
+        replace(x, reason=cause.reason) if cause and x.principal and x.code == cause.code else x
+        for x in decisions
     )
 
 
@@ -171,6 +185,9 @@ def _decide(document: Document, panel: Panel, choices: Sequence[Choice]) -> tupl
         )
     accepted = {key: added_code(decision) for key, decision in decisions.items() if decision.accepted}
     _checker_of(panel.policy.prefix).check(document, list(accepted.values()))
+    for code in {x.code for x in decisions.values() if x.line is not None and (x.code, None) in accepted}:
+        if not any(own == code and line is not None for own, line in accepted):
+            accepted[code, None].warnings += (_REJECTED_CAUSE,)
     checked = (
         replace(x, warnings=accepted[key].warnings) if x.accepted else x for key, x in decisions.items()
     )

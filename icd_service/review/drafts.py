@@ -5,9 +5,11 @@ from dataclasses import dataclass, replace
 
 from sqlmodel import Session
 
+from icd_model.records.results import UnderlyingCause
 from icd_service.review.decisions import decisions_of, is_saved
 from icd_service.review.history import Difference, differences
-from icd_service.review.sheet import Panel, Row, Sheet, load_sheet, panel_for
+from icd_service.review.outcome import cause_as_code, changes_lines
+from icd_service.review.sheet import Panel, Row, Sheet, load_sheet, panel_for, with_reason
 from infra.database import lock
 from infra.tables.review import Choice, Decision, Draft
 
@@ -32,6 +34,21 @@ def save_draft(session: Session, draft: Draft) -> dict[str, tuple[Decision, ...]
     checked = decisions_of(load_sheet(session, draft.job_id, draft.document_id), draft.choices)
     session.merge(draft)
     return checked
+
+
+def propose_causes(
+    session: Session, job_id: int, document_id: int, choices: Sequence[Choice]
+) -> dict[str, UnderlyingCause | None]:
+    """By coder, for the lines' codes as the choices leave them. Asking early has the selection ready."""
+    sheet = load_sheet(session, job_id, document_id)
+    made, causes = decisions_of(sheet, choices), {}
+    for panel in sheet.panels:
+        if panel.proposer:
+            panel.proposer.selection()
+            causes[panel.policy.coder] = panel.proposer.cause(
+                sheet.document, panel.result, made[panel.policy.coder]
+            )
+    return causes
 
 
 def discard_draft(session: Session, job_id: int, document_id: int, who: str) -> None:
@@ -71,7 +88,24 @@ def _drafted(sheet: Sheet, saved: Panel, decisions: Sequence[Decision], choices:
 
     rows = [drafted(row) for row in panel_for(saved.policy, saved.result, decisions, sheet.item.audit).rows]
     rows += [replace(row, state="pending") for row in before.values() if _stands(row)]
+    if saved.proposer and changes_lines(saved.result, decisions):
+        rows = _with_proposal(rows, saved.proposer.cause(sheet.document, saved.result, decisions))
     return replace(saved, rows=rows)
+
+
+def _with_proposal(rows: Sequence[Row], cause: UnderlyingCause | None) -> list[Row]:
+    """It takes the place of the model's undecided cause. Whatever the reviewer has decided stands."""
+    causes = {row.code.code: with_reason(row, None) for row in rows if row.code.line is None}
+    causes |= {
+        code: replace(x, state="rejected") for code, x in causes.items() if x.code.assigned and not x.decision
+    }
+    if cause:
+        own = causes.get(cause.code)
+        if own and own.decision:
+            causes[cause.code] = with_reason(own, cause.reason)
+        elif not any(row.state == "accepted" for row in causes.values()):
+            causes[cause.code] = Row(cause_as_code(cause), "pending")
+    return [*causes.values(), *(row for row in rows if row.code.line is not None)]
 
 
 def _stands(row: Row | None) -> bool:

@@ -44,7 +44,7 @@ def states_of(session: Session, job_id: int, documents: Sequence[int]) -> dict[i
 
 def apply_decisions(document: Document, result: Result, decisions: Sequence[Decision]) -> Result:
     """Accepted codes rank first, after the principal one. The model's other codes stay, unassigned."""
-    assigned = {(code.code, code.line) for code in result.codes if code.assigned}
+    assigned = _lined(result.codes)
     codes = {
         (code.code, code.line): replace(code, assigned=False, position=None, warnings=(), principal=False)
         for code in result.codes
@@ -70,25 +70,55 @@ def apply_decisions(document: Document, result: Result, decisions: Sequence[Deci
     if result.uncoded:
         reviewed.uncoded = ()
     if document.lines:
-        reviewed.uncoded, reviewed.underlying_cause = (), _cause(reviewed, decisions)
+        reviewed.uncoded, reviewed.underlying_cause = (
+            (),
+            _cause(reviewed, decisions, _lined(ranked) == assigned),
+        )
     return reviewed
 
 
-def _cause(result: Result, decisions: Sequence[Decision]) -> UnderlyingCause | None:
+def _cause(result: Result, decisions: Sequence[Decision], same_lines: bool) -> UnderlyingCause | None:
+    """The model's score and reason hold only for the model's codes of the lines."""
     chosen = next((decision for decision in decisions if decision.principal), None)
     if chosen is None:
         return None
     line = line_of(chosen.code, [Condition(x.code, x.line or 0) for x in result.codes if x.assigned])
-    if (own := result.underlying_cause) and own.code == chosen.code:
+    if same_lines and (own := result.underlying_cause) and own.code == chosen.code:
         return replace(own, line=line, warnings=())
-    return UnderlyingCause(chosen.code, 1.0, line, "chosen by a reviewer", chosen.description)
+    return UnderlyingCause(
+        chosen.code, 1.0, line, chosen.reason or "chosen by a reviewer", chosen.description
+    )
+
+
+def standing_codes(result: Result, decisions: Sequence[Decision]) -> list[RankedCode]:
+    """Copies of the lines' codes that are accepted, and so beyond doubt, or that are still to be decided."""
+    decided = {(x.code, x.line): x for x in decisions if x.line is not None}
+    known = {(x.code, x.line): x for x in result.codes}
+    codes = [replace(code) for key, code in known.items() if code.assigned and key not in decided]
+    for key, decision in decided.items():
+        if decision.accepted:
+            code = known.get(key) or added_code(decision)
+            codes.append(replace(code, assigned=True, score=1.0, evidence=decision.evidence))
+    return codes
+
+
+def changes_lines(result: Result, decisions: Sequence[Decision]) -> bool:
+    return _lined(standing_codes(result, decisions)) != _lined(result.codes)
+
+
+def _lined(codes: Sequence[RankedCode]) -> set[tuple[str, int | None]]:
+    return {(code.code, code.line) for code in codes if code.assigned}
 
 
 def decidable(result: Result) -> list[RankedCode]:
     """Its codes, after any underlying cause in the form of a code that has no line."""
-    if not (cause := result.underlying_cause):
-        return result.codes
-    own = RankedCode(
+    return (
+        [cause_as_code(result.underlying_cause), *result.codes] if result.underlying_cause else result.codes
+    )
+
+
+def cause_as_code(cause: UnderlyingCause) -> RankedCode:
+    return RankedCode(
         cause.code,
         cause.description,
         cause.score,
@@ -97,7 +127,6 @@ def decidable(result: Result) -> list[RankedCode]:
         principal=True,
         reason=cause.reason,
     )
-    return [own, *result.codes]
 
 
 def added_code(decision: Decision) -> RankedCode:

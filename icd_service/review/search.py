@@ -52,7 +52,9 @@ class CodeSearch:
         self._written_out = {fold(x): words for x, words in abbreviations_of(language).items()}
         standing = {code: _A_LABEL * log1p(count) for code, count in (labels or {}).items()}
         standing |= {code: standing.get(code, 0) + _A_CATEGORY for code in self._children}
-        known = (wording for wording in wordings if code_set.describe(wording.code))
+        # A dictionary's codes are spelled as its owner likes, and C509 is C50.9.
+        spelled = (x._replace(code=parse_code(x.code, code_set.system) or x.code) for x in wordings)
+        known = (wording for wording in spelled if code_set.describe(wording.code))
         self._index = WordIndex(chain(table_wordings(code_set, language), known), standing, language)
 
     def find(self, query: str) -> list[Match]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from math import inf
 from typing import Literal
 
+from msgspec import UNSET
 from msgspec.structs import replace
 from sqlmodel import Session, col, select
 
@@ -18,8 +19,9 @@ from icd_service.accounts import access_log
 from icd_service.coders.reviewed import in_line_order
 from icd_service.errors import NotFound
 from icd_service.review.acceptance import Policy, policies_of
-from icd_service.review.outcome import added_code, decidable
+from icd_service.review.outcome import added_code, changes_lines, decidable
 from icd_service.review.procedures.axes import Axis, axes_of
+from icd_service.review.proposals import Proposer, proposer_for
 from infra.tables.accounts import Access
 from infra.tables.datasets import StoredDocument
 from infra.tables.jobs import Job, StoredResult
@@ -58,6 +60,12 @@ class Panel:
     policy: Policy
     result: Result
     rows: list[Row]
+    proposer: Proposer | None = None
+
+    @property
+    def proposal(self) -> str:
+        """The underlying cause that the page gives a reason for."""
+        return next((x.code.code for x in self.rows if x.code.line is None and x.code.reason), "")
 
     @property
     def of_procedures(self) -> bool:
@@ -132,7 +140,8 @@ def load_sheet(session: Session, job_id: int, document_id: int) -> Sheet:
     keep_one_principal(results)
     for policy, result in zip(policies_of(session, job_id), results, strict=True):
         earlier = sheet.latest(policy.coder_id)
-        sheet.panels.append(panel_for(policy, result, earlier.decisions if earlier else None, item.audit))
+        panel = panel_for(policy, result, earlier.decisions if earlier else None, item.audit)
+        sheet.panels.append(dataclasses.replace(panel, proposer=proposer_for(session, policy, result)))
     return sheet
 
 
@@ -176,11 +185,19 @@ def panel_for(
             rows.append(Row(code, "suggested"))
     rows += [_decided(added_code(decision), decision, ranked=False) for decision in decided.values()]
     rows = [_with_finding(row, result) for row in rows]
+    if decisions and result.underlying_cause is not UNSET and changes_lines(result, decisions):
+        rows = [
+            x if x.code.line is not None else with_reason(x, x.decision and x.decision.reason) for x in rows
+        ]
     order: dict[object, float] = {
         (x.code, x.line): n for n, x in enumerate(in_line_order(decisions or ()), 1) if x.line
     }
     rows.sort(key=lambda x: (x.code.line or 0, x.state == "aside", order.get(x.key, x.code.position or inf)))
     return Panel(policy, result, rows)
+
+
+def with_reason(row: Row, reason: str | None) -> Row:
+    return dataclasses.replace(row, code=replace(row.code, reason=reason))
 
 
 def _with_finding(row: Row, result: Result) -> Row:

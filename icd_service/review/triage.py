@@ -38,21 +38,41 @@ def triage(session: Session, job_id: int, coded: Sequence[tuple[int, Document, S
 
 
 def settle_reviewed(session: Session, documents: Sequence[int]) -> None:
-    """A review belongs to the stored text, so it counts in every job whose coders it covers."""
+    """A review belongs to the stored text, so it counts in every job whose coders it covers.
+
+    An underlying cause that gave way to another counts as removed, and that one as added, though both may
+    still be on their lines.
+    """
     run_sql(
         session,
         """
         UPDATE work_item item SET state = 'reviewed', reviewed_at = made.at, (codes, removed, added) = (
             SELECT ' ' || array_to_string(kept, ' '),
-                ARRAY(SELECT unnest(item.suggested) EXCEPT SELECT unnest(kept)),
-                ARRAY(SELECT unnest(kept) EXCEPT SELECT unnest(item.suggested))
-            FROM (SELECT ARRAY(
-                SELECT DISTINCT CAST(decision ->> 'code' AS varchar) FROM (
+                ARRAY(
+                    (SELECT unnest(item.suggested) EXCEPT SELECT unnest(kept))
+                    UNION (SELECT unnest(selected) EXCEPT SELECT unnest(chosen))
+                ),
+                ARRAY(
+                    (SELECT unnest(kept) EXCEPT SELECT unnest(item.suggested))
+                    UNION (SELECT unnest(chosen) WHERE selected IS NOT NULL EXCEPT SELECT unnest(selected))
+                )
+            FROM (
+                SELECT coalesce(array_agg(DISTINCT code), '{}') AS kept,
+                    array_agg(code) FILTER (WHERE decision ->> 'line' IS NULL) AS chosen
+                FROM (
                     SELECT DISTINCT ON (coder_id) decisions FROM review JOIN job_coder USING (coder_id)
                     WHERE review.document_id = item.document_id AND job_coder.job_id = item.job_id
                     ORDER BY coder_id, revision DESC
-                ) AS latest, json_array_elements(decisions) decision WHERE decision ->> 'action' <> 'reject'
-            ) AS kept) AS accepted
+                ) AS latest, json_array_elements(decisions) decision,
+                    CAST(decision ->> 'code' AS varchar) code
+                WHERE decision ->> 'action' <> 'reject'
+            ) AS accepted, (
+                SELECT array_agg(code) AS selected
+                FROM result, json_array_elements(results) own,
+                    CAST(own -> 'underlying_cause' ->> 'code' AS varchar) code
+                WHERE result.document_id = item.document_id AND result.job_id = item.job_id
+                    AND code IS NOT NULL
+            ) AS causes
         )
         FROM (
             SELECT document_id, array_agg(coder_id) AS coders, max(created_at) AS at FROM review

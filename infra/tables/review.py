@@ -45,6 +45,8 @@ class Decision(msgspec.Struct, frozen=True, omit_defaults=True):
     evidence: tuple[Span, ...] = ()
     warnings: tuple[CodeWarning, ...] = ()
     """From checking the accepted codes together, as the model's were."""
+    reason: str | None = None
+    """Of an underlying cause that was proposed again, for the reviewer's own codes of the lines."""
 
     @property
     def accepted(self) -> bool:

@@ -4,6 +4,7 @@ from datetime import date
 from typing import Annotated
 from urllib.parse import urlencode
 
+import msgspec
 from fastapi import APIRouter, Body, Depends, Query, Request, Response
 from pydantic import Field
 
@@ -126,6 +127,17 @@ def keep_draft(
         for coder, decisions in drafts.save_draft(session, draft).items()
         for x in decisions
     ]
+
+
+@router.post("/{job_id}/{document_id}/cause")
+def propose_cause(
+    session: Database, job_id: RowId, document_id: RowId, choices: Annotated[list[Choice], Body(embed=True)]
+) -> dict[str, object]:
+    """By coder, the underlying cause for these choices, or null if no line has a code."""
+    proposed: dict[str, object] = msgspec.to_builtins(
+        drafts.propose_causes(session, job_id, document_id, choices)
+    )
+    return proposed
 
 
 @router.post("/{job_id}/{document_id}/discard")

@@ -3,16 +3,19 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from icd_app.web.errors import status_of
+from icd_app.web.fields import IfFilled
 from icd_app.web.gate import Within, Words
 from icd_app.web.rendering import render
 from icd_app.web.transfers import check_chosen
+from icd_model.causes.chain import PART_II
 from icd_model.codes.spelling import System
 from icd_model.errors import UserError
+from icd_model.formats.columns.circumstances import INJURY_CHARACTERS
 from icd_model.formats.io.markup import with_plain_text
-from icd_model.records.documents import Document, Line
+from icd_model.records.documents import Circumstances, Document, Line, Manner, Sex
 from icd_service.accounts.reach import Reach
 from icd_service.jobs.quick import MOST_CHARACTERS
 from icd_service.review.acceptance import live_coders, policy_for
@@ -29,12 +32,24 @@ class Trial(BaseModel):
     text: str = ""
     coders: list[Words] = []
     certificate: bool = False
+    part_2: str = ""
+    manner: IfFilled[Manner] = None
+    injury: str = Field("", max_length=INJURY_CHARACTERS)
+    sex: IfFilled[Sex] = None
+    age: IfFilled[Annotated[float, Field(ge=0, le=150)]] = None
+    pregnant: bool = False
 
     def document(self) -> Document:
         if not self.certificate:
             return with_plain_text(Document("text", self.text), "The text")
         written = [line for line in self.text.splitlines() if line.strip()]
-        return Document("text", "\n".join(written), tuple(Line(*line) for line in enumerate(written, 1)))
+        lines = [Line(*line) for line in enumerate(written, 1)]
+        if self.part_2.strip():
+            lines.append(Line(max(PART_II, len(lines) + 1), self.part_2.strip()))
+        said = Circumstances(self.manner, self.injury.strip(), self.pregnant or None)
+        text = "\n".join(line.text for line in lines)
+        circumstances = None if said == Circumstances() else said
+        return Document("text", text, tuple(lines), self.sex, self.age, circumstances=circumstances)
 
 
 @router.get("/try")
@@ -78,5 +93,6 @@ def _page(request: Request, reach: Reach, trial: Trial) -> Response:
         panels=panels,
         sections=sections,
         problem=problem,
+        longest_injury=INJURY_CHARACTERS,
         **values,
     )

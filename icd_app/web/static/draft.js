@@ -25,30 +25,38 @@ function choiceOf(row) {
   };
 }
 
+export function setWarnings(row, messages) {
+  const warnings = messages.map((message) => {
+    const warning = document.getElementById("warning").content.firstElementChild.cloneNode(true);
+    warning.lastElementChild.textContent = message;
+    return warning;
+  });
+  row.querySelector(".warnings").replaceChildren(...warnings);
+}
+
 function showWarnings(checked) {
   for (const row of rows()) {
     const { coder, code, line } = choiceOf(row);
     const own = checked.find((other) => other.coder === coder && other.code === code && other.line === line);
-    const warnings = own?.warnings.map((message) => {
-      const warning = document.getElementById("warning").content.firstElementChild.cloneNode(true);
-      warning.lastElementChild.textContent = message;
-      return warning;
-    });
-    if (warnings) row.querySelector(".warnings").replaceChildren(...warnings);
+    if (own) setWarnings(row, own.warnings);
   }
 }
 
-// Drafts go one at a time, so that an earlier one never lands on a later.
+// Requests go one at a time, so that an earlier draft never lands on a later.
+export function inTurn(request) {
+  const done = saving.then(request);
+  saving = done.catch(() => null);
+  return done;
+}
+
 export function saveDraft(blind = isBlind()) {
   const edit = ++edits;
-  const saved = saving.then(async () => {
+  return inTurn(async () => {
     if (edit !== edits) return;
     const checked = await post(`${location.pathname}/draft`, { revision: Number(page.dataset.begun), choices: choices(), blind });
     kept = edit;
     if (edit === edits) showWarnings(checked);
   });
-  saving = saved.catch(() => null);
-  return saved;
 }
 
 export function stopGuarding() {

@@ -1,7 +1,8 @@
 // A reviewer's decisions, which are held in the rows' data attributes.
 
 import { changeAxis, nameAxes } from "./axes.js";
-import { choices, isBlind, isKept, saveDraft, settled, stopGuarding } from "./draft.js";
+import { doubtCause, proposeCauses, warmUpCauses } from "./cause.js";
+import { choices, inTurn, isBlind, isKept, saveDraft, settled, stopGuarding } from "./draft.js";
 import {
   choose, chooseLine, chooseNextLine, chosenLine, clearHighlights, current, highlight, openStatements, paint, rows,
   selectedSpan, shareHighlights, spanOf, statementAt, turnPage, uncodedLines,
@@ -69,6 +70,7 @@ function keep() {
   meansNoCodes = false;
   report("");
   showProgress();
+  inTurn(() => proposeCauses(rowFor)).then(showProgress, (error) => report(error.message));
   saveDraft().then(showProgress, (error) => report(error.message));
   for (const row of rows().filter((row) => row.querySelector(".axes:empty"))) nameAxes(row, groupOf(row).dataset.coder).catch(() => null);
 }
@@ -107,7 +109,9 @@ function setState(row, state) {
     else if (changesChain && !isBlind()) cause.dataset.state = "pending";
     else continue;
     delete cause.dataset.preaccepted;
+    delete cause.dataset.chosen;
   }
+  if (changesChain) doubtCause(groupOf(row));
   row.dataset.state = state;
   delete row.dataset.preaccepted;
   if (state !== "accepted") delete row.dataset.principal;
@@ -135,7 +139,9 @@ function markCause(row) {
   const description = row.querySelector(".description").textContent;
   change(() => {
     if (row.dataset.state !== "accepted") setState(row, "accepted");
-    setState(rowFor({ coder: groupOf(row).dataset.coder, code: row.dataset.code, description, line: "" }), "accepted");
+    const cause = rowFor({ coder: groupOf(row).dataset.coder, code: row.dataset.code, description, line: "" });
+    setState(cause, "accepted");
+    cause.dataset.chosen = "";
   });
 }
 
@@ -170,6 +176,7 @@ function enter(picked, span, replaced) {
     const row = rowFor(picked, replaced);
     const wasGiven = row.dataset.state === "accepted" && "start" in row.dataset;
     setState(row, "accepted");
+    if (row.closest(".cause")) row.dataset.chosen = "";
     if (replaced && replaced !== row) {
       if ("principal" in replaced.dataset && kindOf(groupOf(row)) === kindOf(groupOf(replaced))) row.dataset.principal = "";
       setState(replaced, "rejected");
@@ -256,6 +263,10 @@ async function save() {
   const warnings = () => warned().map((row) => row.querySelector(".warnings").textContent).filter(Boolean);
   const [shown, wasChecked] = [warnings(), isKept()];
   await settled();
+  if (pending().length) {
+    choose(pending()[0]);
+    throw new Error("The lines' new codes give another underlying cause. Accept or reject it first.");
+  }
   if (!wasChecked && warnings().some((warning) => !shown.includes(warning))) {
     choose(warned().at(-1));
     throw new Error("A code has a new warning. Finish again to keep it.");
@@ -367,6 +378,7 @@ page.addEventListener("click", ({ target }) => {
 page.addEventListener("toggle", leaveFolded, true);
 
 warmUp(groups[0].dataset.coder);
+warmUpCauses();
 keepPrincipal();
 showProgress();
 choose(pending()[0] ?? warned()[0] ?? visible()[0]);
