@@ -26,7 +26,9 @@ def tabulate(
     cause_list: Annotated[
         str,
         typer.Option(
-            "--list", metavar="LIST", help="chapters, european, nchs-113, or a file of names and codes."
+            "--list",
+            metavar="LIST",
+            help="chapters, european, nchs-113, substances (for drug deaths), or a file of names and codes.",
         ),
     ] = "chapters",
     by: Annotated[str, typer.Option(metavar="sex,age,year", help="What else to count by.")] = "",

@@ -3,8 +3,9 @@
 import os
 from collections.abc import Iterable, Sequence
 from functools import partial
+from itertools import chain
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack
 
 from icd_model.api.arguments import Location, Reading, read_options
 from icd_model.errors import Option, UserError
@@ -14,8 +15,9 @@ from icd_model.formats.export.spreadsheets import write_csv_table, write_xlsx_ta
 from icd_model.formats.export.writers import write_whole
 from icd_model.records.documents import Document
 from icd_model.records.results import Result
-from icd_model.tabulation.cause_lists import read_list
-from icd_model.tabulation.counts import DIMENSIONS
+from icd_model.tabulation.cause_lists import SUBSTANCES, read_list
+from icd_model.tabulation.counts import DIMENSIONS, Classification, Rows
+from icd_model.tabulation.substances import Substances
 from icd_model.tabulation.tables import Tabulation, comparison_table, count_table
 
 type Deaths = Location | Iterable[Result | Document | Death]
@@ -34,6 +36,8 @@ def tabulate(
 ) -> Tabulation:
     """Deaths by underlying cause, or with `against` their comparability ratios, also written to `out`.
 
+    The list "substances" counts drug deaths by substance.
+
     A run is results, certificates that have their causes, or a file of either.
     """
     names = [
@@ -47,10 +51,13 @@ def tabulate(
     options = read_options(reading, language)
     groups = read_list(os.fspath(list), options)
     runs = [read_deaths(source, options) for source in sources]
+    rows: Rows[Any] = Classification(groups)
+    if list == SUBSTANCES:
+        rows = Substances(groups, chain(*runs), lambda code, words: ())
     if against is None:
-        table = count_table(runs[0], groups, names, hide_below)
+        table = count_table(runs[0], rows, names, hide_below)
     else:
-        table = comparison_table(runs[0], runs[1], groups, names, hide_below)
+        table = comparison_table(runs[0], runs[1], rows, names, hide_below)
     if out is not None:
         as_csv = partial(write_csv_table, options=ExportOptions(language=options.language or "en"))
         write = partial(write_xlsx_table, title="Deaths") if Path(out).suffix.lower() == ".xlsx" else as_csv

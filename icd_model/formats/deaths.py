@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import msgspec
 
-from icd_model.codes.spelling import System, normalise_code
+from icd_model.codes.ranges import covers
+from icd_model.codes.spelling import System, normalise_code, parse_code
 from icd_model.errors import UserError
 from icd_model.formats.columns.cells import unguarded
 from icd_model.formats.columns.demographics import parse_age, parse_year
@@ -21,6 +22,13 @@ from icd_model.records.documents import Document, Sex
 from icd_model.records.results import Result
 
 _SEXES: dict[str, Sex] = {"male": "male", "female": "female"}
+_POISONS = "T36-T65"
+
+
+class Poison(NamedTuple):
+    code: str
+    words: str
+    """Those that may name its substances: the code's term, or else its line."""
 
 
 class Death(NamedTuple):
@@ -30,10 +38,17 @@ class Death(NamedTuple):
     age: float | None = None
     year: int | None = None
     awaits_review: bool = False
+    poisons: tuple[Poison, ...] = ()
 
 
 class _Cause(msgspec.Struct):
     code: str
+
+
+class _Code(msgspec.Struct):
+    code: str
+    assigned: bool = True
+    term: str | None = None
 
 
 class _Record(msgspec.Struct):
@@ -43,6 +58,7 @@ class _Record(msgspec.Struct):
     age: float | None = None
     year: int | None = None
     status: str = ""
+    codes: list[_Code] = []
 
 
 def read_deaths(source: Path | Iterable[Result | Document | Death], options: ReadOptions) -> list[Death]:
@@ -59,19 +75,30 @@ def read_deaths(source: Path | Iterable[Result | Document | Death], options: Rea
     return deaths
 
 
+def poisons_in(codes: Iterable[tuple[str, str]]) -> tuple[Poison, ...]:
+    """From a certificate's codes, in any spelling, each with its words."""
+    parsed = ((parse_code(code, System.WHO) or "", words) for code, words in codes if code[:1] in "Tt")
+    return tuple(Poison(code, words) for code, words in parsed if covers(_POISONS, code))
+
+
 def exported_deaths(table: Table) -> Iterator[Death]:
     """From a spreadsheet of ours, whose rows of one certificate follow each other."""
-    keys = ("id", "underlyingcause", "sex", "age", "year", "status")
+    keys = ("id", "underlyingcause", "sex", "age", "year", "status", "assigned", "code", "codes", "evidence")
     columns = [table.find(key) for key in keys]
     rows = (
         [table.padded(cells)[x].strip() if x is not None else "" for x in columns]
         for _, cells in table.rows()
     )
-    for key, own in groupby(rows, lambda row: row[0]):
-        _, cause, sex, age, year, status = next(own)
-        yield Death(
-            unguarded(key), cause, _SEXES.get(sex), parse_age(age), parse_year(year), status == "needs-review"
+    for key, (*own,) in groupby(rows, lambda row: row[0]):
+        _, cause, sex, age, year, status, *_ = own[0]
+        codes = (
+            (code, words)
+            for *_, assigned, one, several, words in own
+            for code in (one or several).split(" | ")
+            if assigned != "no"
         )
+        person = _SEXES.get(sex), parse_age(age), parse_year(year)
+        yield Death(unguarded(key), cause, *person, status == "needs-review", poisons_in(codes))
 
 
 def _read(path: Path, options: ReadOptions) -> Iterator[Document | Death]:
@@ -88,7 +115,8 @@ def _read(path: Path, options: ReadOptions) -> Iterator[Document | Death]:
         if tables and all(map(is_export, tables)):
             # A certificate's rows can run on from one sheet into the next.
             deaths = (death for table in tables for death in exported_deaths(table))
-            yield from (next(own) for _, own in groupby(deaths, lambda death: death.id))
+            for _, (first, *rest) in groupby(deaths, lambda death: death.id):
+                yield first._replace(poisons=sum((x.poisons for x in rest), first.poisons))
             return
     yield from read_documents(path, options)
 
@@ -97,6 +125,8 @@ def _death(found: Document | Result | _Record) -> Death:
     sex, age, year = (None if x is msgspec.UNSET else x for x in (found.sex, found.age, found.year))
     if isinstance(found, Document):
         cause, status = found.primary_cause if found.lines else None, found.cells.get("CodingStatus")
+        codes = [(code, line.text) for line in found.lines for code in line.codes]
     else:
         cause, status = found.underlying_cause.code if found.underlying_cause else None, found.status
-    return Death(found.id, cause, sex, age, year, status == "needs-review")  # type: ignore[arg-type]
+        codes = [(x.code, x.term or "") for x in found.codes if x.assigned]
+    return Death(found.id, cause, sex, age, year, status == "needs-review", poisons_in(codes))  # type: ignore[arg-type]

@@ -11,7 +11,8 @@ from icd_model.formats.io.decoding import repaired
 from icd_model.formats.io.tables import Table, open_tables
 from icd_model.formats.options import DEFAULT_READING, ReadOptions
 
-LISTS = ("chapters", "european", "nchs-113")
+SUBSTANCES = "substances"
+LISTS = ("chapters", "european", "nchs-113", SUBSTANCES)
 
 
 class Group(NamedTuple):
@@ -35,6 +36,25 @@ def read_list(name: str, options: ReadOptions = DEFAULT_READING) -> list[Group]:
 
 def groups_of(code: str, groups: Sequence[Group]) -> list[int]:
     return [place for place, group in enumerate(groups) if covers(group.codes, code)]
+
+
+def depths_of(groups: Sequence[Group]) -> list[int]:
+    """For each group, how many of those that lead down to it hold all its codes."""
+    above: list[Group] = []
+    depths = []
+    for group in groups:
+        ends = group.codes.replace("-", " ").split()
+        while above and not all(_reaches(above[-1].codes, end) for end in ends):
+            above.pop()
+        depths.append(len(above))
+        above.append(group)
+    return depths
+
+
+def _reaches(ranges: str, end: str) -> bool:
+    return covers(ranges, end) or (
+        len(end) == 3 and covers(ranges, f"{end}.0") and covers(ranges, f"{end}.9")
+    )
 
 
 def _groups(table: Table) -> list[Group]:

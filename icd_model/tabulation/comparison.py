@@ -1,12 +1,12 @@
 """Comparability ratios between two codings of the same deaths (Anderson et al. 2001)."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from math import exp, sqrt
 
 import msgspec
 
-from icd_model.tabulation.counts import Classification
+from icd_model.tabulation.counts import Rows
 
 _COMMON = 0.01
 _FEWEST = 20
@@ -40,8 +40,8 @@ class Comparison(msgspec.Struct, frozen=True):
         return not self.new or not self.old or low > _TOLERANCE or high < 1 / _TOLERANCE
 
 
-def compare_causes(
-    pairs: Iterable[tuple[str | None, str | None]], classification: Classification
+def compare_causes[Key: Hashable](
+    pairs: Iterable[tuple[Key, Key]], classification: Rows[Key]
 ) -> list[Comparison]:
     """For each death, its new cause and its old. Gives an item for each of the classification's rows."""
     new, old, moved = Counter[int](), Counter[int](), Counter[int]()

@@ -1,16 +1,16 @@
 """Hides small counts, and as many others as it takes that no subtraction gives them back."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 
-from icd_model.tabulation.counts import Classification
+from icd_model.tabulation.counts import Rows
 
 type Sums = list[tuple[int, list[int]]]
 """Each row that holds others, with the largest of those."""
 
 
-def sums_in(classification: Classification, causes: Iterable[str | None]) -> Sums:
+def sums_in[Key: Hashable](classification: Rows[Key], causes: Iterable[Key]) -> Sums:
     """Found from the causes that occur, so any list serves. Rows with equal causes form a chain."""
-    members: list[set[str | None]] = [set() for _ in classification.groups]
+    members: list[set[Key]] = [set() for _ in classification.groups]
     for cause in set(causes):
         for row in classification.rows_of(cause):
             members[row].add(cause)

@@ -28,13 +28,14 @@ PUBLIC = {
 REVIEWERS = {
     *("GET /", "GET /docs", "POST /logout", "GET /try", "POST /try"),
     *("GET /jobs", "POST /jobs", "GET /jobs/{job_id}", "GET /jobs/{job_id}/export"),
+    *("GET /jobs/{job_id}/deaths", "POST /review/{job_id}/{document_id}/cause"),
     *("GET /coders", "GET /coders/{coder_name}", "GET /coders/{coder_name}/report", "GET /dashboard"),
     *("GET /review", "GET /review/next", "POST /review/{job_id}/codes/search"),
     "POST /review/{job_id}/codes/axes",
     *("GET /review/{job_id}/{document_id}", "POST /review/{job_id}/{document_id}"),
     *("POST /review/{job_id}/{document_id}/draft", "POST /review/{job_id}/{document_id}/discard"),
     *("GET /api/coders", "POST /api/code", "GET /api/jobs", "POST /api/jobs", "POST /api/jobs/file"),
-    *(f"GET /api/jobs/{{job_id}}{end}" for end in ("", "/results", "/failures", "/export")),
+    *(f"GET /api/jobs/{{job_id}}{end}" for end in ("", "/results", "/failures", "/export", "/deaths")),
 }
 OWN_PASSWORD = {"GET /password", "POST /password"}
 ADMINS_TOKENS = {

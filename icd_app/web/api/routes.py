@@ -6,12 +6,14 @@ from fastapi import APIRouter, Depends, File, Header, Query, Response
 from fastapi.security import HTTPBearer
 
 from icd_app.web.api import schemas
+from icd_app.web.death_tables import TableOptions, table_file, table_of
 from icd_app.web.gate import Database, RowId, Who, Within
 from icd_app.web.transfers import Upload, download, submit_upload, upload_limit
 from icd_model.formats.export.options import status_of
 from icd_model.records.documents import Document
 from icd_model.records.passages import PASSAGE_KINDS
 from icd_model.records.results import Result, assigned_only
+from icd_model.tabulation.tables import Tabulation
 from icd_service.coders.upgrades import upgrade_notice
 from icd_service.jobs import control, status
 from icd_service.jobs.export import fetch_results
@@ -57,6 +59,9 @@ def api_router() -> APIRouter:
     routes.get(
         "/jobs/{job_id}/export", summary="Export a job", response_class=Response, responses={200: file}
     )(download)
+    routes.get("/jobs/{job_id}/deaths", summary="Count a job's deaths", response_model=schemas.DeathTable)(
+        get_deaths
+    )
     return routes
 
 
@@ -144,6 +149,16 @@ def get_failures(
     """The documents that could not be coded, each with its reason. They are not among the results."""
     control.find_job(session, job_id)
     return [schemas.Failure.model_validate(each) for each in status.failures(session, job_id, limit, offset)]
+
+
+def get_deaths(
+    reach: Within, job_id: RowId, options: Annotated[TableOptions, Query()]
+) -> Tabulation | Response:
+    """A row for each group of causes in each stratum, with reviewers' causes in place of the model's.
+
+    A job that is still running answers 409.
+    """
+    return table_file(job_id, options, reach) if options.format else table_of(job_id, options, reach)
 
 
 def _coded(document: Document, results: list[Result]) -> dict[str, object]:

@@ -297,6 +297,14 @@ class Failure(_Output):
     status: Literal["not-coded"] = "not-coded"
 
 
+class DeathTable(_Output):
+    """Deaths by cause, or drug deaths by substance."""
+
+    header: list[str]
+    rows: list[list[int | float | str]] = Field(description="A count that is hidden is the word `hidden`.")
+    notes: list[str] = Field(description="What whoever publishes it should know.")
+
+
 class Thresholds(_Output):
     """Assigned, affirmed codes from these scores up meet the target precision. Null if none does."""
 

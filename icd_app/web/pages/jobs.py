@@ -5,8 +5,10 @@ from typing import Annotated
 from fastapi import APIRouter, File, Request, Response
 
 from icd_app.web.gate import ADMIN_ONLY, Database, RowId, Within
+from icd_app.web.pages import deaths
 from icd_app.web.rendering import Page, go_to, render
 from icd_app.web.transfers import Upload, download, submit_upload, upload_limit
+from icd_model.formats.export.options import Format
 from icd_service.coders.registry import list_coders
 from icd_service.jobs import control
 from icd_service.jobs.export import formats_for
@@ -25,6 +27,7 @@ def router() -> APIRouter:
     routes.post("/jobs", max_body_size=upload_limit())(submit)
     routes.get("/jobs/{job_id}")(show)
     routes.get("/jobs/{job_id}/export")(download)
+    routes.get("/jobs/{job_id}/deaths")(deaths.show)
     routes.post("/jobs/{job_id}/cancel", dependencies=ADMIN_ONLY)(cancel)
     routes.post("/jobs/{job_id}/retry", dependencies=ADMIN_ONLY)(retry)
     return routes
@@ -48,14 +51,16 @@ def submit(session: Database, reach: Within, upload: Annotated[Upload, File()]) 
 
 
 def show(request: Request, session: Database, job_id: RowId, paging: Page) -> Response:
+    job, formats = job_status(session, job_id), formats_for(session, job_id)
     return render(
         request,
         "job",
-        job=job_status(session, job_id),
+        job=job,
         failures=failures(session, job_id, *paging.window),
         paging=paging,
         counts=worklist.counts(session, worklist.Listing(job=job_id)),
-        formats=formats_for(session, job_id),
+        formats=formats,
+        deaths=deaths.summary_of(session, job) if Format.DORIS in formats else None,
     )
 
 
