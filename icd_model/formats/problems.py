@@ -41,13 +41,17 @@ class Problems:
             raise self._error("")
 
     def _error(self, ending: str) -> UserError:
+        # A problem that names another row is worded anew for each, and is told once.
+        kinds: dict[str, list[tuple[str, ...]]] = {}
+        for problem in self._places:
+            kinds.setdefault(re.sub(r"\d+", "", "".join(problem)), []).append(problem)
         parts: list[str] = []
-        kinds = list(self._places.items())
-        for problem, places in kinds[:_IN_FULL]:
-            parts += [f"{' ' * bool(parts)}{_listed(places)}: ", *problem]
-        # A problem that names another row is a kind of its own, and would be told thousands of times.
-        if others := [place for _, places in kinds[_IN_FULL:] for place in places]:
-            parts.append(f" Also bad: {_listed(others)}.")
+        for first, *alike in kinds.values():
+            parts += [f"{' ' * bool(parts)}{_listed(self._places[first])}: ", *first]
+            if alike:
+                parts.append(
+                    f" Likewise: {_listed([x for problem in alike for x in self._places[problem]])}."
+                )
         return UserError(*parts, ending)
 
 

@@ -13,6 +13,7 @@ from icd_model.formats.io.delimited import Row
 from icd_model.formats.options import ReadOptions
 
 HEADER_DEPTH = 30
+_TEXTS = {Role.TEXT, Role.NOTE, Role.DIAGNOSES, Role.DESCRIPTION}
 
 type Samples = Mapping[str | None, list[Row]]
 """The first rows, as each delimiter splits them. A sheet has no delimiter."""
@@ -68,14 +69,20 @@ def _first_full_row(samples: Samples, given: set[str]) -> tuple[str | None, int]
 
     delimiter = max(samples, key=share_split)
     rows = samples[delimiter][:HEADER_DEPTH]
-    first = rows[0][1]
-    if delimiter and (
-        given == {"a"} or (len(first) == 1 and role_of(first[0]) is Role.TEXT and delimiter in ",|")
-    ):
-        # One column of texts, whose commas separate nothing.
+    if delimiter and _is_one_column(rows, delimiter, given == {"a"}):
         return min(samples, key=share_split), 0
     full = (index for index, (_, cells) in enumerate(rows) if filled(cells) > 1 or any(map(_is_data, cells)))
     return delimiter, next(full, 0)
+
+
+def _is_one_column(rows: Sequence[Row], delimiter: str, is_said: bool) -> bool:
+    """Whether it is a list of texts, whose commas separate nothing. The user may have said it is column A."""
+    first, *below = (cells for _, cells in rows)
+    is_ragged = len({len(cells) for cells in below}) > 1
+    if is_said:
+        return any(len(cells) != len(first) for cells in below) or all(x[:1] == " " for x in first[1:])
+    role = role_of(first[0]) if len(first) == 1 else None
+    return (role is Role.TEXT and delimiter in ",|") or (is_ragged and role in _TEXTS)
 
 
 def _is_header(first: Sequence[str], below: Sequence[Sequence[str]], given: set[str]) -> bool:

@@ -20,6 +20,13 @@ from icd_model.formats.io.delimited import Row
 # SyntaxError is the base of both XML parsers' errors.
 _UNREADABLE = (*DAMAGE, KeyError, IndexError, ValueError, TypeError, SyntaxError)
 _FORMULA = re.compile(rb"<(?:\w+:)?f[ >]")
+_TEXT = re.compile(rb"<(?:\w+:)?t(?:ext)?[ >]")
+_BESIDE_CELLS = {
+    "text boxes": (re.compile(r"xl/drawings/\w+\.xml"), _TEXT),
+    "comments on cells": (re.compile(r"xl/(threadedC|c)omments"), _TEXT),
+    "pictures or embedded files": (re.compile(r"xl/(media|embeddings)/"), re.compile(rb".")),
+}
+"""The parts of the archive that hold each, and what shows that one is not empty."""
 _ESCAPED_CONTROL = re.compile("_x(00[01][0-9A-Fa-f])_")
 
 
@@ -36,6 +43,8 @@ def open_sheets(
             if sheet not in chosen:
                 why = "not asked for" if only else "hidden"
                 account.add("sheets_unused", f"{path.name}, sheet {sheet.title} ({why})")
+        for what in _beside_cells(path):
+            account.leave_out(f"workbooks with {what}, which are not read", path.name)
         has_formulas, never_calculated = _survey(path)
         formulas = {sheet.title: sheet for sheet in _load(again, path, values=False)} if has_formulas else {}
         yield {x.title: partial(_rows, x, formulas.get(x.title), never_calculated, path) for x in chosen}
@@ -64,15 +73,30 @@ def _named(sheets: list[Any], names: str, path: Path) -> list[Any]:
     return [by_title[name.casefold()] for name in wanted]
 
 
+def _beside_cells(path: Path) -> list[str]:
+    """What the workbook shows outside its cells, where a report may have been pasted."""
+    try:
+        with ZipFile(path) as archive:
+            return [
+                what
+                for what, (part, mark) in _BESIDE_CELLS.items()
+                if any(part.match(name) and _holds(archive, name, mark) for name in archive.namelist())
+            ]
+    except _UNREADABLE:
+        raise damaged(path.name) from None
+
+
+def _holds(archive: ZipFile, name: str, mark: re.Pattern[bytes]) -> bool:
+    with archive.open(name) as part:
+        return any(map(mark.search, iter(partial(part.read, 2**20), b"")))
+
+
 def _survey(path: Path) -> tuple[bool, bool]:
     """Whether any cell has a formula, and whether the workbook says that its results are placeholders."""
     try:
         with ZipFile(path) as archive:
-            for name in archive.namelist():
-                if "worksheets/" in name:
-                    with archive.open(name) as part:
-                        if any(map(_FORMULA.search, iter(partial(part.read, 2**20), b""))):
-                            return True, b'fullCalcOnLoad="1"' in archive.read("xl/workbook.xml")
+            if any("worksheets/" in name and _holds(archive, name, _FORMULA) for name in archive.namelist()):
+                return True, b'fullCalcOnLoad="1"' in archive.read("xl/workbook.xml")
     except _UNREADABLE:
         raise damaged(path.name) from None
     return False, False

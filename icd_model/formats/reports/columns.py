@@ -18,11 +18,11 @@ from icd_model.formats.columns.names import (
     names_a_cover,
     names_a_section,
     names_the_principal,
+    role_of,
 )
 from icd_model.formats.columns.prose import is_sentence
 from icd_model.formats.io.tables import Table
 from icd_model.formats.options import ReadOptions
-from icd_model.formats.reports.contents import may_hold_documents as may_hold_documents
 
 _IDS = (Role.ID, Role.STAY, Role.PATIENT)
 _SENTENCE_WORDS = 4
@@ -58,6 +58,10 @@ def layout_of(table: Table, options: ReadOptions) -> Layout:
     if any(_repeats(table, x) for x in texts) and any(_repeats(table, x) for x in table.with_role(*_IDS)):
         raise UserError(f"{table.name} has tables side by side. Put each on a sheet or in a file of its own.")
     identity = id_column(table, options, texts)
+    if identity is not None and _lists_fields(table, identity):
+        raise UserError(
+            f"{table.name} lists its fields down a column. Give each report a row, below a header."
+        )
     stay = _stay_column(table, options, identity)
     codes = {
         x: system for x, system in code_columns(table, options).items() if x not in {*texts, identity, stay}
@@ -127,6 +131,12 @@ def has_text(table: Table, options: ReadOptions) -> bool:
 def id_column(table: Table, options: ReadOptions, texts: Sequence[int] = ()) -> int | None:
     if options.id_column:
         return table.named(options.id_column, "id_column")
+    if table.is_headless:
+        others = [
+            x for x in range(len(table.header)) if x not in texts and x not in code_columns(table, options)
+        ]
+        if (numbered := [x for x in others if _holds_ids(table, x)])[:1] in ([], [0]):
+            return _first(numbered)
     found = [column for column, key in enumerate(table.keys) if key == "id"]
     # `Informe` beside `Texto` is the report's number.
     numbers = [column for column in table.with_role(Role.TEXT) if not _is_wording(table, column)]
@@ -253,6 +263,21 @@ def _is_prose(table: Table, column: int, least_words: int) -> bool:
 def _holds_sentences(table: Table, column: int) -> bool:
     values = table.values(column)
     return 2 * sum(map(is_sentence, values)) > len(values) and table.roles[column] not in {*_IDS, Role.CODES}
+
+
+def _holds_ids(table: Table, column: int) -> bool:
+    values = [value.strip() for value in table.values(column)]
+    return bool(values) and all(
+        " " not in x and any(map(str.isdigit, x)) and not _DATE.match(x) for x in values
+    )
+
+
+def _lists_fields(table: Table, column: int) -> bool:
+    """As a form does, or a table with a column for each report."""
+    roles = [role_of(value) for value in table.values(column)]
+    return 2 * sum(map(bool, roles)) > len(roles) and bool(
+        {Role.TEXT, Role.NOTE, Role.DIAGNOSES} & set(roles)
+    )
 
 
 def _repeats(table: Table, column: int) -> bool:

@@ -27,6 +27,8 @@ class Contents:
     phrases: int = 0
     """With several such words."""
     sentences: int = 0
+    narrated: int = 0
+    """With sentences that are not a coder's remarks."""
     uncoded: int = 0
     """With words, and no code for them to describe."""
     numbered: int = 0
@@ -36,9 +38,7 @@ class Contents:
 
     @property
     def reads_like_reports(self) -> bool:
-        return 2 * self.uncoded > self.rows or (
-            2 * self.sentences >= self.rows > 0 and not self.is_about_codes
-        )
+        return 2 * max(self.uncoded, self.narrated) > self.rows
 
 
 def contents_of(table: Table, with_header: bool) -> Contents:
@@ -46,9 +46,8 @@ def contents_of(table: Table, with_header: bool) -> Contents:
     named = [] if with_header else list(enumerate(zip(table.names, table.roles, strict=True)))
     details = {x for x, (name, role) in named if role not in _WORDED_ROLES or is_administrative(name)}
     personal = {x for x, (name, _) in named if is_personal(name)}
-    remarks = {
-        x for x, (name, role) in named if role in {Role.DESCRIPTION, Role.TITLE} or names_a_remark(name)
-    }
+    remarks = {x for x, (name, _) in named if names_a_remark(name)}
+    about_codes = remarks | {x for x, (_, role) in named if role in {Role.DESCRIPTION, Role.TITLE}}
     found = Contents()
     for _, cells in table.unaccounted().rows(with_header):
         sentences = {x for x, cell in enumerate(cells) if is_sentence(cell)}
@@ -61,9 +60,10 @@ def contents_of(table: Table, with_header: bool) -> Contents:
             found.worded += 1
             found.phrases += any(word_count(cells[x]) > 1 for x in worded)
             found.sentences += bool(sentences)
+            found.narrated += bool(sentences - remarks)
             found.uncoded += all(cells[x] == first or cells[x].strip().isdigit() for x in coded)
             found.numbered += not _is_wording(first)
-            found.is_about_codes &= worded <= remarks
+            found.is_about_codes &= worded <= about_codes
     return found
 
 

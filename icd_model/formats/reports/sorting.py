@@ -54,36 +54,31 @@ class Sorter:
     ) -> Iterator[Document]:
         """The documents of the sources, each named for a message, and of the tables, with their labels."""
         reports, coded = self._by_columns(tables, bool(sources))
-        doubtful = {table: contents for table, contents in coded.items() if contents.worded}
-        looks_up = bool(self.stored and (coded or self.labels))
-        for_ids = replace(self.options, codes_column=None, ignore_labels=True)
+        if not (sources or reports):
+            reports = self._main(coded) if coded else list(tables[:1])
+        doubtful = [table for table, contents in coded.items() if contents.worded and table not in reports]
         with Spill(Document) as others, Spill(bool) as ids, Spill(Document) as earlier:
-            if doubtful or looks_up:
+            if doubtful or (self.stored and (self.labels or coded.keys() - reports)):
                 others.extend((document.id, document) for document in _joined(sources))
                 sources = {"a file or a record": _all(others)} if sources else {}
-                if not (sources or reports) and (main := self._main(coded)):
-                    reports = [main]
-                rows = read_reports([table.unaccounted() for table in reports], for_ids, InputAccount())
-                own = chain(_all(others), rows)
-                ids.extend((document.id.removeprefix(self.options.id_prefix), True) for document in own)
-                reports += [
-                    table
-                    for table, contents in doubtful.items()
-                    if table not in reports and self._is_of_reports(table, contents, reports, ids)
-                ]
-            elif not (sources or reports):
-                reports = [*coded, *tables][:1]  # Reading it says what it lacks.
+                ids.extend((key, True) for key in self._ids(_all(others), reports))
+                reports += [x for x in doubtful if self._is_of_reports(x, coded[x], reports, ids)]
             if reports and not takes_reports:
                 raise UserError(f"{reports[0].name} has words that are no certificate's. Give it apart.")
             labels = self._labels(tables, reports, coded)
-            if looks_up:
-                earlier.extend((x.id, x) for table in labels for x in self._stored(table, ids))
+            earlier.extend((x.id, x) for table in labels for x in self._stored(table, ids))
             if in_order := [table for table in tables if table in reports]:
                 # With labels apart, the column that the user named is theirs.
                 options = replace(self.options, codes_column=None) if labels else self.options
                 sources = {**sources, "a row of a table": read_reports(in_order, options, self.account)}
             documents = chain(_joined(sources), (own[0] for _, own in earlier.groups()))
             yield from attach_labels(documents, labels, self.options) if labels else documents
+
+    def _ids(self, documents: Iterable[Document], reports: Sequence[Table]) -> Iterator[str]:
+        options = replace(self.options, codes_column=None, ignore_labels=True)
+        rows = read_reports([table.unaccounted() for table in reports], options, InputAccount())
+        for document in chain(documents, rows):
+            yield from {document.id, document.id.removeprefix(options.id_prefix)}
 
     def _by_columns(
         self, tables: Sequence[Table], has_others: bool
@@ -111,20 +106,27 @@ class Sorter:
             )
         return reports, coded
 
-    def _main(self, coded: Mapping[Table, Contents]) -> Table | None:
+    def _main(self, coded: Mapping[Table, Contents]) -> list[Table]:
         """Of tables that all have ids and codes, the one with the reports, unless a dataset has those."""
 
         def likeness(table: Table) -> tuple[bool, bool, bool]:
             return coded[table].reads_like_reports, not coded[table].is_about_codes, coded[table].worded > 0
 
-        main = max(coded, key=likeness, default=None)
-        if main is None or coded[main].reads_like_reports or not coded[main].is_about_codes:
-            return main
+        contents = coded[main := max(coded, key=likeness)]
+        if contents.reads_like_reports or not contents.is_about_codes:
+            return [main]
         with Spill(bool) as no_ids:
             known = list(islice(self._stored(main, no_ids), _AT_ONCE))
         # The descriptions may be all the text there is, and this their next version.
-        is_described = not coded[main].worded or 2 * sum(is_sentence(x.text) for x in known) > len(known)
-        return None if known and is_described else main
+        if known and (not contents.worded or 2 * sum(is_sentence(x.text) for x in known) > len(known)):
+            return []
+        if not (contents.worded or text_columns(main, self.options)):
+            raise UserError(
+                f"{main.name} has ids and codes, but no known text column. Name that with ",
+                Option("text_column"),
+                ". Labels go beside their reports, or into the dataset that has those.",
+            )
+        return [main]
 
     def _is_of_reports(
         self, table: Table, contents: Contents, reports: list[Table], ids: Spill[bool]
@@ -161,6 +163,8 @@ class Sorter:
                 table.set_aside("labels")
             else:
                 labels.append(table)
+                if coded[table].phrases and not coded[table].is_about_codes:
+                    self.account.leave_out("tables' words, taken for descriptions of their codes", table.name)
         return labels
 
     def _stored(self, table: Table, ids: Spill[bool]) -> Iterator[Document]:

@@ -8,6 +8,7 @@ from icd_model.errors import Option, UserError
 from icd_model.formats.columns.cells import column_letter, is_missing, value_of
 from icd_model.formats.columns.codes import labels_in
 from icd_model.formats.columns.demographics import Written
+from icd_model.formats.columns.names import Role, role_of
 from icd_model.formats.columns.prose import is_sentence, word_count
 from icd_model.formats.input_account import UNREAD_PROSE, InputAccount
 from icd_model.formats.io.decoding import repaired
@@ -52,6 +53,10 @@ class _Reading:
         for number, cells in table.rows():
             counted = f"{self._options.id_prefix}{next(self._numbers)}"
             try:
+                if _is_another_header(cells):
+                    raise BadRowError(
+                        "another table starts here. Put each on a sheet or in a file of its own."
+                    )
                 cells = fitted(table, cells, layout.texts[-1])
                 note = _note(table, layout, self._options, number, cells, counted)
                 is_blank = not any(text.strip() for _, text in note.sections)
@@ -85,6 +90,13 @@ class _Reading:
             raise BadRowError(f"the id is also that of {first.where}. ", *_RENUMBER)
 
 
+def _is_another_header(cells: list[str]) -> bool:
+    if len(cells[0]) > 60 or _DIGITS.search(cells[0]) or any(len(cell) > 60 for cell in cells):
+        return False
+    roles = {role_of(cell) for cell in cells}
+    return Role.TEXT in roles and Role.ID in roles and not any(map(str.isdigit, cells))
+
+
 def _records_above(table: Table, layout: Layout) -> Iterator[int]:
     """Sorting a sheet can leave its header among the records."""
     if layout.identity is None:
@@ -94,7 +106,7 @@ def _records_above(table: Table, layout: Layout) -> Iterator[int]:
         cells = table.padded(cells)
         shape = _DIGITS.sub("0", cells[layout.identity].strip())
         is_id = shape in shapes or shape == "0" or (not shapes and "0" in shape)
-        if is_id and any(word_count(cells[column]) > 1 for column in layout.texts):
+        if is_id and (any(word_count(cells[x]) > 1 for x in layout.texts) or any(map(is_sentence, cells))):
             yield number
 
 
