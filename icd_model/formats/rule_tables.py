@@ -28,6 +28,8 @@ def read_rules(path: Path, system: System, language: str | None) -> list[LocalRu
         ) as tables,
         Problems() as problems,
     ):
+        if not tables:
+            raise UserError(f"{path.name} is empty. Its header needs some of: {', '.join(COLUMNS)}.")
         for table in tables:
             columns = [table.find(name) for name in COLUMNS]
             if not any(map(table.has, ("term", "never", "replace"))):

@@ -1,10 +1,15 @@
 """A corpus's labels as one system sees them."""
 
+from collections.abc import Iterable
+
 from msgspec.structs import replace
 
 from icd_model.codes.code_set import CodeSet
-from icd_model.codes.spelling import System, normalise_code
+from icd_model.codes.spelling import System, normalise_code, parse_code
+from icd_model.errors import UserError
 from icd_model.records.documents import Document, Label
+
+_NAMED = 1000
 
 
 def serves(label: Label, system: System) -> bool:
@@ -27,6 +32,21 @@ def for_system(document: Document, system: System) -> Document:
                 else replace(label, code=code, system=system)
             )
     return replace(document, labels=tuple(merged.values()))
+
+
+def check_labels(documents: Iterable[Document], system: System) -> None:
+    """Names at once every document that `for_system` would refuse. Readers refuse these with their rows."""
+    bad = [
+        document.id
+        for document in documents
+        if any(serves(x, system) and parse_code(x.code, system) is None for x in document.labels or ())
+    ]
+    if bad:
+        more = f" and {len(bad) - _NAMED:,} more" * (len(bad) > _NAMED)
+        raise UserError(
+            f"Document{'s' * (len(bad) > 1)} {', '.join(bad[:_NAMED])}{more}: a value is not an ICD-10 code "
+            f"of the system {system}. Correct it, or check --system."
+        )
 
 
 def codes_of(document: Document) -> set[str]:

@@ -21,6 +21,10 @@ _TOTAL = re.compile(
     r"| (?:rows|records|documents|reports|cases|registros|documentos|informes|casos|filas))?"
     r"(?: ?[:=]? ?\d[\d.,]*(?: [^\W\d]+)?| ?:)?"
 )
+WHOLE_DECIMAL = re.compile(r"\d+\.0+")
+_EXPONENT = re.compile(r"([1-9])(?:[.,](\d+))?[Ee]\+(\d\d?)")
+_LONGEST_SHOWN = 11
+"""Excel saves a number of more digits as 1.23457E+11."""
 _COUNT = re.compile(r"[\d\s.,%]*|\d[\d.,]* [^\W\d]+|#UNCALCULATED!")
 
 
@@ -52,6 +56,20 @@ def value_of(cells: Sequence[str], column: int) -> str:
             f"the cell in column {column_letter(column)} holds {what}. Recalculate or mend it, and save."
         )
     return cell
+
+
+def id_in(cells: Sequence[str], column: int, is_decimal: bool) -> str:
+    """As it was before a program took it for a number. In a column that `is_decimal`, 101.0 is 101."""
+    cell = value_of(cells, column).strip()
+    if "+" in cell and (match := _EXPONENT.fullmatch(cell)):
+        digits, length = match[1] + (match[2] or ""), int(match[3]) + 1
+        if len(digits) < length > _LONGEST_SHOWN:
+            raise BadRowError(
+                f"a spreadsheet has rounded the id in column {column_letter(column)}. "
+                "Save the file again from its source, with that column as text."
+            )
+        return cell if digits[length:].strip("0") else digits[:length].ljust(length, "0")
+    return cell.partition(".")[0] if is_decimal and WHOLE_DECIMAL.fullmatch(cell) else cell
 
 
 def is_totals_row(cells: Sequence[str]) -> bool:

@@ -107,7 +107,7 @@ def _system_of(code: str, given: System | None) -> System | None:
             raise _malformed()
         return given
     if (evident := evident_system(code)) is not System.PCS and is_diagnosis:
-        return evident
+        return evident or (None if parse_code(code, System.PCS) else System.CM)
     if not (evident is System.PCS or _UNMARKED_PROCEDURE.fullmatch(code)) or not parse_code(code, System.PCS):
         raise _malformed()
     return System.PCS

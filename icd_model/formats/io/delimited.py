@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from icd_model.errors import UserError
+from icd_model.formats.columns.names import role_of
 from icd_model.formats.limits import ROW_CHARACTERS, too_long
 
 type Row = tuple[int, list[str]]
@@ -17,10 +18,19 @@ def split_rows(lines: Iterable[str], delimiter: str, name: str) -> Iterator[Row]
     """The rows that are not blank. A quote that encloses no whole cell (`"Café au lait" spots`) is text."""
     csv.field_size_limit(ROW_CHARACTERS)
     remaining = iter(lines)
+    is_spaced = None
     for number, line in enumerate(remaining, 1):
         cells = line.rstrip("\r\n").split(delimiter)
+        if is_spaced is None and len(cells) > 1:
+            # In a file that is typed as `id, text`, the space belongs to the separator.
+            is_spaced = (
+                all(cell.startswith(" ") for cell in cells[1:]) and sum(map(bool, map(role_of, cells))) > 1
+            )
+        if is_spaced:
+            cells[1:] = [cell.lstrip(" ") for cell in cells[1:]]
         if '"' in line:
-            reader = csv.reader(chain([line], remaining), delimiter=delimiter, strict=True)
+            whole = chain([line], remaining)
+            reader = csv.reader(whole, delimiter=delimiter, strict=True, skipinitialspace=bool(is_spaced))
             try:
                 cells = next(reader)
             except csv.Error as error:

@@ -1,6 +1,6 @@
 """CSV, TSV and XLSX as one kind of table, whose header is found below any title."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -8,7 +8,14 @@ from itertools import islice, zip_longest
 from pathlib import Path
 
 from icd_model.errors import Option, UserError
-from icd_model.formats.columns.cells import column_letter, is_missing, is_totals_row, lettered_column
+from icd_model.formats.columns.cells import (
+    WHOLE_DECIMAL,
+    column_letter,
+    id_in,
+    is_missing,
+    is_totals_row,
+    lettered_column,
+)
 from icd_model.formats.columns.codes import holds_codes
 from icd_model.formats.columns.names import Role, name_key, role_of
 from icd_model.formats.columns.prose import is_sentence
@@ -67,6 +74,9 @@ class Table:
 
     def padded(self, cells: list[str]) -> list[str]:
         return cells + [""] * (len(self.header) - len(cells))
+
+    def id_in(self, cells: Sequence[str], column: int) -> str:
+        return id_in(cells, column, column in self._decimal)
 
     def where(self, number: int) -> str:
         return f"{storable(self.name)}, row {number}"
@@ -186,6 +196,16 @@ class Table:
     def _values(self) -> list[list[str]]:
         columns = zip_longest(self.header, *self.sample, fillvalue="")
         return [[cell for cell in cells[1:] if not is_missing(cell)] for cells in columns]
+
+    @cached_property
+    def _decimal(self) -> set[int]:
+        """The columns of whole numbers that are all written with a point, as pandas does beside a gap."""
+        columns = zip(self.header, self._values, strict=False)
+        return {
+            column
+            for column, (first, below) in enumerate(columns)
+            if all(WHOLE_DECIMAL.fullmatch(cell.strip()) for cell in below or [first])
+        }
 
     @cached_property
     def _later_values(self) -> dict[int, list[str]]:

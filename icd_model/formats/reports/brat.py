@@ -1,6 +1,7 @@
 """brat's standoff annotations as labels with their mentions."""
 
 import re
+from contextlib import nullcontext
 from pathlib import Path
 
 from icd_model.formats.columns.codes import evident_system, holds_codes, labels_in
@@ -14,12 +15,14 @@ from icd_model.records.documents import Label, Span
 _MISTYPED = re.compile(r"\d{3}(\.?\d\d?)?")
 
 
-def read_annotations(path: Path, text: str, options: ReadOptions) -> tuple[Label, ...]:
+def read_annotations(
+    path: Path, text: str, options: ReadOptions, gathered: Problems | None = None
+) -> tuple[Label, ...]:
     """A code is an entity's type, or its normalisation, note or attribute."""
     entities: dict[str, tuple[str, tuple[Span, ...]]] = {}
     coded: list[tuple[str, str, str]] = []
     numbers: list[tuple[str, str, str]] = []
-    with Problems() as problems:
+    with nullcontext(gathered) if gathered else Problems() as problems:
         for number, line in enumerate(re.split(r"\r\n|\r|\n", read_text(path, options)), 1):
             where = f"{path.name}, line {number}"
             name, body, tail = [*line.strip().split("\t", 2), "", ""][:3]

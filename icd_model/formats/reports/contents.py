@@ -33,6 +33,8 @@ class Contents:
     """With words, and no code for them to describe."""
     numbered: int = 0
     """With words after an id."""
+    alone: int = 0
+    """With words, and nothing beside them."""
     is_about_codes: bool = True
     """Whether the words all stand under names such as `Description` and `Comment`."""
 
@@ -63,6 +65,7 @@ def contents_of(table: Table, with_header: bool) -> Contents:
             found.narrated += bool(sentences - remarks)
             found.uncoded += all(cells[x] == first or cells[x].strip().isdigit() for x in coded)
             found.numbered += not _is_wording(first)
+            found.alone += sum(map(bool, map(str.strip, cells))) == 1
             found.is_about_codes &= worded <= about_codes
     return found
 
@@ -75,7 +78,7 @@ def may_hold_documents(table: Table) -> bool:
         return False
     if contents.sentences:
         return True
-    is_legend = has_header and contents.is_about_codes
+    is_legend = has_header and contents.is_about_codes and not contents.alone
     return not is_legend and (contents.phrases > 1 or contents.numbered > 0)
 
 

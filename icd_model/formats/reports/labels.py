@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -62,7 +63,8 @@ def labelled_ids(table: Table, options: ReadOptions) -> Iterator[tuple[str, str]
     """Each id that a table of labels has, with its place."""
     headerless, identity, _ = _layout(table, options)
     for number, cells in table.unaccounted().rows(with_header=headerless):
-        yield table.padded(cells)[identity].strip(), table.where(number)
+        with suppress(BadRowError):  # Reading the rows tells of these.
+            yield table.id_in(table.padded(cells), identity), table.where(number)
 
 
 def ids_meant_by(key: str) -> list[str]:
@@ -124,10 +126,11 @@ def _rows(
     headerless, identity, columns = _layout(table, options)
     evidence, assigned = _is_evidence(table), table.find("assigned")
     table.account_for({identity: "id", **dict.fromkeys(columns, "labels")}, {}, not headerless)
+    has_labels = False
     for number, cells in table.rows(with_header=headerless):
         cells, where = table.padded(cells), table.where(number)
         try:
-            if not (key := value_of(cells, identity).strip()):
+            if not (key := table.id_in(cells, identity)):
                 raise BadRowError("the id is empty. Fill it in, or delete the row.")
             if is_declined := assigned is not None and cells[assigned].strip().lower() == "no":
                 labels = []
@@ -143,7 +146,10 @@ def _rows(
             continue
         if any(is_sentence(cell) for column, cell in enumerate(cells) if column not in columns):
             table.account.leave_out(UNREAD_PROSE, where)
+        has_labels |= bool(labels)
         yield key, LabelRow(where, labels, is_declined)
+    if not has_labels:
+        table.set_aside("no codes")
 
 
 def parse_offsets(written: str) -> tuple[Span, ...]:

@@ -124,10 +124,8 @@ def _note(
     table: Table, layout: Layout, options: ReadOptions, number: int, cells: list[str], counted: str
 ) -> Note:
     where = table.where(number)
-    key, stay, patient = (
-        "" if x is None else value_of(cells, x).strip()
-        for x in (layout.identity, layout.stay, layout.patient)
-    )
+    key, stay = ("" if x is None else table.id_in(cells, x) for x in (layout.identity, layout.stay))
+    patient = "" if layout.patient is None else value_of(cells, layout.patient).strip()
     written = [value_of(cells, column) for column in layout.texts]
     if layout.identity is not None and table.delimiter and any("\n" in text for text in written):
         check_quotes(table, cells, layout.identity)
