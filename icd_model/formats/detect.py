@@ -20,6 +20,7 @@ from icd_model.formats.io.tables import TABLE_SUFFIXES, Table, check_exists, ope
 from icd_model.formats.options import DEFAULT_READING, ReadOptions, year_range
 from icd_model.formats.reports.columns import has_text
 from icd_model.formats.reports.folders import (
+    beside_codiesp,
     codiesp_texts,
     innermost,
     list_files,
@@ -95,6 +96,8 @@ def opened(path: Path) -> Iterator[Path]:
 def _read(path: Path, sorter: Sorter, options: ReadOptions, account: InputAccount) -> Iterator[Document]:
     if path.is_dir():
         if texts := codiesp_texts(path):
+            for name in beside_codiesp(path, texts):
+                account.add("files_unused", f"{name} (beside a CodiEsp split)")
             yield from sorter.labelled(read_codiesp(texts, options, account))
         else:
             yield from _read_folder(path, sorter, options, account)
@@ -189,6 +192,7 @@ def _is_saved_table(path: Path, options: ReadOptions, in_folder: bool = False) -
             is_regular = 2 * sum(len(row) == len(table.header) for row in table.sample) > len(table.sample)
             is_keyed = bool(table.with_role(Role.ID, Role.STAY, Role.PATIENT, Role.CODES))
             is_named = bool(table.with_role(Role.TEXT, Role.NOTE)) and has_text(table, options)
+            is_named |= table.delimiter == "\t" and {Role.ID, Role.CODES} <= set(table.roles)
             if (
                 part_of(table)
                 or (options.text_column and not in_folder)

@@ -12,7 +12,7 @@ from icd_model.formats.io.archives import is_clutter
 from icd_model.formats.io.conversion import DOCUMENT_SUFFIXES, PLAIN_SUFFIXES, convert, read_text, read_whole
 from icd_model.formats.io.tables import open_tables
 from icd_model.formats.options import ReadOptions
-from icd_model.formats.problems import storable
+from icd_model.formats.problems import Problems, storable
 from icd_model.formats.reports.brat import read_annotations
 from icd_model.formats.reports.labels import attach_labels
 from icd_model.records.documents import Document
@@ -54,6 +54,7 @@ def read_files(
     Offsets into a text that is `untouched`, or annotated, count its own characters, so it is not converted.
     """
     previous = previous_id = None
+    problems = Problems()
     for own_id, name in sorted(((_id_of(name), name) for name in names), key=itemgetter(0)):
         if own_id == previous_id:
             raise UserError(f"{previous} and {name} would have the same id. Rename one.")
@@ -64,12 +65,13 @@ def read_files(
         if untouched or is_annotated:
             text = read_text(Path(path), options)
             is_labelled = is_annotated and not options.ignore_labels
-            labels = read_annotations(Path(f"{stem}.ann"), text, options) if is_labelled else None
+            labels = read_annotations(Path(f"{stem}.ann"), text, options, problems) if is_labelled else None
             yield Document(key, text, labels=labels)
         else:
             read = convert(read_whole(path), name, dot + suffix.lower(), options)
             read.entered(account or InputAccount(), name)
             yield Document(key, read.text, converted=read.changed, scanned=read.scanned)
+    problems.check()
 
 
 def codiesp_texts(folder: Path) -> Path | None:
@@ -89,6 +91,14 @@ def codiesp_label_files(texts: Path) -> list[Path]:
     """The evidence file, which comes last, has offsets into the Spanish text only."""
     files = texts.parent.glob("*[DP].tsv" if texts.name == _ENGLISH else "*[DPX].tsv")
     return sorted(path for path in files if not is_clutter(path.name))
+
+
+def beside_codiesp(folder: Path, texts: Path) -> list[str]:
+    """What else lies in a split's folder, and is not read."""
+    if folder.resolve() == texts.resolve():
+        return []
+    own = {_SPANISH, _ENGLISH, *(path.name for path in codiesp_label_files(folder / _SPANISH))}
+    return sorted(x.name for x in folder.iterdir() if x.name not in own and not is_clutter(x.name))
 
 
 def read_codiesp(texts: Path, options: ReadOptions, account: InputAccount) -> Iterator[Document]:
