@@ -29,6 +29,7 @@ from icd_model.formats.reports.notes import Note, documents_from
 from icd_model.records.documents import Document, Label, Line, Span, with_codes
 
 JSONL_SUFFIXES = {".jsonl", ".ndjson", ".json"}
+_STRING_OR_NAN = re.compile(r'("(?:[^"\\]++|\\.)*+"?)|NaN|-?Infinity')
 _RESULT = re.compile(rb'{"id":"[^"]*","model":"[^"]*","codes":')
 
 
@@ -74,7 +75,7 @@ def json_objects(
     for number, line in enumerate(lines, 1):
         if line := line.strip().removeprefix("\ufeff"):
             try:
-                yield f"{name}, line {number}", decode(line)
+                yield f"{name}, line {number}", decode(_without_nan(line))
             except (msgspec.DecodeError, RecursionError):
                 problems.add(
                     f"{name}, line {number}",
@@ -103,6 +104,11 @@ def read_jsonl(
 
     with resources:
         yield from documents_from(chain(map(notes, paths), [resources.notes()]), options, account)
+
+
+def _without_nan(line: str) -> str:
+    """Python writes a missing number as NaN, which is not JSON."""
+    return _STRING_OR_NAN.sub(lambda x: x[1] or "null", line) if "NaN" in line or "Infinity" in line else line
 
 
 def is_run(path: Path) -> bool:
