@@ -148,6 +148,8 @@ def _sex_key(cell: str) -> str:
 def parse_age(cell: str) -> float | None:
     """In years. `>89` is 90, `85+` is 85, and `2 años y 3 meses` and `P2Y3M` are 2.25."""
     written = fold(cell).strip()
+    if re.fullmatch(r"\d([.,]\d+)?e[+-]0*[0-4]", written):
+        written = f"{float(written.replace(',', '.')):f}"
     if bound := re.fullmatch(r"(>=?|≥) ?(\d{2,3})|(\d{2,3}) ?\+|< ?1", written):
         return float(bound[2] or bound[3] or 0) + (bound[1] == ">")
     written = re.sub(r"^pt?(?=\d)|[ -](old|de edad|de vida)$", "", written)
