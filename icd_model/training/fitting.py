@@ -12,7 +12,7 @@ from icd_model.codes.code_set import CodeSet
 from icd_model.codes.hierarchy import Hierarchy, plain_codes
 from icd_model.codes.spelling import System, normalise_code
 from icd_model.errors import Option, UserError
-from icd_model.labels import codes_of, for_system, in_edition, serves
+from icd_model.labels import check_labels, codes_of, for_system, in_edition, serves
 from icd_model.labels.filters import candidate_filters, filter_codes
 from icd_model.languages.folding import fold
 from icd_model.metrics.scores import score_results
@@ -44,6 +44,7 @@ def prepare(
 ) -> TrainingData:
     """Normalises and filters the labels. Documents that nobody coded serve as unlabelled text."""
     system, figures = code_set.system, {}
+    check_labels([*train, *dev], system)
     if options.filter == "best":
         figures = _tried_filters(options, code_set, train, dev, dictionary, unlabelled, progress)
         options = replace(options, filter=max(figures, key=figures.__getitem__, default="all"))
