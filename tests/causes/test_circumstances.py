@@ -1,5 +1,6 @@
 """The manner of death, the injury and pregnancy, in every layout."""
 
+import msgspec
 import pytest
 
 import icd_model
@@ -8,6 +9,9 @@ from icd_model.formats.detect import read_documents
 from icd_model.formats.input_account import InputAccount
 from icd_model.formats.options import ReadOptions
 from icd_model.records.documents import Circumstances
+from icd_model.records.results import Result
+from icd_service.datasets.revisions import is_other_document, revised
+from tests.causes.making import certificate, french
 from tests.formats.files import csv_text, write
 
 FALL = Circumstances("accident", "Fell, down stairs", False)
@@ -88,3 +92,33 @@ def test_iris_has_them_in_ident(tmp_path):
     ident = "CertificateKey;MannerOfDeath;ExternalFreeText;Pregnancy\n1;1;Fell, down stairs;0\n2;;;\n"
     write(tmp_path / "Ident.csv", ident)
     assert [x.circumstances for x in icd_model.read(tmp_path)] == [FALL, None]
+
+
+def test_json_has_them_as_fields_or_as_an_object(tmp_path):
+    start = {"lines": [{"number": 1, "text": "fracture"}]}
+    records = [
+        start | {"id": 1, "manner_of_death": 1, "how_injury_occurred": FALL.injury, "pregnant": False},
+        start | {"id": 2, "circumstances": msgspec.to_builtins(FALL)},
+        {"id": 3, "text": "A report.", "injury": "fall"},
+    ]
+    documents = icd_model.read(write(tmp_path / "in.jsonl", msgspec.json.Encoder().encode_lines(records)))
+    assert [x.circumstances for x in documents] == [FALL, FALL, None]
+
+
+def test_they_return_in_exports(tmp_path):
+    documents = [certificate("choc septique", circumstances=FALL)]
+    results = french().code(documents)
+    for name, options in (("out.jsonl", {}), ("out.csv", {}), ("doris.csv", {"format": "doris"})):
+        icd_model.write(tmp_path / name, documents, results, **options)
+    assert msgspec.json.decode((tmp_path / "out.jsonl").read_bytes(), type=Result).circumstances == FALL
+    assert (tmp_path / "out.csv").read_text().splitlines()[1].endswith(f',accident,"{FALL.injury}",no')
+    assert icd_model.read(tmp_path / "doris.csv")[0].circumstances == FALL
+
+
+def test_a_stored_certificate_keeps_them_and_another_manner_is_a_correction():
+    stored, bare = certificate("fracture", circumstances=FALL), certificate("fracture")
+    assert not is_other_document(stored, bare) and not is_other_document(bare, stored)
+    assert revised(stored, bare) == revised(bare, stored) == stored
+    corrected = certificate("fracture", circumstances=Circumstances("homicide"))
+    assert is_other_document(stored, corrected)
+    assert revised(stored, corrected).circumstances == Circumstances("homicide", FALL.injury, False)
