@@ -78,7 +78,7 @@ def test_manners_in_five_languages_and_as_numbers(tmp_path):
 
 @pytest.mark.parametrize("word", ["non-natural", "no natural", "not an accident", "accident or suicide", "8"])
 def test_another_manner_is_counted_and_never_guessed(tmp_path, word):
-    found, account = read(tmp_path, [["id", "CauseOfDeathTextA", "Manner"], [1, "Injuries", word]])
+    found, account = read(tmp_path, [["id", "cause_a", "Manner"], [1, "Injuries", word]])
     assert found == [None] and [x.what for x in account.not_understood] == ["manner of death unreadable"]
 
 

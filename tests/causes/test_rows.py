@@ -59,7 +59,9 @@ def test_doris_comes_back_with_its_lines_filled_and_the_given_cause_kept(tmp_pat
     assert exported(tmp_path, (tmp_path / "out.csv").read_text())["UnderlyingCauseOfDeath (input)"] == "I10"
 
 
-@pytest.mark.parametrize(("written", "age"), [("465", 65), ("306", 0.5), ("503", 103), ("999", None)])
+@pytest.mark.parametrize(
+    ("written", "age"), [("465", 65), ("465.0", 65), ("306", 0.5), ("503", 103), ("999", None)]
+)
 def test_brazils_columns(tmp_path, written, age):
     document = only(tmp_path, BRAZIL.format(written))
     assert (document.age, str(document.date), document.primary_cause) == (age, "2019-02-01", "C349")

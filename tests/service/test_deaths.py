@@ -12,9 +12,11 @@ from icd_service.coders.registry import create_coder, find_coder
 from icd_service.evaluation.findings import collect, examine
 from icd_service.evaluation.report import store_findings
 from icd_service.evaluation.tables import comparison_rows, tables_of
+from icd_service.review.drafts import propose_causes
 from infra.database import transaction
+from infra.tables.review import Choice
 from tests.causes.making import DIRECT, DISEASES, history
-from tests.service.making import ended, exported, fresh, ingest, predicted, retrain, submit
+from tests.service.making import ended, exported, fresh, ingest, predicted, query, retrain, submit
 
 
 def test_a_version_that_shifts_a_common_cause_waits(stack, command, tmp_path):
@@ -49,6 +51,12 @@ def test_a_version_that_shifts_a_common_cause_waits(stack, command, tmp_path):
         [x["underlying_cause"] for x in records] for records in (exported(after), predicted(second, new))
     ]
     assert causes[0] == causes[1]
+    at = next(n for n, x in enumerate(new) if len(x.lines) == 2 and x.lines[0].codes != ("N17.9",))
+    [[row]] = query("SELECT document_id FROM result WHERE job_id = :job AND position = :at", job=after, at=at)
+    with transaction() as session:
+        swap = [Choice(name, new[at].lines[1].codes[0], False, 2), Choice(name, "E11.9", True, 2)]
+        again = propose_causes(session, after, row, swap)[name]
+    assert again.calibrated and again.code != causes[0][at]["code"]
     command("tabulate", after, "--against", before, "--list", "european", "--out", tmp_path / "table.csv")
     with (tmp_path / "table.csv").open(encoding="utf-8-sig") as file:
         row = next(row for row in csv.DictReader(file) if row["cause"] == "Diabetes mellitus")

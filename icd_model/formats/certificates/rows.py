@@ -38,13 +38,15 @@ _BRAZILIAN_UNITS = ("min", "h", "d", "m", "y")
 
 
 def has_certificate_rows(table: Table) -> bool:
-    """`Cause A` alone might be anything, but with `Cause B` it is a certificate's line."""
+    """`Cause A` alone might be anything, but beside `Cause B` or a manner of death it is a line."""
     if is_export(table):
         return False
     found = [
         own for key in table.keys if (own := line_column(key)) and own.content not in {"interval", "uri"}
     ]
-    return len(found) > 1 or any(own.content != "either" for own in found)
+    if len(found) == 1 and found[0].content == "either":
+        return "manner of death" in CircumstanceColumns(table.names).uses.values()
+    return bool(found)
 
 
 def read_certificate_rows(
@@ -110,6 +112,7 @@ class _Layout:
         if self._fields["id"] is not None and not key:
             raise BadRowError("the certificate's id is empty. Fill it in, or delete the row.")
         if "idade" in self._table.keys and "linhaa" in self._table.keys:
+            age, date, birth = (re.sub(r"[.,]0+$", "", x) for x in (age, date, birth))
             age, date, birth = _brazilian_age(age), _brazilian_date(date), _brazilian_date(birth)
         written = [(number, _cell(cells, own.get("text"))) for number, own in self._lines.items()]
         lines = [line for number, text in written if (line := self._line(number, text, cells))]
