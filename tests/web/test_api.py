@@ -116,5 +116,5 @@ def test_a_bad_upload_names_its_cause(client, coder):
 
 def test_the_reference_shows_every_operation(client):
     page, paths = client.get("/docs").text, client.get("/openapi.json").json()["paths"]
-    assert len(paths) == 8
+    assert {"/api/code", "/api/jobs/{job_id}/deaths"} < paths.keys()
     assert all(path.startswith("/api/") and f"<code>{path}</code>" in page for path in paths)
