@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import cache, lru_cache
+from functools import cache
 from typing import NamedTuple
 
 import msgspec
@@ -10,8 +10,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from icd_model.causes.chain import PART_II, Chain, Condition
-from icd_model.causes.who_steps import select_by_steps
+from icd_model.causes.chain import PART_II, Chain
+from icd_model.causes.circumstances import choose
 
 _AGES = np.array([0.02, 0.08, 1, 5, 15, 25, 35, 45, 55, 65, 75, 85])
 _PLACES = 4
@@ -53,12 +53,7 @@ def vocabulary_of(chains: Sequence[Chain], causes: Iterable[str]) -> Vocabulary:
 
 def candidates_of(chain: Chain) -> tuple[str, ...]:
     """The codes that the tokens after the first stand for."""
-    return _candidates(chain.conditions)
-
-
-@lru_cache(maxsize=10_000)
-def _candidates(conditions: tuple[Condition, ...]) -> tuple[str, ...]:
-    return select_by_steps(conditions).code, *[condition.code for condition in conditions]
+    return choose(chain).code, *[condition.code for condition in chain.conditions]
 
 
 class Encoder:
@@ -97,8 +92,9 @@ def _settings(chain: Chain, years: tuple[int, int]) -> list[tuple[str, ...]]:
     """What each token holds besides its code."""
     year = min(max(chain.year or years[1], years[0]), years[1])
     age = None if chain.age is None else _age_group(chain.age)
-    found = [_person(chain.sex, age, year), ("steps", "", "", _era(year))]
-    chosen = select_by_steps(chain.conditions).code
+    manner = f"manner {chain.manner}" if chain.manner else ""
+    found = [_person(chain.sex, age, year), ("steps", manner, "pregnant" * chain.pregnant, _era(year))]
+    chosen = choose(chain).code
     used = sorted({condition.line for condition in chain.conditions if condition.line < PART_II})
     place, previous = 0, None
     for code, line in chain.conditions:

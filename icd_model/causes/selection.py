@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from icd_model.causes.chain import PART_II, Chain, Condition, chain_of
+from icd_model.causes.chain import PART_II, Chain, Condition, chain_of, intent_of
+from icd_model.causes.circumstances import EXTERNAL, choose
+from icd_model.causes.connectives import Connectives
 from icd_model.causes.selector import Chances, Selector, StepSelector
-from icd_model.causes.who_steps import select_by_steps
 from icd_model.codes.code_set import CodeSet
 from icd_model.codes.ranges import covers
 from icd_model.records.documents import Document
@@ -36,8 +37,10 @@ class _Variant(NamedTuple):
 
 
 class Selection:
-    def __init__(self, selector: Selector | None, code_set: CodeSet, review: str, language: str = "en") -> None:
-        self._language = language
+    def __init__(
+        self, selector: Selector | None, code_set: CodeSet, review: str, language: str = "en"
+    ) -> None:
+        self._connectives = Connectives(language)
         self._selector = selector or StepSelector()
         self._is_calibrated = selector is not None
         self._review = review
@@ -56,7 +59,8 @@ class Selection:
             if document.lines:
                 result.underlying_cause = None
                 if assigned := in_reading_order(result):
-                    chain = chain_of(document, (Condition(x.code, x.line or 0) for x in assigned))
+                    assigned, conditions = self._connectives.unfolded(document, assigned)
+                    chain = chain_of(document, conditions)
                     cases.append((document, result, chain, list(_variants(chain, assigned, result.codes))))
         chains = [own for _, _, chain, variants in cases for own in (chain, *(x.chain for x in variants))]
         distinct = list(dict.fromkeys(chain for chain in chains if chain.conditions))
@@ -66,26 +70,32 @@ class Selection:
             chances = {chain: _permitted(own, allowed) for chain, own in chances.items()}
         for document, result, chain, variants in cases:
             if chances[chain]:
-                result.underlying_cause = cause = self._cause(document, chain, variants, chances)
+                result.underlying_cause = cause = self._cause(document, result, chain, variants, chances)
                 if self._is_calibrated and cause.code != (own := next(iter(unruled[chain]))):
                     cause.reason = f"a local rule gives {cause.code}, where this office's codes give {own}"
                 if cause.calibrated and result.chance is not None:
                     result.chance = round(result.chance * cause.score, 4)
 
     def _cause(
-        self, document: Document, chain: Chain, variants: Sequence[_Variant], chances: dict[Chain, Chances]
+        self,
+        document: Document,
+        result: Result,
+        chain: Chain,
+        variants: Sequence[_Variant],
+        chances: dict[Chain, Chances],
     ) -> UnderlyingCause:
         code, likely = next(iter(chances[chain].items()))
         score = likely if self._is_calibrated or {x.code for x in chain.conditions} == {code} else _BY_STEPS
         for chance, other in variants:
             score *= 1 - chance + chance * min(chances.get(other, {}).get(code, 0) / (likely or 1), 1)
-        coded = {condition.line for condition in chain.conditions}
+        written = [Condition(x.code, x.line or 0) for x in result.codes if x.assigned]
+        coded = {condition.line for condition in written}
         if any(x.number < PART_II and x.number not in coded and x.text.strip() for x in document.lines):
             score *= _UNREAD_LINE
         return UnderlyingCause(
             code,
             round(score, 4),
-            line_of(code, chain.conditions),
+            line_of(code, written),
             self._reason(code, chain),
             self._describe(code),
             self._is_calibrated,
@@ -93,7 +103,7 @@ class Selection:
         )
 
     def _reason(self, code: str, chain: Chain) -> str:
-        steps = select_by_steps(chain.conditions)
+        steps = choose(chain)
         if not self._is_calibrated:
             return f"{UNCALIBRATED}: {steps.reason}" + f"; a local rule gives {code}" * (code != steps.code)
         return (
@@ -108,6 +118,14 @@ class Selection:
         ]
         if chain.age is not None and chain.age < 1:
             found.append(_INFANT)
+        if chain.pregnant:
+            found.append("a death in pregnancy")
+        if chain.manner == "pending":
+            found.append("the manner of death is pending")
+        if intent_of(chain.manner) and not covers(EXTERNAL, code):
+            found.append(f"the manner of death is {chain.manner}, but the cause is natural".replace("-", " "))
+        if chain.manner == "natural" and covers(EXTERNAL, code):
+            found.append("the manner of death is natural, but the cause is external")
         return tuple(CodeWarning("always-reviewed", f"Always reviewed: {x}.") for x in dict.fromkeys(found))
 
     def _kinds_of(self, code: str, unless: str = "") -> list[str]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from icd_model.causes.chain import Chain
-from icd_model.causes.who_steps import select_by_steps
+from icd_model.causes.circumstances import choose
 
 type Chances = dict[str, float]
 """A certificate's likely causes, the likeliest first."""
@@ -17,4 +17,4 @@ class Selector(Protocol):
 
 class StepSelector:
     def chances(self, chains: Sequence[Chain]) -> list[Chances]:
-        return [{select_by_steps(chain.conditions).code: 1.0} for chain in chains]
+        return [{choose(chain).code: 1.0} for chain in chains]

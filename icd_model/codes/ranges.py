@@ -46,6 +46,11 @@ def covers(ranges: str, code: str) -> bool:
     return code in ranges_of(ranges)
 
 
+def looked_up(table: dict[str, str], code: str) -> str | None:
+    """The value of the first row whose ranges hold the code."""
+    return next((value for ranges, value in table.items() if covers(ranges, code)), None)
+
+
 def read_ranges(written: str, where: str) -> str:
     """As `covers` takes them, from a list as people write it.
 

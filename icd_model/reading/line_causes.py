@@ -18,6 +18,8 @@ _BETWEEN_CAUSES = re.compile(r",|;|/|\+|\n|\. | - ")
 _INITIALS = re.compile(r"(?:[^\W\d_]\.?){2,4}")
 _STEM = 5
 """Two words that start with as many letters alike count as one."""
+_WHOLE = 7
+"""And with as many, as forms of the very same word."""
 _SHORT = 20
 """What stands between two causes is mostly shorter, and much the same from line to line."""
 _LEARNED = 0.8
@@ -31,8 +33,10 @@ class LineCauses:
         self._function_words = set(load_language(language).function_words.split())
         self._qualifier = re.compile("|".join(fold(wording_of(language).qualifiers).split()))
         self._abbreviations = {fold(x): words for x, words in abbreviations_of(language).items()}
-        self._stem = lru_cache(maxsize=50_000)(self._find_stem)
+        self.stem = lru_cache(maxsize=50_000)(self._find_stem)
         self._short_has_stem = lru_cache(maxsize=1_000)(self._has_stem)
+        self._filler = re.compile(rf"\b(?:{load_language(language).unspecified})\b")
+        self._wording = lru_cache(maxsize=50_000)(self._find_wording)
         self._spelled = lru_cache(maxsize=50_000)(self._find_spelled)
         self._beginnings = lru_cache(maxsize=5_000)(self._find_beginnings)
 
@@ -70,6 +74,21 @@ class LineCauses:
             for span in self._runs(_WORD.finditer(text, start, end), rest, wordings)
         ]
 
+    def words(self, text: str, span: Span) -> dict[int, str]:
+        """The stems of a span's words by their offsets, less those that only qualify or link."""
+        found = _WORD.finditer(text, span.start, span.end)
+        return {word.start(): stem for word in found if (stem := self.stem(word[0]))}
+
+    def is_wording(self, written: str, wording: str) -> bool:
+        """Whether they have the same words, in any order."""
+        return self._wording(written) == self._wording(wording)
+
+    def _find_wording(self, text: str) -> frozenset[str]:
+        words = " ".join(
+            self._abbreviations.get(x, x) for x in fold_phrase(self._filler.sub("", fold(text))).split()
+        ).split()
+        return frozenset(word[:_WHOLE] for word in words if word not in self._function_words)
+
     def _runs(
         self, phrase: Iterable[re.Match[str]], rest: str, wordings: Sequence[frozenset[str]]
     ) -> Iterator[Span]:
@@ -81,7 +100,7 @@ class LineCauses:
             elif not self._is_link(word[0]):
                 runs[-1].append(word)
         for run in filter(None, runs):
-            stems = {stem for word in run if (stem := self._stem(word[0]))}
+            stems = {stem for word in run if (stem := self.stem(word[0]))}
             if stems.difference(*wordings) if len(runs) > 1 else stems:
                 yield Span(run[0].start(), run[-1].end())
 
@@ -110,7 +129,7 @@ class LineCauses:
         return fold(word) in self._function_words
 
     def _has_stem(self, text: str) -> bool:
-        return any(map(self._stem, _WORD.findall(text)))
+        return any(map(self.stem, _WORD.findall(text)))
 
     def _find_stem(self, word: str) -> str:
         """Empty for a word that names nothing."""

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from icd_model.causes.chain import Condition, chain_of
+from icd_model.causes.connectives import Connectives
 from icd_model.causes.selection import in_reading_order
 from icd_model.codes.ranges import read_ranges
 from icd_model.codes.spelling import System, normalise_code
@@ -56,6 +57,10 @@ def has_several_a_line(data: TrainingData) -> bool:
     return len(counts) < _ENOUGH_LINES or 50 * sum(count > 1 for count in counts) >= len(counts)
 
 
+def is_taught(data: TrainingData) -> bool:
+    return bool(data.dictionary) or any(document.labels for document in data.train if document.lines)
+
+
 def with_selection(trained: TrainedModel, review_causes: str, data: TrainingData) -> TrainedModel:
     selector, thresholds, figures = _learn_selection(trained, data) if data.history else (None, None, {})
     manifest, review = trained.manifest, read_ranges(review_causes, Option("review_causes"))
@@ -74,9 +79,10 @@ def _learn_selection(trained: TrainedModel, data: TrainingData) -> "Fitted":
     coded = [document for document in data.history if document.labels and is_aligned(document)]
     chains = [chain_of(x, (Condition(y.code, y.line or 0) for y in x.labels or ())) for x in coded]
     others = (document for document in data.history if not (document.labels and is_aligned(document)))
+    connectives = Connectives(data.language)
     for document, result in Predictor(trained).stream(others, top=0):
         coded.append(document)
-        chains.append(chain_of(document, (Condition(x.code, x.line or 0) for x in in_reading_order(result))))
+        chains.append(chain_of(document, connectives.unfolded(document, in_reading_order(result))[1]))
     code_set = data.code_set
     causes = (normalise_code(x.primary_cause or "", code_set.system, f"Certificate {x.id}") for x in coded)
     cases = [

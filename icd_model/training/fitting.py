@@ -25,7 +25,7 @@ from icd_model.records.passages import PASSAGE_KINDS, is_aligned
 from icd_model.records.practice import Practice
 from icd_model.storage.artifact import CertificatePractice, Manifest, TrainedModel
 from icd_model.storage.provenance import made_with
-from icd_model.training.certificates import has_several_a_line, with_dev_acceptance, with_selection
+from icd_model.training.certificates import has_several_a_line, is_taught, with_dev_acceptance, with_selection
 from icd_model.training.options import TrainOptions
 from icd_model.training.practice import MEASURED
 from icd_model.training.procedures import can_read_procedures
@@ -127,7 +127,7 @@ def _fit_model(options: TrainOptions, dotted: bool, data: TrainingData, practice
         made_with=made_with(),
         on_gpu=model.gains_from_gpu,
         practice=practice,
-        certificates=CertificatePractice(several_a_line=has_several_a_line(data)),
+        certificates=CertificatePractice(several_a_line=has_several_a_line(data), taught=is_taught(data)),
     )
     code_set = replace(data.code_set, index=None, plain=plain_codes(data.code_set.system))
     if practice.reads_statements and code_set.system is System.PCS:

@@ -13,6 +13,8 @@ ACCIDENTAL, INTENTIONAL, ADVERSE, UNDERDOSING = "1", "2", "5", "6"
 
 class DrugClass(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     name: str = msgspec.field(name="class")
+    who: str
+    """The code for a poisoning in WHO's ICD-10, which leaves the intent to the external cause."""
     poisoning: str
     """The code for an accidental one. This and the rest are empty where there is none."""
     allergy: str
