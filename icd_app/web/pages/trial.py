@@ -34,7 +34,7 @@ class Trial(BaseModel):
     certificate: bool = False
     part_2: str = ""
     manner: IfFilled[Manner] = None
-    injury: str = Field("", max_length=INJURY_CHARACTERS)
+    injury: str = Field(default="", max_length=INJURY_CHARACTERS)
     sex: IfFilled[Sex] = None
     age: IfFilled[Annotated[float, Field(ge=0, le=150)]] = None
     pregnant: bool = False
