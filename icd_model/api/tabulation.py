@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from icd_model.api.arguments import Location, Reading, read_options
+from icd_model.api.substances import naming_for
 from icd_model.errors import Option, UserError
 from icd_model.formats.deaths import Death, read_deaths
 from icd_model.formats.export.options import ExportOptions
@@ -53,7 +54,7 @@ def tabulate(
     runs = [read_deaths(source, options) for source in sources]
     rows: Rows[Any] = Classification(groups)
     if list == SUBSTANCES:
-        rows = Substances(groups, chain(*runs), lambda code, words: ())
+        rows = Substances(groups, chain(*runs), naming_for(runs[0], options.language))
     if against is None:
         table = count_table(runs[0], rows, names, hide_below)
     else:

@@ -125,6 +125,7 @@ def test_an_office_goes_from_an_upload_to_a_published_table(page, client, causes
     page.goto(f"/jobs/{job}")
     page.get_by_role("link", name="Drug deaths").click()
     expect(page.locator("#table tr", has_text="Synthetic opioids").locator(".number")).to_have_text("1")
+    expect(page.locator(".plot").last.locator("rect")).to_have_text(["fentanyl: 1"])
 
 
 def test_the_options_of_a_table_and_their_mistakes(client, causes):
