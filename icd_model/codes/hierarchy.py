@@ -13,6 +13,7 @@ from icd_model.codes.code_set import CodeSet
 from icd_model.codes.exclusions import Exclusions
 from icd_model.codes.spelling import WITH_SEVENTH, System, parent_of
 from icd_model.codes.tabular_list import installed_tabular_list
+from icd_model.codes.who_editions import WhoEdition
 
 
 class Hierarchy:
@@ -20,6 +21,7 @@ class Hierarchy:
         self.code_set = code_set
         self.children = code_set.children()
         self.listed = cache(self._listed)
+        self._who_edition = WhoEdition(code_set, self.children)
         self.exclusions = Exclusions(code_set)
 
     def leaves(self, code: str) -> list[str]:
@@ -48,6 +50,8 @@ class Hierarchy:
     def _listed(self, code: str) -> str | None:
         """The code if the table has it, or the one that stands for it where the table stops short."""
         code = self.code_set.conversions.get(code, code)
+        if self.code_set.system is System.WHO:
+            code = self._who_edition.code_for(code)
         if code in self.code_set:
             return code
         if self.code_set.system is System.PCS:
