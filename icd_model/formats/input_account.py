@@ -122,7 +122,7 @@ class InputAccount(msgspec.Struct):
         rows.append(
             (
                 "Warning",
-                "Part of the input was passed over. Check that it was meant to be" * bool(self.warnings),
+                "Part of the input was passed over, as listed above" * bool(self.warnings),
             )
         )
         return [row for row in rows if row[1]]

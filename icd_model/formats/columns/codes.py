@@ -95,7 +95,7 @@ def answers_in(cell: str, system: System | None = None) -> list[Label]:
 
 
 def diagnoses_in(cell: str) -> tuple[str, ...]:
-    return tuple(label.code for label in labels_in(cell, System.WHO))
+    return tuple([code for code in split_codes(cell) if _system_of(code, System.WHO)])
 
 
 @lru_cache(maxsize=50_000)

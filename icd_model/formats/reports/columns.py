@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
+from msgspec.structs import replace
+
 from icd_model.codes.spelling import System
 from icd_model.errors import Option, UserError
 from icd_model.formats.columns.cells import column_letter
@@ -49,6 +51,17 @@ class Layout:
     """The column of the principal diagnosis."""
     unread: list[int]
     """The columns that are neither coded nor read as labels."""
+
+
+def options_for(table: Table, tables: Sequence[Table], options: ReadOptions) -> ReadOptions:
+    """A column that the user named for one table need not be in the others, whose own are recognised."""
+    named = {"id_column": options.id_column, "text_column": options.text_column}
+    elsewhere = [
+        option
+        for option, name in named.items()
+        if name and None in table.all_meant_by(name) and any(None not in x.all_meant_by(name) for x in tables)
+    ]
+    return replace(options, **dict.fromkeys(elsewhere))
 
 
 def layout_of(table: Table, options: ReadOptions) -> Layout:

@@ -13,7 +13,7 @@ from icd_model.formats.io.spill import Spill
 from icd_model.formats.io.tables import Table
 from icd_model.formats.options import ReadOptions
 from icd_model.formats.problems import Problems
-from icd_model.formats.reports.columns import has_text, text_columns
+from icd_model.formats.reports.columns import has_text, options_for, text_columns
 from icd_model.formats.reports.contents import Contents, may_hold_documents
 from icd_model.formats.reports.labels import (
     NO_DOCUMENT,
@@ -85,7 +85,7 @@ class Sorter:
     ) -> tuple[list[Table], dict[Table, Contents]]:
         """The tables that are surely of reports, and those with ids and codes, which may be either."""
         fresh = [table for table in tables if not is_export(table)] or ([] if has_others else list(tables))
-        reports = [table for table in fresh if has_text(table, self.options)]
+        reports = [table for table in fresh if has_text(table, options_for(table, fresh, self.options))]
         rest = [table for table in fresh if table not in reports]
         coded = {x: label_contents(x) for x in rest if is_label_table(x, self.options)}
         unclear = [table for table in rest if table not in coded]

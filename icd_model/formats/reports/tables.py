@@ -1,7 +1,7 @@
 """Reports in tables: a row a document, a row a note, or a row a code."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from itertools import count
 
 from icd_model.errors import Option, UserError
@@ -16,7 +16,7 @@ from icd_model.formats.io.markup import plain_text
 from icd_model.formats.io.tables import Table
 from icd_model.formats.options import ReadOptions
 from icd_model.formats.problems import BadRowError, Problems
-from icd_model.formats.reports.columns import Layout, layout_of
+from icd_model.formats.reports.columns import Layout, layout_of, options_for
 from icd_model.formats.reports.notes import Note, documents_from
 from icd_model.records.documents import Document
 
@@ -30,20 +30,21 @@ _RENUMBER = (
 )
 
 
-def read_reports(tables: Iterable[Table], options: ReadOptions, account: InputAccount) -> Iterator[Document]:
-    reading = _Reading(options)
+def read_reports(tables: Sequence[Table], options: ReadOptions, account: InputAccount) -> Iterator[Document]:
+    reading = _Reading(tables, options)
     return documents_from([*map(reading.notes, tables), reading.end()], options, account)
 
 
 class _Reading:
     """Several tables, whose rows are numbered together, and whose bad rows are all told at the end."""
 
-    def __init__(self, options: ReadOptions) -> None:
+    def __init__(self, tables: Sequence[Table], options: ReadOptions) -> None:
+        self._tables = tables
         self._options, self._numbers, self._problems = options, count(1), Problems()
         self._first_stay: tuple[Table, Note] | None = None
 
     def notes(self, table: Table) -> Iterator[Note]:
-        layout = layout_of(table, self._options)
+        layout = layout_of(table, options_for(table, self._tables, self._options))
         if layout.identity is None:
             numbered(table, self._options)
         for number in _records_above(table, layout):
