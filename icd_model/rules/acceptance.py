@@ -45,7 +45,7 @@ def weigh(
 ) -> tuple[int, float]:
     """How many things in a document need a person, and the confidence in its weakest.
 
-    With no doubtful code, the chance that one is missing can still be a doubt.
+    With no doubtful code, the chance that one is missing can still be a doubt, and so is any text read by OCR.
     """
     doubts, certainty = 0, 1.0
     coded_lines: set[int | None] = set()
@@ -64,7 +64,8 @@ def weigh(
     is_given = not written and bool(coded_lines) and bool(document.lines)
     lost = {span.line for result in results for span in result.uncoded or ()}
     uncoded = 0 if is_given else len(((written or {None}) - coded_lines) | lost)
-    return max(doubts + uncoded, int(not _is_sure(results, policies))), 0.0 if uncoded else certainty
+    is_unsure = document.scanned or not _is_sure(results, policies)
+    return max(doubts + uncoded, int(is_unsure)), 0.0 if uncoded else certainty
 
 
 def needs_person(document: Document, results: Sequence[Result], policies: Sequence[AcceptancePolicy]) -> bool:

@@ -21,6 +21,7 @@ _NARROWEST = 20
 """This and the next two are in characters. No program wraps text narrower."""
 _NARROWEST_BEFORE_A_CAPITAL = 32
 _LONG_LINE = 50
+_SENTENCE_WORDS = 3
 _UNFINISHED = Role.LINK.value | Role.ARTICLE.value
 
 
@@ -170,9 +171,26 @@ def _find_wrapping(text: _Text, kept: Flags, item: Integers) -> None:
         unfinished = before == Symbol.COMMA.value or text.roles[token - 1] & _UNFINISHED > 0
         if text.symbol[token + 1] == Symbol.LOWER.value:
             wraps = length >= _LONG_LINE or (length >= _NARROWEST and (full[line] or 4 * length > 3 * width))
+            wraps = wraps or _is_within_a_sentence(text, token)
         else:
             wraps = is_wrapped and full[line] and before != Symbol.STOP.value
         kept[token] = not (unfinished or wraps)
+
+
+@inlined
+def _is_within_a_sentence(text: _Text, token: int) -> bool:
+    """However short the lines: a capital and a few words, and then a line with a link first or a stop last."""
+    line = Symbol.LINE_BREAK.value
+    if text.symbol[token - 1] < WORD:
+        return False
+    first, last = token - 1, token + 1
+    while _symbol(text, first - 1) >= WORD:
+        first -= 1
+    while _symbol(text, last) >= WORD or _symbol(text, last) == Symbol.COMMA.value:
+        last += 1
+    opens = text.symbol[first] == Symbol.UPPER.value and _symbol(text, first - 1) in (line, Symbol.STOP.value)
+    goes_on = text.roles[token + 1] & Role.LINK.value > 0 or _symbol(text, last) == Symbol.STOP.value
+    return bool(opens and token - first >= _SENTENCE_WORDS and goes_on)
 
 
 @inlined

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from icd_model.languages.forms import RULE
 from icd_model.numerics.arrays import Flags, Hashes, Indexes, Integers, Offsets, Pointers
 from icd_model.numerics.compiled import compiled, inlined
 from icd_model.records.documents import Span
@@ -43,6 +44,8 @@ class Symbol(IntEnum):
     """Punctuation between two digits: 36.5, 120/80."""
     SLASH = auto()
     SIGN = auto()
+    RULE = auto()
+    """What parts a converted page's header and footer from its body."""
     ACCENT = auto()
     """Combining accents and soft hyphens, which belong to the word that they are in."""
     LOWER = auto()
@@ -64,11 +67,12 @@ _PUNCTUATION = {
     Symbol.DASH: "-–—−‐‑·*",
     Symbol.SLASH: "/",
     Symbol.SIGN: "…>=",
+    Symbol.RULE: RULE,
 }
 WORD = Symbol.LOWER.value
 """The least symbol of a word."""
 CLAUSE, SENTENCE = 1, 2
-_FEED, _RETURN, _HYPHEN, _STAR, _TAB, _DOT = map(ord, "\n\r-*\t.")
+_FEED, _RETURN, _HYPHEN, _STAR, _TAB, _DOT, _BAR, _QUOTE = map(ord, "\n\r-*\t.|>")
 
 
 class Tokens(NamedTuple):
@@ -162,7 +166,11 @@ def _split(
                 is_bullet = opens_line and before <= Symbol.LINE_BREAK.value and after == 0
                 is_emphasis = characters[at] == _STAR and not is_bullet
                 is_indent = characters[at] == _TAB and (opens_line or symbol[count - 1] < WORD)
-                if is_emphasis or is_indent:
+                # A table's first bar and an e-mail's marks of quotation are a margin too.
+                is_margin = characters[at] == _BAR or (
+                    characters[at] == _QUOTE and after != Symbol.DIGIT.value
+                )
+                if is_emphasis or is_indent or (is_margin and opens_line):
                     at += 1
                     continue
                 if kind == Symbol.DASH.value and before > Symbol.LINE_BREAK.value and not opens_line:

@@ -24,7 +24,10 @@ def find_sections(text: Tagged, phrases: Phrases, capitals: Flags, section: Inte
     while token < len(section):
         before = symbol_at(text, token - 1)
         in_item = token > 0 and text.item[token - 1] != 0
-        if text.item[token] > 0:
+        if before == _LINE and symbol_at(text, token + 2) == text.symbol[token] == Symbol.RULE.value:
+            if not _follows_heading(silent, text, token):
+                current, outer, inline = Section.NARRATIVE.value, Section.NARRATIVE.value, False
+        elif text.item[token] > 0:
             # The next problem of a list, after the plan of the last.
             resumes = text.item[token] > 1 and _is_diagnoses(numbered) and current == Section.PLAN.value
             current, inline = (numbered, False) if resumes and inline else (current, inline)

@@ -228,9 +228,16 @@ def _answers_a_question(text: Tagged, token: int) -> bool:
     """Whether a word stands alone after a colon."""
     mark = _MARKS[symbol_at(text, token + 1)]
     closed = mark == Mark.END.value or mark == Mark.NEWLINE.value or mark == Mark.COMMA.value
+    # A table's bar, but not the colon of `No: 1234`.
+    closed = closed or (mark == Mark.COLON.value and _ends_a_cell(text, token))
     # A form that has lost its line breaks: `Fever: no Cough: yes`.
     closed = closed or (text.symbol[token] != Symbol.UPPER.value and _is_asked(text, token + 1))
     return symbol_at(text, token - 1) == Symbol.COLON.value and bool(closed)
+
+
+@inlined
+def _ends_a_cell(text: Tagged, token: int) -> bool:
+    return bool(text.start[token + 1] > text.end[token]) or symbol_at(text, token + 2) != Symbol.DIGIT.value
 
 
 @inlined
