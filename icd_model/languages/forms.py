@@ -15,9 +15,18 @@ HOLLOW_BULLETS = "❏❐❑❒○◯⚪❍"
 RULE = "―――"
 """The line that parts a page's header, footer and footnotes from its body."""
 
-YES = "yes y present positive sí si presente oui présent sì igen van да есть ja sim".split()
-NO = "no n absent negative denies ausente niega non assente nem nincs нет nein não".split()
-UNSURE = "unknown unsure n/a na ns/nc desconocido inconnu nsp sconosciuto ismeretlen неизвестно".split()
+YES = [
+    "yes", "y", "present", "positive", "sí", "si", "presente", "oui", "présent", "sì", "igen", "van", "да",
+    "есть", "ja", "sim",
+]  # fmt: skip
+NO = [
+    "no", "n", "absent", "negative", "denies", "ausente", "niega", "non", "assente", "nem", "nincs", "нет",
+    "nein", "não",
+]  # fmt: skip
+UNSURE = [
+    "unknown", "unsure", "n/a", "na", "ns/nc", "desconocido", "inconnu", "nsp", "sconosciuto", "ismeretlen",
+    "неизвестно",
+]  # fmt: skip
 _ANSWERS = {fold_phrase(word): words is YES for words in (YES, NO, UNSURE) for word in words}
 _LONGEST_LABEL = 60
 

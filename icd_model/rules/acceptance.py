@@ -45,7 +45,7 @@ def weigh(
 ) -> tuple[int, float]:
     """How many things in a document need a person, and the confidence in its weakest.
 
-    With no doubtful code, the chance that one is missing can still be a doubt, and so is any text read by OCR.
+    With no doubtful code, the chance that one is missing can still be a doubt. A scan always is.
     """
     doubts, certainty = 0, 1.0
     coded_lines: set[int | None] = set()

@@ -20,6 +20,7 @@ from icd_model.records.results import Context
 from icd_model.text.context.cues import CONTEXTS, Cues, Section
 from icd_model.text.context.scopes import Scopes, find_scopes
 from icd_model.text.layout import Layout, lay_out
+from icd_model.text.letterheads import without_institutions
 from icd_model.text.spellings import Spellings
 from icd_model.text.ticks import filled_in
 from icd_model.text.tokeniser import tokenise
@@ -90,7 +91,7 @@ class Analysis:
 
 
 def analyse(passages: Sequence[Passage], cues: Cues | None, spellings: Spellings | None = None) -> Analysis:
-    tokens = tokenise([filled_in(passage.text) for passage in passages], spellings)
+    tokens = tokenise([filled_in(without_institutions(x.text)) for x in passages], spellings)
     word = tokens.spellings.each(cues.number) if cues else np.zeros(len(tokens.forms) + 1, np.int32)
     phrases = cues.phrases if cues else None
     layout = lay_out(tokens, phrases.roles[phrases.following[0, word]] if phrases else word.astype(np.int64))

@@ -179,7 +179,7 @@ def _find_wrapping(text: _Text, kept: Flags, item: Integers) -> None:
 
 @inlined
 def _is_within_a_sentence(text: _Text, token: int) -> bool:
-    """However short the lines: a capital and a few words, and then a line with a link first or a stop last."""
+    """A capital and a few words, however few, and then a line with a link first or a stop last."""
     line = Symbol.LINE_BREAK.value
     if text.symbol[token - 1] < WORD:
         return False

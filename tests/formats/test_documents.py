@@ -1,7 +1,6 @@
 """DOCX, PDF, RTF and HTML."""
 
 import html
-import io
 import json
 import zlib
 
@@ -9,8 +8,6 @@ import docx
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from PIL import Image
-from reportlab.lib.utils import ImageReader
 from reportlab.pdfgen.canvas import Canvas
 
 import icd_model
@@ -112,18 +109,6 @@ def test_an_html_file_declares_its_encoding(tmp_path):
     assert read(path, language="es")[0].text == "Tüdő"
 
 
-@pytest.mark.parametrize("typed_pages", [0, 1])
-def test_a_scanned_page_is_refused_by_name(tmp_path, typed_pages):
-    canvas = Canvas(str(tmp_path / "scan.pdf"))
-    for _ in range(typed_pages):
-        canvas.drawString(40, 800, "Acude por tos.")
-        canvas.showPage()
-    canvas.drawImage(ImageReader(Image.new("L", (8, 8))), 0, 0, 595, 842)
-    canvas.drawString(40, 20, "Scanned on ward 3")
-    canvas.save()
-    assert f"scan.pdf is a scanned PDF: page {typed_pages + 1}" in refusal(tmp_path / "scan.pdf")
-
-
 def test_what_was_typed_into_a_pdf_form_is_read(tmp_path):
     canvas = Canvas(str(tmp_path / "a.pdf"))
     canvas.drawString(40, 800, "Diagnosis:")
@@ -136,11 +121,6 @@ def test_locked_empty_and_damaged_files_are_refused_by_name(tmp_path):
     assert "a.pdf is a locked PDF" in refusal(write(tmp_path / "a.pdf", as_pdf(TEXT, encrypt="secret")))
     assert "a.pdf is a PDF with no readable text" in refusal(write(tmp_path / "a.pdf", as_pdf(".")))
     assert "a.docx is damaged" in refusal(zipped(tmp_path / "a.docx", {"word/document.xml": "<SECRETO"}))
-    picture, document = io.BytesIO(), docx.Document()
-    Image.new("L", (8, 8)).save(picture, "PNG")
-    document.add_picture(picture)
-    document.save(tmp_path / "a.docx")
-    assert "a.docx holds pictures and no text" in refusal(tmp_path / "a.docx")
 
 
 def test_the_limits_on_expansion_and_length(tmp_path):

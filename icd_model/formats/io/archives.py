@@ -16,14 +16,18 @@ DAMAGE = (BadZipFile, zlib.error, EOFError, NotImplementedError)
 
 
 def check_archive(source: Path | BinaryIO, name: str, size: int) -> list[ZipInfo]:
-    """Trusts the sizes that the archive declares, because `zipfile` never reads past them."""
     if size > limits.ARCHIVE_BYTES:
         raise UserError(f"{name} is over the limit of {limits.ARCHIVE_BYTES >> 30} GiB. Split it.")
     try:
         with ZipFile(source) as archive:
-            members = archive.infolist()
+            return check_members(archive, name, size)
     except DAMAGE:
         raise damaged(name) from None
+
+
+def check_members(archive: ZipFile, name: str, size: int) -> list[ZipInfo]:
+    """Trusts the sizes that the archive declares, because `zipfile` never reads past them."""
+    members = archive.infolist()
     if len(members) > limits.ARCHIVE_MEMBERS:
         raise UserError(f"{name} is over the limit of {limits.ARCHIVE_MEMBERS:,} files. Split it.")
     if sum(member.file_size for member in members) > limits.expansion_allowed(size):

@@ -1,25 +1,25 @@
 """A file that holds one document, as text: plain, DOCX, PDF, RTF or HTML."""
 
+import email
+import email.policy
 import io
 import os
 import re
-from functools import lru_cache
 from pathlib import Path
-from zipfile import ZipFile
 
 from icd_model.errors import UserError
 from icd_model.formats import limits
-from icd_model.formats.io.archives import check_archive, damaged
 from icd_model.formats.io.converted import Converted
-from icd_model.formats.io.decoding import decode, repaired
-from icd_model.formats.io.markup import html_text, plain_text
+from icd_model.formats.io.decoding import decode
+from icd_model.formats.io.markup import converted_text, write_text
+from icd_model.formats.io.pages.rtf import read_rtf
+from icd_model.formats.io.pages.writer import Writer
 from icd_model.formats.options import ReadOptions
 
 PLAIN_SUFFIXES = {".txt", ".text", ".md"}
 _HTML_SUFFIXES = {".html", ".htm", ".xhtml"}
 DOCUMENT_SUFFIXES = {*PLAIN_SUFFIXES, *_HTML_SUFFIXES, ".docx", ".pdf", ".rtf"}
 
-_PARTS = (".xml", ".rels")
 _PDF, _ZIP = b"%PDF", b"PK\x03\x04"
 _SIGNATURES = {
     _PDF: "a PDF",
@@ -31,8 +31,14 @@ _SIGNATURES = {
     b"\xff\xd8\xff": "a JPEG",
 }
 _CHARSET = re.compile(
-    rb"""<meta[^>]{0,200}charset\s*=\s*["']?(windows-125\d|iso-8859-(?:[2-9]|15)|koi8-r)""", re.I
+    rb"""<(?:meta[^>]{0,200}charset|\?xml[^>]{0,40}encoding)\s*=\s*["']?"""
+    rb"(windows-125\d|iso-8859-(?:1[35]|[2-9])|koi8-[ru])",
+    re.IGNORECASE,
 )
+_RTF = re.compile(rb"(?:\xef\xbb\xbf)?\s{0,100}\{\\rtf")
+_WEB_ARCHIVE = re.compile(rb"(?:[\w-]+:.*\n(?:[ \t].*\n)*){0,8}MIME-Version:", re.IGNORECASE)
+_ENCODED_PICTURE = re.compile(rb"(?<![\w+/\r\n])[\w+/\r\n]{1000,}+")
+_MARKUP = re.compile(rb"[<{]")
 
 
 def read_text(path: Path, options: ReadOptions) -> str:
@@ -52,25 +58,64 @@ def convert(content: bytes, name: str, suffix: str, options: ReadOptions) -> Con
 
     The caller gives the result's `scanned` to its document, and has it `entered` in the account.
     """
-    if content.startswith(_PDF) or suffix == ".pdf":
-        from icd_model.formats.io.pdf import pdf_text
+    if not _is_laid_out(content, suffix):
+        refuse_binary(name, content)
+        if len(content) > limits.ROW_CHARACTERS:
+            if not _MARKUP.search(content, 0, 2**16):
+                raise limits.too_long(name)
+            limits.Budget(name).unpack(_markup_size(content))
+        return converted_text(decode(content, name, options), name)
+    writer = Writer(name)
+    _write(content, suffix, options, writer)
+    return writer.result()
 
-        text = pdf_text(content, name)
-    elif content.startswith(_ZIP) or suffix == ".docx":
-        text = _docx_text(content, name)
+
+def _is_laid_out(content: bytes, suffix: str) -> bool:
+    is_named = suffix in _HTML_SUFFIXES or suffix in {".pdf", ".docx"}
+    return is_named or content.startswith((_PDF, _ZIP)) or bool(_RTF.match(content))
+
+
+def _write(content: bytes, suffix: str, options: ReadOptions, writer: Writer) -> None:
+    """A document, or one that is embedded in it."""
+    if content.startswith(_ZIP) or (
+        suffix == ".docx" and not content.startswith(_PDF) and not _RTF.match(content)
+    ):
+        from icd_model.formats.io.pages.docx import read_docx
+
+        read_docx(content, writer, lambda inner, own: _write(inner, own, options, writer))
+    elif start := _RTF.match(content):
+        writer.budget.unpack(_markup_size(content))
+        read_rtf(content[start.end() - 5 :], writer)
+    elif content.startswith(_PDF) or suffix == ".pdf":
+        from icd_model.formats.io.pages.pdf import read_pdf
+
+        read_pdf(content, writer)
     else:
-        refuse_binary(name, content, but=b"{\\rtf")
-        if (
-            suffix in _HTML_SUFFIXES
-            and not options.encoding
-            and (declared := _CHARSET.search(content[:2048]))
-        ):
+        refuse_binary(writer.name, content)
+        writer.budget.unpack(_markup_size(content))
+        if _WEB_ARCHIVE.match(content[:2048]):
+            if not (body := email.message_from_bytes(content, policy=email.policy.default).get_body()):
+                raise UserError(f"{writer.name} holds a web archive with no page. Save it again.")
+            page = body.get_payload(decode=True)
+            content, suffix = page if isinstance(page, bytes) else b"", ".html"
+            options = ReadOptions(encoding=body.get_content_charset(), language=options.language)
+        if not options.encoding and (declared := _CHARSET.search(content[:4096])) and not _is_utf8(content):
             options = ReadOptions(encoding=declared[1].decode())
-        written = decode(content, name, options)
-        text = html_text(written, name) if suffix in _HTML_SUFFIXES else plain_text(written, name)
-        if text == written:
-            return Converted(limits.checked_text(text, name), False)
-    return Converted(limits.checked_text(repaired(text), name), True)
+        write_text(decode(content, writer.name, options), writer, suffix in _HTML_SUFFIXES)
+
+
+def _is_utf8(content: bytes) -> bool:
+    """Programs that convert a page to Unicode often leave its old declaration."""
+    return content.startswith((b"\xff\xfe", b"\xfe\xff")) or "\ufffd" not in content.decode(
+        "utf-8", "replace"
+    )
+
+
+def _markup_size(content: bytes) -> int:
+    """Less the pictures, where that could matter."""
+    if len(content) <= limits.MARKUP_BYTES:
+        return len(content)
+    return len(content) - sum(x.end() - x.start() for x in _ENCODED_PICTURE.finditer(content))
 
 
 def refuse_binary(name: str, start: bytes, but: bytes = b"") -> None:
@@ -78,48 +123,3 @@ def refuse_binary(name: str, start: bytes, but: bytes = b"") -> None:
     for signature, kind in _SIGNATURES.items():
         if start.startswith(signature) and signature != but:
             raise UserError(f"{name} is {kind} file. Give it its right suffix, or save it in another format.")
-
-
-def _docx_text(content: bytes, name: str) -> str:
-    import mammoth
-
-    members = check_archive(io.BytesIO(content), name, len(content))
-    if sum(member.file_size for member in members if member.filename.endswith(_PARTS)) > limits.MARKUP_BYTES:
-        raise limits.too_long(name)
-    pictures: list[object] = []
-
-    def note_picture(picture: object) -> list[object]:
-        pictures.append(picture)
-        return []
-
-    try:
-        page = mammoth.convert_to_html(
-            _lightened(content), convert_image=note_picture, include_embedded_style_map=False
-        )
-    except Exception:
-        # The library raises whatever a malformed part leads to, and its messages can quote the part.
-        raise damaged(name) from None
-    text = html_text(page.value, name)
-    if pictures and not text:
-        raise UserError(f"{name} holds pictures and no text, as a scan does. Run OCR on it first.")
-    return text
-
-
-def _lightened(docx: bytes) -> io.BytesIO:
-    """Less its pictures, and the hundreds of styles that Word stores, which take far longer than the text."""
-    lighter = io.BytesIO()
-    with ZipFile(io.BytesIO(docx)) as source, ZipFile(lighter, "w") as copy:
-        for name in (name for name in source.namelist() if name.endswith(_PARTS)):
-            part = source.read(name)
-            copy.writestr(name, _numbering_styles(part) if name == "word/styles.xml" else part)
-    return lighter
-
-
-@lru_cache(maxsize=1)
-def _numbering_styles(part: bytes) -> bytes:
-    """A hospital's reports mostly come from one template, so the last answer is kept."""
-    from lxml import etree
-
-    styles = etree.fromstring(part, etree.XMLParser(resolve_entities=False))
-    styles[:] = [x for x in styles.iterfind("{*}style") if "numbering" in x.attrib.values()]
-    return etree.tostring(styles)

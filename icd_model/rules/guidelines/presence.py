@@ -8,6 +8,7 @@ from icd_model.codes.guidelines import code_for, guidelines, is_symptom, rows_fo
 from icd_model.codes.ranges import covers
 from icd_model.codes.spelling import System
 from icd_model.languages.wording import Marker
+from icd_model.records.documents import Span
 from icd_model.records.findings import Finding
 from icd_model.rules.edits import Add, Drop, Edit, Replace
 from icd_model.rules.guidelines.case import Case
@@ -93,6 +94,19 @@ def family_history(case: Case) -> Iterator[Edit]:
             if evidence and not is_newborn(case):
                 source = replace(finding, evidence=evidence, context="affirmed", cue=None, role="status")
                 yield Add(row.code, source, f"a relative's {finding.code}")
+        if case.setting == "inpatient" and _is_family_history(case, finding) and not is_newborn(case):
+            yield Add(finding.code, replace(finding, role="status"), "a relative's disease")
+
+
+def _is_family_history(case: Case, finding: Finding) -> bool:
+    """Whether the model read the family-history code itself, in words that are about a blood relative."""
+    if not finding.is_passed_over or not any(
+        x.code == finding.code and not x.is_loose for x in guidelines().family.rows
+    ):
+        return False
+    end = finding.evidence[0].end
+    mention = case.report.contexts.mention(Span(end - 1, end))
+    return mention.context == "family" and not mention.is_partners
 
 
 def doubt(case: Case) -> Iterator[Edit]:

@@ -1,0 +1,150 @@
+"""Takes the running headers and footers off printed pages, so that they part no sentence."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+from icd_model.formats.io.pages.reading_order import Row, lines_of
+from icd_model.formats.io.pages.writer import Writer
+from icd_model.languages.forms import section_titled
+
+_MARGIN, _MOST_ROWS = 0.2, 8
+"""The share of a page's height, and the rows, that a header or a footer may take."""
+_PAGE = (
+    r"\b(?:page|p[aá]g(?:ina)?|hoja|seite|oldal|стр(?:аница)?)\b\.?:? ?\d+"
+    r"(?: ?(?:/|of|de|di|sur|von|из) ?\d+)?"
+)
+_PAGE_NUMBER = re.compile(
+    rf"{_PAGE}|\d+\. oldal|^[-– ]*\d{{1,4}}(?: ?(?:/|of|de) ?\d{{1,4}})?[-– ]*$", re.IGNORECASE
+)
+_NUMBER = re.compile(r"\d+")
+_UNFINISHED = re.compile(r"[\w,-]\Z")
+
+
+@dataclass(slots=True)
+class Page:
+    rows: list[Row]
+    height: float
+
+
+def write_pages(writer: Writer, pages: list[Page]) -> None:
+    """Each header and footer is kept once, before and after the body."""
+    seen = Counter(key for page in pages for key in {_key(row) for row in _outer_rows(page)})
+    cuts = [[_running(page, edge, seen) for edge in (0, 1)] for page in pages]
+    for (page, own), (following, theirs) in pairwise(zip(pages, cuts, strict=True)):
+        _mend_sentence(page, own, following, theirs)
+    kept: set[str] = set()
+    last = ""
+    for page, (head, foot) in zip(pages, cuts, strict=True):
+        end = max(len(page.rows) - foot, head)
+        for rows, margin in ((page.rows[:head], writer.above), (page.rows[end:], writer.below)):
+            for line in filter(None, lines_of(rows)):
+                if (plain := _PAGE_NUMBER.sub("", line)) not in kept and plain.strip():
+                    kept.add(plain)
+                    with writer.story(margin.setdefault):
+                        writer.write(line)
+        for at, line in enumerate(lines_of(page.rows[head:end])):
+            if at == 0 and _is_open(last, line) and not last.endswith("-"):
+                writer.write(" ")
+            else:
+                writer.end_line()
+            writer.write(last := line)
+            if not line:
+                writer.blank_line()
+
+
+def _is_open(line: str, following: str) -> bool:
+    return len(line) >= 20 and bool(_UNFINISHED.search(line[-1:])) and following[:1].islower()
+
+
+def _text(row: Row) -> str:
+    return " ".join(piece.text for piece in row)
+
+
+def _key(row: Row) -> str:
+    return _NUMBER.sub("0", _text(row))
+
+
+def _edge(page: Page, edge: int) -> list[Row]:
+    """The rows in the top margin or the bottom one, from the outside in."""
+    if edge:
+        return [row for row in page.rows[: -_MOST_ROWS - 1 : -1] if row[0].top > (1 - _MARGIN) * page.height]
+    return [row for row in page.rows[:_MOST_ROWS] if row[0].bottom < _MARGIN * page.height]
+
+
+def _outer_rows(page: Page) -> list[Row]:
+    return _edge(page, 0) + _edge(page, 1)
+
+
+def _blocks(page: Page, edge: int) -> Iterator[int]:
+    """The counts of a margin's rows after which comes a gap, or nothing."""
+    rows = page.rows[::-1] if edge else page.rows
+    for count in range(1, len(_edge(page, edge)) + 1):
+        if count == len(rows):
+            yield count
+        else:
+            own, inner = rows[count - 1][0], rows[count][0]
+            if abs(inner.bottom - own.bottom) > 1.65 * max(own.size, inner.size):
+                yield count
+
+
+def _running(page: Page, edge: int, seen: Counter[str]) -> int:
+    """How many rows of a margin are repeated on other pages, or stand with the page's number."""
+    rows, found = _edge(page, edge), 0
+    for count in _blocks(page, edge):
+        block = rows[found:count]
+        texts = list(map(_text, block))
+        # What the words below depend on stays with them, even if it is repeated.
+        if count == len(page.rows) or any(
+            x.endswith(":") or section_titled(x) not in {None, "narrative"} for x in texts
+        ):
+            break
+        is_numbered = len(block) <= 3 and any(_PAGE_NUMBER.search(x.text) for row in block for x in row)
+        is_repeated = 2 * sum(seen[_key(row)] > 1 for row in block) > len(block)
+        is_tabular = found > 0 and len(block[-1]) > 1 and not is_numbered
+        if is_tabular or not (is_numbered or is_repeated):
+            break
+        found = count
+    if (
+        not found
+        and rows
+        and _PAGE_NUMBER.search(_text(rows[0]))
+        and len(_text(rows[0])) < 60
+        and len(page.rows) > 1
+    ):
+        return int(seen[_key(rows[0])] > 1)
+    return found
+
+
+def _mend_sentence(page: Page, own: list[int], following: Page, theirs: list[int]) -> None:
+    """Widens the margins at a page's break, if a sentence runs on past lines that occur only there."""
+    feet = [
+        own[1],
+        *(x for x in {*_blocks(page, 1), 1} if own[1] < x <= min(own[1] + 3, len(_edge(page, 1)))),
+    ]
+    heads = [
+        theirs[0],
+        *(
+            x
+            for x in {*_blocks(following, 0), 1}
+            if theirs[0] < x <= min(theirs[0] + 3, len(_edge(following, 0)))
+        ),
+    ]
+    for foot in sorted(feet):
+        for head in sorted(heads):
+            if foot < len(page.rows) and head < len(following.rows):
+                last, first = page.rows[-1 - foot], following.rows[head]
+                if _is_open(_text(last), _text(first)) and not (foot == own[1] and _stands_apart(page, foot)):
+                    own[1], theirs[0] = foot, head
+                    return
+
+
+def _stands_apart(page: Page, foot: int) -> bool:
+    """Whether the last row is one of its own in the margin, under a line that is unfinished too."""
+    return (
+        foot + 1 in _blocks(page, 1)
+        and foot + 1 < len(page.rows)
+        and _is_open(_text(page.rows[-2 - foot]), "a")
+    )
