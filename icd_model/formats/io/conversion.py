@@ -118,8 +118,8 @@ def _markup_size(content: bytes) -> int:
     return len(content) - sum(x.end() - x.start() for x in _ENCODED_PICTURE.finditer(content))
 
 
-def refuse_binary(name: str, start: bytes, but: bytes = b"") -> None:
+def refuse_binary(name: str, start: bytes) -> None:
     """Refuses a file whose first bytes show that it is not the text or the table that its name says."""
     for signature, kind in _SIGNATURES.items():
-        if start.startswith(signature) and signature != but:
+        if start.startswith(signature):
             raise UserError(f"{name} is {kind} file. Give it its right suffix, or save it in another format.")

@@ -120,7 +120,7 @@ def _write_markup(written: str, writer: Writer, is_html: bool) -> bool:
         return True
     if _SOAP.search(written) and not paired - {"s", "a", "p"}:
         return False
-    is_any = False
+    is_any, has_comments = False, bool(paired) and written.rfind("-->") > written.rfind("<!--")
 
     def kept(tag: re.Match[str]) -> str:
         nonlocal is_any
@@ -128,7 +128,8 @@ def _write_markup(written: str, writer: Writer, is_html: bool) -> bool:
         is_tag = name in paired or name in _UNPAIRED or (name in _KNOWN and bool(tag[3]))
         is_tag = is_tag or (name in {"ul", "ol", "table"} and bool(opened & {"li", "tr"}))
         is_any = is_any or is_tag
-        is_markup = is_structured and (tag[4] or ":" in name or name in _KNOWN - {"s", "del", "strike"})
+        is_markup = is_structured and (":" in name or name in _KNOWN - {"s", "del", "strike"})
+        is_markup = is_markup or (tag[4] and (has_comments if tag[4] == "!--" else is_structured))
         return tag[0] if is_tag or is_markup else "&lt;" + tag[0][1:]
 
     source = _BRACKET.sub(kept, written)

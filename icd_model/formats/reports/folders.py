@@ -46,7 +46,7 @@ def read_files(
     folder: Path,
     names: Sequence[str],
     options: ReadOptions,
-    account: InputAccount | None = None,
+    account: InputAccount,
     untouched: bool = False,
 ) -> Iterator[Document]:
     """A document's id is its file's name in the folder, less its suffix.
@@ -69,7 +69,7 @@ def read_files(
             yield Document(key, text, labels=labels)
         else:
             read = convert(read_whole(path), name, dot + suffix.lower(), options)
-            read.entered(account or InputAccount(), name)
+            read.entered(account, name)
             yield Document(key, read.text, converted=read.changed, scanned=read.scanned)
     problems.check()
 

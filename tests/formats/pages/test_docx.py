@@ -1,5 +1,7 @@
 """What Word shows of a DOCX."""
 
+# ruff: noqa: E501
+
 import pytest
 from PIL import Image
 
@@ -14,7 +16,7 @@ STYLES = """
 <w:style w:type="paragraph" w:styleId="MoreHelp"><w:basedOn w:val="Help"/></w:style>
 <w:style w:type="paragraph" w:styleId="Loop"><w:basedOn w:val="Loop"/></w:style>
 <w:style w:type="table" w:styleId="Dark"><w:tblStylePr><w:tcPr><w:shd w:fill="000080"/></w:tcPr></w:tblStylePr></w:style>
-"""  # noqa: E501
+"""
 NUMBERING = """
 <w:abstractNum w:abstractNumId="1">
 <w:lvl w:ilvl="0"><w:start w:val="1"/><w:numFmt w:val="decimal"/><w:lvlText w:val="%1."/></w:lvl>

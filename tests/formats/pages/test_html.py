@@ -1,5 +1,7 @@
 """What a browser shows of HTML, and what is only text with a bracket in it."""
 
+# ruff: noqa: E501
+
 import pytest
 
 from icd_model.errors import UserError

@@ -1,5 +1,7 @@
 """What a PDF's pages show, and in what order."""
 
+# ruff: noqa: E501
+
 import random
 
 import pytest

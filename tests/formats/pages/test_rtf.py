@@ -1,5 +1,7 @@
 """What a word processor shows of RTF."""
 
+# ruff: noqa: E501
+
 import random
 
 import pytest

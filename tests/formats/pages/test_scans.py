@@ -1,5 +1,7 @@
 """Scanned pages, with the extra `ocr` and without it."""
 
+# ruff: noqa: E501
+
 import base64
 import socket
 
