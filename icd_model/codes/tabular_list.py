@@ -57,7 +57,7 @@ def tabular_list_in(root: ElementTree.Element) -> TabularList:
         found.rows[code], found.wordings[code] = wordings[0], wordings
         own, sevenths = (
             len(_UNSPECIFIED.findall(wordings[0].lower())),
-            entry.findall("sevenChrDef/extension") or sevenths,
+            _within(entry, "sevenChrDef", "extension") or sevenths,
         )
         found.unspecified[code] = own > vague
         for child in (children := entry.findall("diag")):
@@ -73,8 +73,13 @@ def tabular_list_in(root: ElementTree.Element) -> TabularList:
 
 
 def wordings_of(entry: ElementTree.Element) -> list[str]:
-    parts = ("desc", "inclusionTerm/note", "includes/note")
-    return [" ".join((element.text or "").split()) for part in parts for element in entry.findall(part)]
+    parts = entry.findall("desc") + _within(entry, "inclusionTerm") + _within(entry, "includes")
+    return [" ".join((element.text or "").split()) for element in parts]
+
+
+def _within(element: ElementTree.Element, tag: str, inner: str = "note") -> list[ElementTree.Element]:
+    """Finding by the path `tag/inner` takes several times as long."""
+    return [found for child in element.findall(tag) for found in child.findall(inner)]
 
 
 def _notes(tabular: ElementTree.Element, tag: str) -> dict[str, tuple[str, ...]]:
@@ -91,8 +96,8 @@ def _notes(tabular: ElementTree.Element, tag: str) -> dict[str, tuple[str, ...]]
 
 
 def _named(element: ElementTree.Element, tag: str) -> list[str]:
-    notes = (note.text or "" for note in element.iterfind(f"{tag}/note"))
-    return [target for note in notes for listed in _BRACKETS.findall(note) for target in _targets(listed)]
+    brackets = [listed for note in _within(element, tag) for listed in _BRACKETS.findall(note.text or "")]
+    return [target for listed in brackets for target in _targets(listed)]
 
 
 def _targets(listed: str) -> Iterator[str]:
