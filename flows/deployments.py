@@ -2,7 +2,6 @@
 
 import logging
 import shlex
-import sys
 from collections.abc import Sequence
 from pkgutil import resolve_name
 from typing import Any
@@ -18,6 +17,7 @@ from prefect.workers.process import ProcessWorker
 from flows.catalogue import MODEL_QUEUE, MODEL_RUNS_AT_ONCE, POOL, REFUSED, Deployment
 from flows.launch import deployed_versions, ensure_queue
 from icd_service.timetables import next_ticks
+from infra.collecting import module_command
 from infra.faults import describe
 
 log = logging.getLogger(__name__)
@@ -26,9 +26,7 @@ log = logging.getLogger(__name__)
 def create_pool(client: SyncPrefectClient) -> None:
     template = ProcessWorker.get_default_base_job_template()
     # With a command of its own, a run starts at once, without a search for code to pull and install.
-    template["variables"]["properties"]["command"]["default"] = shlex.join(
-        [sys.executable, "-m", "prefect.engine"]
-    )
+    template["variables"]["properties"]["command"]["default"] = shlex.join(module_command("prefect.engine"))
     client.create_work_pool(
         WorkPoolCreate(name=POOL, type="process", base_job_template=template), overwrite=True
     )

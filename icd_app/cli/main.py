@@ -1,7 +1,5 @@
 """The `icdflow` command."""
 
-import atexit
-import gc
 import logging
 import os
 import sys
@@ -13,6 +11,7 @@ import typer
 from icd_app.cli import accounts, files, service, tabulate
 from icd_app.cli.progress import Notices
 from icd_model.errors import UserError
+from infra.collecting import collect_seldom
 
 app = typer.Typer(
     help="Ranked ICD-10 codes, with their evidence, for clinical reports and death certificates.",
@@ -45,9 +44,7 @@ def _common(
 
 
 def main() -> None:
-    # Coding makes millions of small objects and hardly a cycle, so frequent collections find nothing.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
+    collect_seldom()
     # Threads that spin while they wait make torch many times slower on a busy machine.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     try:

@@ -2,13 +2,13 @@
 
 import os
 import socket
-import sys
 from typing import Annotated, Literal
 
 import typer
 
 from icd_app.cli.service.stack import PANEL
 from icd_model.errors import UserError
+from infra.collecting import module_command
 
 app = typer.Typer()
 
@@ -54,10 +54,8 @@ def serve(
         create_prefect_database()
         os.environ.update(connection_variables())
         configure_prefect_server(prefect_database().render_as_string(hide_password=False))
-        os.execv(
-            sys.executable,
-            [sys.executable, "-P", "-m", "prefect", "server", "start", f"--host={host}", f"--port={port}"],
-        )
+        command = module_command("prefect", "server", "start", f"--host={host}", f"--port={port}")
+        os.execv(command[0], command)
     else:
         import uvicorn
 
