@@ -1,17 +1,21 @@
-import gc
 import os
 import sys
 from pathlib import Path
 
 import pytest
+from hypothesis import HealthCheck, settings
+
+from infra.collecting import collect_seldom
 
 # No test may reach the servers that the developer's own settings name.
 _KEPT_HOME = os.environ.get("ICDFLOW_TEST_HOME")
 for _name in [name for name in os.environ if name.startswith("ICDFLOW_")]:
     del os.environ[_name]
 
-# As the `icdflow` command does, since frequent collections find nothing.
-gc.set_threshold(100_000)
+collect_seldom()
+# Tests run side by side, so the clock says little about any one of them.
+settings.register_profile("untimed", deadline=None, suppress_health_check=[HealthCheck.too_slow])
+settings.load_profile("untimed")
 
 
 @pytest.fixture(scope="session", autouse=True)

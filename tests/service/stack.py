@@ -1,5 +1,6 @@
 """The real servers of a test run, started and driven as a user would."""
 
+import fcntl
 import os
 import subprocess
 import sys
@@ -51,7 +52,10 @@ class Stack:
     def up(self):
         # The servers run this checkout's code, whichever one the environment has installed.
         paths = Path(__file__).parent / "planted", Path(__file__).parents[2]
-        self.cli("up", "--detach", env={"PYTHONPATH": os.pathsep.join(map(str, paths))})
+        with Path(__file__).open() as turn:
+            # Two stacks that start at once could choose the same free port.
+            fcntl.flock(turn, fcntl.LOCK_EX)
+            self.cli("up", "--detach", env={"PYTHONPATH": os.pathsep.join(map(str, paths))})
         settings.cache_clear()
 
     def cli(self, *arguments, check=True, env=None):

@@ -9,6 +9,15 @@ from infra.tables.accounts import Role
 from tests.web.browsing import become, watched_page
 from tests.web.console import make_account, make_coder, with_token
 
+# Each window would take a second to prepare its address bar's pop-ups, which are the first two.
+# Chromium heeds only the last such list, so the rest repeats Playwright's own.
+_UNWANTED = (
+    "WebUIOmniboxPopup,WebUIOmniboxAimPopup,AimEnabled,AvoidCorsURLLoaderRestartOnRedirect,"
+    "AvoidUnnecessaryBeforeUnloadCheckSync,DestroyProfileOnBrowserClose,HttpsFirstBalancedModeAutoEnable,"
+    "HttpsUpgrades,LensOverlay,MediaRouter,NetworkTimeServiceQuerying,OptimizationHints,PaintHolding,"
+    "PreconnectToSearch,SuppressFullscreenFromUnfocusedView,ThirdPartyStoragePartitioning"
+)
+
 
 def pytest_collection_modifyitems(items):
     """The test of an empty installation is the first to use the stack, which spares it one of its own."""
@@ -51,7 +60,7 @@ def browser():
     if program is None:
         pytest.skip("Chromium is not on PATH.")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
+        yield playwright.chromium.launch(executable_path=program, args=[f"--disable-features={_UNWANTED}"])
 
 
 @pytest.fixture
