@@ -16,6 +16,7 @@ from icd_model.formats.columns.names import Role
 from icd_model.formats.input_account import InputAccount
 from icd_model.formats.io.archives import unpacked
 from icd_model.formats.io.conversion import DOCUMENT_SUFFIXES
+from icd_model.formats.io.recognising import format_of_file
 from icd_model.formats.io.tables import TABLE_SUFFIXES, Table, check_exists, open_tables
 from icd_model.formats.options import DEFAULT_READING, ReadOptions, year_range
 from icd_model.formats.reports.columns import has_text
@@ -28,11 +29,13 @@ from icd_model.formats.reports.folders import (
     read_files,
     unreadable,
 )
-from icd_model.formats.reports.jsonl import JSONL_SUFFIXES, is_run, read_jsonl
+from icd_model.formats.reports.hospital.filing import History
+from icd_model.formats.reports.jsonl import JSONL_SUFFIXES, is_run
+from icd_model.formats.reports.records import read_records
 from icd_model.formats.reports.sorting import Sorter, Stored
 from icd_model.records.documents import Document, without_line_codes
 
-_ABOUT_THE_FOLDER = re.compile(r"(?i)(readme|leeme|léeme|lisezmoi|licen[cs]e)(\.md)?|.*\.conf")
+_ABOUT_THE_FOLDER = re.compile(r"(?i)(readme|leeme|léeme|lisezmoi|licen[cs]e)(\.md)?|.*\.(conf|xslt?)")
 _WITH_LINES = {Part.LINES, Part.ROWS}
 _NO_READER = {
     *(".doc", ".odt", ".ods", ".xls", ".xlsb", ".ppt", ".pptx", ".mdb", ".accdb", ".xml", ".parquet"),
@@ -45,8 +48,12 @@ def read_documents(
     options: ReadOptions = DEFAULT_READING,
     account: InputAccount | None = None,
     stored: Stored | None = None,
+    history: History | None = None,
 ) -> Iterator[Document]:
-    """The documents in input order. The account, and mistakes such as a label for no document, come last."""
+    """The documents in input order. The account, and mistakes such as a label for no document, come last.
+
+    With a `history`, a stay that has no note is given too, and an input of messages may give nothing.
+    """
     account = account or InputAccount()
     years, before = year_range(options.years) if options.years else None, account.documents
     label_files = [Path(options.labels)] if options.labels and not options.ignore_labels else []
@@ -56,8 +63,11 @@ def read_documents(
                 f"{options.labels} is empty. Give ", Option("labels"), " a file of ids and codes."
             )
         sorter = Sorter(labels, options, account, stored)
-        for number, document in enumerate(_read(source, sorter, options, account), 1):
+        for number, document in enumerate(_read(source, sorter, history), 1):
             where = f"document {number}"
+            if history and document.stay and not document.text and history.has(document.id):
+                yield document
+                continue
             if years is not None and document.year not in years:
                 account.leave_out(
                     "documents of other years" if document.year else "documents with no year", where
@@ -73,9 +83,13 @@ def read_documents(
                     "notes", "Lines that came with codes keep them. To code those too, ask to recode."
                 )
             yield without_line_codes(document) if options.recode else document
-    if account.documents == before:
+    if account.documents == before and not (history and history.is_fed):
         dated = f" of the years {options.years}" if years else ""
-        raise UserError(f"{path.name or path} holds no documents{dated}. Check that it is the right one.")
+        others = "; ".join(x.what for x in account.left_out if not years)
+        raise UserError(
+            f"{path.name or path} holds no documents{dated}{f', only {others}' * bool(others)}. "
+            "Check that it is the right one."
+        )
 
 
 @contextmanager
@@ -87,22 +101,23 @@ def opened(path: Path) -> Iterator[Path]:
     elif path.suffix.lower() == ".zip":
         with unpacked(path) as folder:
             yield innermost(folder)
-    elif path.suffix.lower() in _NO_READER:
+    elif path.suffix.lower() in _NO_READER and not format_of_file(path):
         raise unreadable(path.name)
     else:
         yield path
 
 
-def _read(path: Path, sorter: Sorter, options: ReadOptions, account: InputAccount) -> Iterator[Document]:
+def _read(path: Path, sorter: Sorter, history: History | None) -> Iterator[Document]:
+    options, account = sorter.options, sorter.account
     if path.is_dir():
         if texts := codiesp_texts(path):
             for name in beside_codiesp(path, texts):
                 account.add("files_unused", f"{name} (beside a CodiEsp split)")
             yield from sorter.labelled(read_codiesp(texts, options, account))
         else:
-            yield from _read_folder(path, sorter, options, account)
-    elif path.suffix.lower() in JSONL_SUFFIXES:
-        yield from sorter.labelled(read_jsonl([path], options, account))
+            yield from _read_folder(path, sorter, history)
+    elif (its := format_of_file(path)) or path.suffix.lower() in JSONL_SUFFIXES:
+        yield from sorter.labelled(read_records({path: its}, options, account, history))
     elif path.suffix.lower() in DOCUMENT_SUFFIXES and not _is_saved_table(path, options):
         yield from sorter.labelled(read_files(path.parent, [path.name], options, account))
     else:
@@ -110,11 +125,10 @@ def _read(path: Path, sorter: Sorter, options: ReadOptions, account: InputAccoun
             yield from _read_tables(tables, sorter, options, account)
 
 
-def _read_folder(
-    folder: Path, sorter: Sorter, options: ReadOptions, account: InputAccount
-) -> Iterator[Document]:
+def _read_folder(folder: Path, sorter: Sorter, history: History | None) -> Iterator[Document]:
+    options, account = sorter.options, sorter.account
     names = _by_kind(folder, options, account)
-    texts, records = names["document"], [folder / name for name in names["records"]]
+    texts, records = names["document"], {folder / x: format_of_file(folder / x) for x in names["records"]}
     with open_tables([folder / name for name in names["table"]], options, account) as tables:
         if not texts and not records:
             yield from _read_tables(tables, sorter, options, account)
@@ -125,7 +139,7 @@ def _read_folder(
                 "Give them apart."
             )
         sources = {"a file": read_files(folder, texts, options, account)} if texts else {}
-        sources |= {"a record of a JSON file": read_jsonl(records, options, account)} if records else {}
+        sources |= {"a record or a stay": read_records(records, options, account, history)} if records else {}
         yield from sorter.read(sources, tables)
 
 
@@ -139,7 +153,7 @@ def _by_kind(folder: Path, options: ReadOptions, account: InputAccount) -> dict[
             account.add("files_unused", name)
         elif suffix in JSONL_SUFFIXES and is_run(path):
             account.add("files_unused", f"{name} (an earlier export)")
-        elif suffix in JSONL_SUFFIXES:
+        elif suffix in JSONL_SUFFIXES or format_of_file(path):
             found["records"].append(name)
         elif suffix in TABLE_SUFFIXES or (
             suffix == ".txt" and _is_saved_table(path, options, in_folder=True)

@@ -45,10 +45,9 @@ class Stay(msgspec.Struct, frozen=True, omit_defaults=True):
 
     @property
     def summary(self) -> tuple[StayNote, ...]:
-        """The last discharge summary with its addenda, if the stay has any other note."""
-        own = [x for x in self.notes if x.kind == "discharge"]
-        last = max((at for at, x in enumerate(own) if not x.is_addendum), default=0)
-        return tuple(own[last:]) if len(own) - last < len(self.notes) else ()
+        """The discharge summary with its addenda, if the stay has any other note."""
+        own = tuple(x for x in self.notes if x.kind == "discharge")
+        return own if len(own) < len(self.notes) else ()
 
     @property
     def breaks(self) -> list[int]:

@@ -1,4 +1,5 @@
 import base64
+import gzip
 import json
 
 import pytest
@@ -8,9 +9,10 @@ from fhir.resources.R4B.bundle import Bundle
 from icd_model.codes.spelling import System
 from icd_model.formats.export.options import ExportOptions, Format
 from icd_model.formats.export.writers import write_results
-from icd_model.records.documents import Document
+from icd_model.records.documents import Document, Span
 from icd_model.records.results import RankedCode, Result
-from tests.formats.files import account_of, brief, read, refusal, remarks, write
+from tests.formats.files import CASES, account_of, brief, read, refusal, remarks, write
+from tests.formats.messages import cda, section
 from tests.formats.saving import as_pdf
 
 PATIENT = {
@@ -129,3 +131,73 @@ def test_the_export_is_valid_and_names_each_system(tmp_path, name):
 def test_an_export_of_nothing_is_a_valid_bundle(tmp_path):
     write_results([], tmp_path / "out.json", ExportOptions(format=Format.FHIR))
     assert Bundle.model_validate_json((tmp_path / "out.json").read_text()).entry is None
+
+
+def test_a_withdrawn_note_is_not_read_and_every_part_of_one_is():
+    assert brief(read(CASES / "docstatus.json")) == [("e1", "Hypertension.", None)]
+    assert brief(read(CASES / "two-parts.json")) == [("a", "Pneumonia.\n\nHypertension.", None)]
+
+
+@pytest.mark.parametrize(
+    "cited",
+    ["Encounter/e1", "https://h.example/fhir/Encounter/e1/_history/2", "urn:uuid:7", "Encounter?_id=e1"],
+)
+def test_every_kind_of_note_joins_its_encounter_however_that_is_cited(tmp_path, cited):
+    visit, period = {"reference": cited}, {"start": "2024-03-01T09:00:00+01:00", "end": "2024-03-05"}
+    narrative = {"div": '<div xmlns="http://www.w3.org/1999/xhtml"><p>Gout.</p></div>'}
+    zipped = attachment(gzip.compress(cda(section("Plan", "Rest."), name="Zebulon").encode()), "TEXT/Plain")
+    resources = [
+        reference("a", zipped, context={"encounter": [visit], "period": period}),
+        {"resourceType": "DiagnosticReport", "id": "a", "encounter": visit, "issued": "2024-03-02"}
+        | {"presentedForm": [attachment("Lungs: clear.")], "conclusion": "Erosions.", "text": narrative},
+        {"resourceType": "Composition", "id": "c", "encounter": visit, "date": "2024-03-05"}
+        | {"title": "Discharge summary of Zebulon", "section": [{"title": "Diagnosis", "text": narrative}]},
+        {"resourceType": "Encounter", "id": "e1", "class": {"code": "EMER"}, "period": period},
+        PATIENT,
+    ]
+    entries = [{"resource": x, "fullUrl": f"urn:uuid:{at + 4}"} for at, x in enumerate(resources)]
+    [document] = read(write(tmp_path / "a.json", json.dumps({"resourceType": "Bundle", "entry": entries})))
+    notes = document.stay.notes
+    assert [(x.date.day, document.text[x.start : x.end]) for x in notes] == [
+        (1, "Plan:\nRest."),
+        (2, "Lungs: clear.\n\nConclusion:\nErosions."),
+        (5, "Diagnosis:\nGout."),
+    ]
+    assert (document.id, document.stay.setting, notes[2].kind) == ("e1", "outpatient", "discharge")
+    assert "Zebulon" not in repr(document)
+
+    codes = [RankedCode("M10.9", "", 0.9, True, evidence=(Span(x.start, x.end),)) for x in notes[1:2]]
+    result = Result("e1", "m", codes, System.CM)
+    write_results([(document, [result])], tmp_path / "out.ndjson", ExportOptions(format=Format.FHIR))
+    condition = get_fhir_model_class("Condition").model_validate_json((tmp_path / "out.ndjson").read_text())
+    assert [x.reference for x in condition.evidence[0].detail] == ["DiagnosticReport/a"]
+
+
+@pytest.mark.parametrize(
+    ("relation", "text"),
+    [
+        ({"code": "replaces", "target": {"reference": "DocumentReference/a/_history/1"}}, "Asthma."),
+        ({"code": "replaces", "target": {"identifier": {"value": "A-1"}}}, "Asthma."),
+        (
+            {"code": "appends", "target": {"reference": "DocumentReference/a"}},
+            "Note:\nGout.\n\nAddendum:\nAsthma.",
+        ),
+    ],
+)
+def test_a_note_gives_way_only_to_one_that_replaces_it(tmp_path, relation, text):
+    first = reference("a", attachment("Gout."), status="superseded", identifier=[{"value": "A-1"}])
+    assert brief(read(saved(tmp_path, "bundle", [first]))) == [("a", "Gout.", None)]
+    later = reference("b", attachment("Asthma."), relatesTo=[relation])
+    assert brief(read(saved(tmp_path, "bundle", [later, first]))) == [("a", text, None)]
+
+
+@pytest.mark.parametrize("cited", ["Patient/99887766", "Patient?identifier=urn:mrn|99887766"])
+def test_a_reference_that_is_the_patients_number_is_not_kept(tmp_path, cited):
+    patient = PATIENT | {"id": "99887766", "identifier": [{"value": "99887766"}]}
+    note = reference("a", attachment("Gout."), subject={"reference": cited})
+    assert "99887766" not in repr(read(saved(tmp_path, "bundle", [note, patient])))
+
+
+def test_a_bundle_of_too_many_values_is_refused_before_it_is_parsed(tmp_path):
+    path = write(tmp_path / "a.json", '{"resourceType": "Bundle", "entry": [' + "{}," * 6_000_000 + "{}]}")
+    assert "over the limit of 10,000,000 values" in refusal(path)

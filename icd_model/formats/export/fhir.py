@@ -86,25 +86,35 @@ def _condition(document: Document, code: RankedCode, confirmed: bool) -> _Resour
     return {
         "verificationStatus": _concept("condition-ver-status", "confirmed" if confirmed else "provisional"),
         "category": [_concept("condition-category", "encounter-diagnosis")],
-        "evidence": [{"detail": [_source(document)]}],
+        "evidence": [{"detail": _sources(document, code)}],
     }
 
 
 def _procedure(document: Document, code: RankedCode, confirmed: bool) -> _Resource:
-    return {"status": "completed" if confirmed else "unknown", "report": [_source(document)]}
+    return {"status": "completed" if confirmed else "unknown", "report": _sources(document, code)}
 
 
 def _patient(document: Document) -> _Resource:
-    """The references that came with a DocumentReference. FHIR demands a subject even where none is known."""
+    """The references that came with a note. FHIR demands a subject even where none is known."""
     found: _Resource = {"subject": {"display": f"The patient of document {document.id}"}}
     for name in ("subject", "encounter"):
         if (reference := document.cells.get(name, "")).startswith(("urn:", "http", "Patient/", "Encounter/")):
             found[name] = {"reference": reference}
+    if "encounter" not in found and document.stay and document.id not in {x.id for x in document.stay.notes}:
+        found["encounter"] = {"type": "Encounter", "identifier": {"value": document.id}}
     return found
 
 
-def _source(document: Document) -> _Resource:
-    return {"type": "DocumentReference", "identifier": {"value": document.id}}
+def _sources(document: Document, code: RankedCode) -> list[_Resource]:
+    """The notes that hold the code's evidence, or all of them if it has none."""
+    notes = document.stay.notes if document.stay else ()
+    cited = [x for span in code.evidence for x in notes if x.start <= span.start < x.end] or notes
+    named = dict.fromkeys((x.resource, x.id or document.id) for x in cited) or {("", document.id): None}
+    return [
+        {"type": resource or "DocumentReference", "identifier": {"value": name}}
+        | ({"reference": f"{resource}/{name}"} if resource else {})
+        for resource, name in named
+    ]
 
 
 def _concept(system: str, code: str) -> _Resource:

@@ -45,6 +45,10 @@ class Spill[Row]:
         found = self._database.execute("SELECT row FROM rows WHERE id = ? ORDER BY rowid", (key,))
         return [self._decode(row) for (row,) in found]
 
+    def last(self, key: str) -> Row | None:
+        found = self._database.execute("SELECT row FROM rows WHERE id = ? ORDER BY rowid DESC", (key,))
+        return next((self._decode(row) for (row,) in found), None)
+
     def take(self, key: str) -> list[Row]:
         """Removes an id's rows, so that those left at the end are the ones that nothing claimed."""
         if not self._count:

@@ -3,14 +3,13 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
 
 from icd_model.codes.spelling import System
-from icd_model.errors import Option
+from icd_model.errors import Option, UserError
 from icd_model.formats.columns.circumstances import circumstances_in
 from icd_model.formats.columns.codes import labels_in
 from icd_model.formats.columns.demographics import Written
@@ -24,12 +23,16 @@ from icd_model.formats.io.markup import plain_text
 from icd_model.formats.limits import checked_lines
 from icd_model.formats.options import ReadOptions
 from icd_model.formats.problems import BadRowError, Problems, storable
-from icd_model.formats.reports.fhir import Resources
+from icd_model.formats.reports.hospital.fhir import Resources
 from icd_model.formats.reports.notes import Note, documents_from
 from icd_model.records.documents import Document, Label, Line, Span, with_codes
+from icd_model.records.stays import Stay
 
 JSONL_SUFFIXES = {".jsonl", ".ndjson", ".json"}
 _STRING_OR_NAN = re.compile(r'("(?:[^"\\]++|\\.)*+"?)|NaN|-?Infinity')
+_MOST_VALUES = 10_000_000
+"""Of JSON that is read whole, in which each takes some 100 bytes."""
+_OF_A_BULK_LOG = {"exportId", "eventId"}
 _RESULT = re.compile(rb'{"id":"[^"]*","model":"[^"]*","codes":')
 
 
@@ -62,13 +65,17 @@ def json_objects(
     name, lines = storable(path.name), read_lines(path, options)
     decode = msgspec.json.Decoder(dict[str, Any]).decode
     if _is_one_document(path):
+        content = read_whole(path)
+        if sum(map(content.count, (b",", b"[", b"{"))) > _MOST_VALUES:
+            raise UserError(f"{name} is over the limit of {_MOST_VALUES:,} values. Split it, or use NDJSON.")
         try:
             whole = msgspec.json.decode(
-                decode_text(read_whole(path), name, options), type=dict[str, Any] | list[dict[str, Any]]
+                decode_text(content, name, options), type=dict[str, Any] | list[dict[str, Any]]
             )
         except (msgspec.DecodeError, RecursionError):
             pass  # The lines below say where it is broken.
         else:
+            del content
             items = [whole] if isinstance(whole, dict) else whole
             yield from ((f"{name}, item {number}", item) for number, item in enumerate(items, 1))
             return
@@ -84,26 +91,30 @@ def json_objects(
 
 
 def read_jsonl(
-    paths: Iterable[Path], options: ReadOptions, account: InputAccount, needs_text: bool = True
+    paths: Iterable[Path],
+    options: ReadOptions,
+    account: InputAccount,
+    resources: Resources | None = None,
+    needs_text: bool = True,
 ) -> Iterator[Document]:
-    """Records of our own layout, or FHIR resources, whose patients may be in another of the files."""
-    resources = Resources(options, account)
+    """Records of our own layout. FHIR's are all handed to `resources` before the first is given."""
 
     def notes(path: Path) -> Iterator[Note]:
         with Problems() as problems:
             for where, record in json_objects(path, options, problems):
                 try:
-                    if "resourceType" in record:
+                    if resources and "resourceType" in record:
                         resources.add(where, record)
+                    elif record.keys() >= _OF_A_BULK_LOG:
+                        account.add("files_unused", f"{path.name} (the log of a bulk export)")
                     else:
                         yield _note(record if needs_text else {"text": "", **record}, where, options, account)
                 except BadRowError as problem:
                     problems.add(where, problem)
-                except msgspec.ValidationError:
+                except (msgspec.ValidationError, RecursionError):
                     problems.add(where, "a field is of the wrong type. Correct it.")
 
-    with resources:
-        yield from documents_from(chain(map(notes, paths), [resources.notes()]), options, account)
+    return documents_from(map(notes, paths), options, account)
 
 
 def _without_nan(line: str) -> str:
@@ -219,7 +230,25 @@ def _note(record: dict[str, Any], where: str, options: ReadOptions, account: Inp
         lines=lines,
         primary_cause=cell("primary cause", "") or None,
         circumstances=circumstances,
+        record=_stay(record, "".join(texts.values())),
+        scanned=record.get("scanned") is True,
     )
+
+
+def _stay(record: dict[str, Any], text: str) -> Stay | None:
+    """As a stored document has it."""
+    if not isinstance(record.get("stay"), dict) or record["stay"].keys().isdisjoint(Stay.__struct_fields__):
+        return None
+    stay = msgspec.convert(record["stay"], Stay)
+    bounds = [0, *(x for note in stay.notes for x in (note.start, note.end)), len(text)]
+    times = (stay.admission, stay.discharge, *(x.date for x in stay.notes))
+    if bounds != sorted(bounds) or any(
+        not 0 <= at <= x.end - x.start for x in stay.notes for at in x.sections
+    ):
+        raise BadRowError("the stay's notes do not lie in order within the text. Correct their offsets.")
+    if any(x and x.tzinfo for x in times):
+        raise BadRowError("a time of the stay has a zone. Give it as the hospital's clock showed it.")
+    return stay
 
 
 def _cell(record: dict[str, Any], names: list[str]) -> str:
@@ -245,7 +274,7 @@ def _other_fields(
     cells = msgspec.convert(record["cells"], dict[str, str]) if record.get("cells") else {}
     for name, value in record.items():
         use, shown = used.get(name), name if len(name) <= 40 else "a field with a long name"
-        if name in {"cells", "converted"}:
+        if name in {"cells", "converted"} or (name == "scanned" and value is True):
             continue
         if not use and holds_sentences(value):
             account.leave_out(UNREAD_PROSE, where)

@@ -1,18 +1,24 @@
 """From the rows of tables and JSON files to documents: several parts of one stay become titled sections."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import datetime
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import msgspec
 from msgspec.structs import replace
 
 from icd_model.errors import Option, UserError
 from icd_model.formats.columns.demographics import Conventions, Written
+from icd_model.formats.columns.names import Role, role_of
 from icd_model.formats.input_account import InputAccount
 from icd_model.formats.io.spill import Spill
 from icd_model.formats.limits import checked_text
 from icd_model.formats.options import ReadOptions
 from icd_model.formats.problems import BadRowError, Problems
+from icd_model.formats.reports.hospital.entries import short
+from icd_model.formats.reports.hospital.stays import titled
+from icd_model.formats.reports.hospital.vocabulary import class_of, detail_in, kind_of
 from icd_model.records.documents import Circumstances, Document, Label, Line
+from icd_model.records.stays import Stay, StayNote
 
 _UNWRITTEN = Written()
 
@@ -34,6 +40,9 @@ class Note(msgspec.Struct, array_like=True):
     primary_cause: str | None = None
     source: int = 0
     circumstances: Circumstances | None = None
+    record: Stay | None = None
+    """Of a document that is already a whole stay."""
+    scanned: bool = False
 
 
 def documents_from(
@@ -124,21 +133,28 @@ def _document(
 ) -> tuple[str, Document]:
     first = group[0]
     text, labels = first.sections[0][1], [label for note in group for label in note.labels or ()]
-    is_joined = len(first.sections) > 1
-    if len(group) > 1 or is_joined:
-        filled = {(title, x.strip()): x for note in group for title, x in note.sections if x.strip()}
-        if is_joined := bool(filled) and (is_joined or len(filled) > 1):
-            text = "\n\n".join(_section(*section) for section in filled)
-            labels = [replace(label, mentions=()) for label in labels]
-        else:
-            text = next(iter(filled.values()), "")
     # A stay's last note is the nearest to the discharge.
     sex = age = date = year = None
+    dates: dict[str, datetime.date | None] = {}
     for note in reversed(group):
         if note.written != _UNWRITTEN:
             own = conventions[note.source].read(note.written, note.where)
             sex, date, year = sex or own.sex, date or own.date, year or own.year
             age = own.age if age is None else age
+            dates[note.where] = _own_date(note, own.date, conventions[note.source]) if by_stay else None
+    is_joined, is_stay, stay = len(first.sections) > 1, by_stay and bool(first.stay), first.record
+    if len(group) > 1 or is_joined or is_stay:
+        filled = {(title, x.strip()): (note, x) for note in group for title, x in note.sections if x.strip()}
+        parts = [(_part(note, title, x, dates), x) for (title, _), (note, x) in filled.items()]
+        notes = tuple(part for part, _ in parts)
+        if is_joined := bool(filled) and (is_joined or len(filled) > 1):
+            text, notes = titled([(part, x.strip()) for part, x in parts])
+            labels = [replace(label, mentions=()) for label in labels]
+        elif parts:
+            text = parts[0][1]
+        elif len(group) > 1 or len(first.sections) > 1:
+            text = ""
+        stay = replace(_details(group, conventions), notes=notes) if is_stay else None
     return first.where, Document(
         first.stay if by_stay and first.stay else first.id,
         checked_text(text, first.where),
@@ -152,12 +168,44 @@ def _document(
         first.cells if len(group) == 1 else _cells(group),
         is_joined or any(note.converted for note in group),
         circumstances=first.circumstances,
+        scanned=any(note.scanned for note in group),
+        stay=stay,
     )
 
 
-def _section(title: str, text: str) -> str:
-    """A form's short answer stays beside its question."""
-    return f"{title.rstrip(': ')}:{' ' if len(text.split(maxsplit=2)) <= 2 else '\n'}{text}"
+def _part(note: Note, title: str, text: str, dates: Mapping[str, datetime.date | None]) -> StayNote:
+    own = "" if note.id == note.stay else note.id
+    return StayNote(own, 0, len(text), kind_of(title), title, _midnight(dates.get(note.where)))
+
+
+def _own_date(note: Note, date: datetime.date | None, conventions: Conventions) -> datetime.date | None:
+    """The row's date may be that of the admission or the discharge, which is not the note's."""
+    cells = {name: cell for name, cell in note.cells.items() if role_of(name) is Role.DATE}
+    if not any(map(detail_in, cells)):
+        return date
+    own = next((cell for name, cell in cells.items() if not detail_in(name)), "")
+    return conventions.read(Written(date=own[:40]), note.where).date
+
+
+def _details(group: Sequence[Note], conventions: Sequence[Conventions]) -> Stay:
+    """From the columns that are named for them. The last row that has one counts."""
+    found = {detail_in(name): (cell, x) for x in group for name, cell in x.cells.items() if cell.strip()}
+    cells = {detail: cell for detail, (cell, _) in found.items()}
+    times = {
+        detail: _midnight(conventions[note.source].read(Written(date=cell[:40]), note.where).date)
+        for detail, (cell, note) in found.items()
+        if detail in {"admission", "discharge"}
+    }
+    return Stay(
+        admission=times.get("admission"),
+        discharge=times.get("discharge"),
+        patient_class=class_of(cells.get("patient_class", "")),
+        service=short(cells.get("service", "")),
+    )
+
+
+def _midnight(date: datetime.date | None) -> datetime.datetime | None:
+    return datetime.datetime.combine(date, datetime.time.min) if date else None
 
 
 def _cells(group: Sequence[Note]) -> dict[str, str]:
