@@ -11,6 +11,7 @@ from sqlmodel import Session, func, select
 
 from icd_model.errors import UserError
 from icd_model.formats.input_account import InputAccount
+from icd_model.formats.io.recognising import format_of_file
 from icd_model.formats.options import DEFAULT_READING, ReadOptions
 from icd_model.formats.problems import storable
 from icd_model.records.documents import Document
@@ -18,6 +19,7 @@ from icd_service.datasets.labelling import read_for
 from icd_service.datasets.merging import COLUMNS, TYPES, Corrections, Row, merge, row_of
 from icd_service.datasets.registry import open_dataset, upload_name
 from icd_service.datasets.sources import KEPT_AS, record_of
+from icd_service.datasets.stays import Ledger
 from icd_service.errors import Conflict
 from icd_service.names import check_name
 from infra.database import copy_rows, run_sql, undo_on_failure
@@ -42,6 +44,8 @@ class Ingested:
     added: int
     changed: int
     relabelled: int
+    withdrawn: int = 0
+    """The stays whose last note was cancelled."""
 
     @property
     def has_new_text(self) -> bool:
@@ -49,10 +53,12 @@ class Ingested:
         return bool(self.added or self.changed)
 
     def summary(self) -> str:
-        unchanged = self.account.documents - self.added - self.changed - self.relabelled
+        unchanged = max(self.account.documents - self.added - self.changed - self.relabelled, 0)
+        withdrawn = f" {self.withdrawn:,} withdrawn, with no note left." * bool(self.withdrawn)
         return (
             f"{self.account.documents:,} documents read into {self.dataset.name}: {self.added:,} new, "
             f"{self.changed:,} changed, {self.relabelled:,} with new labels, {unchanged:,} as they were."
+            + withdrawn
         )
 
 
@@ -71,18 +77,26 @@ def ingest_path(
 
     def refuse_row_numbers() -> None:
         """They may stand in for ids, but say nothing of which document a text corrects."""
-        for _ in read_for(session, dataset, path, replace(reading, needs_ids=True), InputAccount()):
-            pass
+        if path.is_file() and format_of_file(path):
+            return
+        with Ledger(session, dataset or "") as unsaved:
+            for _ in read_for(
+                session, dataset, path, replace(reading, needs_ids=True), InputAccount(), unsaved
+            ):
+                pass
 
-    account, corrections = InputAccount(), Corrections(reading.update, corrects)
-    documents = read_for(session, dataset, path, reading, account)
-    try:
-        ingested = _ingest(session, documents, account, dataset, path.resolve().name, corrections, counter)
-    except Conflict:
-        refuse_row_numbers()
-        raise
-    if ingested.changed:
-        refuse_row_numbers()
+    with Ledger(session, dataset or "") as ledger:
+        account, corrections = InputAccount(), Corrections(reading.update, corrects, ledger)
+        documents = read_for(session, dataset, path, reading, account, ledger)
+        try:
+            ingested = _ingest(
+                session, documents, account, dataset, path.resolve().name, corrections, counter
+            )
+        except Conflict:
+            refuse_row_numbers()
+            raise
+        if ingested.changed:
+            refuse_row_numbers()
     return ingested
 
 
@@ -107,7 +121,9 @@ def _ingest(
     bucket().check()
     with scratch() as folder:
         with (folder / KEPT_AS).open("wb", buffering=2**18) as copy:
-            digest = _stage(session, documents, copy, counter)
+            digest, count = _stage(session, documents, copy, counter)
+        if not count and not (corrections.ledger and corrections.ledger.is_fed):
+            raise UserError("There are no documents. Give at least one.")
         dataset = open_dataset(session, into or upload_name(digest))
         known = session.exec(
             select(Source).where(Source.dataset_id == dataset.id, Source.digest == digest)
@@ -116,7 +132,7 @@ def _ingest(
         source = known or Source(dataset_id=dataset.id, name="", digest=digest, prefix=prefix)
         if known:
             known.arrived_at = session.exec(select(func.now())).one()
-        merged = merge(session, dataset, account.documents, storable(name), corrections)
+        merged = merge(session, dataset, count, storable(name), corrections)
         # A known source lacks any document that was forgotten, and has now come back.
         if is_kept := not known or merged.added:
             source.name, source.account = storable(name), account
@@ -148,8 +164,10 @@ def _list_documents(session: Session, source: Source, is_known: bool) -> None:
     run_sql(session, listing, source=source.id)
 
 
-def _stage(session: Session, documents: Iterable[Document], copy: BinaryIO, counter: Counter | None) -> str:
-    """Fills the temporary table `incoming` and the source's copy, and gives the documents' digest."""
+def _stage(
+    session: Session, documents: Iterable[Document], copy: BinaryIO, counter: Counter | None
+) -> tuple[str, int]:
+    """Fills the temporary table `incoming` and the source's copy. Gives the documents' digest and number."""
     whole, count = hashlib.sha256(), 0
 
     def rows() -> Iterator[Row]:
@@ -169,11 +187,9 @@ def _stage(session: Session, documents: Iterable[Document], copy: BinaryIO, coun
 
     run_sql(session, f"CREATE TEMPORARY TABLE incoming ({COLUMNS})")
     copy_rows(session, "incoming", TYPES, rows())
-    if not count:
-        raise UserError("There are no documents. Give at least one.")
     repeated = (
         "SELECT min(position) + 1, max(position) + 1 FROM incoming GROUP BY name HAVING count(*) > 1 LIMIT 1"
     )
     if twice := run_sql(session, repeated).first():
         raise UserError(f"Documents {twice[0]} and {twice[1]} have the same id. Change one.")
-    return whole.hexdigest()
+    return whole.hexdigest(), count

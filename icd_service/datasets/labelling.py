@@ -1,7 +1,7 @@
 """Reading an input for a dataset, whose documents its labels may name."""
 
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 
 from sqlmodel import Session, col, select
@@ -11,21 +11,28 @@ from icd_model.formats.input_account import InputAccount
 from icd_model.formats.options import ReadOptions
 from icd_model.records.documents import Document
 from icd_service.datasets.registry import dataset_named, lock_dataset
+from icd_service.datasets.stays import Ledger
 from icd_service.names import check_name
 from infra.database import among
 from infra.tables.datasets import StoredDocument
 
 
 def read_for(
-    session: Session, dataset: str | None, path: Path, reading: ReadOptions, account: InputAccount
+    session: Session,
+    dataset: str | None,
+    path: Path,
+    reading: ReadOptions,
+    account: InputAccount,
+    ledger: Ledger,
 ) -> Iterator[Document]:
     """The input's documents, and then those of the dataset that it only labels."""
-    if dataset is not None:
-        check_name("dataset", dataset)
-    if dataset is None or (found := dataset_named(session, dataset)) is None:
+    if dataset is None:
         return read_documents(path, reading, account)
+    check_name("dataset", dataset)
+    found = dataset_named(session, dataset)
 
     def stored(ids: Sequence[str]) -> Sequence[Document]:
+        assert found
         # A document that was forgotten in the meantime would otherwise come back with its labels.
         lock_dataset(session, found.name)
         current = select(col(StoredDocument.content)).where(
@@ -33,6 +40,6 @@ def read_for(
         )
         return session.exec(current.order_by(col(StoredDocument.place))).all()
 
-    documents = read_documents(path, reading, account, stored)
+    documents = read_documents(path, reading, account, stored if found else None, ledger)
     # The queries come before the first document, and the session is busy copying after it.
-    return chain([next(documents)], documents)
+    return chain(list(islice(documents, 1)), documents)

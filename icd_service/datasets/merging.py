@@ -11,7 +11,9 @@ from sqlmodel import Session
 
 from icd_model.errors import Option
 from icd_model.records.documents import Document, Label
+from icd_service.datasets.continuing import Messages, continued, has_other_guidelines
 from icd_service.datasets.revisions import is_other_document, revised
+from icd_service.datasets.stays import Ledger
 from icd_service.errors import Conflict
 from infra.database import copy_rows, run_sql
 from infra.tables.datasets import Dataset
@@ -45,12 +47,15 @@ class Corrections(NamedTuple):
 
     any: bool = False
     of_source: int | None = None
+    ledger: Ledger | None = None
+    """It knows the stays that the input's messages go on with."""
 
 
 class Merged(NamedTuple):
     added: int
     changed: int
     relabelled: int
+    withdrawn: int = 0
 
 
 def row_of(position: int, document: Document) -> Row:
@@ -79,10 +84,12 @@ def merge(session: Session, dataset: Dataset, count: int, name: str, corrections
     known = run_sql(
         session,
         """
-        CREATE TEMPORARY TABLE known AS SELECT i.position, d.id, d.place, true AS same,
+        CREATE TEMPORARY TABLE known AS SELECT i.position, d.id, d.current, true AS same,
+            CASE WHEN d.current THEN d.place END AS place,
             d.digest <> i.digest OR (i.labels IS NOT NULL AND d.labels::text IS DISTINCT FROM i.labels::text)
                 AS differs
-        FROM incoming i JOIN document d ON d.name = i.name AND d.dataset_id = :dataset AND d.current
+        FROM incoming i JOIN document d ON d.name = i.name AND d.dataset_id = :dataset
+            AND (d.current OR EXISTS (SELECT FROM stay WHERE document_id = d.id))
         """,
         dataset=dataset.id,
     ).rowcount
@@ -112,8 +119,41 @@ def merge(session: Session, dataset: Dataset, count: int, name: str, corrections
     )
     if count > _LARGE:
         run_sql(session, "ANALYZE (SKIP_LOCKED) document (id, dataset_id, current)")
+    merged = Merged(count - known, changed, relabelled)
+    if corrections.ledger and (changed or corrections.ledger.is_fed):
+        merged = _settle_stays(session, corrections.ledger, relabelled)
     run_sql(session, "DROP TABLE known")
-    return Merged(count - known, changed, relabelled)
+    return merged
+
+
+def _settle_stays(session: Session, ledger: Ledger, relabelled: int) -> Merged:
+    """Its messages follow a stay to its new revision, which is current only if it has a note."""
+    run_sql(
+        session,
+        """
+        UPDATE stay SET document_id = p.id, awaits_job = true FROM known k JOIN placed p USING (position)
+        WHERE stay.document_id = k.id AND NOT k.same
+        """,
+    )
+    ledger.save()
+    run_sql(
+        session,
+        """
+        UPDATE document d SET current = false FROM placed p JOIN stay ON stay.document_id = p.id
+        WHERE d.id = p.id AND d.current AND d.likeness = :no_text
+        """,
+        no_text=likeness(Document("", "")),
+    )
+    added, changed, withdrawn = run_sql(
+        session,
+        """
+        SELECT count(*) FILTER (WHERE d.current AND k.current IS NOT TRUE),
+            count(*) FILTER (WHERE d.current AND k.current),
+            count(*) FILTER (WHERE NOT d.current AND k.current)
+        FROM placed p JOIN document d USING (id) LEFT JOIN known k USING (position) WHERE p.same IS NOT TRUE
+        """,
+    ).one()
+    return Merged(added, changed, relabelled, withdrawn)
 
 
 def _revise(session: Session, dataset: Dataset, name: str, corrections: Corrections) -> tuple[int, int]:
@@ -122,9 +162,13 @@ def _revise(session: Session, dataset: Dataset, name: str, corrections: Correcti
     changed, relabelled, refused = 0, 0, list[int]()
     for page in _differing(session, corrections.of_source):
         rows = []
-        for position, stored, given, is_own in page:
-            other, new = is_other_document(stored, given), revised(stored, given, corrections.any)
-            if other and not (corrections.any or is_own):
+        for position, stored, given, is_own, had_notes in page:
+            has_notes = corrections.ledger.has_notes(given.id) if corrections.ledger else None
+            later = continued(stored, given, Messages(had_notes, has_notes), corrections.any or is_own)
+            other = is_other_document(stored, given := later or given)
+            other |= later is not None and has_notes is not None and has_other_guidelines(stored, given)
+            new = revised(stored, given, corrections.any)
+            if other and not (corrections.any or is_own or later):
                 refused.append(position + 1)
             elif new != stored:
                 changed, relabelled = (
@@ -152,7 +196,9 @@ def _revise(session: Session, dataset: Dataset, name: str, corrections: Correcti
         "UPDATE known k SET same = false FROM revised r WHERE r.position = k.position AND NOT r.same",
         "UPDATE document d SET current = false FROM known k WHERE d.id = k.id AND NOT k.same",
         """
-        UPDATE incoming i SET content = r.content, digest = r.digest, labels = r.labels
+        UPDATE incoming i
+        SET content = r.content, digest = r.digest, likeness = r.likeness, weight = r.weight,
+            labels = r.labels
         FROM revised r WHERE r.position = i.position AND NOT r.same
         """,
         "DROP TABLE revised",
@@ -161,21 +207,27 @@ def _revise(session: Session, dataset: Dataset, name: str, corrections: Correcti
     return changed, relabelled
 
 
-def _differing(session: Session, source: int | None) -> Iterator[list[tuple[int, Document, Document, bool]]]:
-    """Pages of each position, its stored and its given document, and whether `source` had it."""
+def _differing(
+    session: Session, source: int | None
+) -> Iterator[list[tuple[int, Document, Document, bool, bool]]]:
+    """Pages of each position, its stored and its given document, and two flags.
+
+    They say whether `source` had the document, and whether messages gave it a note.
+    """
     run_sql(
         session,
         """
         DECLARE differing CURSOR FOR
         SELECT k.position, d.content::text, d.labels::text, i.content::text, i.labels::text,
-            d.id IN (SELECT document_id FROM source_document WHERE source_id = CAST(:source AS bigint))
+            d.id IN (SELECT document_id FROM source_document WHERE source_id = CAST(:source AS bigint)),
+            EXISTS (SELECT FROM stay WHERE document_id = d.id AND has_notes)
         FROM known k JOIN incoming i USING (position) JOIN document d ON d.id = k.id
         WHERE k.differs ORDER BY k.position
         """,
         source=source,
     )
     while page := run_sql(session, f"FETCH {_AT_ONCE} FROM differing").all():
-        yield [(row[0], _document(*row[1:3]), _document(*row[3:5]), row[5]) for row in page]
+        yield [(row[0], _document(*row[1:3]), _document(*row[3:5]), row[5], row[6]) for row in page]
     run_sql(session, "CLOSE differing")
 
 

@@ -4,10 +4,11 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
-from sqlalchemy import BigInteger, Index, UniqueConstraint, text
+from sqlalchemy import ARRAY, BigInteger, Index, String, UniqueConstraint, text
 from sqlmodel import Field
 
 from icd_model.formats.input_account import InputAccount
+from icd_model.formats.reports.hospital.entries import Entry
 from icd_model.records.documents import Document, Label
 from infra.tables.columns import Table, created, moment, packed, reference, serial, typed
 
@@ -25,6 +26,7 @@ class StoredDocument(Table, table=True):
     __table_args__ = (
         Index("ix_document_name", "name", "dataset_id"),
         Index("ix_document_place", "dataset_id", "place", unique=True, postgresql_where=text("current")),
+        Index("ix_document_replaced", "id", postgresql_where=text("NOT current")),
     )
 
     id: int = serial()
@@ -34,6 +36,7 @@ class StoredDocument(Table, table=True):
     place: int = typed(BigInteger)
     """The order in the dataset, which revisions share."""
     current: bool = True
+    """False once it has a later revision, and for a stay while that has no note."""
     content: Document = packed(Document)
     """Without its labels."""
     digest: UUID
@@ -44,6 +47,22 @@ class StoredDocument(Table, table=True):
     """The work of coding it, in characters of a report."""
     labels: tuple[Label, ...] | None = packed(tuple[Label, ...], default=None)
     labelled_at: datetime | None = moment()
+
+
+class StoredStay(Table, table=True):
+    """All that a hospital's messages have said of a document. It belongs to the latest revision."""
+
+    __tablename__ = "stay"
+    __table_args__ = (Index("ix_stay_keys", "keys", postgresql_using="gin"),)
+
+    document_id: int = reference("document", primary_key=True)
+    keys: list[str] = typed(ARRAY(String))
+    """By which a later message finds it."""
+    entries: list[Entry] = packed(list[Entry])
+    has_notes: bool
+    """Whether any of them has one, so that they make the text. Otherwise a file may."""
+    awaits_job: bool
+    """Whether no watch or post has had this revision coded."""
 
 
 class Source(Table, table=True):
