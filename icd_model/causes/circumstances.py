@@ -10,12 +10,11 @@ from icd_model.causes.who_steps import select_by_steps
 from icd_model.codes.ranges import covers, looked_up
 
 EXTERNAL = "V01-Y98"
-_UNSPECIFIED_ACCIDENT = "X59"
 
 
 class _Tables(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     follows_injury: str
-    unspecified_means: dict[str, str]
+    by_manner: dict[str, dict[str, str]]
     in_pregnancy: dict[str, str]
 
 
@@ -35,9 +34,7 @@ def _by_manner(choice: Choice, chain: Chain) -> Choice:
     if external and not covers(EXTERNAL, code):
         if all(covers(tables.follows_injury, x) for x in part_1) or covers(tables.follows_injury, code):
             return Choice(external, f"the death was not natural, and part I can follow from {external}")
-    elif code.startswith(_UNSPECIFIED_ACCIDENT) and (
-        other := tables.unspecified_means.get(chain.manner or "")
-    ):
+    elif not external and (other := looked_up(tables.by_manner.get(chain.manner or "", {}), code)):
         return Choice(other, f"{reason}; the manner of death makes it {other}")
     return choice
 

@@ -8,6 +8,7 @@ from icd_model.causes.chain import PART_II, Chain, Condition, chain_of, intent_o
 from icd_model.causes.circumstances import EXTERNAL, choose
 from icd_model.causes.connectives import Connectives
 from icd_model.causes.selector import Chances, Selector, StepSelector
+from icd_model.causes.who_steps import completed
 from icd_model.codes.code_set import CodeSet
 from icd_model.codes.ranges import covers
 from icd_model.records.documents import Document
@@ -43,7 +44,7 @@ class Selection:
         self._connectives = Connectives(language)
         self._selector = selector or StepSelector()
         self._is_calibrated = selector is not None
-        self._review = review
+        self._review, self._code_set = review, code_set
         self._reviewed = cache(self._kinds_of)
         self._describe = cache(code_set.describe)
 
@@ -92,11 +93,14 @@ class Selection:
         coded = {condition.line for condition in written}
         if any(x.number < PART_II and x.number not in coded and x.text.strip() for x in document.lines):
             score *= _UNREAD_LINE
+        line, reason = line_of(code, written), self._reason(code, chain)
+        if not self._is_calibrated and (whole := completed(code, self._code_set)) != code:
+            code, reason = whole, f"{reason}; its unspecified subdivision is {whole}"
         return UnderlyingCause(
             code,
             round(score, 4),
-            line_of(code, written),
-            self._reason(code, chain),
+            line,
+            reason,
             self._describe(code),
             self._is_calibrated,
             self._warnings(code, chain),

@@ -28,7 +28,9 @@ class ReadLines:
         is_of_deaths = manifest.system is System.WHO and practice.several_a_line
         self._choice = None
         if causes and is_of_deaths and not practice.taught:
-            self._choice = LineChoice(causes, folded_phrases(line_words(language).metastatic))
+            self._choice = LineChoice(
+                causes, folded_phrases(line_words(language).metastatic), trained.code_set
+            )
         self._covid, self._nouns = Covid(language, trained.code_set), SharedNouns(language)
         self._covid_names = PhraseFinder((x, None) for x in self._covid.phrases if is_of_deaths)
         self._shares_nouns = is_of_deaths and self._asks_again and not practice.taught
@@ -62,7 +64,7 @@ class ReadLines:
         if self._causes:
             self._causes.abstain(analysis.passages[number].text, codes)
         if self._choice:
-            self._choice.choose(analysis.passages[number].text, codes)
+            self._choice.choose(analysis.passages[number].text, codes, is_part=analysis is not batch.analysis)
         return codes
 
     def _asked(self, batch: Batch, parts: Sequence[tuple[CodedPassage, str]]) -> Iterator[list[RankedCode]]:

@@ -36,7 +36,7 @@ class LineCauses:
         self.stem = lru_cache(maxsize=50_000)(self._find_stem)
         self._short_has_stem = lru_cache(maxsize=1_000)(self._has_stem)
         self._filler = re.compile(rf"\b(?:{load_language(language).unspecified})\b")
-        self._wording = lru_cache(maxsize=50_000)(self._find_wording)
+        self.wording = lru_cache(maxsize=50_000)(self._find_wording)
         self._spelled = lru_cache(maxsize=50_000)(self._find_spelled)
         self._beginnings = lru_cache(maxsize=5_000)(self._find_beginnings)
 
@@ -79,11 +79,8 @@ class LineCauses:
         found = _WORD.finditer(text, span.start, span.end)
         return {word.start(): stem for word in found if (stem := self.stem(word[0]))}
 
-    def is_wording(self, written: str, wording: str) -> bool:
-        """Whether they have the same words, in any order."""
-        return self._wording(written) == self._wording(wording)
-
     def _find_wording(self, text: str) -> frozenset[str]:
+        """Its words, in a form that is the same for the same name."""
         words = " ".join(
             self._abbreviations.get(x, x) for x in fold_phrase(self._filler.sub("", fold(text))).split()
         ).split()

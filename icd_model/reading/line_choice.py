@@ -4,69 +4,89 @@ Such a model assigns every code whose wording is near enough, so that "lung canc
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
+from icd_model.codes.code_set import CodeSet
 from icd_model.codes.ranges import covers
 from icd_model.reading.line_causes import LineCauses
 from icd_model.records.results import NOT_THE_PATIENTS, RankedCode
 
 _NO_CAUSE = "Z00-Z99"
-_SECONDARY, _PRIMARY = "C77-C79", "C00-C75"
+_PRIMARY, _SECONDARY, _SPREAD = "C00-C75", "C77-C79", "C79.9"
 _COMMONLY_SECONDARY = "C22 C38 C40-C41 C48 C70-C72 C74"
 """WHO's common sites of metastases, but for the lung."""
 _NAMED = 0.3
-"""From this score, a code stands for words that are its very wording and that nothing else explains."""
-_SURE = 0.8
+"""From this score, a code stands for words that are its very wording, if nothing else explains them."""
+_SURE = 0.85
+"""Below it, a code whose wording says more than the line does is a guess."""
+
+
+class _Rival(NamedTuple):
+    code: RankedCode
+    words: set[int]
+    """The offsets of those that name something."""
+    is_exact: bool
+    is_guess: bool
+
+    def merit(self) -> tuple[int, float]:
+        return len(self.words) * self.is_exact, self.code.score
 
 
 class LineChoice:
-    def __init__(self, causes: LineCauses, metastatic: Sequence[str]) -> None:
+    def __init__(self, causes: LineCauses, metastatic: Sequence[str], code_set: CodeSet) -> None:
         self._causes, self._metastatic = causes, {causes.stem(word) for word in metastatic}
+        self._code_set = code_set
 
-    def choose(self, text: str, codes: list[RankedCode]) -> None:
-        """The codes stay in their order, but for the chosen ones, which come first."""
-        rivals = [
-            x
-            for x in codes
-            if x.evidence
-            and x.context not in NOT_THE_PATIENTS
-            and (x.assigned or (x.score >= _NAMED and not x.reason))
-        ]
-        taken: set[int] = set()
-        for _, code, words in sorted(
-            (self._merit(text, x) for x in rivals), key=lambda x: x[0], reverse=True
-        ):
-            is_exact = _[0]
-            new = words.keys() - taken
-            is_chosen = bool(new) and not covers(_NO_CAUSE, code.code) and (code.assigned or is_exact)
-            if is_chosen and words.keys() & taken:
-                is_chosen = code.assigned and (is_exact or code.score >= _SURE) and len(new) * 2 >= len(words)
-            if is_chosen:
-                taken |= words.keys()
-                taken |= {at for span in code.evidence[1:] for at in self._causes.words(text, span)}
+    def choose(self, text: str, codes: list[RankedCode], is_part: bool) -> None:
+        """The chosen codes come first. A guess stands only if it is all that a whole line has."""
+        open_ = (x for x in codes if x.assigned or (x.score >= _NAMED and not x.reason))
+        rivals = [self._rival(text, x) for x in open_ if x.evidence and x.context not in NOT_THE_PATIENTS]
+        taken: dict[int, str] = {}
+        for code, words, is_exact, is_guess in sorted(rivals, key=_Rival.merit, reverse=True):
+            shared = {taken[at] for at in words if at in taken}
+            if shared:
+                is_new = 2 * len(words - taken.keys()) >= len(words) and code.code[:3] not in shared
+                is_chosen = is_new and code.assigned and is_exact
+            else:
+                is_chosen = (
+                    (is_exact or code.assigned) and bool(words) and not (is_guess and (taken or is_part))
+                )
+            if is_chosen := is_chosen and not covers(_NO_CAUSE, code.code):
+                others = (at for span in code.evidence[1:] for at in self._causes.words(text, span))
+                taken |= dict.fromkeys((*words, *others), code.code[:3])
             if is_chosen != code.assigned:
                 code.assigned = is_chosen
                 code.reason = "its wording is on the line" if is_chosen else "its words name no further cause"
-        self._with_primaries(text, codes)
+        for code in [x for x in codes if x.assigned and x.evidence and x.code[0] == "C"]:
+            if self._metastatic & set(self._causes.words(text, code.evidence[0]).values()):
+                self._as_primary(code, codes)
         codes.sort(key=lambda code: not code.assigned)
 
-    def _merit(
-        self, text: str, code: RankedCode
-    ) -> tuple[tuple[bool, int, float], RankedCode, dict[int, str]]:
+    def _rival(self, text: str, code: RankedCode) -> _Rival:
         span = code.evidence[0]
-        words = self._causes.words(text, span)
-        is_exact = self._causes.is_wording(text[span.start : span.end], code.term or code.description)
-        return (is_exact, len(words) if is_exact else 0, code.score), code, words
+        written, wording = map(
+            self._causes.wording, (text[span.start : span.end], code.term or code.description)
+        )
+        is_guess = len(wording) > len(written) and code.score < _SURE
+        return _Rival(code, set(self._causes.words(text, span)), written == wording, is_guess)
 
-    def _with_primaries(self, text: str, codes: Sequence[RankedCode]) -> None:
-        """On a certificate, "metastatic lung cancer" is the lung's own."""
-        for code in [x for x in codes if x.assigned and x.evidence and covers(_SECONDARY, x.code)]:
-            if self._metastatic & set(self._causes.words(text, code.evidence[0]).values()):
-                own = (
-                    x for x in codes if x.score >= _NAMED and x.overlaps(code) and covers(_PRIMARY, x.code)
-                )
-                if (primary := next(own, None)) and not covers(_COMMONLY_SECONDARY, primary.code):
-                    reason = "a metastatic cancer of this site began there"
-                    spread = next((x for x in codes if x.code == "C79.9"), None)
-                    code.assigned, code.reason = False, reason
-                    for other in filter(None, (primary, spread)):
-                        other.assigned, other.reason = True, reason
+    def _as_primary(self, code: RankedCode, codes: list[RankedCode]) -> None:
+        """On a certificate, "metastatic lung cancer" began in the lung, and has spread."""
+        reason = "a cancer of this site that has spread"
+        if covers(_SECONDARY, code.code):
+            own = (x for x in codes if x.score >= _NAMED and x.overlaps(code) and covers(_PRIMARY, x.code))
+            if not (primary := next(own, None)) or covers(_COMMONLY_SECONDARY, primary.code):
+                return
+            code.assigned, code.reason, primary.assigned, primary.reason = False, reason, True, reason
+            code = primary
+        is_placed = any(x.assigned and covers(_SECONDARY, x.code) for x in codes)
+        if covers(_PRIMARY, code.code) and _SPREAD in self._code_set and not is_placed:
+            spread = RankedCode(
+                _SPREAD,
+                self._code_set.describe(_SPREAD),
+                code.score,
+                True,
+                evidence=code.evidence,
+                reason=reason,
+            )
+            codes[:] = [*(x for x in codes if x.code != _SPREAD), spread]

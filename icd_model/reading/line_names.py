@@ -142,6 +142,8 @@ def share(text: str, codes: list[RankedCode], alone: Sequence[tuple[Shared, Sequ
             or (found and _holds(alone[0][0].noun, code.evidence[0]))
         ):
             code.assigned, code.reason = False, "its words are shared by several causes"
+    known = {code.code[:3] for code in inside if code.assigned and code.code not in found}
+    found = {name: code for name, code in found.items() if name[:3] not in known}
     kept = [code for code in codes if code.code not in found]
     codes[:] = sorted(
         [*kept, *found.values()], key=lambda code: (not code.assigned, -code.score * code.assigned)

@@ -25,7 +25,7 @@ from tests.causes.making import certificate, french, history, result
         (["C78.7"], "C80", None),
         (["C16.9", "I10"], "C16.9", 1),
         (["S06.5", "S02.1", "W19"], "W19", 3),
-        (["J18.9", "S72.0"], "X59.9", None),
+        (["J18.9", "S72.0"], "X59.0", None),
         (["N18.9", "I10"], "I12.0", None),
         (["I50.9", "N18.9", "I10"], "I13.2", None),
         (["J18.9", "J44.9"], "J44.0", None),

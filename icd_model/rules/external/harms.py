@@ -62,6 +62,8 @@ def add_harms(death: Death) -> str | None:
         line.add_harms([*substances_in(line.terms, is_poisoning), *injuries_in(line.terms, is_violent)])
     is_hurt = bool(death.assigned(INJURIES))
     mechanism = mechanism_of(death.described, death.written, is_hurt or bool(death.intent))
+    if mechanism and death.manner == "natural" and not is_hurt and not death.described:
+        mechanism = mechanism if knowledge().mechanisms[knowledge().widest(mechanism)].injury else None
     _add_unnamed(death, mechanism)
     if mechanism:
         _add_implied(death, mechanism)
