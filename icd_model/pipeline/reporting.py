@@ -19,6 +19,7 @@ from icd_model.text.context.cues import missing_cues_notice
 
 _INSTALLED = re.compile(r"ICD-10(-CM)? (\w+ )?\d{4}")
 """The names of the installed tables, whose descriptions are English."""
+_SCANNED = "This report was read from a scan by OCR, so a person must check it against the original."
 _UNMEASURED = 0.5
 """The most chance of a code set that later steps have changed since the one that training measured."""
 
@@ -45,6 +46,7 @@ class Assemble:
             uncoded += [Uncoded(passages[n].passage.line, x.start, x.end) for x in passages[n].uncoded]
             chances.append(self._chance(passages[n]))
         notes = (self._notes if batch.context == "apply" else ()) + edition_notes(document, code_set)
+        notes += (_SCANNED,) * document.scanned
         result = Result(document.id, manifest.name, codes, manifest.system, manifest.edition, notes=notes)
         result.made_with = made_with()
         if None not in chances:
