@@ -35,6 +35,7 @@ _OF_SOURCES = """
         SELECT document_id AS id, min((source_id << 32) + position) AS first FROM source_document
         WHERE source_id = ANY(:sources) GROUP BY document_id
     ) AS listed USING (id)
+    WHERE current AND NOT (:only_news AND EXISTS (SELECT FROM stay WHERE document_id = id AND NOT awaits_job))
 """
 
 
@@ -52,6 +53,8 @@ class Order:
 
     It is not the same after a change of version, of rules or of release, since each can change the answers.
     """
+    only_news: bool = False
+    """Whether to leave out the stays that a watch or a post has had coded as they now are."""
 
 
 def submit_dataset(session: Session, name: str, order: Order) -> Job:
@@ -181,10 +184,13 @@ def _submit(
         job=job.id,
         dataset=dataset.id,
         sources=list(sources or ()),
+        only_news=order.only_news,
         weight=max(1, settings().batch_characters // len(versions)),
     ).rowcount
     if not batches and sources is None:
         raise UserError(f"The dataset {dataset.name} has no documents. Ingest some first.")
+    if not batches:
+        raise UserError("The input leaves no note to code, so there is no job.")
     # Sources can overlap, and coding uses no label.
     total = run_sql(session, "SELECT sum(size) FROM batch WHERE job_id = :job", job=job.id).scalar()
     job.account = replace(account, documents=total or 0, labels=0)
