@@ -113,6 +113,9 @@ def _in_view(view: View, job: int | None) -> list[ColumnElement[bool]]:
         conditions.append(col(WorkItem.audit) == true())
     if job is None and state is ItemState.OPEN:
         conditions.append(not_(_of_jobs(col(Job.state) == JobState.CANCELLED)))
+        # A later note, a correction or a cancellation has made these out of date.
+        replaced = select(StoredDocument.id).where(not_(col(StoredDocument.current)))
+        conditions.append(not_(replaced.where(StoredDocument.id == WorkItem.document_id).exists()))
     return conditions
 
 
