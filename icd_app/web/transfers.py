@@ -32,7 +32,7 @@ _ASSIGNED_ONLY = "Leave out the codes that are not assigned. By default, only `c
 
 class Upload(BaseModel):
     file: UploadFile = Field(
-        description="Excel, CSV, JSONL, FHIR, text, DOCX, PDF, RTF, HTML, CLEF or Iris tables, or a zip."
+        description="Excel, CSV, JSONL, HL7 v2, CDA, FHIR, text, DOCX, PDF, RTF, HTML, CLEF, Iris, or a zip."
     )
     coders: Sequence[Words] = Field([], description="Repeat the field for each coder. At least one.")
     id_column: Words = Field("", description="Only if the ids' column is not recognised.")

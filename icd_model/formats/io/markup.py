@@ -24,6 +24,7 @@ from icd_model.formats.limits import checked_text
 from icd_model.records.documents import Document
 
 _RTF = re.compile(r"\s*\{\\rtf")
+_MESSAGE = re.compile(r"\s*+(?:(?:MSH|FHS|BHS)\|\^|(?:<[?!][^>]*+>\s*+){0,20}<(?:\w+:)?ClinicalDocument\b)")
 _PAGE = re.compile(
     r"\s*(?:<\?xml[^>]*>\s*)?(?:<!--.{0,2000}?-->\s*)?<(?:!doctype\s+html|html|head|body)[\s>]", re.I | re.S
 )
@@ -54,6 +55,10 @@ _ENTITY = re.compile(r"&(#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{1,30
 
 def converted_text(written: str, where: str) -> Converted:
     """The caller passes on its `scanned`, and has it `entered` in the account."""
+    if _MESSAGE.match(written):
+        raise UserError(
+            f"{where}: the text is an HL7 or CDA message, whose header names the patient. Give it as a file."
+        )
     if "<" in written or _RTF.match(written):
         writer = Writer(where)
         if _write_markup(written, writer, is_html=False):
@@ -79,7 +84,8 @@ def with_plain_text(document: Document, where: str) -> Document:
     read = (
         Converted("\n".join(x.text for x in lines), False) if lines else converted_text(document.text, where)
     )
-    if read.text == document.text:
+    # A stay's notes are known by their offsets.
+    if read.text == document.text or document.stay:
         return document
     return replace(
         document, text=read.text, lines=lines, converted=True, scanned=read.scanned or document.scanned

@@ -120,7 +120,7 @@ def read_codiesp(texts: Path, options: ReadOptions, account: InputAccount) -> It
 def unreadable(name: str) -> UserError:
     return UserError(
         f"{name} is not a kind of file that icdflow reads. "
-        "Save it as .txt, DOCX, PDF, RTF, HTML, CSV, XLSX or JSONL, or take it out."
+        "Save it as .txt, DOCX, PDF, RTF, HTML, CSV, XLSX, JSONL, HL7 v2 or CDA, or take it out."
     )
 
 
