@@ -8,8 +8,9 @@ from icd_model.languages.folding import fold_phrase
 
 EMPTY_BOX, TICKED_BOX = "☐", "☒"
 """What converted text has for any kind of box."""
-EMPTY_BOXES = "☐□◻⬜▢🞎🞏🔲"
-TICKS = "☒☑⊠⌧🗵🗷🗹✅✓✔🗸✗✘◉⦿🔘"
+EMPTY_BOXES = "\uf0a8\uf06f☐□◻⬜▢🞎🞏🔲"
+TICKS = "\uf0fe\uf0fd\uf078\uf0fc☒☑⊠⌧🗵🗷🗹✅✓✔🗸✗✘◉⦿🔘"
+"""The first of these and of the empty ones are Wingdings, as they are when pasted from Word."""
 HOLLOW_BULLETS = "❏❐❑❒○◯⚪❍"
 """These are empty boxes only where others are ticked."""
 RULE = "―――"

@@ -41,6 +41,7 @@ _ANSWER_AFTER = re.compile(rf"[ \t\xa0|]{{0,8}}({_ANSWER})(?![\w'-])", re.IGNORE
 _ANSWER_BEFORE = re.compile(rf"(?<![\w'-])({_ANSWER})[ \t\xa0|:]{{0,8}}\Z", re.IGNORECASE)
 _LINE = re.compile(r"[^\n\r\v\f\x85\u2028\u2029]+")
 _CELL = re.compile(r"[^|\t ]+(?: [^|\t ]+)*")
+_WORD = re.compile(r"\S+")
 _BAR = re.compile(r"[|\t]")
 _LETTER = re.compile(r"[^\W\d_]")
 _SENTENCE_END = re.compile(r"(?<=\w{3})\.\s+(?=[A-ZÀ-ÞА-Я])")
@@ -99,9 +100,10 @@ class _Reader:
     def _answer_columns(self, start: int, end: int) -> list[_Column]:
         """Those of a grid, if this line is its header: `Condition | Yes | No`."""
         line = self.text[start:end]
-        if not ("|" in line or "\t" in line or "  " in line) or len(line) > 10 * _WIDEST_GRID:
+        if len(line) > 10 * _WIDEST_GRID:
             return []
-        cells = [(cell, answer(cell[0])) for cell in _CELL.finditer(line)]
+        found = list(_CELL.finditer(line))
+        cells = [(x, answer(x[0])) for x in (found if len(found) > 1 else list(_WORD.finditer(line))[-2:])]
         said = [is_yes for _, is_yes in cells if is_yes is not None]
         if len(set(said)) < 2 or _BOX_IN_A_GRID.search(line):
             return []
@@ -136,6 +138,10 @@ class _Reader:
         elif bars:
             edges = [-1, *bars, *[len(line)] * (grid[-1].bars + 1)]
             places = [(min(edges[x.bars] + 1, len(line)), edges[x.bars + 1]) for x in grid]
+            if any(_LETTER.search(_BOX_IN_A_GRID.sub("", line[low:high])) for low, high in places):
+                return False
+            if not boxes and section_titled(line):
+                return True
         else:
             nearest = {min(grid, key=lambda x: abs(x.middle - box.start)): box for box in boxes}
             spot = [min(int(x.middle), len(line)) for x in grid]

@@ -8,7 +8,8 @@ import pytest
 from PIL import Image
 from reportlab.lib.utils import ImageReader
 
-from icd_model.formats.io.pages.reading_order import Piece, text_of
+from icd_model.formats.io.pages.reading_order import text_of
+from icd_model.formats.io.pages.rows import Piece
 from tests.formats.pages.making import converted, lines, pdf_file
 
 PROSE = "The scan that was done on arrival was read that day, and it showed no sign"
@@ -103,7 +104,7 @@ CASES = {
     ),
     "columns of prose": (
         across(["She came in and had no", "He is known to have a"], ["signs of gout.", "mild asthma."]),
-        "She came in and had no signs of gout.\nHe is known to have a mild asthma.",
+        "She came in and had no\nsigns of gout.\nHe is known to have a mild asthma.",
     ),
     "three columns": (
         across(["Allergies:", "Plan:", "Diagnoses:"], ["Latex", "Rest", "Gout"]),

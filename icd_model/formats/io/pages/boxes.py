@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 type Greys = NDArray[np.uint8]
 
-BOX_SIDES = (5.5, 22.0)
+BOX_SIDES = (6.5, 22.0)
 """In points."""
 _INK = 40
 """How much darker than the paper."""

@@ -16,7 +16,7 @@ type Style = dict[str, str]
 _PROPERTIES = frozenset([
     "display", "visibility", "opacity", "text-decoration", "text-decoration-line", "white-space", "content",
     "color", "background", "background-color", "background-image", "font-size", "font-family", "position",
-    "left", "top", "right", "text-indent", "width", "height", "max-height", "max-width", "overflow",
+    "left", "top", "right", "bottom", "text-indent", "width", "height", "max-height", "max-width", "overflow",
     "overflow-y", "clip", "clip-path", "mso-hide", "mso-element", "list-style", "list-style-type",
 ])  # fmt: skip
 _COSTLY = re.compile(r"~(?!=)|-of-type|:has\(|:nth-last|\bof\b")

@@ -50,10 +50,11 @@ def _by_column(rows: list[list[str]]) -> Iterator[str]:
 
 
 def _by_row(rows: list[list[str]]) -> Iterator[str]:
-    width = 0
+    answers: list[int] = []
     for row in rows:
-        width = len(row) if is_answers(row) else width
-        if len(row) == width:
+        if is_header := is_answers(row):
+            answers = [at for at, cell in enumerate(row) if answer(cell) is not None]
+        if answers and len(row) > answers[-1] and (is_header or all(len(row[at]) < 4 for at in answers)):
             # In a grid of ticks, an empty cell is an answer too.
             yield " | ".join(" ".join(cell.split()) for cell in row).replace("|  ", "| ").strip()
         else:
@@ -66,7 +67,9 @@ def _row(cells: list[str]) -> str:
     for before, cell in pairwise(cells):
         label, colon, _ = cell.partition(":")
         is_long, was_long = "\n" in cell, "\n" in before
-        if (colon and section_titled(label)) or (was_long and answer(cell) is None and len(cell) > 3):
+        if was_long and before[-1].isalpha() and cell[0].islower() and is_long:
+            gap = " "
+        elif (colon and section_titled(label)) or (was_long and answer(cell) is None and len(cell) > 3):
             gap = "\n"
         elif before.endswith(":"):
             gap = "\n" if is_long else " "

@@ -170,11 +170,10 @@ class _Reader:
             self._break()
             self._tables.append([[]])
             return self._end_table
-        elif (margin := style.get("mso-element")) in {"header", "footer"} or style.get("position") == "fixed":
+        elif margin := _margin(element, style):
+            texts = writer.below if margin == "footer" else writer.above
             writer.begin_story()
-            return lambda: (writer.below if "footer" in {margin, tag} else writer.above).setdefault(
-                writer.end_story()
-            )
+            return lambda: texts.setdefault(writer.end_story())
         elif display in _BLOCKS or display == "table-cell":
             self._break()
             if tag in _HEADINGS:
@@ -307,6 +306,16 @@ def _inherited(look: _Look, element: Element, style: Style) -> _Look:
         ):
             changes["ground"] = ground
     return replace(look, **changes) if changes else look
+
+
+def _margin(element: Element, style: Style) -> str | None:
+    """`header` or `footer`, as a page, Word or LibreOffice marks it."""
+    parent = element.getparent()
+    is_outermost = parent is not None and parent.tag == "body"
+    names = [style.get("mso-element"), element.get("title"), element.tag if is_outermost else None]
+    if style.get("position") == "fixed":
+        names.append("footer" if "bottom" in style else "header")
+    return next((str(name) for name in names if name in {"header", "footer"}), None)
 
 
 def _chosen(select: Element) -> list[Element]:

@@ -9,7 +9,7 @@ from statistics import median
 from typing import TYPE_CHECKING, Any
 
 from icd_model.formats.io.pages.boxes import Greys, box_in
-from icd_model.formats.io.pages.reading_order import Piece
+from icd_model.formats.io.pages.rows import Piece
 
 if TYPE_CHECKING:
     from PIL.Image import Image

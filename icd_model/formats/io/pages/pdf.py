@@ -15,7 +15,8 @@ from icd_model.formats.io.pages.pdf_annotations import Annotations
 from icd_model.formats.io.pages.pdf_drawing import Drawing, Rect
 from icd_model.formats.io.pages.pdf_words import Word, printed_words, upright
 from icd_model.formats.io.pages.pictures import Size, refusal
-from icd_model.formats.io.pages.reading_order import Piece, rows_of, text_of
+from icd_model.formats.io.pages.reading_order import text_of
+from icd_model.formats.io.pages.rows import Piece, rows_of
 from icd_model.formats.io.pages.running import Page, write_pages
 from icd_model.formats.io.pages.writer import Writer
 
@@ -81,7 +82,7 @@ def _page(page: pdfium.PdfPage, number: int, writer: Writer) -> Page:
     for text in map(text_of, aside):
         with writer.story(writer.below.setdefault):
             writer.write(text)
-    return Page(rows_of(pieces), height)
+    return Page(rows_of(pieces), height, number)
 
 
 def _has_text_layer(drawing: Drawing, words: list[Word]) -> bool:
@@ -111,7 +112,7 @@ def _scan(drawing: Drawing, words: list[Word], added: list[Word], number: int, w
         if not pieces:
             writer.pass_over("pictures")
             return None
-        return Page(rows_of(pieces), height)
+        return Page(rows_of(pieces), height, number)
     for area in pictures:
         is_read = area in bare and Size(*area.sides).may_hold_text and ocr.is_installed()
         if is_read and (found := text_of(_recognised(drawing, area, writer)[0])):

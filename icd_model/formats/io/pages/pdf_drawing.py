@@ -58,8 +58,11 @@ class _Index[T: (Rect, Word)]:
 
     def __init__(self, things: Iterable[T]) -> None:
         self._cells: dict[tuple[float, float], list[T]] = defaultdict(list)
-        for x in things:
-            self._cells[(x.left + x.right) // (2 * _CELL), (x.bottom + x.top) // (2 * _CELL)].append(x)
+        for thing in things:
+            self.add(thing)
+
+    def add(self, x: T) -> None:
+        self._cells[(x.left + x.right) // (2 * _CELL), (x.bottom + x.top) // (2 * _CELL)].append(x)
 
     def within(self, area: Rect) -> Iterator[T]:
         for column in range(int(area.left // _CELL), int(area.right // _CELL) + 1):
@@ -170,7 +173,8 @@ class Drawing:
             return words
         index = _Index(words)
         gone = {id(x) for x in self._overprinted(index, min(map(self._layer, words), default=0))}
-        gone |= {id(x) for x in self._struck(index, self._strokes + strokes)}
+        for word in list(self._struck(index, self._strokes + strokes)):
+            word.text = ""
         return [word for word in words if id(word) not in gone]
 
     def _overprinted(self, words: _Index[Word], first_layer: int) -> Iterator[Word]:
@@ -203,12 +207,12 @@ class Drawing:
                         x
                         for x in crossed
                         if min(x.right, line.right) - max(x.left, line.left) > 0.6 * (x.right - x.left)
-                        and x.text[0] not in EMPTY_BOXES
+                        and x.text[:1] not in EMPTY_BOXES
                     )
 
     def with_boxes(self, words: list[Word], shapes: list[Rect]) -> list[Word]:
         """With a mark for each box that is drawn, and a tick in each printed box that was marked."""
-        printed = [word for word in words if word.text in EMPTY_BOXES]
+        printed = [word for word in words if word.text and word.text in EMPTY_BOXES]
         if not (printed or self._small):
             return words
         index, small = _Index(words), _Index(self._small + shapes)
@@ -219,25 +223,30 @@ class Drawing:
             gone.update(map(id, crosses))
             if crosses or any(min(x.sides) > _THIN and max(x.sides) < 30 for x in small.within(area)):
                 box.text = TICKED_BOX
-        taken = {
-            (round(x.left / 4) + a, round(x.bottom / 4) + b)
-            for x in printed
-            for a in (-1, 0, 1)
-            for b in (-1, 0, 1)
-        }
+        marks = _Index(printed)
         drawn = []
-        for area in sorted(self._squares(), key=lambda x: -x.sides[0]):
-            if (round(area.left / 4), round(area.bottom / 4)) in taken:
-                continue
+        # The smallest come first, since a table's cell around a box is a square too.
+        for area in sorted(self._squares(), key=lambda x: x.sides[0]):
             inside = list(index.within(area))
-            if all(x.text in _CROSSES for x in inside) and (mark := box_in(self._greys(area, 2.5))):
+            if any(marks.within(area)) or not all(x.text in _CROSSES for x in inside):
+                continue
+            if mark := box_in(self._greys(area, 2.5)):
                 gone.update(map(id, inside))
                 drawn.append(Word(mark, *area))
-                columns = range(round(area.left / 4) - 1, round(area.right / 4))
-                taken |= {
-                    (a, b) for a in columns for b in range(round(area.bottom / 4) - 1, round(area.top / 4))
-                }
+                marks.add(drawn[-1])
+        for area in set(self._small):
+            around = Rect(area.left - 8, area.bottom - 8, area.right + 8, area.top + 8)
+            if self._is_bullet(area, index) and not any(marks.within(around)):
+                drawn.append(Word("•", area.left, area.bottom - 3, area.right, area.top + 3))
+                marks.add(drawn[-1])
         return [word for word in words if id(word) not in gone] + drawn
+
+    def _is_bullet(self, area: Rect, words: _Index[Word]) -> bool:
+        """Whether a browser drew it before an item of a list."""
+        if not _THIN < min(area.sides) <= max(area.sides) < BOX_SIDES[0]:
+            return False
+        near = words.within(Rect(area.left - 60, area.bottom - 3, area.right + 80, area.top + 3))
+        return 0 < min((x.left - area.right for x in near if x.right > area.left - 20), default=0) < 15
 
     def _squares(self) -> Iterator[Rect]:
         """Small square shapes, and the squares that short upright lines could be the left side of."""

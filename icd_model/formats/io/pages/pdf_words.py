@@ -14,8 +14,8 @@ import pypdfium2 as pdfium
 from pypdfium2 import raw
 
 from icd_model.formats import limits
-from icd_model.formats.io.pages.reading_order import Piece
-from icd_model.formats.io.pages.symbols import symbols_of
+from icd_model.formats.io.pages.rows import Piece
+from icd_model.formats.io.pages.symbols import shown, symbols_of
 from icd_model.formats.io.pages.writer import Writer
 
 # PDFium marks a hyphen at a line's end, and drops the line break.
@@ -114,7 +114,12 @@ class _Layer:
                 else symbols_of(look.font)
             )
         elif not text.isascii() or text[-1] < " ":
-            text = text.translate(_LIGATURES).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+            text = (
+                shown(text, "")
+                .translate(_LIGATURES)
+                .encode("utf-16", "surrogatepass")
+                .decode("utf-16", "replace")
+            )
         return Word(text, left, bottom, right, top, look, order)
 
     def _look(self, at: int) -> Look:

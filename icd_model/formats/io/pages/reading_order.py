@@ -15,113 +15,29 @@ Gout
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import accumulate, pairwise
-from operator import attrgetter
 from statistics import median
 
 from icd_model.formats.io.pages.grids import is_answers, table_lines
-from icd_model.languages.forms import EMPTY_BOXES, TICKS, answer, section_titled
+from icd_model.formats.io.pages.rows import GUTTER, MARKER, Piece, Row, rows_of
+from icd_model.languages.forms import answer, section_titled
 
-_SPACE, _GUTTER, _CELL_GAP, _BLANK_LINE = 0.12, 0.95, 2.0, 2.2
+_CELL_GAP, _BLANK_LINE, _PADDING = 2.0, 2.2, 3.5
 """These are in heights of the letters."""
 _DEPTH, _MOST_COLUMNS = 4, 40
-_MARKER = re.compile(r"[-–•·▪◦●○■*o❑]|\(?\d{1,3}[.)]|\(?[a-z][.)]")
-_BOX = re.compile(f"[{EMPTY_BOXES}{TICKS}]")
-_ITEM = re.compile(rf"(?:{_MARKER.pattern}|{_BOX.pattern}) \w")
+_ITEM = re.compile(rf"(?:{MARKER.pattern}) \w")
+_LABEL = re.compile(r"[A-ZÀ-Þ][^:]{0,40}:")
 _UNFINISHED = re.compile(r"\S+ .*[\w,]\Z")
 
 type _Span = tuple[float, float]
-
-
-@dataclass(slots=True)
-class Piece:
-    """Words on one line. The page's top is 0."""
-
-    text: str
-    left: float
-    right: float
-    top: float
-    bottom: float
-    order: int | None = None
-    """Its place among what the file draws. Most programs draw in reading order."""
-
-    @property
-    def size(self) -> float:
-        return self.bottom - self.top
-
-
-type Row = list[Piece]
 
 
 def text_of(pieces: list[Piece]) -> str:
     return "\n".join(lines_of(rows_of(pieces)))
 
 
-def rows_of(pieces: list[Piece]) -> list[Row]:
-    """From the top down, each with its stretches of words from left to right."""
-    rows: list[Row] = []
-    first = None
-    for piece in sorted(pieces, key=lambda x: x.top + x.bottom):
-        if first and piece.top + piece.bottom - first.top - first.bottom < 1.1 * max(
-            min(piece.size, first.size), 0.7 * max(piece.size, first.size)
-        ):
-            rows[-1].append(piece)
-            first = piece if piece.size > first.size and len(first.text) < 3 else first
-        else:
-            rows.append([first := piece])
-    rows = list(map(_joined, rows))
-    latest = 0
-    for row in rows:
-        latest = next((x.order for x in row if x.order is not None), latest)
-        for piece in row:
-            latest = piece.order = latest if piece.order is None else piece.order
-    return rows
-
-
-def _joined(words: Row) -> Row:
-    words.sort(key=attrgetter("left"))
-    gaps = [b.left - a.right for a, b in pairwise(words)]
-    # A justified line has wide gaps too, but all alike and between single words.
-    is_justified = len(gaps) > 1 and max(gaps) - min(gaps) < 0.6 and gaps[0] < 4 * words[0].size
-    is_justified = is_justified and sum(x.text.islower() and " " not in x.text for x in words) >= len(gaps)
-    groups = [[words[0]]]
-    for gap, word in zip(gaps, words[1:], strict=True):
-        last = groups[-1][-1]
-        size = max(last.size, word.size)
-        leads = len(groups[-1]) == 1 and (_MARKER.fullmatch(last.text) or _BOX.fullmatch(last.text))
-        if gap < _GUTTER * size or is_justified or (leads and gap < 3 * size and len(word.text) > 1):
-            word.text = (
-                word.text
-                if abs(gap) < _SPACE * size and word.order == last.order is not None
-                else " " + word.text
-            )
-            groups[-1].append(word)
-        else:
-            groups.append([word])
-    return list(map(_merged, groups))
-
-
-def _merged(words: Row) -> Piece:
-    main = max(words, key=lambda x: len(x.text))
-    text = "".join([word.text for word in words])
-    order = next((x.order for x in words if x.order is not None), None)
-    text = (
-        "-" + text[1:]
-        if text.startswith("o ") and len(words) > 1 and words[1].left - words[0].right > 0.6 * main.size
-        else text
-    )
-    return Piece(text, words[0].left, max(x.right for x in words), main.top, main.bottom, order)
-
-
 def lines_of(rows: list[Row], depth: int = 0) -> Iterator[str]:
-    pitches = [b[0].bottom - a[0].bottom for a, b in pairwise(rows)]
-    usual = sorted(pitches)[len(pitches) // 4] if pitches else 0
-    parted = {
-        id(row)
-        for row, pitch in zip(rows[1:], pitches, strict=True)
-        if pitch > max(1.9 * usual, _BLANK_LINE * row[0].size)
-    }
+    parted = _parted(rows)
     for band, gutters in _bands(rows, strictly=False) if depth < _DEPTH else [(rows, [])]:
         if id(band[0]) in parted:
             yield ""
@@ -129,6 +45,17 @@ def lines_of(rows: list[Row], depth: int = 0) -> Iterator[str]:
             yield from _band_lines(band, gutters, parted, depth)
         else:
             yield from map(_line, band)
+
+
+def _parted(rows: list[Row]) -> set[int]:
+    """The ids of the rows that follow a blank line. An even space between paragraphs is none."""
+    pitches = [b[0].bottom - a[0].bottom for a, b in pairwise(rows)]
+    usual = sorted(pitches)[len(pitches) // 4] if pitches else 0
+    return {
+        id(row)
+        for at, (row, pitch) in enumerate(zip(rows[1:], pitches, strict=True))
+        if pitch > max(1.9 * usual, _BLANK_LINE * row[0].size, 1.4 * min(pitches[max(at - 1, 0) : at + 2]))
+    }
 
 
 def _line(row: Row) -> str:
@@ -149,18 +76,7 @@ def _bands(rows: list[Row], strictly: bool) -> Iterator[tuple[list[Row], list[fl
     start = 0
     waiting: list[Row] = []
     while start < len(rows):
-        spans, end = _covered([], rows[start]), start + 1
-        while end < len(rows) and len(spans) <= _MOST_COLUMNS:
-            wider = _covered(spans, rows[end])
-            is_apart = rows[end][0].top - rows[end - 1][0].bottom > 2 * _BLANK_LINE * rows[end][0].size
-            if len(wider) < 2 or (strictly and (len(spans) < 2 or _bridges(spans, wider))):
-                break
-            if is_apart and (
-                len(spans) < 2
-                or _runs_on(rows[end - 1], rows[end], rows[start:end] if end - start < 200 else [])
-            ):
-                break
-            spans, end = wider, end + 1
+        end, spans = _band_end(rows, start, strictly)
         if end - start < 2:
             waiting.append(rows[start])
         else:
@@ -173,9 +89,27 @@ def _bands(rows: list[Row], strictly: bool) -> Iterator[tuple[list[Row], list[fl
     yield from (([row], []) for row in waiting)
 
 
-def _runs_on(last: Row, following: Row, band: list[Row]) -> bool:
-    """Whether the file draws a row after all those above it, so that it is no more of a first column."""
-    return bool(band) and _first(following) >= max(map(_last, band))
+def _band_end(rows: list[Row], start: int, strictly: bool) -> tuple[int, list[_Span]]:
+    spans, drawn, end = _covered([], rows[start]), _last(rows[start]), start + 1
+    cuts: list[tuple[int, int, list[_Span]]] = []
+    """The ends before which all was drawn first, each with the last that was, and the spans so far."""
+    while end < len(rows) and len(spans) <= _MOST_COLUMNS:
+        row = rows[end]
+        while cuts and cuts[-1][1] > _first(row):
+            cuts.pop()
+        is_new, wider = _first(row) >= drawn, _covered(spans, row)
+        if len(wider) < 2 or (strictly and (len(spans) < 2 or _bridges(spans, wider))):
+            # The first line of a table's row can fit the gutters of the table above it.
+            if cuts and not is_new and not strictly:
+                end, _, spans = cuts[-1]
+            break
+        is_apart = row[0].top - rows[end - 1][0].bottom > 2 * _BLANK_LINE * row[0].size
+        if is_apart and (len(spans) < 2 or (is_new and (len(row) < 2 or _bridges(spans, wider)))):
+            break
+        if is_new:
+            cuts.append((end, drawn, spans))
+        spans, drawn, end = wider, max(drawn, _last(row)), end + 1
+    return end, spans
 
 
 def _higher_rows(waiting: list[Row], band: list[Row], gutter: float) -> list[Row]:
@@ -188,7 +122,7 @@ def _higher_rows(waiting: list[Row], band: list[Row], gutter: float) -> list[Row
 
 def _covered(spans: list[_Span], row: Row) -> list[_Span]:
     merged: list[_Span] = []
-    least = _GUTTER * row[0].size
+    least = GUTTER * row[0].size
     for left, right in sorted([*spans, *((x.left, x.right) for x in row)]):
         if merged and left - merged[-1][1] < least:
             merged[-1] = (merged[-1][0], max(right, merged[-1][1]))
@@ -223,8 +157,11 @@ def _band_lines(rows: list[Row], gutters: list[float], parted: set[int], depth: 
     if len(slabs) < len(rows):
         table: list[list[str]] = []
         for slab in slabs:
+            if id(slab[0]) in parted and table:
+                yield from (*table_lines(table), "")
+                table = []
             if len(slab) > 1 and not _is_drawn_by_column(slab, gutters):
-                table.append([_flow(column, depth) for column in _columns(slab, gutters)])
+                table.append(_flows(_columns(slab, gutters), depth))
             else:
                 table += _cells(slab, gutters)
         yield from table_lines(table)
@@ -232,7 +169,7 @@ def _band_lines(rows: list[Row], gutters: list[float], parted: set[int], depth: 
     for gutter in gutters:
         if _are_columns(*_columns(rows, [gutter])):
             end = _end_of_columns(rows, gutter, parted)
-            yield from (_flow(column, depth) for column in _columns(rows[:end], [gutter]))
+            yield from _flows(_columns(rows[:end], [gutter]), depth)
             if rows[end:]:
                 yield from ("", *lines_of(rows[end:], depth + 1))
             return
@@ -281,30 +218,46 @@ def _goes_on(line: str, following: str) -> bool:
     )
 
 
-def _flow(rows: list[Row], depth: int) -> str:
+def _flows(columns: list[list[Row]], depth: int) -> list[str]:
+    starts = [min((row[0].left for row in column), default=0) for column in columns[1:]]
+    return [_flow(x, start, depth) if x else "" for x, start in zip(columns, [*starts, 0], strict=True)]
+
+
+def _flow(rows: list[Row], next_column: float, depth: int) -> str:
     """A column or a cell. It is too narrow for the breaks that only wrap to be told later, so they go now."""
-    if not rows:
-        return ""
-    edge = max(row[-1].right for row in rows)
+    edge = max(max(row[-1].right for row in rows), next_column - _PADDING * rows[0][0].size)
     full = set()
     for row, following in pairwise(rows):
-        word = following[0]
+        word, line = following[0], _line(row)
         width = (word.right - word.left) * (len(word.text.partition(" ")[0]) + 1) / len(word.text)
-        if row[-1].right + width > edge and (len(row[-1].text) >= 14 or row[-1].text.count(" ") > 1):
-            full.add(row[-1].text)
-    pieces, last = [], ""
-    for line in lines_of(rows, depth + 1):
-        pieces += [" " if last in full and _goes_on(last, line) else "\n", last := line]
+        if row[-1].right + width > edge and (len(line) >= 14 or line.count(" ") > 1):
+            full.add(line)
+    lines = list(lines_of(rows, depth + 1))
+    is_prose = 3 * sum(a in full and _goes_on(a, b) for a, b in pairwise(lines)) > len(lines) > 3
+    pieces = lines[:1]
+    for line, following in pairwise(lines):
+        may_wrap = is_prose and following and not (_ITEM.match(following) or _LABEL.match(following))
+        wraps = line in full and _goes_on(line, "a" if may_wrap and not section_titled(line) else following)
+        pieces += [" " if wraps else "\n", following]
     return "".join(pieces).strip()
 
 
 def _is_drawn_by_column(rows: list[Row], gutters: list[float]) -> bool:
     """Whether these are a table's rows, though the file draws each column whole, as in a filled form."""
     left, right = _columns(rows, gutters[:1])
-    if not (left and right) or _are_columns(left, right):
+    if len(left) < 2 or not right or _are_columns(left, right):
         return False
-    is_paired = len(right) > 1 and len(left) == len(rows) and (len(right) == len(rows) or _are_values(right))
-    return is_paired or (len(left) > 1 and all(row[-1].text.endswith(":") for row in left))
+    if all(row[-1].text.endswith(":") for row in left):
+        return True
+    is_wrapped = any(
+        len(_line(a)) >= 20 and _goes_on(_line(a), b[0].text)
+        for side in (left, right)
+        for a, b in pairwise(side)
+    )
+    is_titled = bool(section_titled(left[0][0].text))
+    is_sparse = right[0][0] not in rows[0]
+    is_paired = is_sparse or len(right) in {1, len(rows)}
+    return len(left) == len(rows) and (_are_values(right) or (is_paired and not (is_wrapped or is_titled)))
 
 
 def _are_values(rows: list[Row]) -> bool:

@@ -69,6 +69,7 @@ class _Thing:
     numbers: dict[bytes, int] = field(default_factory=dict)
     choices: list[str] = field(default_factory=list)
     is_written: bool = False
+    is_box: bool = False
 
 
 @dataclass(slots=True)
@@ -430,9 +431,10 @@ class _Reader:
                 self._keep(lambda text: self._start_item(text, group))
             case b"field":
                 group.thing = _Thing()
+                group.on_close = lambda: self._end_field(group.thing)
             case b"fldinst":
                 group.thing.numbers[word] = 0
-                self._keep(lambda text: self._write_field(field_text(text), group.thing))
+                self._keep(lambda code: self._read_code(code, group.thing))
             case b"fldrslt":
                 group.thing.numbers.pop(b"fldinst", None)
                 group.place = _Place.NOWHERE if group.thing.is_written else group.place
@@ -483,6 +485,16 @@ class _Reader:
             form.choices = [text]
             if self._group.place is _Place.PAGE:
                 self._write_field(text, form)
+
+    def _read_code(self, code: str, form: _Thing) -> None:
+        form.is_box = "FORMCHECKBOX" in code
+        self._write_field(field_text(code), form)
+
+    def _end_field(self, form: _Thing) -> None:
+        """LibreOffice saves a box without its state, and it then opens empty."""
+        if form.is_box and not form.is_written:
+            self._write(EMPTY_BOX)
+            self._writer.pass_over("ticks")
 
     def _write_field(self, text: str, form: _Thing) -> None:
         if form.numbers.get(b"fftype") in {1, 2}:

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
-from icd_model.formats.io.pages.reading_order import Row, lines_of
+from icd_model.formats.io.pages.reading_order import lines_of
+from icd_model.formats.io.pages.rows import Row
 from icd_model.formats.io.pages.writer import Writer
 from icd_model.languages.forms import section_titled
 
@@ -17,6 +18,10 @@ _PAGE = (
     r"(?: ?(?:/|of|de|di|sur|von|из) ?\d+)?"
 )
 _PAGE_NUMBER = re.compile(
+    rf"{_PAGE}|\d+\. oldal|(?:^|(?<=\| ))\d{{1,3}} ?(?:/|of|de) ?\d{{1,3}}$", re.IGNORECASE
+)
+_BARE_NUMBER = re.compile(r"[-– ]*\d{1,4}[-– ]*")
+_NUMBER = re.compile(
     rf"{_PAGE}|\d+\. oldal|^[-– ]*\d{{1,4}}(?: ?(?:/|of|de) ?\d{{1,4}})?[-– ]*$", re.IGNORECASE
 )
 _NUMBER = re.compile(r"\d+")
@@ -27,6 +32,7 @@ _UNFINISHED = re.compile(r"[\w,-]\Z")
 class Page:
     rows: list[Row]
     height: float
+    number: int
 
 
 def write_pages(writer: Writer, pages: list[Page]) -> None:
@@ -41,7 +47,11 @@ def write_pages(writer: Writer, pages: list[Page]) -> None:
         end = max(len(page.rows) - foot, head)
         for rows, margin in ((page.rows[:head], writer.above), (page.rows[end:], writer.below)):
             for line in filter(None, lines_of(rows)):
-                if (plain := _PAGE_NUMBER.sub("", line)) not in kept and plain.strip():
+                if (
+                    (plain := _PAGE_NUMBER.sub("", line)) not in kept
+                    and plain.strip()
+                    and not _BARE_NUMBER.fullmatch(plain)
+                ):
                     kept.add(plain)
                     with writer.story(margin.setdefault):
                         writer.write(line)
@@ -86,7 +96,8 @@ def _blocks(page: Page, edge: int) -> Iterator[int]:
             yield count
         else:
             own, inner = rows[count - 1][0], rows[count][0]
-            if abs(inner.bottom - own.bottom) > 1.65 * max(own.size, inner.size):
+            small, large = sorted((own.size, inner.size))
+            if abs(inner.bottom - own.bottom) > 1.65 * large or own.size == small < 0.85 * large:
                 yield count
 
 
@@ -101,21 +112,24 @@ def _running(page: Page, edge: int, seen: Counter[str]) -> int:
             x.endswith(":") or section_titled(x) not in {None, "narrative"} for x in texts
         ):
             break
-        is_numbered = len(block) <= 3 and any(_PAGE_NUMBER.search(x.text) for row in block for x in row)
+        is_numbered = len(block) <= 3 and any(_is_numbered(row, page) for row in block)
         is_repeated = 2 * sum(seen[_key(row)] > 1 for row in block) > len(block)
         is_tabular = found > 0 and len(block[-1]) > 1 and not is_numbered
         if is_tabular or not (is_numbered or is_repeated):
             break
         found = count
-    if (
-        not found
-        and rows
-        and _PAGE_NUMBER.search(_text(rows[0]))
-        and len(_text(rows[0])) < 60
-        and len(page.rows) > 1
-    ):
-        return int(seen[_key(rows[0])] > 1)
+    if not found and rows and len(page.rows) > 1 and len(_text(rows[0])) < 100 and seen[_key(rows[0])] > 1:
+        return int(_is_numbered(rows[0], page))
     return found
+
+
+def _is_numbered(row: Row, page: Page) -> bool:
+    """A bare figure must be this page's own number, since it could as well be a result."""
+    for piece in row:
+        found = _PAGE_NUMBER.search(piece.text) or (len(row) == 1 and _BARE_NUMBER.fullmatch(piece.text))
+        if found and (found[0][0].isalpha() or _NUMBER.findall(found[0])[0] == str(page.number)):
+            return True
+    return False
 
 
 def _mend_sentence(page: Page, own: list[int], following: Page, theirs: list[int]) -> None:

@@ -29,6 +29,10 @@ _SYMBOL = dict(
         strict=True,
     )
 )
+_USUAL = {
+    _PRIVATE + ord(a): b for a, b in zip("\xa8oq\xfe\xfdx\xfc\xb7\xa7\xd8v", "☐☐❑☒☒☒✓••••", strict=True)
+}
+_STRAY = re.compile("[\uf020-\uf0ff]")
 _SYMBOL_FIELD = re.compile(
     r'\s*SYMBOL\s+(0x[0-9a-f]{1,4}|\d{1,4})(?:.{0,40}?\\f\s*"([^"]*)")?', re.IGNORECASE
 )
@@ -38,8 +42,10 @@ _ROMAN = re.compile(r"\(?[IVX]+[.)]|\(?[ivx]{2,}[.)]")
 
 
 def shown(text: str, font: str) -> str:
-    table = symbols_of(font)
-    return text.translate(table) if table else text
+    """Where the font's name is lost, Word's usual bullets and boxes are still known."""
+    if table := symbols_of(font):
+        return text.translate(table)
+    return text if text.isascii() or not _STRAY.search(text) else text.translate(_USUAL)
 
 
 @lru_cache(maxsize=256)
