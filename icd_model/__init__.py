@@ -11,8 +11,9 @@ if TYPE_CHECKING:
     from icd_model.api.model import Model, code, load, predict
     from icd_model.api.tabulation import tabulate
     from icd_model.api.training import train
-    from icd_model.errors import UserError
+    from icd_model.errors import RequestsWaiting, UserError
     from icd_model.records.documents import Document, Label, Line
+    from icd_model.records.readers import ReaderUsage
     from icd_model.records.results import RankedCode, Result
 
 _MODULES = {
@@ -21,13 +22,14 @@ _MODULES = {
     "api.tabulation": ("tabulate",),
     "api.training": ("train",),
     "records.documents": ("Document", "Label", "Line"),
-    "errors": ("UserError",),
+    "errors": ("RequestsWaiting", "UserError"),
+    "records.readers": ("ReaderUsage",),
     "records.results": ("RankedCode", "Result"),
 }
 
 __all__ = [
-    "Document", "Label", "Line", "Model", "RankedCode", "Result", "UserError",
-    "code", "load", "predict", "read", "score", "tabulate", "train", "write",
+    "Document", "Label", "Line", "Model", "RankedCode", "ReaderUsage", "RequestsWaiting", "Result",
+    "UserError", "code", "load", "predict", "read", "score", "tabulate", "train", "write",
 ]  # fmt: skip
 
 if not TYPE_CHECKING:

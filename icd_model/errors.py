@@ -34,3 +34,11 @@ class UserError(Exception):
 
     def __str__(self) -> str:
         return self.worded(as_flag)
+
+
+class ReaderError(UserError):
+    """One of a language model's that no document causes, such as a wrong key."""
+
+
+class RequestsWaiting(UserError):
+    """Not a mistake: a run with batch files goes on when it is started again with their answers."""

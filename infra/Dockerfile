@@ -16,8 +16,10 @@ RUN apt-get update \
     && rm -rf /var/lib/apt/lists/*
 COPY --from=build /opt/icdflow /opt/icdflow
 RUN useradd --uid 10001 --create-home icdflow && install -d -o icdflow -m 0700 /var/lib/icdflow /inbox /backups
+# torch would compile some matrix products for CUDA, and the image has no C compiler.
 ENV PATH=/opt/icdflow/bin:$PATH \
     PYTHONUNBUFFERED=1 \
+    TORCH_DISABLE_NATIVE_JIT=1 \
     ICDFLOW_HOME=/var/lib/icdflow \
     NUMBA_CACHE_DIR=/var/lib/icdflow/numba
 USER icdflow

@@ -11,6 +11,7 @@ from icd_app.cli import options as opt
 from icd_app.cli.files_output import print_report, print_scores, scores_record
 from icd_app.cli.progress import progress_bars, say, say_account
 from icd_model.models.kinds import DEFAULT_KIND
+from icd_model.records.readers import NO_READER, ReaderUsage
 from icd_model.records.results import DEFAULT_TOP
 
 app = typer.Typer()
@@ -40,6 +41,8 @@ def train(
     no_underlying_cause: opt.NoUnderlyingCause = False,
     review_causes: opt.ReviewCauses = "",
     rules: opt.Rules = None,
+    reader: opt.Reader = NO_READER,
+    reader_batch: opt.ReaderBatch = None,
     model: opt.ModelKind = DEFAULT_KIND,
     dictionary: opt.Dictionary = None,
     index: opt.Index = None,
@@ -81,6 +84,8 @@ def train(
             underlying_cause=not no_underlying_cause,
             review_causes=review_causes,
             rules=rules,
+            reader=reader or NO_READER,
+            reader_batch=reader_batch,
             model=model,
             filter=code_filter,
             spans=not no_spans,
@@ -125,6 +130,8 @@ def predict(
         list[Path] | None,
         typer.Option(metavar="FILE", help="Your own rules, which overrule the model. One file a model."),
     ] = None,
+    reader: opt.Reader = None,
+    reader_batch: opt.ReaderBatch = None,
     threads: Annotated[int | None, typer.Option(min=1, help="The most cores to use. All by default.")] = None,
     device: opt.Device = "auto",
     reading: opt.Group,
@@ -136,6 +143,7 @@ def predict(
 
     if threads:
         limit_threads(threads)
+    usage = ReaderUsage()
     with progress_bars() as progress:
         account = icd_model.predict(
             models,
@@ -148,6 +156,9 @@ def predict(
             threads=threads,
             recode=recode,
             rules=rules,
+            reader=reader,
+            reader_batch=reader_batch,
+            reader_usage=usage,
             progress=progress,
             **reading,
             **writing,
@@ -155,6 +166,8 @@ def predict(
     if context == "apply" and (notice := missing_cues_notice(read_manifest(models[0]).language)):
         say(notice)
     say_account(account)
+    if usage != ReaderUsage():
+        say(f"The reader: {usage}")
     count = account.documents
     say(f"Coded {count:,} {'document' if count == 1 else 'documents'} into {out}.")
 

@@ -26,6 +26,8 @@ def print_report(manifest: "Manifest", folder: Path, documents: int, terms: int)
         f"It gives {manifest.code_count:,} codes of {manifest.edition}, "
         f"assigned from {report.main.assigned:.3f}."
     )
+    if reader := manifest.reader or manifest.teaching:
+        print(reader)
     measured = [kind for kind in PASSAGE_KINDS if report.of(kind).acceptance]
     for kind in measured:
         print(f"\nCodes of {_PASSAGES[kind]} that can be accepted unseen, measured on held-out ones:")

@@ -10,7 +10,7 @@ import typer
 
 from icd_app.cli import accounts, files, service, tabulate
 from icd_app.cli.progress import Notices
-from icd_model.errors import UserError
+from icd_model.errors import RequestsWaiting, UserError
 from infra.collecting import collect_seldom
 
 app = typer.Typer(
@@ -49,6 +49,8 @@ def main() -> None:
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     try:
         status = app(args=sys.argv[1:] or ["--help"], prog_name="icdflow", standalone_mode=False)
+    except RequestsWaiting as error:
+        _fail(str(error), 3)
     except UserError as error:
         _fail(str(error))
     except typer.TyperException as error:

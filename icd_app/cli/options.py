@@ -80,7 +80,21 @@ Filter = Annotated[
     str, _training("--filter", "The codes it may give: all, or, and, min-count:N, or the best of these.")
 ]
 NoSpans = Annotated[bool, _training("--no-spans", "Learn from the codes alone, not from their evidence.")]
-Unlabelled = Annotated[Path | None, _training("--unlabelled", "Uncoded texts, for word vectors.")]
+Unlabelled = Annotated[
+    Path | None, _training("--unlabelled", "Uncoded texts, for word vectors, or for a reader to label.")
+]
+Reader = Annotated[
+    str | None,
+    Option("--reader", metavar="NAME", help="A language model that ICDFLOW_READER_URL serves, or none."),
+]
+ReaderBatch = Annotated[
+    Path | None,
+    Option(
+        "--reader-batch",
+        metavar="DIR",
+        help="Ask the reader by batch files, which hold patients' text. Exits with 3 until all is answered.",
+    ),
+]
 Seed = Annotated[
     int, Option("--seed", min=0, max=2**32 - 1, help="Fixes the model.", rich_help_panel=_TRAINING)
 ]

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, zip_longest
 from pathlib import Path
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 from msgspec.structs import replace
 
@@ -19,6 +19,7 @@ from icd_model.api.arguments import (
     read_options,
     rules_of,
 )
+from icd_model.api.readers import after_trial, asker_of, settled
 from icd_model.errors import Option, UserError
 from icd_model.formats.detect import read_documents
 from icd_model.formats.export.options import ExportOptions, Format, format_for
@@ -30,8 +31,13 @@ from icd_model.models.protocol import Progress, counted, no_progress
 from icd_model.pipeline.predictor import Predictor
 from icd_model.pipeline.together import stream_together
 from icd_model.records.documents import Document, without_line_codes
+from icd_model.records.readers import NO_READER, ReaderUsage
 from icd_model.records.results import DEFAULT_TOP, ContextMode, Result, Setting
 from icd_model.storage.artifact import Manifest, TrainedModel, load_model, read_manifest, save_model
+from icd_model.storage.readers import with_reader
+
+if TYPE_CHECKING:
+    from icd_model.reading.llm.asking import Asker
 
 type _Rules = Location | Sequence[Location] | None
 """A file for each model, in their order. The later models may go without."""
@@ -104,8 +110,11 @@ class Model:
         self.predictor.trained = save_model(self.trained, Path(folder))
 
 
-def load(folder: Location, *, device: str = "auto") -> Model:
-    return Model(load_model(Path(folder), device))
+def load(folder: Location, *, device: str = "auto", reader: str | None = None) -> Model:
+    """`reader` names a served language model in place of the model's own, or is "none"."""
+    trained = with_reader(load_model(Path(folder), device), reader)
+    is_new = trained.manifest.reader is not None and trained.manifest.reader.trial is None
+    return Model(after_trial(trained, asker_of(is_new)))
 
 
 def code(
@@ -138,6 +147,9 @@ def predict(
     context: ContextMode = "apply",
     guidelines: Setting | None = None,
     rules: _Rules = None,
+    reader: str | None = None,
+    reader_batch: Location | None = None,
+    reader_usage: ReaderUsage | None = None,
     device: str = "auto",
     threads: int | None = None,
     progress: Progress = no_progress,
@@ -146,6 +158,8 @@ def predict(
     """Codes a file, a folder or a zip of any size into a file, and gives the account of the input.
 
     Several models, such as one of diagnoses and one of procedures, give each document one record.
+    With `reader_batch`, it raises `RequestsWaiting` until that folder has every answer. `reader_usage` is
+    filled with the count of a reader's requests, tokens and failures.
     """
     models = [model] if isinstance(model, Model | str | os.PathLike) else list(model)
     manifests = [x.manifest if isinstance(x, Model) else read_manifest(Path(x)) for x in models]
@@ -162,18 +176,26 @@ def predict(
         source, replace(read_options(reading, manifest.language), ignore_labels=True), account
     )
     first = next(documents)  # Most mistakes in the input show here, before the wait for the model.
-    loaded = [x if isinstance(x, Model) else load(x, device=device) for x in models]
+    has_reader = any(x.reader for x in manifests) if reader is None else reader != NO_READER
+    asker = asker_of(has_reader, reader_batch, context, progress, reader_usage)
+    loaded = [_as_asked(x, device, reader, asker) for x in models]
     threads = cores() if threads is None else threads
     predictors, checked = _prepared(loaded, chain([first], documents), context, guidelines, rules, threads)
+    predictors = [x.with_asker(asker) for x in predictors]
     if written_as is Format.JSONL and not writing.assigned_only and len(predictors) == 1:
-        records = counted(
-            predictors[0].stream_json(checked, top, context, guidelines, threads), "Coding", progress
-        )
+        encoded = predictors[0].stream_json(checked, top, context, guidelines, threads)
+        records = counted(settled(encoded, asker), "Coding", progress)
         write_records((record for _, record in records), out, writing)
     else:
         coded = stream_together(predictors, checked, top, context, guidelines, threads)
-        write_results(counted(coded, "Coding", progress), out, writing)
+        write_results(counted(settled(coded, asker), "Coding", progress), out, writing)
     return account
+
+
+def _as_asked(model: Model | Location, device: str, reader: str | None, asker: "Asker | None") -> Model:
+    trained = model.trained if isinstance(model, Model) else load_model(Path(model), device)
+    asked = after_trial(with_reader(trained, reader), asker)
+    return model if isinstance(model, Model) and asked is trained else Model(asked)
 
 
 def _prepared(

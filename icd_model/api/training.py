@@ -20,6 +20,7 @@ from icd_model.api.arguments import (
     system_named,
 )
 from icd_model.api.model import Model, TrainingSummary
+from icd_model.api.readers import asker_of, settled
 from icd_model.formats.input_account import InputAccount
 from icd_model.formats.splits import read_split, read_unlabelled
 from icd_model.formats.terminology.code_tables import language_of, read_code_table, system_of
@@ -28,9 +29,12 @@ from icd_model.labels import for_system, in_edition
 from icd_model.metrics.scores import score_results
 from icd_model.models.kinds import DEFAULT_KIND
 from icd_model.models.protocol import Progress, counted, no_progress
+from icd_model.records.documents import Document, without_line_codes
 from icd_model.records.practice import PracticeName
+from icd_model.records.readers import NO_READER, ReaderUsage
 from icd_model.records.results import ContextMode, Setting
 from icd_model.rules.checks.notices import training_notices
+from icd_model.storage.artifact import TrainedModel
 from icd_model.training.fitting import train_model
 from icd_model.training.options import TrainOptions, check_options
 
@@ -53,6 +57,8 @@ def train(
     underlying_cause: bool = True,
     review_causes: str = "",
     rules: Location | None = None,
+    reader: str = NO_READER,
+    reader_batch: Location | None = None,
     model: str = DEFAULT_KIND,
     filter: str = "all",
     spans: bool = True,
@@ -65,7 +71,7 @@ def train(
     """Trains on coded documents, a dictionary, or a code table alone.
 
     A corpus is a path, or Documents. `codes` is a table's path, or `icd10cm` or `icd10`. `context` is how
-    `dev` is coded for scoring.
+    `dev` is coded for scoring. A `reader` reads for the model, or with `unlabelled` reports teaches it.
     """
     table = os.fspath(codes)
     family, options = (
@@ -82,6 +88,7 @@ def train(
         "practice": practice,
         "underlying_cause": underlying_cause,
         "review_causes": review_causes,
+        "reader": reader,
     }
     typed = {name: str(value) for name, value in (settings or {}).items()}
     training = converted({**chosen, "language": options.language, "settings": typed}, TrainOptions)
@@ -91,7 +98,7 @@ def train(
         sources, None if dev is None else source_of(dev), dev_years, options, account
     )
     terms = read_dictionary(Path(dictionary), options, account) if dictionary else []
-    texts = read_unlabelled(Path(unlabelled), options, account) if unlabelled else []
+    uncoded_reports = read_unlabelled(Path(unlabelled), options, account) if unlabelled else []
     foreign = [
         document
         for corpus in (
@@ -107,17 +114,31 @@ def train(
     )
     check_options(training, has_dev=bool(held_out))
     local = rules_of(rules, code_set, training.language)
-    fitted = train_model(training, code_set, documents, held_out, terms, texts, progress, foreign)
+    texts, usage = [x.text for x in uncoded_reports], ReaderUsage()
+
+    def fit(own: TrainOptions, some: Sequence[Document]) -> TrainedModel:
+        return train_model(own, code_set, some, held_out, terms, texts, progress, foreign)
+
+    if asker := asker_of(reader != NO_READER, reader_batch, context, progress, usage):
+        from icd_model.reading.llm.asking import RunMemory
+        from icd_model.training.llm.fitting import ReaderTraining
+
+        asker.memory = RunMemory()
+        own = ReaderTraining(training, fit, documents, held_out, asker, progress)
+        fitted = own.as_teacher(uncoded_reports) if unlabelled else own.as_reader()
+    else:
+        fitted = fit(training, documents)
     trained = Model(dataclasses.replace(fitted, manifest=replace(fitted.manifest, rules=local)))
     notices = training_notices(trained.trained.code_set, training.language, documents, terms)
     if notice := trained.manifest.practice.notice:
         notices.append(notice)
     if uncoded := sum(not document.is_coded for document in documents):
         notices.append(f"{uncoded:,} documents have no codes, and served only as unlabelled text.")
-    coded = counted(
-        trained.stream(held_out, context=context, recode=True), "Scoring dev", progress, len(held_out)
-    )
+    scoring = trained.predictor.with_asker(asker).stream(map(without_line_codes, held_out), context=context)
+    coded = counted(settled(scoring, asker), "Scoring dev", progress, len(held_out))
     current = ((in_edition(for_system(x, family), trained.trained.code_set), result) for x, result in coded)
     scores = score_results(current, family) if held_out else None
+    if asker:
+        notices.append(f"The reader: {usage}")
     trained.training = TrainingSummary(len(documents) - uncoded, len(terms), account, notices, scores)
     return trained

@@ -49,9 +49,9 @@ def read_split(
     return train, held_out
 
 
-def read_unlabelled(path: Path, options: ReadOptions, account: InputAccount) -> list[str]:
+def read_unlabelled(path: Path, options: ReadOptions, account: InputAccount) -> list[Document]:
     own = replace(options, labels=None, codes_column=None, years=None, ignore_labels=True)
-    return [document.text for document in read_documents(path, own, account)]
+    return list(read_documents(path, own, account))
 
 
 def _read(corpus: Path | list[Document], options: ReadOptions, account: InputAccount) -> list[Document]:

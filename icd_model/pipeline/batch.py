@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from icd_model.reading.reader import Reading
 from icd_model.records.documents import Document, Span
@@ -9,6 +10,13 @@ from icd_model.records.passages import Passage
 from icd_model.records.results import DEFAULT_TOP, ContextMode, RankedCode, Result, Setting
 from icd_model.rules.local import LocalRules
 from icd_model.text.analysis import Analysis
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future
+
+    from icd_model.reading.llm.asking import Asker
+    from icd_model.reading.llm.completions import Fault
+    from icd_model.reading.llm.conversation import Listed
 
 
 @dataclass(slots=True)
@@ -21,6 +29,10 @@ class CodedPassage:
     """A report's findings, if the guidelines are to be applied."""
     uncoded: Sequence[Span] = ()
     is_as_measured: bool = True
+    built_in: set[str] = field(default_factory=set)
+    """The built-in reader's codes, where a language model has overruled it. The next two are of that too."""
+    fault: "Fault | None" = None
+    unquoted: int = 0
 
 
 @dataclass
@@ -30,8 +42,12 @@ class Batch:
     context: ContextMode = "apply"
     setting: Setting = "inpatient"
     local_rules: LocalRules | None = None
+    asker: "Asker" = field(init=False)
+    """Only for a model with a language model as its reader."""
     analysis: Analysis = field(init=False)
     """This and the rest are filled by the stages, in this order."""
+    listings: "dict[int, list[Future[Listed]]]" = field(default_factory=dict)
+    """For each passage that a language model is asked about, the answer for each part."""
     passages: list[CodedPassage] = field(default_factory=list)
     results: list[Result] = field(default_factory=list)
 

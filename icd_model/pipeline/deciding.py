@@ -1,5 +1,7 @@
 """The stage that decides: the guidelines, and then the site's own rules."""
 
+from collections.abc import Iterable
+
 from icd_model.pipeline.batch import Batch, CodedPassage
 from icd_model.reading.axes import Axes
 from icd_model.reading.context import contexts_of
@@ -19,9 +21,10 @@ class Decide:
         self._is_measured_with_rules = practice.reads_statements
         self._rulebook, self._causes = Rulebook(axes, practice), causes
 
-    def __call__(self, batch: Batch) -> None:
+    def __call__(self, batch: Batch, only: Iterable[int] | None = None) -> None:
         wordings = batch.local_rules.wordings(batch.analysis) if batch.local_rules else {}
-        for number, coded in enumerate(batch.passages):
+        for number in range(len(batch.passages)) if only is None else only:
+            coded = batch.passages[number]
             if coded.reading or batch.local_rules:
                 self._decide(batch, number, coded, wordings.get(number, ()))
             else:

@@ -2,17 +2,18 @@
 
 import copy
 import gc
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import partial
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import msgspec
 
 from icd_model.causes.selection import Selection
 from icd_model.codes.hierarchy import Hierarchy
 from icd_model.codes.spelling import System
-from icd_model.pipeline.batch import Batch, Stage
+from icd_model.pipeline.batch import Batch, CodedPassage, Stage
 from icd_model.pipeline.deciding import Decide
 from icd_model.pipeline.parallel import code_batches
 from icd_model.pipeline.reading import ReadReports, line_stages, statement_reader
@@ -30,6 +31,7 @@ from icd_model.records.local_rules import LocalRule
 from icd_model.records.results import (
     DEFAULT_TOP,
     ContextMode,
+    RankedCode,
     Result,
     Setting,
 )
@@ -38,6 +40,10 @@ from icd_model.rules.checks.checker import Checker
 from icd_model.rules.local import LocalRules
 from icd_model.storage.artifact import TrainedModel
 
+if TYPE_CHECKING:
+    from icd_model.reading.llm.asking import Asker
+
+_FOR_A_NAME = 6
 _BATCH_CHARACTERS = 1_000_000
 _A_LINE = 100
 """The characters that a passage counts for besides its own."""
@@ -74,16 +80,25 @@ class Predictor:
             else MentionReader()
         )
         self._read = ReadReports(Preparation(axes.naming), self.reader if practice.rules else None)
-        self.stages: list[Stage] = [
+        self._built_in: list[Stage] = [
             analyse,
             Score(trained.model, practice.reads_statements),
             self._read,
             partial(heed_summaries, axes.naming),
             *line_stages(trained, causes, analyse),
             Decide(axes, practice, causes),
-            self._assemble,
-            partial(check, Checker(axes.naming.hierarchy)),
         ]
+        self.stages = [*self._built_in, self._assemble, partial(check, Checker(axes.naming.hierarchy))]
+        self.asker: Asker | None = None
+        if manifest.reader:
+            from icd_model.pipeline.consulting import Consult
+            from icd_model.reading.llm import asking
+
+            consult = Consult(manifest, manifest.reader, axes, causes, self._ranked)
+            self.stages.insert(len(self._built_in), consult.read)
+            self.stages[:1] = analyse, consult.ask
+            self.stages.append(consult.record)
+            self.asker = asking.Asker()
         if certificates.selects_cause:
             self.stages.append(
                 partial(select, Selection(trained.selector, code_set, certificates.review_causes, language))
@@ -107,7 +122,14 @@ class Predictor:
         other._rules = LocalRules((*self.trained.manifest.rules, *rules), self.trained.code_set)
         return other
 
-    @_no_collections()
+    def with_asker(self, asker: "Asker | None") -> Self:
+        """The same model, whose reader is asked in that way and not at the server of the environment."""
+        if not (asker and self.asker):
+            return self
+        other = copy.copy(self)
+        other.asker = asker
+        return other
+
     def code(
         self,
         documents: Sequence[Document],
@@ -116,21 +138,49 @@ class Predictor:
         guidelines: Setting | None = None,
     ) -> list[Result]:
         """Unless `guidelines` are given, a stay's class sets them, and failing that the model's own hold."""
-        usual = self.trained.manifest.practice.setting
-        settings = [guidelines or (x.stay and x.stay.setting) or usual for x in documents]
-        results = {}
-        for setting in dict.fromkeys(settings):
-            own = [x for x, its in zip(documents, settings, strict=True) if its == setting]
-            batch = Batch(own, top, context, setting, self._rules)
-            for stage in self.stages:
-                stage(batch)
-            results[setting] = iter(batch.results)
-        return [next(results[x]) for x in settings]
+        pairs = self._by_setting(documents, top, context, guidelines)
+        return [batch.results[at] for batch, at in pairs]
+
+    def passages(self, reports: Sequence[Document]) -> list[CodedPassage]:
+        """For training: each report as the last stage leaves it."""
+        return [batch.passages[at] for batch, at in self._by_setting(reports, DEFAULT_TOP, "apply", None)]
+
+    def _by_setting(
+        self, documents: Sequence[Document], top: int, context: ContextMode, guidelines: Setting | None
+    ) -> list[tuple[Batch, int]]:
+        """Runs a batch for each setting, and gives each document's place in them."""
+        usual, members, places = self.trained.manifest.practice.setting, defaultdict(list), []
+        for document in documents:
+            setting = guidelines or (document.stay and document.stay.setting) or usual
+            places.append((setting, len(members[setting])))
+            members[setting].append(document)
+        batches = {x: self.run(Batch(own, top, context, x, self._rules)) for x, own in members.items()}
+        return [(batches[setting], at) for setting, at in places]
+
+    def run(self, batch: Batch) -> Batch:
+        if self.asker:
+            batch.asker = self.asker
+        try:
+            # A client's requests do make cycles.
+            with nullcontext() if self.asker else _no_collections():
+                for stage in self.stages:
+                    stage(batch)
+        except BaseException:
+            if self.asker:
+                self.asker.stop()
+            raise
+        return batch
+
+    def _ranked(self, documents: Sequence[Document]) -> list[list[RankedCode]]:
+        batch = Batch(documents, _FOR_A_NAME)
+        for stage in self._built_in if documents else ():
+            stage(batch)
+        return [x.codes[:_FOR_A_NAME] for x in batch.passages]
 
     def readings(self, reports: Sequence[Document], setting: Setting | None = None) -> list[Reading]:
         """For training: the reports as the reader is given them, or with a setting as the rules are."""
         batch = Batch(reports)
-        for stage in self.stages[: self.stages.index(self._read)]:
+        for stage in self._built_in[: self._built_in.index(self._read)]:
             stage(batch)
         found = list(
             self._read.preparation.readings(batch.analysis, [x.codes for x in batch.passages]).values()
@@ -161,15 +211,14 @@ class Predictor:
     ) -> Iterator[tuple[Document, bytes]]:
         """As `stream`, with each result encoded where it was made, so that no process builds it again."""
 
-        @_no_collections()
         def code(batch: Sequence[Document]) -> list[bytes]:
             return list(map(msgspec.json.encode, self.code(batch, top, context, guidelines)))
 
         return code_batches(code, batches_of(documents), self.usable(processes), bytes)
 
     def usable(self, processes: int) -> int:
-        """The models that gain from a GPU use torch's own threads."""
-        return 1 if self.trained.manifest.gains_from_gpu else processes
+        """The models that gain from a GPU use torch's own threads, and one with a reader waits for that."""
+        return 1 if self.trained.manifest.gains_from_gpu or self.asker else processes
 
 
 def batches_of(documents: Iterable[Document]) -> Iterator[list[Document]]:

@@ -3,12 +3,23 @@
 import sys
 from collections.abc import Callable, Sequence
 
+from icd_model.errors import ReaderError
 from icd_model.records.documents import Document
 from icd_model.records.results import Result
 
 type Code = Callable[[Sequence[Document]], list[Result]]
 
 _AT_ONCE = 8192
+_OF_MEMORY = (
+    "CUDA error: out of memory",
+    "CUBLAS_STATUS_ALLOC_FAILED",
+    "CUDNN_STATUS_ALLOC_FAILED",
+    "CUDNN_STATUS_INTERNAL_ERROR_DEVICE_ALLOCATION_FAILED",
+    # cuDNN says these when it has no room for its handle, or for the workspace of any algorithm.
+    "CUDNN_STATUS_NOT_INITIALIZED",
+    "unable to find an engine",
+    "Unable to find a valid cuDNN algorithm",
+)
 
 
 class ResilientCoder:
@@ -27,6 +38,8 @@ class ResilientCoder:
     def _code_or_halve(self, code: Code, documents: Sequence[Document]) -> Sequence[Result | str]:
         try:
             return code(documents)
+        except ReaderError:
+            raise
         except Exception as error:
             torch = sys.modules.get("torch")
             is_full = is_out_of_memory(error)
@@ -48,9 +61,8 @@ class ResilientCoder:
 
 
 def is_out_of_memory(error: Exception) -> bool:
-    """torch's allocator, CUDA itself and cuBLAS each report a full GPU in their own way."""
+    """torch's allocator, CUDA itself, cuBLAS and cuDNN each report a full GPU in their own way."""
     torch = sys.modules.get("torch")
     if torch is None or not isinstance(error, RuntimeError):
         return False
-    signs = ("CUDA error: out of memory", "CUBLAS_STATUS_ALLOC_FAILED")
-    return isinstance(error, torch.OutOfMemoryError) or any(sign in str(error) for sign in signs)
+    return isinstance(error, torch.OutOfMemoryError) or any(sign in str(error) for sign in _OF_MEMORY)

@@ -23,6 +23,8 @@ NOT_THE_PATIENTS: frozenset[Context] = frozenset(("negated", "family", "hypothet
 DEFAULT_TOP = 100
 CAME_WITH_LINE = "came with the line"
 """The reason of a code that people gave, and that coding kept."""
+UNMEASURED = "unmeasured"
+"""The kind of warning on a code to whose score the model's thresholds do not apply."""
 
 
 class CodeWarning(msgspec.Struct, frozen=True):
@@ -90,6 +92,16 @@ class Uncoded(msgspec.Struct, frozen=True, gc=False):
     end: int
 
 
+class ReadBy(msgspec.Struct, frozen=True):
+    """The language model that was asked."""
+
+    model: str
+    prompt: str
+    """The version of the prompts."""
+    failed: bool = False
+    """Whether the built-in reader's codes stand in for its own."""
+
+
 class Result(msgspec.Struct):
     id: str
     model: str
@@ -117,6 +129,7 @@ class Result(msgspec.Struct):
     """The release that coded it, with a digest of its rules and vocabulary."""
     circumstances: Circumstances | msgspec.UnsetType = msgspec.UNSET
     """A certificate's, if it gave any. Like `text`, they are the document's own."""
+    reader: ReadBy | msgspec.UnsetType = msgspec.UNSET
 
 
 class Coded(Protocol):

@@ -8,7 +8,7 @@ from math import prod
 from icd_model.records.calibration import Calibration
 from icd_model.records.documents import Document
 from icd_model.records.passages import PASSAGE_KINDS, PassageKind, kind_of
-from icd_model.records.results import CAME_WITH_LINE, RankedCode, Result, UnderlyingCause
+from icd_model.records.results import CAME_WITH_LINE, UNMEASURED, RankedCode, Result, UnderlyingCause
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +28,7 @@ class AcceptancePolicy:
     def preaccepts(self, code: RankedCode) -> bool:
         threshold = self.threshold(kind_of(code.line))
         sure = (threshold is not None and code.score >= threshold) or code.reason == CAME_WITH_LINE
+        sure &= all(x.kind != UNMEASURED for x in code.warnings)
         return sure and code.assigned and code.context in {"affirmed", "historical"}
 
     def preaccepts_cause(self, cause: UnderlyingCause, codes: Sequence[RankedCode]) -> bool:

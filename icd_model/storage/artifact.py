@@ -19,6 +19,7 @@ from icd_model.models.protocol import CodingModel, Loading
 from icd_model.records.calibration import Calibration
 from icd_model.records.local_rules import LocalRule
 from icd_model.records.practice import Practice
+from icd_model.records.readers import ReaderRecord, Teaching
 from icd_model.storage.earlier_formats import gained_from_gpu, upgraded_manifest
 
 if TYPE_CHECKING:
@@ -58,6 +59,9 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     practice: Practice = msgspec.field(default_factory=Practice)
     certificates: CertificatePractice = msgspec.field(default_factory=CertificatePractice)
     rules: tuple[LocalRule, ...] = ()
+    reader: ReaderRecord | None = None
+    """With one, `report` has that reader's thresholds for reports."""
+    teaching: Teaching | None = None
     made_with: str = ""
     """The release that trained it, as `provenance.made_with` names one. Formats 1 and 2 do not say."""
     on_gpu: bool | None = None

@@ -36,7 +36,7 @@ class Adaptation:
 
     def __init__(self, refit: Refit, reports: Sequence[Document]) -> None:
         self._refit, self.reports, self.untrained = refit, reports, Predictor(refit(()))
-        self._folds = [crc32(fold(x.text).encode(errors="replace")) % FOLDS for x in reports]
+        self._folds = list(map(fold_of, reports))
         self._predictors = [self.untrained] * FOLDS
         """One for each fold, which has learned from the others."""
         self.results = self.untrained.code(reports)
@@ -102,20 +102,11 @@ class Adaptation:
             self.results = self._coded(self._predictors)
 
     def thresholds(self) -> Thresholds:
-        gold, tried = list(map(codes_of, self.reports)), []
-        pairs = [(x, own) for y, own in zip(self.results, gold, strict=True) for x in y.codes if x.assigned]
-        scores, right = [x.score for x, _ in pairs], [x.code in own for x, own in pairs]
-        found, _ = thresholds_from(scores, right, sum(map(len, gold)), least_accepted=0.5)
-        for number, (report, result) in enumerate(zip(self.reports, self.results, strict=True)):
-            listed = [(x.score, x.assigned) for x in result.codes if x.assigned or not x.reason]
-            tried.append(
-                Tried(number, len(report.text), listed, assigned_codes(result.codes) == gold[number])
-            )
-        return Thresholds(0.5, found.acceptance, fit_completeness(tried))
+        return thresholds_of(self.reports, self.results)
 
     @property
     def f1(self) -> float:
-        return f1_of(self.reports, [assigned_codes(x.codes) for x in self.results])
+        return f1_of_results(self.reports, self.results)
 
     def is_beaten_by(self, f1: float) -> bool:
         """By more than chance would give with this many labels."""
@@ -123,7 +114,7 @@ class Adaptation:
 
     def _adopt(self, predictors: list[Predictor]) -> bool:
         results = self._coded(predictors)
-        if is_better := f1_of(self.reports, [assigned_codes(x.codes) for x in results]) >= self.f1:
+        if is_better := f1_of_results(self.reports, results) >= self.f1:
             self._predictors, self.results = predictors, results
         return is_better
 
@@ -144,6 +135,27 @@ class Adaptation:
         )
         keys = (admission.habits_of(x) for own in possible for x in own)
         return (Seen(*x, number) for x in zip(keys, odds, *targets, strict=True))
+
+
+def fold_of(report: Document) -> int:
+    """Copies stay together."""
+    return crc32(fold(report.text).encode(errors="replace")) % FOLDS
+
+
+def thresholds_of(reports: Sequence[Document], results: Sequence[Result]) -> Thresholds:
+    """From the results of reports that played no part in making them."""
+    gold, tried = list(map(codes_of, reports)), []
+    pairs = [(x, own) for y, own in zip(results, gold, strict=True) for x in y.codes if x.assigned]
+    scores, right = [x.score for x, _ in pairs], [x.code in own for x, own in pairs]
+    found, _ = thresholds_from(scores, right, sum(map(len, gold)), least_accepted=0.5)
+    for number, (report, result) in enumerate(zip(reports, results, strict=True)):
+        listed = [(x.score, x.assigned) for x in result.codes if x.assigned or not x.reason]
+        tried.append(Tried(number, len(report.text), listed, assigned_codes(result.codes) == gold[number]))
+    return Thresholds(0.5, found.acceptance, fit_completeness(tried))
+
+
+def f1_of_results(reports: Sequence[Document], results: Sequence[Result]) -> float:
+    return f1_of(reports, [assigned_codes(x.codes) for x in results])
 
 
 def f1_of(reports: Sequence[Document], given: Sequence[set[str]]) -> float:

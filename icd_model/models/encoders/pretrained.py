@@ -43,6 +43,7 @@ class PretrainedEncoder:
             raise UserError(f"{source} generates text. Give an encoder, such as a BERT.")
         self._network: Any = network.to(device).eval()
         self._pooling, self._device = pooling, device
+        self._half: torch.dtype | None = torch.float16
         self._optimiser: torch.optim.Optimizer | None = None
 
     @property
@@ -55,7 +56,7 @@ class PretrainedEncoder:
         order = sorted(range(len(texts)), key=lambda at: len(texts[at]))
         found = torch.empty(len(texts), self._network.config.hidden_size, device=self._device)
         for part in batched(order, _AT_ONCE):
-            found[list(part)] = self._vectors([texts[at] for at in part], torch.float16)
+            found[list(part)] = self._finite_vectors([texts[at] for at in part])
         return found
 
     def learn(self, texts: Sequence[str], loss: Loss, pace: float) -> None:
@@ -91,6 +92,16 @@ class PretrainedEncoder:
             for file in folder.glob(f"{_PREFIX}*"):
                 Path(own, file.name.removeprefix(_PREFIX)).symlink_to(file.resolve())
             return cls(own, pooling, device).settle()
+
+    def _finite_vectors(self, texts: Sequence[str]) -> Tensor:
+        """Some encoders overflow in half precision, and from then on compute in full."""
+        vectors = self._vectors(texts, self._half)
+        if self._half and not vectors.isfinite().all():
+            self._half = None
+            vectors = self._vectors(texts, None)
+        if not vectors.isfinite().all():
+            raise UserError("The encoder gives values that are not numbers. Choose another encoder.")
+        return vectors
 
     def _vectors(self, texts: Sequence[str], on_cuda: torch.dtype | None) -> Tensor:
         tokens = self._tokeniser(

@@ -66,6 +66,8 @@ RULES = (
     Rule("allergies", "I.C.21.c.3", medication.allergies),
     Rule("long-term-drugs", "I.C.21.c.3", medication.long_term_drugs),
 )
+OF_CODES = frozenset(("doubt", "both-sides", "combinations", "one-a-condition", "instructions", "excludes1"))
+"""Those that a language model's findings pass through. The others make up for reading that it does itself."""
 
 
 class Rulebook:

@@ -14,8 +14,8 @@ _INCIDENTAL = "0DN 0W8N 0HQ9 02H 0.P"
 
 
 def principal_procedure(case: Case) -> Iterator[Edit]:
-    """Among equals it is the first that the report lists, since a title opens with its purpose."""
-    if assigned := case.assigned():
+    """Unless the reader chose it. Of equals it is the first listed, as a title opens with its purpose."""
+    if (assigned := case.assigned()) and not any(x.principal for x in assigned):
         yield Lead(min(assigned, key=_rank))
 
 
