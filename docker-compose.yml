@@ -19,6 +19,8 @@ x-icdflow: &icdflow
     ICDFLOW_CONSOLE_URL: http://console:8000
     ICDFLOW_METRICS_HOST: 0.0.0.0
     ICDFLOW_WORKER_PROCESSES: ${WORKER_PROCESSES:-}
+    ICDFLOW_READER_URL: ${ICDFLOW_READER_URL:-http://vllm:8000/v1}
+    ICDFLOW_READER_KEY: ${ICDFLOW_READER_KEY:-}
   volumes:
     - home:/var/lib/icdflow
   depends_on:
@@ -49,7 +51,7 @@ x-gpu: &gpu
   environment:
     <<: *settings
     ICDFLOW_DEVICE: cuda
-  deploy:
+  deploy: &all-gpus
     resources:
       reservations:
         devices:
@@ -161,6 +163,33 @@ services:
     <<: [*gpu, *worker]
     profiles: [gpu]
 
+  # A language model for `--reader`. It publishes no port.
+  vllm:
+    image: ${VLLM_IMAGE:-vllm/vllm-openai:v0.11.0}
+    restart: unless-stopped
+    profiles: [gpu]
+    command:
+      - --model=${READER_MODEL:-Qwen/Qwen3-30B-A3B-Instruct-2507-FP8}
+      - --max-model-len=32768
+      - --gpu-memory-utilization=${READER_GPU_SHARE:-0.85}
+      - --enable-prefix-caching
+    environment:
+      VLLM_API_KEY: ${ICDFLOW_READER_KEY:-}
+      VLLM_NO_USAGE_STATS: "1"
+    shm_size: 8gb
+    volumes:
+      - language-models:/root/.cache/huggingface
+    deploy: *all-gpus
+    healthcheck:
+      <<: *patience
+      start_period: 30m
+      test: [CMD, curl, --fail, --silent, "http://127.0.0.1:8000/health"]
+
+  reader:
+    <<: *worker
+    command: [icdflow, worker, --reader]
+    profiles: [gpu, reader]
+
   # Trains on the GPU. It takes the place of `flows`, so add `--scale flows=0`.
   gpu-flows:
     <<: [*gpu, *flows]
@@ -178,3 +207,4 @@ volumes:
   home:
   inbox:
   backups:
+  language-models:

@@ -40,6 +40,13 @@ class Settings(BaseSettings):
     metrics_host: str = "127.0.0.1"
     metrics_port: int = Field(9464, ge=1, le=65535)
 
+    reader_url: str = Field("", repr=False)
+    """This and the next four are those of the library's `ServerSettings`, which has their defaults."""
+    reader_key: str = Field("", repr=False)
+    reader_requests: int | None = Field(None, ge=1)
+    reader_seconds: float | None = Field(None, gt=0)
+    reader_patience: float | None = Field(None, ge=0)
+
     device: Literal["auto", "cpu", "cuda"] = "auto"
     worker_processes: int | None = Field(None, ge=1)
     """By default one for each core."""

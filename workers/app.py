@@ -7,12 +7,14 @@ from uuid import UUID
 
 from celery import Celery
 
-from icd_service.jobs.workforce import BULK, INTERACTIVE
+from icd_service.jobs.workforce import BULK, INTERACTIVE, READER
 from infra.settings import settings
 
 CODE_BATCH = "icdflow.code_batch"
 CODE_NOW = "icdflow.code_now"
 WARM = "icdflow.warm"
+_READING_FACTOR = 12
+"""How many times as long a batch may take if it waits for a language model."""
 
 
 @cache
@@ -42,11 +44,12 @@ def celery_app() -> Celery:
 
 
 def send_batch(batch_id: int, queue: str = BULK) -> None:
-    celery_app().send_task(CODE_BATCH, (batch_id,), queue=queue)
+    limit = _READING_FACTOR * settings().batch_seconds if queue == READER else None
+    celery_app().send_task(CODE_BATCH, (batch_id,), queue=queue, time_limit=limit)
 
 
-def send_request(request_id: UUID) -> None:
-    celery_app().send_task(CODE_NOW, (str(request_id),), queue=INTERACTIVE)
+def send_request(request_id: UUID, queue: str = INTERACTIVE) -> None:
+    celery_app().send_task(CODE_NOW, (str(request_id),), queue=queue)
 
 
 def send_warming(version_id: int) -> None:

@@ -4,7 +4,7 @@ import logging
 import time
 
 from redis import Redis
-from sqlmodel import col, select
+from sqlmodel import col, select, text
 
 from icd_service.jobs import dispatching, leases, quick, workforce
 from infra.database import transaction
@@ -67,7 +67,11 @@ class Dispatcher:
                 log.warning("%d batches were taken back from workers that fell silent.", silent)
             quick.sweep(session)
             workers = session.exec(select(Worker.name).where(Worker.queue == workforce.INTERACTIVE)).all()
-            live = select(ModelVersion.id).where(ModelVersion.live).order_by(col(ModelVersion.id).desc())
+            # A version with a reader is served by the reader's workers.
+            plain = text("manifest ->> 'reader' IS NULL")
+            live = (
+                select(ModelVersion.id).where(ModelVersion.live, plain).order_by(col(ModelVersion.id).desc())
+            )
             versions = session.exec(live.limit(settings().worker_models)).all()
         wanted = {(worker, version) for worker in workers for version in versions}
         for _, version in wanted - self._warmed:

@@ -9,12 +9,13 @@ from redis import RedisError
 from icd_model.records.documents import Document
 from icd_model.records.results import DEFAULT_TOP, Result
 from icd_service.jobs import quick
+from icd_service.jobs.workforce import READER
 from infra.database import transaction
 from infra.faults import ServerDown, server_down
 from infra.settings import settings
 from workers.app import send_request
 
-_RESEND_SECONDS = 10
+_RESEND_SECONDS, _READING_SECONDS = 10, 80
 
 
 def code_now(
@@ -22,14 +23,16 @@ def code_now(
 ) -> list[list[Result]]:
     """For each document, a result from each coder. Nothing is kept afterwards."""
     with transaction() as session:
-        request_id = quick.ask(session, coders, documents, top)
+        request_id, queue = quick.ask(session, coders, documents, top)
+    if queue == READER:
+        timeout += _READING_SECONDS
     started, sent = time.monotonic(), 0
     try:
         while (waited := time.monotonic() - started) < timeout:
-            if waited >= sent * _RESEND_SECONDS:
-                send_request(request_id)
+            if waited >= sent * (_READING_SECONDS if queue == READER else _RESEND_SECONDS):
+                send_request(request_id, queue)
                 sent += 1
-            time.sleep(0.01 + waited / 10)
+            time.sleep(min(0.01 + waited / 10, 1))
             with transaction() as session:
                 if (results := quick.answer_to(session, request_id)) is not None:
                     return results

@@ -6,7 +6,7 @@ from prometheus_client import CollectorRegistry, start_http_server
 from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from icd_service.jobs.workforce import BULK, INTERACTIVE, processes_on
+from icd_service.jobs.workforce import BULK, INTERACTIVE, READER, processes_on
 from infra.database import run_sql, transaction
 from infra.faults import ServerDown
 from infra.settings import settings
@@ -27,6 +27,16 @@ _GAUGES = {
         "Documents that could not be coded, and have not been retried.",
         "SELECT sum(size) FROM batch WHERE state = 'failed'",
     ),
+    **{
+        f"reader_{name}": (meaning, f"SELECT sum({name}) FROM job_reading")
+        for name, meaning in {
+            "requests": "Requests that language models have answered for jobs.",
+            "prompt_tokens": "The tokens of those requests.",
+            "answer_tokens": "The tokens of their answers.",
+            "retries": "Those of them that repeated an earlier one.",
+            "failures": "Documents that a language model could not read, and the built-in reader coded.",
+        }.items()
+    },
 }
 
 
@@ -55,7 +65,7 @@ def _read() -> Iterator[Metric]:
             yield _labelled(
                 name, f"The {name} in each state.", "state", {x.value: counts.get(x, 0) for x in states}
             )
-        processes = {queue: processes_on(session, queue) for queue in (BULK, INTERACTIVE)}
+        processes = {queue: processes_on(session, queue) for queue in (BULK, INTERACTIVE, READER)}
         yield _labelled("worker_processes", "The workers' processes that are alive.", "queue", processes)
 
 

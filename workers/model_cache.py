@@ -11,6 +11,7 @@ from uuid import uuid4
 from icd_model.errors import UserError
 from icd_model.pipeline.predictor import Predictor
 from icd_model.pipeline.resilient import ResilientCoder, is_out_of_memory
+from icd_model.reading.llm.asking import Asker
 from icd_model.records.documents import Document
 from icd_model.records.local_rules import LocalRule
 from icd_model.records.results import ContextMode, Result
@@ -45,9 +46,11 @@ class LoadedModel:
     def follow(self, number: int, rules: Sequence[LocalRule]) -> None:
         self.rules, self._local, self._predictor = number, rules, self._plain.with_rules(rules)
 
-    def code(self, documents: Sequence[Document], top: int) -> list[Result | str]:
+    def code(self, documents: Sequence[Document], top: int, asker: Asker | None = None) -> list[Result | str]:
         """Each document's result, or the reason why it has none."""
-        return self.coder.outcomes(lambda some: self._predictor.code(some, top, self._context), documents)
+        return self.coder.outcomes(
+            lambda some: self._predictor.with_asker(asker).code(some, top, self._context), documents
+        )
 
     def _leave_gpu(self) -> bool:
         if self._device == "cpu":
@@ -58,9 +61,11 @@ class LoadedModel:
         return True
 
 
-def code_with(pins: Sequence[tuple[int, int]], documents: Sequence[Document], top: int) -> list[Outcome]:
+def code_with(
+    pins: Sequence[tuple[int, int]], documents: Sequence[Document], top: int, asker: Asker | None = None
+) -> list[Outcome]:
     """A document that fails with one coder has no result from any."""
-    by_model = [_with_rules(*pin).code(documents, top) for pin in pins]
+    by_model = [_with_rules(*pin).code(documents, top, asker) for pin in pins]
     return [
         next((x for x in answers if isinstance(x, str)), None)
         or [x for x in answers if isinstance(x, Result)]

@@ -3,8 +3,8 @@
 import logging
 import threading
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from functools import lru_cache
 from typing import Any
 from uuid import UUID
@@ -12,19 +12,25 @@ from uuid import UUID
 from celery import Task, shared_task
 from celery.exceptions import TimeLimitExceeded
 from celery.signals import task_failure
+from sqlmodel import Session
 
 from icd_model.errors import UserError
+from icd_model.reading.llm.asking import Asker
 from icd_model.records.documents import Document
+from icd_service.coders.answers import hasty_server
 from icd_service.jobs import leases, quick
-from icd_service.jobs.submission import pins_of
+from icd_service.jobs.submission import pinned_versions, pins_of
 from infra.database import transaction
 from infra.faults import ServerDown, describe
 from infra.settings import settings
 from infra.tables.jobs import Job, QuickRequest
 from workers.app import CODE_BATCH, CODE_NOW, WARM
 from workers.model_cache import code_with, loaded
+from workers.reading import BatchReading
 
 log = logging.getLogger(__name__)
+
+type _Report = Callable[[Session], None]
 
 
 @shared_task(name=CODE_BATCH, bind=True)
@@ -35,8 +41,8 @@ def code_batch(task: "Task[Any, Any]", batch_id: int) -> None:
             if (held := leases.claim(session, batch_id, task_id)) is None:
                 return
         try:
-            with _renewing(held):
-                _code(held)
+            with _renewing(held) as reports:
+                _code(held, reports)
         except Exception as error:
             with transaction() as session:
                 if isinstance(error, ServerDown):
@@ -56,7 +62,8 @@ def code_now(request_id: str) -> None:
                 return
             pins = quick.pins_of(session, request)
         try:
-            outcomes = code_with(pins, request.documents, request.top)
+            with closing(Asker(hasty_server)) as asker:
+                outcomes = code_with(pins, request.documents, request.top, asker)
         except Exception as error:
             outcomes = [describe(error)]
         with transaction() as session:
@@ -82,11 +89,19 @@ def _report_dead_child(
             leases.report_crash(session, args[0], task_id, reason)
 
 
-def _code(held: leases.Claim) -> None:
-    pins, top = _orders(held.job_id)
+def _code(held: leases.Claim, reports: list[_Report]) -> None:
+    pins, top, has_reader = _orders(held.job_id)
     with transaction() as session:
         documents = leases.documents_of(session, held)
-    outcomes = code_with(pins, list(documents.values()), top)
+    if has_reader:
+        reading = BatchReading(held, documents)
+        reports.append(reading.report)
+        with closing(reading.asker):
+            outcomes = code_with(pins, list(documents.values()), top, reading.asker)
+        with suppress(ServerDown), transaction() as session:
+            reading.report(session)
+    else:
+        outcomes = code_with(pins, list(documents.values()), top)
     # The claim makes storing safe to repeat, so a short absence of Postgres costs no work.
     deadline = time.monotonic() + settings().lease_seconds
     while True:
@@ -102,23 +117,28 @@ def _code(held: leases.Claim) -> None:
 
 
 @lru_cache(maxsize=64)
-def _orders(job_id: int) -> tuple[list[tuple[int, int]], int]:
+def _orders(job_id: int) -> tuple[list[tuple[int, int]], int, bool]:
     with transaction() as session:
-        return pins_of(session, job_id), session.get_one(Job, job_id).top
+        has_reader = any(x.manifest.reader for x in pinned_versions(session, job_id))
+        return pins_of(session, job_id), session.get_one(Job, job_id).top, has_reader
 
 
 @contextmanager
-def _renewing(held: leases.Claim) -> Iterator[None]:
-    finished = threading.Event()
+def _renewing(held: leases.Claim) -> Iterator[list[_Report]]:
+    """Whatever is added to the list is called with each renewal."""
+    finished, reports = threading.Event(), list[_Report]()
 
     def renew() -> None:
         while not finished.wait(settings().lease_seconds / 4):
             with suppress(ServerDown), transaction() as session:
                 leases.renew(session, held)
+            for report in reports:
+                with suppress(ServerDown), transaction() as session:
+                    report(session)
 
     threading.Thread(target=renew, daemon=True).start()
     try:
-        yield
+        yield reports
     finally:
         finished.set()
 

@@ -17,6 +17,7 @@ from icd_model.errors import UserError
 from icd_model.models.devices import limit_threads
 from icd_model.models.kinds import DEFAULT_KIND, KINDS
 from icd_model.text.tokeniser import tokenise
+from icd_service.coders.answers import job_server
 from icd_service.jobs import workforce
 from infra.database import transaction
 from infra.faults import ServerDown
@@ -28,10 +29,15 @@ from workers.shared_files import SharedFiles
 
 log = logging.getLogger(__name__)
 
+_READING_PROCESSES = 3
+"""One sends requests while another codes, and the third takes single texts."""
 
-def run_worker(processes: int | None, interactive: bool) -> None:
-    queue = workforce.INTERACTIVE if interactive else workforce.BULK
-    if interactive:
+
+def run_worker(processes: int | None, queue: str) -> None:
+    if queue == workforce.READER:
+        job_server()  # A missing or unsafe address is refused here, and not batch by batch.
+        layout = Layout(processes or _READING_PROCESSES, 1, ())
+    elif queue == workforce.INTERACTIVE:
         # A few texts gain nothing from a GPU, which stays whole for the bulk worker.
         layout = Layout(processes or 1, 1, ())
     else:

@@ -7,7 +7,6 @@ from itertools import batched
 
 from msgspec.structs import replace
 
-from icd_model.errors import ReaderError
 from icd_model.pipeline.batch import Batch, CodedPassage
 from icd_model.pipeline.deciding import Decide
 from icd_model.reading.axes import Axes
@@ -24,7 +23,7 @@ from icd_model.records.calibration import DEFAULT_PRECISION
 from icd_model.records.documents import Document, Line, Span
 from icd_model.records.passages import kind_of
 from icd_model.records.readers import ReaderRecord, check_context
-from icd_model.records.results import UNMEASURED, CodeWarning, RankedCode, ReadBy, Result, assigned_codes
+from icd_model.records.results import UNMEASURED, CodeWarning, RankedCode, ReadBy, assigned_codes
 from icd_model.rules.edits import Findings
 from icd_model.rules.guidelines.rulebook import OF_CODES
 from icd_model.storage.artifact import Manifest
@@ -32,7 +31,7 @@ from icd_model.storage.artifact import Manifest
 type BuiltIn = Callable[[Sequence[Document]], list[list[RankedCode]]]
 """The product's own ranking for each passage of some documents."""
 
-_SURE_LINE, _LINKED_AT_ONCE, _TOLERATED = 0.7, 16, 0.1
+_SURE_LINE, _LINKED_AT_ONCE = 0.7, 16
 _FAULTS: dict[Fault, str] = {
     "too long": "the server has no room for the request",
     "cut off": "its answer was cut off each time",
@@ -40,6 +39,7 @@ _FAULTS: dict[Fault, str] = {
     "unavailable": "its server was down or busy",
     "open": "its answer has not come",
 }
+_UNQUOTED = "The language model gave a finding that it could not quote, which is left out."
 _WARNING = CodeWarning(UNMEASURED, "No labels have measured a code that was read in this way.")
 
 
@@ -87,7 +87,7 @@ class Consult:
             findings = list(self._linker.findings(claims, coded.codes, contexts, batch.setting))
             coded.built_in = assigned_codes(coded.codes)
             if coded.passage.line is None:
-                uncoded = [x.evidence[0] for x in claims if x.offered and not x.code]
+                uncoded = [x.evidence[0] for x in claims if x.wants_a_code and not x.code]
                 coded.codes = set_aside(coded.codes)
                 coded.reading = readings[number]._replace(findings=findings, facts=[], uncoded=uncoded)
             elif findings and self._causes:
@@ -109,20 +109,21 @@ class Consult:
             result, line = batch.results[coded.passage.document], coded.passage.line
             has_failed = bool(result.reader and result.reader.failed)
             result.reader = ReadBy(self._reader.name, prompt_version(), has_failed or bool(coded.fault))
+            warning = _WARNING
+            if coded.fault:
+                why = f"The language model could not read this, as {_FAULTS[coded.fault]}."
+                warning = CodeWarning(UNMEASURED, f"{why} The built-in reader coded it.")
             if coded.fault and not has_failed:
                 batch.asker.count(failures=coded.fault != "open")
-                what = f"The language model could not read this, as {_FAULTS[coded.fault]}."
-                result.notes += (f"{what} These are the built-in reader's codes.",)
+                result.notes += (warning.message,)
             if coded.unquoted:
-                result.notes += (
-                    "The language model gave a finding that it could not quote, which is left out.",
-                )
-            if coded.fault or coded.unquoted or line is not None or not is_measured:
+                result.notes += (_UNQUOTED,)
+            is_unknown = line is not None or not is_measured
+            if coded.fault or coded.unquoted or is_unknown:
                 result.chance = None
-            is_unknown = coded.fault or line is not None or not is_measured
-            if is_unknown and self._manifest.report.of(kind_of(line)).acceptance:
+            if coded.fault or (is_unknown and self._manifest.report.of(kind_of(line)).acceptance):
                 for code in (x for x in result.codes if x.assigned and x.line == line):
-                    code.warnings += (_WARNING,)
+                    code.warnings += (warning,)
 
     def _conversation(self, batch: Batch, number: int) -> Conversation:
         passage = batch.analysis.passages[number]
@@ -166,12 +167,3 @@ class Consult:
             (number, own, batch.asker.start(partial(self._conversation(batch, number).choose, own)))
             for number, own in claims.items()
         ]
-
-
-def check_read(results: Sequence[Result]) -> None:
-    """For those who measure a reader, or learn from it, and so have no use for the built-in one's codes."""
-    read = [x.reader for x in results if x.reader]
-    if (failed := sum(x.failed for x in read)) > _TOLERATED * len(read):
-        raise ReaderError(
-            f"{read[0].model} could not read {failed:,} of {len(read):,} documents. Check its server."
-        )

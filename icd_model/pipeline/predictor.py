@@ -167,7 +167,7 @@ class Predictor:
                     stage(batch)
         except BaseException:
             if self.asker:
-                self.asker.stop()
+                self.asker.close()
             raise
         return batch
 

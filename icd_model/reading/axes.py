@@ -116,7 +116,7 @@ class Axes:
         if not self._hierarchy.has_encounters(code):
             return code
         called = (row.character for row in guidelines().encounters.rows if row.marker in markers)
-        return next(code + x for x in (*called, "A") if code + x in self._hierarchy.code_set)
+        return next(code + x for x in (*called, "A", "D") if code + x in self._hierarchy.code_set)
 
     def _fit(self, code: str, side: str | None) -> int:
         return 2 if (own := self.naming.side_of(code)) == side else int(own is None)

@@ -1,12 +1,15 @@
 """What is recorded of a language model that reads: in a trained model, and of a run."""
 
+from collections.abc import Iterable
+
 import msgspec
 
 from icd_model.errors import Option, ReaderError, UserError
 from icd_model.records.calibration import Thresholds
+from icd_model.records.results import ReadBy
 
 NO_READER = "none"
-_LONGEST_NAME = 200
+_LONGEST_NAME, _TOLERATED = 200, 0.1
 
 
 class ReaderTrial(msgspec.Struct, frozen=True):
@@ -78,3 +81,12 @@ def check_reader(name: str) -> None:
 def check_context(context: str) -> None:
     if context != "apply":
         raise ReaderError("A reader always heeds context. Set ", Option("context"), " to apply.")
+
+
+def check_read(readers: Iterable[ReadBy | msgspec.UnsetType]) -> None:
+    """For those who measure a reader, or learn from it, and so have no use for the built-in one's codes."""
+    read = [x for x in readers if x]
+    if (failed := sum(x.failed for x in read)) > _TOLERATED * len(read):
+        raise ReaderError(
+            f"{read[0].model} could not read {failed:,} of {len(read):,} documents. Check its server."
+        )

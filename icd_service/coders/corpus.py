@@ -12,6 +12,7 @@ from sqlmodel import Session, col, select
 
 from icd_model.labels import serves
 from icd_model.records.documents import Document
+from icd_model.records.readers import NO_READER
 from icd_service.coders.corrections import Relabeller, corrections_in
 from icd_service.coders.reviewed import latest_reviews, reviewed_documents
 from infra.database import copy_rows, run_sql
@@ -49,6 +50,9 @@ class Corpus(msgspec.Struct, frozen=True):
 
     def documents(self, part: Part) -> list[Document]:
         return [member.document for member in self.members if member.part is part]
+
+    def by_row(self) -> dict[int, Document]:
+        return {member.row: member.document for member in (*self.members, *self.unlabelled)}
 
     def makers(self) -> list[Member]:
         """All that a model made now would owe something to."""
@@ -99,7 +103,9 @@ def record_splits(session: Session, coder: Coder, corpus: Corpus) -> None:
 def fingerprint(coder: Coder, corpus: Corpus) -> str:
     """Changes when, and only when, the model would be made from something else."""
     digest = hashlib.sha256(msgspec.json.encode([coder.options, coder.vocabulary]))
-    for member in corpus.makers():
+    # Those that judge also set a reader's thresholds.
+    judges = corpus.judges(()) if coder.options.reader != NO_READER else []
+    for member in (*corpus.makers(), *judges):
         document = member.document
         labels = document.labels and tuple(x for x in document.labels if serves(x, coder.system))
         digest.update(msgspec.json.encode([member.part, replace(document, labels=labels)]))

@@ -89,7 +89,7 @@ def edit_coder(session: Session, coder: Coder, edit: Edit, account: InputAccount
     coder.options, coder.context = options, edit.context or coder.context
     coder.train_dataset_id = _dataset(session, coder.train_dataset_id, edit.train, "train" in edit.without)
     coder.dev_dataset_id = _dataset(session, coder.dev_dataset_id, edit.dev, "dev" in edit.without)
-    check_setup(options, coder.train_dataset_id, coder.dev_dataset_id)
+    check_setup(options, coder.context, coder.train_dataset_id, coder.dev_dataset_id)
     if edit.dev or "filter" in edit.options:
         _check_filter(session, coder)
     if "unlabelled" in edit.without:

@@ -1,6 +1,6 @@
 """Whether a new version may replace the live one."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from icd_model.labels import for_system, in_edition
@@ -8,11 +8,13 @@ from icd_model.metrics.scores import Estimate, paired_difference, summarise
 from icd_model.metrics.tallies import Tally, tally_result
 from icd_model.records.calibration import DEFAULT_PRECISION
 from icd_model.records.documents import Document, without_line_codes
+from icd_model.records.readers import check_read
 from icd_model.records.results import ContextMode, RankedCode
 from icd_model.storage.artifact import TrainedModel
 from icd_model.tabulation.cause_lists import read_list
 from icd_model.tabulation.comparison import Comparison, compare_causes
 from icd_model.tabulation.counts import Classification
+from icd_service.coders.answers import asker_for
 from infra.tables.coders import Measurement
 
 FEWEST_JUDGES = 100
@@ -51,24 +53,26 @@ def score(
     documents: Sequence[Document],
     context: ContextMode,
     target: float = DEFAULT_PRECISION,
+    stored: Mapping[int, Document] = {},
 ) -> list[Scored]:
     """Codes labelled documents as a job would, and compares with their labels in the model's own edition.
 
-    The coder's local rules are left out, since every version gets the same.
+    The coder's local rules are left out, since every version gets the same. A reader is asked afresh, but
+    for what it has answered about the `stored` documents, which are given by their rows.
     """
-    from icd_model.pipeline.predictor import (
-        Predictor,  # Most commands need only a verdict, and not the compiled loops.
-    )
+    # Most commands need only a verdict, and not the compiled loops.
+    from icd_model.pipeline.predictor import Predictor
 
-    scored = []
-    for document, result in Predictor(trained, target).stream(
-        map(without_line_codes, documents), context=context
-    ):
+    predictor = Predictor(trained, target).with_asker(trained.manifest.reader and asker_for(stored))
+    scored, readers = [], []
+    for document, result in predictor.stream(map(without_line_codes, documents), context=context):
+        readers.append(result.reader)
         gold = in_edition(for_system(document, trained.code_set.system), trained.code_set)
         cause = result.underlying_cause.code if result.underlying_cause else None
         scored.append(
             Scored(gold, [x for x in result.codes if x.assigned], tally_result(gold, result), cause)
         )
+    check_read(readers)
     return scored
 
 

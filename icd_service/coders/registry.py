@@ -9,6 +9,7 @@ from icd_model.codes.code_set import CodeSet
 from icd_model.errors import Option
 from icd_model.formats.options import ReadOptions
 from icd_model.records.documents import Term
+from icd_model.records.readers import NO_READER, check_context
 from icd_model.records.results import ContextMode
 from icd_model.training.options import TrainOptions, check_options
 from icd_service.accounts.reach import EVERYTHING, Reach
@@ -37,7 +38,7 @@ def create_coder(
     """`train` and `dev` name datasets. The table and dictionary are copied as they are now."""
     claim_name(session, name)
     train_id, dev_id = (find_dataset(session, x).id if x else None for x in (train, dev))
-    check_setup(options, train_id, dev_id)
+    check_setup(options, context, train_id, dev_id)
     prefix = store_vocabulary(session, Vocabulary(code_set, list(dictionary)), options.settings.get(VECTORS))
     coder = Coder(
         name=name,
@@ -63,7 +64,11 @@ def claim_name(session: Session, name: str) -> None:
             raise Conflict(f"There is already a coder named {name!r}. Give the new one another name.")
 
 
-def check_setup(options: TrainOptions, train_id: int | None, dev_id: int | None) -> None:
+def check_setup(
+    options: TrainOptions, context: ContextMode, train_id: int | None, dev_id: int | None
+) -> None:
+    if options.reader != NO_READER:
+        check_context(context)
     if dev_id and dev_id == train_id:
         raise Conflict(
             "A model cannot be judged on what it learns from. Give ",

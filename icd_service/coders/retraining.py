@@ -13,10 +13,14 @@ from icd_model.errors import UserError
 from icd_model.labels import for_system
 from icd_model.models.protocol import Progress, TrainingData
 from icd_model.records.documents import Document
+from icd_model.records.readers import NO_READER
 from icd_model.rules.checks.notices import training_notices
 from icd_model.storage.artifact import TrainedModel
 from icd_model.training.fitting import fit, prepare, writes_dots
+from icd_model.training.llm.fitting import ReaderTraining
+from icd_model.training.options import TrainOptions
 from icd_service.coders import judging
+from icd_service.coders.answers import asker_for
 from icd_service.coders.artifacts import load_version, store_model
 from icd_service.coders.corpus import (
     Corpus,
@@ -92,22 +96,39 @@ def notices(frozen: Frozen, vocabulary: Vocabulary) -> list[str]:
 
 
 def filter_labels(frozen: Frozen, vocabulary: Vocabulary, progress: Progress) -> TrainingData:
-    corpus = frozen.corpus
-    train, tune = corpus.documents(Part.TRAIN), corpus.documents(Part.TUNE)
-    if not frozen.coder.train_dataset_id and not any(
-        for_system(d, frozen.coder.system).labels or (d.lines and d.primary_cause) for d in train
-    ):
-        # Reviews that found no code yet are no mistake: the table and the dictionary still make a model.
-        train = []
-    texts = [member.document.text for member in corpus.unlabelled]
-    return prepare(
-        frozen.coder.options, vocabulary.code_set, train, tune, vocabulary.dictionary, texts, progress
-    )
+    return _prepared(frozen, vocabulary, frozen.coder.options, _to_learn(frozen), progress)
 
 
 def fit_model(frozen: Frozen, vocabulary: Vocabulary, data: TrainingData, folder: Path) -> TrainedModel:
-    dotted = writes_dots(frozen.corpus.documents(Part.TRAIN), vocabulary.dictionary, frozen.coder.system)
-    return fit(local_options(frozen.coder, folder), data, dotted)
+    coder, corpus = frozen.coder, frozen.corpus
+    dotted = writes_dots(corpus.documents(Part.TRAIN), vocabulary.dictionary, coder.system)
+    options = local_options(coder, folder)
+    if options.reader == NO_READER:
+        return fit(options, data, dotted)
+
+    def train(own: TrainOptions, documents: Sequence[Document]) -> TrainedModel:
+        return fit(own, _prepared(frozen, vocabulary, own, documents, data.progress), dotted)
+
+    judges = [x.document for x in corpus.judges(mark for x in corpus.makers() for mark in x.marks)]
+    asker = asker_for(corpus.by_row())
+    training = ReaderTraining(options, train, _to_learn(frozen), judges, asker, data.progress)
+    if coder.unlabelled_dataset_id:
+        return training.as_teacher([x.document for x in corpus.unlabelled])
+    return training.as_reader()
+
+
+def _to_learn(frozen: Frozen) -> list[Document]:
+    """Reviews that found no code yet are no mistake: the table and the dictionary still make a model."""
+    train, coder = frozen.corpus.documents(Part.TRAIN), frozen.coder
+    has_codes = any(for_system(x, coder.system).labels or (x.lines and x.primary_cause) for x in train)
+    return train if coder.train_dataset_id or has_codes else []
+
+
+def _prepared(
+    frozen: Frozen, known: Vocabulary, options: TrainOptions, train: Sequence[Document], progress: Progress
+) -> TrainingData:
+    tune, texts = frozen.corpus.documents(Part.TUNE), [x.document.text for x in frozen.corpus.unlabelled]
+    return prepare(options, known.code_set, train, tune, known.dictionary, texts, progress)
 
 
 def judge(frozen: Frozen, trained: TrainedModel) -> Judged:
@@ -116,7 +137,8 @@ def judge(frozen: Frozen, trained: TrainedModel) -> Judged:
         live = live_version(session, coder)
         barred: set[Mark] = marks_of_makers(session, live) if live else set()
     judges = corpus.judges(mark for member in corpus.makers() for mark in member.marks)
-    answers = judging.score(trained, [x.document for x in judges], coder.context, coder.target_precision)
+    documents, stored = [x.document for x in judges], {x.row: x.document for x in judges}
+    answers = judging.score(trained, documents, coder.context, coder.target_precision, stored)
     scored = list(zip(judges, answers, strict=True))
     measurement = held_out_measurement(scored) or judging.measure(
         judging.score(trained, corpus.documents(Part.TUNE), coder.context), flattered=True

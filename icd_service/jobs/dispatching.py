@@ -4,7 +4,7 @@ from sqlmodel import Session
 
 from icd_service.jobs.leases import lease
 from icd_service.jobs.submission import pinned_versions
-from icd_service.jobs.workforce import BULK, GPU, processes_on
+from icd_service.jobs.workforce import BULK, GPU, READER, processes_on
 from infra.database import run_sql
 
 _WAITING_PER_PROCESS = 2
@@ -20,8 +20,11 @@ def jobs_by_queue(session: Session) -> dict[str, list[int]]:
     has_gpu = bool(running) and processes_on(session, GPU) > 0
     found: dict[str, list[int]] = {}
     for job in running:
-        gains = has_gpu and any(version.manifest.gains_from_gpu for version in pinned_versions(session, job))
-        found.setdefault(GPU if gains else BULK, []).append(job)
+        manifests = [version.manifest for version in pinned_versions(session, job)]
+        gains = has_gpu and any(x.gains_from_gpu for x in manifests)
+        found.setdefault(READER if any(x.reader for x in manifests) else GPU if gains else BULK, []).append(
+            job
+        )
     return found
 
 
@@ -31,6 +34,10 @@ def take_due(session: Session, queue: str, jobs: list[int], in_broker: int) -> l
     waiting = "SELECT count(*) FROM batch WHERE state = 'sent' AND job_id = ANY(:jobs)"
     sent: int = run_sql(session, waiting, jobs=jobs).scalar_one()
     room = _WAITING_PER_PROCESS * (processes + 1) - max(sent, in_broker)
+    if queue == READER:
+        # A batch holds its process for minutes, so one is kept free for single texts.
+        held = "SELECT count(*) FROM batch WHERE state IN ('sent', 'running') AND job_id = ANY(:jobs)"
+        room = min(room, max(processes - 1, 1) - run_sql(session, held, jobs=jobs).scalar_one())
     if not processes or room <= 0:
         return []
     rows = run_sql(

@@ -9,7 +9,9 @@ from msgspec.structs import replace
 from sqlmodel import Session, col, func, select
 
 from icd_model.records.documents import Document
+from icd_model.records.readers import ReaderUsage
 from icd_model.records.results import Result
+from icd_service.jobs.reading import add_usage
 from icd_service.jobs.workforce import WORKER_APPLICATION
 from icd_service.review.triage import triage
 from infra.database import copy_rows, run_sql
@@ -66,6 +68,11 @@ def renew(session: Session, held: Claim) -> None:
     _update(session, held, "due = now() + :lease", lease=lease())
 
 
+def explain(session: Session, held: Claim, reason: str | None) -> None:
+    """Says why a batch is not moving, or that it is again."""
+    _update(session, held, "reason = :reason", reason=reason)
+
+
 def hand_back(session: Session, held: Claim, reason: str) -> None:
     """For a server's fault, which does not count against the batch."""
     _update(
@@ -98,6 +105,8 @@ def finish(
     )
     if coded:
         triage(session, held.job_id, [(row, documents[row], results) for row, results in coded.items()])
+    if failures := sum(any(x.reader and x.reader.failed for x in results) for results in coded.values()):
+        add_usage(session, held.job_id, ReaderUsage(failures=failures))
     for row, reason in by_row.items():
         if isinstance(reason, str):
             alone = Batch(job_id=held.job_id, start=positions[row], document_ids=[row], size=1)

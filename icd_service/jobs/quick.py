@@ -13,7 +13,8 @@ from icd_model.rules.acceptance import weigh
 from icd_service.coders.rules import latest_change
 from icd_service.coders.versions import live_versions
 from icd_service.jobs.leases import Outcome
-from icd_service.jobs.workforce import INTERACTIVE, processes_on
+from icd_service.jobs.status import NO_READER_WORKER
+from icd_service.jobs.workforce import INTERACTIVE, READER, processes_on
 from icd_service.review.acceptance import policy_for
 from infra.faults import ServerDown
 from infra.tables.coders import Coder, ModelVersion
@@ -22,22 +23,25 @@ from infra.tables.jobs import QuickRequest
 MOST_DOCUMENTS = 100
 MOST_CHARACTERS = 200_000
 LIFE = timedelta(minutes=2)
+_NO_WORKER = "No worker takes single texts. Run `icdflow up` or `icdflow worker --interactive`."
 
 
-def ask(session: Session, coders: Sequence[str], documents: Sequence[Document], top: int) -> UUID:
+def ask(session: Session, coders: Sequence[str], documents: Sequence[Document], top: int) -> tuple[UUID, str]:
+    """Gives the request, and the queue that it belongs in."""
     if len(documents) > MOST_DOCUMENTS or sum(len(document.text) for document in documents) > MOST_CHARACTERS:
         raise UserError(
             f"At most {MOST_DOCUMENTS} texts and {MOST_CHARACTERS:,} characters are coded at once. "
             "Submit a job."
         )
     versions = live_versions(session, coders)
-    if not processes_on(session, INTERACTIVE):
-        raise ServerDown("No worker takes single texts. Run `icdflow up` or `icdflow worker --interactive`.")
+    queue = READER if any(x.manifest.reader for x in versions) else INTERACTIVE
+    if not processes_on(session, queue):
+        raise ServerDown(NO_READER_WORKER if queue == READER else _NO_WORKER)
     request = QuickRequest(
         version_ids=[version.id for version in versions], top=top, documents=list(documents)
     )
     session.add(request)
-    return request.id
+    return request.id, queue
 
 
 def pins_of(session: Session, request: QuickRequest) -> list[tuple[int, int]]:

@@ -8,9 +8,11 @@ import msgspec
 from sqlmodel import Session, col, select
 
 from icd_model.formats.input_account import InputAccount
+from icd_model.records.readers import ReaderUsage
 from icd_service.accounts.reach import EVERYTHING, Reach
 from icd_service.jobs.control import find_job
-from icd_service.jobs.workforce import BULK, DISPATCHER, processes_on
+from icd_service.jobs.reading import usage_of
+from icd_service.jobs.workforce import BULK, DISPATCHER, READER, processes_on
 from infra.database import run_sql, transaction
 from infra.faults import ServerDown
 from infra.tables.coders import Coder, ModelVersion
@@ -18,6 +20,7 @@ from infra.tables.datasets import Dataset
 from infra.tables.jobs import Job, JobCoder, JobState
 
 NO_WORKER = "No worker is running. Start one with `icdflow up` or `icdflow worker`."
+NO_READER_WORKER = "No worker serves a reader. Set ICDFLOW_READER_URL, and run `icdflow worker --reader`."
 NO_DISPATCHER = "The dispatcher is not running, or Redis is down. `icdflow status` tells which."
 
 _RECENT = timedelta(minutes=1)
@@ -53,6 +56,8 @@ class JobStatus(msgspec.Struct, frozen=True, kw_only=True):
     """Of its input. None for a job from before accounts were kept, or one that has lost a document."""
     expired: dict[str, int]
     """How many documents retention has removed: `open`, `skipped`, `reviewed` and `uncoded` ones."""
+    reader: ReaderUsage | None
+    """None unless a language model reads for one of its coders."""
 
     @property
     def expiry(self) -> str | None:
@@ -147,7 +152,6 @@ def _status(session: Session, job: Job) -> JobStatus:
         rate = done / max((job.finished_at - job.created_at).total_seconds(), 0.001)
     else:
         rate = recent / recent_time.total_seconds() if recent else None
-    no_worker = running and not processes_on(session, BULK)
     if running and not processes_on(session, DISPATCHER):
         trouble = NO_DISPATCHER
     coders = session.exec(
@@ -156,7 +160,10 @@ def _status(session: Session, job: Job) -> JobStatus:
         .join(ModelVersion, col(ModelVersion.id) == JobCoder.version_id)
         .where(JobCoder.job_id == job.id)
         .order_by(col(JobCoder.position))
-    )
+    ).all()
+    has_reader = any(manifest.reader for _, _, manifest in coders)
+    no_worker = running and not processes_on(session, READER if has_reader else BULK)
+    missing = NO_READER_WORKER if has_reader else NO_WORKER
     return JobStatus(
         id=job.id,
         title=job.title,
@@ -168,7 +175,7 @@ def _status(session: Session, job: Job) -> JobStatus:
         rate=rate,
         seconds_left=(total - done - failed) / rate if running and rate and not no_worker else None,
         no_worker=no_worker,
-        held_up=" ".join(filter(None, [NO_WORKER if no_worker else None, trouble])) or None,
+        held_up=" ".join(filter(None, [missing if no_worker else None, trouble])) or None,
         coders=[PinnedCoder(name, number, manifest.name) for name, number, manifest in coders],
         submitted_by=job.submitted_by,
         created_at=job.created_at,
@@ -176,4 +183,5 @@ def _status(session: Session, job: Job) -> JobStatus:
         flow_run_id=job.flow_run_id,
         account=job.account,
         expired=job.expired,
+        reader=usage_of(session, job.id) if has_reader else None,
     )

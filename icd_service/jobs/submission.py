@@ -25,6 +25,7 @@ from infra.settings import settings
 from infra.tables.coders import ModelVersion
 from infra.tables.datasets import Dataset, Source
 from infra.tables.jobs import Job, JobCoder, JobState
+from infra.tables.readers import JobReading
 
 _SAME_REQUEST = "same request "
 _ACCOUNTS = 1000
@@ -49,7 +50,7 @@ class Order:
     key: str | None = None
     """A repeat with this key gets the first job."""
     reuse: bool = False
-    """With no key, whether the same request gets its earlier job, unless that failed or was cancelled.
+    """With no key, whether the same request gets its earlier job, unless that or its reader failed.
 
     It is not the same after a change of version, of rules or of release, since each can change the answers.
     """
@@ -113,7 +114,9 @@ def submit_sources(
         live = live_versions(session, order.coders)
         pins = [(version.id, latest_change(session, version.coder_id)) for version in live]
         key = f"{_SAME_REQUEST}{(order.who, order.top, list(sources), pins, made_with())}"
+        unread = select(JobReading.job_id).where(JobReading.failures > 0)
         given_up = col(Job.state).in_([JobState.FAILED, JobState.CANCELLED])
+        given_up |= (col(Job.state) == JobState.DONE) & col(Job.id).in_(unread)
         session.exec(
             update(Job).where(col(Job.idempotency_key) == key, given_up).values(idempotency_key=None)
         )

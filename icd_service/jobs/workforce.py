@@ -10,6 +10,8 @@ from infra.tables.jobs import Worker
 BULK = "icdflow-bulk"
 GPU = "icdflow-gpu"
 """Bulk workers that have a GPU take from this queue too."""
+READER = "icdflow-reader"
+"""Whatever waits for a language model, so that nothing else waits behind it."""
 INTERACTIVE = "icdflow-interactive"
 DISPATCHER = "icdflow-dispatcher"
 """Not a queue, but it shows that it is alive as the workers do."""

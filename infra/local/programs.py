@@ -10,7 +10,7 @@ from pathlib import Path
 
 from icd_model.errors import UserError
 from infra.local.plan import LOOPBACK, Plan, write_private
-from infra.settings import home
+from infra.settings import home, settings
 
 _POSTGRES_SETTINGS = {
     "listen_addresses": LOOPBACK,
@@ -49,6 +49,8 @@ def service_programs(plan: Plan) -> list[Program]:
         "flows": ["serve", "flows"],
         "console": ["serve", "console", "--port", str(plan.ports["console"])],
     }
+    if settings().reader_url:
+        commands["reader"] = ["worker", "--reader"]
     return [
         Program(name, _icdflow(*arguments), stop_children=name == "flows")
         for name, arguments in commands.items()

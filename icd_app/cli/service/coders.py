@@ -13,6 +13,7 @@ from icd_app.cli.service.waiting import await_run, await_schedules
 from icd_model.formats.input_account import InputAccount
 from icd_model.models.kinds import DEFAULT_KIND
 from icd_model.records.calibration import DEFAULT_PRECISION
+from icd_model.records.readers import NO_READER
 
 PANEL = "Coders"
 
@@ -78,6 +79,7 @@ def create(
     no_underlying_cause: opt.NoUnderlyingCause = False,
     review_causes: opt.ReviewCauses = "",
     rules: opt.Rules = None,
+    reader: opt.Reader = None,
     model: opt.ModelKind = DEFAULT_KIND,
     dictionary: opt.Dictionary = None,
     index: opt.Index = None,
@@ -108,6 +110,7 @@ def create(
         "practice": practice,
         "underlying_cause": not no_underlying_cause,
         "review_causes": review_causes,
+        "reader": reader or NO_READER,
     }
     given = Edit(
         codes=codes,
@@ -148,6 +151,7 @@ def create(
     spans=Spans,
     underlying_cause=UnderlyingCause,
     review_causes=opt.ReviewCauses,
+    reader=opt.Reader,
     seed=opt.Seed,
     device=opt.Device,
 )
@@ -231,6 +235,8 @@ def retrain(
         made = [x for x in versions_of(session, find_coder(session, coder)) if x.flow_run_id == run]
     print_table(metric_rows({f"Held out from version {x.number}": x.measurement for x in made}))
     for version in made:
+        if reader := version.manifest.reader or version.manifest.teaching:
+            say(str(reader))
         if notice := version.manifest.practice.notice:
             say(notice)
         print_table(row for row in comparison_rows(version.comparison) if row["Live"] != row["New"])

@@ -19,13 +19,17 @@ def worker(
     interactive: Annotated[
         bool, typer.Option("--interactive", help="Take single texts instead of jobs.")
     ] = False,
+    reader: Annotated[
+        bool, typer.Option("--reader", help="Take the work of coders that have a language model as reader.")
+    ] = False,
 ) -> None:
     """Run a worker, on this host or any that has the ICDFLOW_* settings."""
+    from icd_service.jobs.workforce import BULK, INTERACTIVE, READER
     from infra.logs import start_logging
     from workers.worker import run_worker
 
     start_logging()
-    run_worker(processes, interactive)
+    run_worker(processes, READER if reader else INTERACTIVE if interactive else BULK)
 
 
 @app.command(rich_help_panel=PANEL)

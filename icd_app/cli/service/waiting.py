@@ -40,6 +40,8 @@ def await_job(job_id: int) -> "JobStatus":
     if status.state == "failed":
         raise UserError(f"Job {job_id} coded nothing. {failed[0].reason} Then run `icdflow retry {job_id}`.")
     say(f"Job {job_id} coded {status.done:,} of {status.total:,} documents.")
+    if status.reader:
+        say(f"The reader: {status.reader}")
     for failure in failed:
         say(f"  {printable(failure.document)}: {failure.reason}")
     if status.failed > len(failed):

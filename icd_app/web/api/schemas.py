@@ -176,6 +176,24 @@ class Uncoded(Span):
     line: int | None = Field(description="The certificate's line. Null for a report.")
 
 
+class ReadBy(_Output):
+    """The language model that was asked."""
+
+    model: str
+    prompt: str = Field(description="The version of the prompts.")
+    failed: bool = Field(description="Whether the built-in reader's codes stand in for its own.")
+
+
+class ReaderUsage(_Output):
+    """What a job has asked of a language model."""
+
+    requests: int
+    prompt_tokens: int
+    answer_tokens: int
+    retries: int
+    failures: int = Field(description="The documents that got the built-in reader's codes instead.")
+
+
 class Result(_Output):
     """One coder's answer for a document."""
 
@@ -186,6 +204,7 @@ class Result(_Output):
         description="The release that coded it, with a digest of its rules and vocabulary. "
         "Null if that release did not record it."
     )
+    reader: Annotated[ReadBy | None, _IF_SET] = None
     reviewed: bool = Field(description="Whether `assigned` gives a person's decisions.")
     notes: list[str]
     codes: list[Code] = Field(description="Best first.")
@@ -283,6 +302,7 @@ class Job(_Output):
     account: Account | None = Field(
         description="Null for an old job, and once a document of it is forgotten or has expired."
     )
+    reader: ReaderUsage | None = Field(description="Null unless a language model reads for it.")
     expired: dict[str, int] = Field(
         description="The documents that retention has removed, and that the results therefore lack, "
         "counted as `reviewed`, `skipped` (accepted without review), `open` and `uncoded`."

@@ -20,6 +20,7 @@ from icd_model.formats.options import language_code
 from icd_model.models.kinds import DEFAULT_KIND, KINDS
 from icd_model.records.calibration import PRECISIONS
 from icd_model.records.practice import PracticeName
+from icd_model.records.readers import NO_READER
 from icd_model.records.results import ContextMode, Setting
 from icd_service.coders.editing import Edit, edit_coder, set_up_coder
 from icd_service.coders.registry import claim_name
@@ -52,6 +53,7 @@ class Setup(Corpus):
     practice: PracticeName = "learned"
     underlying_cause: bool = True
     review_causes: Words = ""
+    reader: Words = ""
 
 
 def router() -> APIRouter:
@@ -129,6 +131,6 @@ def _given(session: Session, form: Setup, coder: str, folder: Path, account: Inp
         train=train,
         dev=form.dev,
         context=form.context,
-        options={**options, "language": language},
+        options={**options, "language": language, "reader": form.reader or NO_READER},
         without=[*form.without, *(part for part, name in (("train", train), ("dev", form.dev)) if not name)],
     )

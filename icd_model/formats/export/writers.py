@@ -103,6 +103,7 @@ def _joint_record(document: Document, results: Sequence[Result]) -> dict[str, ob
                 "edition": x.edition,
                 "reviewed": x.reviewed,
                 "made_with": x.made_with,
+                **({"reader": x.reader} if x.reader else {}),
             }
             for x in results
         ],

@@ -66,7 +66,7 @@ class Asker:
         self._pool = self._pool or ThreadPoolExecutor(self.completer.at_once)
         return self._pool.submit(work)
 
-    def stop(self) -> None:
+    def close(self) -> None:
         """Withdraws what has not been sent. It can be used again."""
         if pool := self._pool:
             self._pool = None

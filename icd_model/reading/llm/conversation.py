@@ -29,6 +29,7 @@ class Claim:
     """Of the table, once it is confirmed or chosen."""
     offered: dict[str, str] = field(default_factory=dict)
     """The titles to choose among, if it is in doubt."""
+    wants_a_code: bool = False
 
 
 class Listed(NamedTuple):

@@ -1,12 +1,14 @@
 """From a language model's claims to findings: each linked to a code, and scored by what supports it."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import product, starmap
 from math import exp
 
 from icd_model.reading.axes import Axes
 from icd_model.reading.context import Contexts
 from icd_model.reading.llm.conversation import Claim
 from icd_model.reading.llm.titles import Titles
+from icd_model.records.documents import Span
 from icd_model.records.findings import Alternative, Finding, Role
 from icd_model.records.results import NOT_THE_PATIENTS, RankedCode, Setting, assigned_codes
 from icd_model.text.context.cues import DIAGNOSES
@@ -18,7 +20,7 @@ _ROLES: dict[Setting, dict[Role, float]] = {
 """The log odds that a finding is reported, before any labels. With those below, they are set by hand."""
 _AGREEMENTS = {"code": 1.4, "category": 0.3, "none": 0.0}
 """By how far the built-in reader gave the same."""
-_WORTH_ASKING = -1.0
+_WORTH_ASKING, _LIKELY = -1.0, 0.2
 _OVERRULED = 0.25
 """The share of its score that a code of the built-in reader keeps, if the language model did not give it."""
 _MOST_WORDS, _ALTERNATIVES = 200, 4
@@ -40,15 +42,14 @@ class Linker:
         beside = [
             x
             for x in built_in
-            if x.assigned and any(y.overlaps(z) for y in x.evidence for z in claim.evidence)
+            if x.assigned and any(starmap(Span.overlaps, product(x.evidence, claim.evidence)))
         ]
-        if self._titles.is_complete(own) and own in {
-            *assigned_codes((*ranked, *beside)),
-            *(x.code for x in ranked[:1]),
-        }:
+        known = assigned_codes((*ranked, *beside)) | {x.code for x in ranked[:1] if x.score >= _LIKELY}
+        if own in known and self._titles.is_complete(own):
             claim.code = own
         elif claim.stated.certainty != "excluded" and _ROLES[setting][claim.stated.role] > _WORTH_ASKING:
             claim.offered = self._titles.offered(own, (x.code for x in (*ranked[:1], *beside, *ranked[1:])))
+            claim.wants_a_code = True
 
     def findings(
         self, claims: Sequence[Claim], built_in: Sequence[RankedCode], contexts: Contexts, setting: Setting

@@ -10,14 +10,13 @@ from icd_model.errors import Option, UserError
 from icd_model.labels import codes_of, for_system, in_edition
 from icd_model.models.kinds import DEFAULT_KIND
 from icd_model.models.protocol import Progress, counted
-from icd_model.pipeline.consulting import check_read
 from icd_model.pipeline.predictor import Predictor
 from icd_model.reading.llm.asking import Asker
 from icd_model.reading.llm.findings import habits_of
 from icd_model.reading.llm.prompts import prompt_version
 from icd_model.records.calibration import Thresholds
 from icd_model.records.documents import Document, Label
-from icd_model.records.readers import Teaching
+from icd_model.records.readers import Teaching, check_read
 from icd_model.records.results import Result
 from icd_model.storage.artifact import TrainedModel
 from icd_model.storage.readers import with_reader, with_record
@@ -97,7 +96,7 @@ class ReaderTraining:
         stream = self._predictor(trained, {}).stream(reports, top=0)
         coded = list(counted(stream, step, self.progress, len(reports))) if reports else []
         self.asker.settle()
-        check_read([x for _, x in coded])
+        check_read(x.reader for _, x in coded)
         return [(x, y if y.reader and not y.reader.failed else None) for x, y in coded]
 
     def _habits(
