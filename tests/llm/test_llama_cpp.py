@@ -25,7 +25,7 @@ def llama(tmp_path, monkeypatch):
     )
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    options = f"--host 127.0.0.1 --port {port} --api-key secret --parallel 1 --ctx-size 4096 --threads 1 --predict 60"
+    options = f"--port {port} --api-key secret --parallel 1 --ctx-size 4096 --threads 1 --predict 60"
     command = [program, "--model", tmp_path / "m.gguf", *options.split()]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
         try:
