@@ -68,7 +68,9 @@ class LineChoice:
             self._causes.wording, (text[span.start : span.end], code.term or code.description)
         )
         is_guess = len(wording) > len(written) and code.score < _SURE
-        return _Rival(code, set(self._causes.words(text, span)), written == wording, is_guess)
+        # A name that is misspelt, or spelt in Latin, is still the whole name: its last word must not beat it.
+        is_exact = written == wording or (len(written) == len(wording) and code.score >= _SURE)
+        return _Rival(code, set(self._causes.words(text, span)), is_exact, is_guess)
 
     def _as_primary(self, code: RankedCode, codes: list[RankedCode]) -> None:
         """On a certificate, "metastatic lung cancer" began in the lung, and has spread."""
