@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from icd_model.formats import limits
 from icd_model.formats.input_account import InputAccount
 from icd_model.formats.io.conversion import convert
+from icd_model.formats.io.markup import converted_text
 from icd_model.formats.options import ReadOptions
 from icd_model.formats.problems import BadRowError
 from icd_model.formats.reports.hospital.entries import Body
@@ -79,6 +80,12 @@ def unpacked(content: bytes, is_deflated: bool = False) -> bytes:
     if not stream.eof:
         raise BadRowError("the attachment's compression is damaged. Send it again.")
     return whole
+
+
+def worded(written: str, where: str, account: InputAccount) -> Body:
+    """A field's text, which may be HTML or RTF."""
+    found = converted_text(written, where).entered(account, where)
+    return Body(found.text, scanned=found.scanned)
 
 
 def converted(

@@ -7,11 +7,18 @@ from typing import TYPE_CHECKING
 from icd_model.formats import limits
 from icd_model.formats.input_account import InputAccount
 from icd_model.formats.io.decoding import repaired
-from icd_model.formats.io.markup import html_text, plain_text
+from icd_model.formats.io.markup import html_text
 from icd_model.formats.io.recognising import format_of
 from icd_model.formats.options import ReadOptions
 from icd_model.formats.problems import BadRowError
-from icd_model.formats.reports.hospital.bodies import converted, from_base64, joined, suffix_for, unpacked
+from icd_model.formats.reports.hospital.bodies import (
+    converted,
+    from_base64,
+    joined,
+    suffix_for,
+    unpacked,
+    worded,
+)
 from icd_model.formats.reports.hospital.entries import (
     Action,
     Arrival,
@@ -126,7 +133,7 @@ def body_of(root: "Element", where: str, options: ReadOptions, account: InputAcc
         if suffix_for(media_type) is None:
             raise BadRowError("the document is a picture or a recording. Send it as text or as a PDF.")
         if text.get("representation") != "B64":
-            return Body(plain_text(data.strip(), where))
+            return worded(data.strip(), where, account)
         content = unpacked(from_base64(data), bool(text.get("compression")))
         if format_of(content):
             raise BadRowError("the attachment is itself a message. Send that one by itself.")

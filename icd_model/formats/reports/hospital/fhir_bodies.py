@@ -2,14 +2,21 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from icd_model.errors import UserError
 from icd_model.formats.input_account import InputAccount
-from icd_model.formats.io.markup import html_text, plain_text
-from icd_model.formats.options import ReadOptions
+from icd_model.formats.options import DEFAULT_READING, ReadOptions
 from icd_model.formats.problems import BadRowError
 from icd_model.formats.reports.hospital.attachments import attached
-from icd_model.formats.reports.hospital.bodies import from_base64, joined, preference, suffix_for
+from icd_model.formats.reports.hospital.bodies import (
+    converted,
+    from_base64,
+    joined,
+    preference,
+    suffix_for,
+    worded,
+)
 from icd_model.formats.reports.hospital.entries import Body
 from icd_model.formats.reports.hospital.fhir_elements import Attachment, Note, Section
 
@@ -24,10 +31,11 @@ def body_of(
     if len(attachments) > _MOST_ATTACHMENTS:
         raise BadRowError(f"the note has over {_MOST_ATTACHMENTS:,} attachments. Split it.")
     whole = joined((("", x) for x in _parts(attachments, where, options, account)), where)
-    conclusion = plain_text(note.conclusion.replace("\0", "").strip(), where)
-    is_new = not _is_within(conclusion, whole.text)
-    sections = (("", whole), ("Conclusion" * bool(whole.text), Body(conclusion * is_new)))
-    body = joined((*sections, *((_title(x), Body(_narrative(x, where))) for x in note.section)), where)
+    conclusion = worded(note.conclusion.replace("\0", "").strip(), where, account)
+    sections = [("", whole)]
+    if not _is_within(conclusion.text, whole.text):
+        sections.append(("Conclusion" * bool(whole.text), conclusion))
+    body = joined(chain(sections, ((_title(x), _narrative(x, where, account)) for x in note.section)), where)
     if not body.text and any(x.data or x.url.startswith(("Binary/", "#", "urn:")) for x in attachments):
         if not any(x.data and suffix_for(x.content_type) for x in attachments):
             raise BadRowError(
@@ -65,17 +73,23 @@ def _title(section: Section) -> str:
     return " ".join((section.title or section.code.wording).replace("\0", "").split())
 
 
-def _narrative(section: Section, where: str) -> str:
+def _narrative(section: Section, where: str, account: InputAccount) -> Body:
     """With its subsections. A converter may fill an empty narrative with the section's title."""
-    pieces, waiting = [], [section]
+    pieces, waiting, scanned = [], [section], False
     while waiting:
         each = waiting.pop()
         waiting += reversed(each.section)
-        text = "" if each.text.status == "empty" else html_text(each.text.div, where)
-        text = "" if _words(text) == _words(_title(each)) else text
+        page = each.text.div.replace("\0", "").encode(errors="replace") * (each.text.status != "empty")
+        read = (
+            converted(page, "text/html; charset=utf-8", where, DEFAULT_READING, account) if page else Body()
+        )
+        text, scanned = (
+            "" if _words(read.text) == _words(_title(each)) else read.text,
+            scanned or read.scanned,
+        )
         is_titled = each is not section and _title(each) and (text or each.section)
         pieces += [f"{_title(each)}:" if is_titled else "", text]
-    return "\n".join(filter(None, pieces))
+    return Body("\n".join(filter(None, pieces)), scanned=scanned)
 
 
 def _is_within(part: str, whole: str) -> bool:

@@ -7,11 +7,10 @@ from itertools import groupby
 from icd_model.formats import limits
 from icd_model.formats.columns.names import Role, is_personal, role_of
 from icd_model.formats.input_account import InputAccount
-from icd_model.formats.io.markup import plain_text
 from icd_model.formats.options import ReadOptions
 from icd_model.formats.problems import BadRowError
 from icd_model.formats.reports.hospital.attachments import attached
-from icd_model.formats.reports.hospital.bodies import from_base64, joined, suffix_for
+from icd_model.formats.reports.hospital.bodies import from_base64, joined, suffix_for, worded
 from icd_model.formats.reports.hospital.entries import Body, short
 from icd_model.formats.reports.hospital.hl7_syntax import Segment
 
@@ -41,10 +40,10 @@ def body_of(segments: Sequence[Segment], where: str, options: ReadOptions, accou
                 text = text if len(text) > _LONGEST_ANSWER or "\n" in text else ""
             is_shown = is_titled or role_of(label) is Role.DIAGNOSES
             is_shown &= not text[:200].lstrip().casefold().startswith(label.casefold())
-            sections.append((label if is_shown else "", Body(text)))
+            sections.append((label if is_shown else "", worded(text, where, account)))
     if not any(body.text.strip() for _, body in sections):
         return Body()
-    return joined([*sections, ("Comments", Body(plain_text("\n".join(comments).strip(), where)))], where)
+    return joined([*sections, ("Comments", worded("\n".join(comments).strip(), where, account))], where)
 
 
 def is_worded(segment: Segment) -> bool:
@@ -78,7 +77,7 @@ def _text(run: Sequence[Segment], where: str) -> str:
     lines = [x.text(5) for x in run]
     # RTF is cut into segments at any character, and has its own line breaks.
     text = ("" if lines[0].lstrip().startswith("{\\rtf") else "\n").join(lines)
-    return plain_text(text.replace("\r\n", "\n").replace("\r", "\n").strip("\n").rstrip(), where)
+    return text.replace("\r\n", "\n").replace("\r", "\n").strip("\n").rstrip()
 
 
 def _attachments(
