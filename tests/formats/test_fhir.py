@@ -198,6 +198,12 @@ def test_a_reference_that_is_the_patients_number_is_not_kept(tmp_path, cited):
     assert "99887766" not in repr(read(saved(tmp_path, "bundle", [note, patient])))
 
 
+def test_a_null_is_an_absent_field_and_broken_json_is_refused_with_its_line(tmp_path):
+    path = saved(tmp_path, "indented", [reference("a", attachment("Gout."), type=None, relatesTo=[None])])
+    assert brief(read(path)) == [("a", "Gout.", None)]
+    assert "line 3: the JSON is broken" in refusal(write(path, path.read_text().replace('"collection"', "x")))
+
+
 def test_a_bundle_of_too_many_values_is_refused_before_it_is_parsed(tmp_path):
     path = write(tmp_path / "a.json", '{"resourceType": "Bundle", "entry": [' + "{}," * 6_000_000 + "{}]}")
     assert "over the limit of 10,000,000 values" in refusal(path)

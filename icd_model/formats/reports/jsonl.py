@@ -72,8 +72,12 @@ def json_objects(
             whole = msgspec.json.decode(
                 decode_text(content, name, options), type=dict[str, Any] | list[dict[str, Any]]
             )
-        except (msgspec.DecodeError, RecursionError):
-            pass  # The lines below say where it is broken.
+        except (msgspec.DecodeError, RecursionError) as error:
+            # Unless it is spread over lines, the lines below say where it is broken.
+            if re.match(rb"[^{\[]{0,9}\{\s*\n", content):
+                at = int(byte[1]) if (byte := re.search(r"\(byte (\d+)\)", str(error))) else len(content)
+                line = content.count(b"\n", 0, at) + 1
+                raise UserError(f"{name}, line {line}: the JSON is broken or cut short. Mend it.") from None
         else:
             del content
             items = [whole] if isinstance(whole, dict) else whole

@@ -24,10 +24,8 @@ from icd_model.formats.reports.hospital.entries import (
     Arrival,
     Body,
     Entry,
-    age_at,
-    checked,
     first_time,
-    sex_of,
+    of_patient,
     short,
     universal_time,
 )
@@ -117,11 +115,11 @@ def read_cda(content: bytes, where: str, options: ReadOptions, account: InputAcc
         title=title_of(name, kind),
         kind=kind,
         body=body,
-        sex=sex_of(_value(root, f"{patient}/patient/administrativeGenderCode", "code")),
-        age=age_at(date, _value(root, f"{patient}/patient/birthTime")),
     )
+    sex = _value(root, f"{patient}/patient/administrativeGenderCode", "code")
+    entry = of_patient(entry, sex, _value(root, f"{patient}/patient/birthTime"), account, where)
     numbers = (x.get("extension") or x.get("root") for x in _all(root, f"{patient}/id")[:20])
-    yield Arrival(where, checked(entry), tuple(filter(None, numbers)), "CDA")
+    yield Arrival(where, entry, tuple(filter(None, numbers)), "CDA")
 
 
 def body_of(root: "Element", where: str, options: ReadOptions, account: InputAccount) -> Body:

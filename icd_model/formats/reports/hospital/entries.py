@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from typing import Literal, NamedTuple
+from unicodedata import normalize
 
 import msgspec
+from msgspec.structs import replace
 
 from icd_model.errors import UserError
 from icd_model.formats.input_account import InputAccount
@@ -22,7 +24,10 @@ _NO_STAY = Stay()
 _TIME = re.compile(
     r"(\d{4})-?(\d\d)-?(\d\d)(?:[T ]?(\d\d)(?::?(\d\d)(?::?(\d\d)(\.\d{1,6})?\d*)?)?)?(?:([+-]\d\d):?(\d\d))?"
 )
-_SEXES: dict[str, Sex] = {"m": "male", "male": "male", "f": "female", "female": "female"}
+_SEXES: dict[str, Sex | None] = {
+    **{"m": "male", "male": "male", "f": "female", "female": "female"},
+    **dict.fromkeys(["", "u", "un", "o", "a", "n", "x", "unknown", "other"]),
+}
 _A_YEAR = timedelta(365.25)
 
 
@@ -95,7 +100,7 @@ class Arrival(NamedTuple):
     numbered_by: str = ""
 
 
-def checked(entry: Entry) -> Entry:
+def _checked(entry: Entry) -> Entry:
     if any(len(x) > LONGEST_ID or not x.isprintable() for x in (entry.stay, entry.parent, *entry.names)):
         raise BadRowError(f"an id is not of up to {LONGEST_ID} printable characters. Correct it.")
     return entry
@@ -127,20 +132,21 @@ def first_time(account: InputAccount, where: str, *written: str) -> datetime | N
     return None
 
 
-def sex_of(written: str) -> Sex | None:
-    return _SEXES.get(written.strip().lower())
-
-
-def age_at(date: datetime | None, birth: str) -> float | None:
-    born = local_time(birth)
-    if not date or not born or born.date() > date.date():
-        return None
-    return round((date.date() - born.date()) / _A_YEAR, 3)
+def of_patient(entry: Entry, sex: str, birth: str, account: InputAccount, where: str) -> Entry:
+    """With the sex and the age. The birth date serves for nothing else."""
+    if sex.strip().lower() not in _SEXES:
+        account.misread("sex unknown or ambiguous", where)
+    age, born = None, first_time(account, where, birth)
+    if entry.date and born and born.date() <= entry.date.date():
+        age = round((entry.date.date() - born.date()) / _A_YEAR, 3)
+    return _checked(replace(entry, sex=_SEXES.get(sex.strip().lower()), age=age))
 
 
 def short(written: str) -> str:
     """A title, a service or the like, on one line."""
-    return " ".join("".join(x if x.isprintable() else " " for x in written[:200]).split())[:60]
+    return " ".join("".join(x if x.isprintable() else " " for x in normalize("NFC", written[:200])).split())[
+        :60
+    ]
 
 
 @contextmanager

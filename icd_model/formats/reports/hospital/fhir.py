@@ -17,12 +17,10 @@ from icd_model.formats.reports.hospital.entries import (
     Arrival,
     Body,
     Entry,
-    age_at,
     at_fault,
-    checked,
     first_time,
     local_time,
-    sex_of,
+    of_patient,
     short,
     universal_time,
 )
@@ -62,20 +60,24 @@ class Resources:
             raise BadRowError("the resources are nested too deeply. Put them in one Bundle.")
         if kind == "Bundle":
             for number, entry in enumerate(_objects(resource, "entry"), 1):
-                inner = msgspec.convert(entry.get("resource", {}), dict[str, Any])
-                self.add(f"{where}, entry {number}", inner, str(entry.get("fullUrl", "")), depth + 1)
+                inner = msgspec.convert(entry.get("resource") or {}, dict[str, Any])
+                self.add(f"{where}, entry {number}", inner, str(entry.get("fullUrl") or ""), depth + 1)
         elif kind in _NOTES and not is_contained:
-            note = replace(msgspec.convert(resource, Note), full_url=full_url)
+            note = replace(msgspec.convert(_without_nulls(resource), Note), full_url=full_url)
             for inner in _objects(resource, "contained"):
                 self.add(where, inner, f"{where}#{inner.get('id')}", depth + 1)
             self._notes.extend([(where, note)])
             self._ids.extend((name, _id_of(note)) for name in names)
         elif kind == "Patient":
-            self._patients.extend((name, msgspec.convert(resource, Patient)) for name in names)
+            self._patients.extend(
+                (name, msgspec.convert(_without_nulls(resource), Patient)) for name in names
+            )
         elif kind == "Binary":
-            self._binaries.extend((name, msgspec.convert(resource, Attachment)) for name in names)
+            self._binaries.extend(
+                (name, msgspec.convert(_without_nulls(resource), Attachment)) for name in names
+            )
         elif kind == "Encounter":
-            encounter = msgspec.convert(resource, Encounter)
+            encounter = msgspec.convert(_without_nulls(resource), Encounter)
             if is_contained:
                 encounter.id = next((x.value for x in encounter.identifier), "")
             encounter.id = encounter.id or Reference(full_url).id
@@ -94,6 +96,8 @@ class Resources:
                 for each in (x for x in encounters if x.status not in _WITHDRAWN):
                     with at_fault(problems, where):
                         sent, details = universal_time(each.meta.last_updated), _details(each)
+                        for written in (each.period.start, each.period.end):
+                            first_time(self._account, where, written)
                         entry = Entry(action="update", stay=each.id, details=details, sent=sent)
                         yield self._of_patient(where, replace(entry, date=details.admission), each.subject)
 
@@ -157,13 +161,20 @@ class Resources:
         numbers = {x.value for x in (subject.identifier, *known.identifier[:20]) if x.value}
         is_opaque = subject.is_literal and numbers.isdisjoint({subject.id, known.id})
         cells = {"subject": _cited(subject, "Patient", patient)} if is_opaque else {}
-        age = age_at(entry.date, known.birth_date)
-        entry = replace(entry, sex=sex_of(known.gender), age=age, cells=cells | entry.cells)
-        return Arrival(where, checked(entry), tuple(filter(None, {subject.id, *numbers})), "FHIR")
+        entry = replace(entry, cells=cells | entry.cells)
+        entry = of_patient(entry, known.gender, known.birth_date, self._account, where)
+        return Arrival(where, entry, tuple(filter(None, {subject.id, *numbers})), "FHIR")
+
+
+def _without_nulls(value: Any) -> Any:
+    """FHIR forbids them, and many programs write them for what is absent."""
+    if isinstance(value, dict):
+        return {name: _without_nulls(x) for name, x in value.items() if x is not None}
+    return [_without_nulls(x) for x in value if x is not None] if isinstance(value, list) else value
 
 
 def _objects(resource: dict[str, Any], name: str) -> list[dict[str, Any]]:
-    return msgspec.convert(resource.get(name, []), list[dict[str, Any]])
+    return msgspec.convert(resource.get(name) or [], list[dict[str, Any]])
 
 
 def _id_of(note: Note) -> str:

@@ -16,11 +16,9 @@ from icd_model.formats.reports.hospital.entries import (
     Arrival,
     Body,
     Entry,
-    age_at,
     at_fault,
-    checked,
     first_time,
-    sex_of,
+    of_patient,
     short,
     universal_time,
 )
@@ -92,8 +90,8 @@ class _Reader:
             return
         numbers = tuple(filter(None, patient.each(3) + patient.each(2)))
         for entry in readers[kind](self._common()):
-            entry = replace(entry, sex=sex_of(patient.get(8)), age=age_at(entry.date, patient.get(7)))
-            yield Arrival(self._where, checked(entry), numbers, f"HL7 {self._header.get(4)}")
+            entry = of_patient(entry, patient.get(8), patient.get(7), self._account, self._where)
+            yield Arrival(self._where, entry, numbers, f"HL7 {self._header.get(4)}")
 
     def _common(self) -> Entry:
         visit = self._first("PV1")

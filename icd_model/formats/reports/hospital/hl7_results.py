@@ -17,7 +17,7 @@ from icd_model.formats.reports.hospital.hl7_syntax import Segment
 WITHDRAWN = {"W", "D"}
 _TEXTS = {"TX", "FT", "ST", ""}
 _LONGEST_ANSWER = 120
-_MIME_PART = re.compile(r"(?im)^content-transfer-encoding:\s*base64[^\n]*\n(?:[^\n]+\n)*+\n([\w+/=\s]+)")
+_MIME_PART = re.compile(r"(?im)^content-transfer-encoding: *base64[^\n]*\n(?:[^\n]+\n){0,9}+\n([\w+/=\s]+)")
 
 
 def body_of(segments: Sequence[Segment], where: str, options: ReadOptions, account: InputAccount) -> Body:
