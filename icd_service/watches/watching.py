@@ -18,8 +18,9 @@ from icd_service.datasets.inboxes import inbox_at, is_bucket
 from icd_service.datasets.ingestion import ingest_path
 from icd_service.datasets.registry import find_dataset, open_dataset
 from icd_service.errors import NotFound, about
-from icd_service.jobs.submission import Order, submit_sources
+from icd_service.jobs.submission import Order
 from icd_service.timetables import check_cron, check_timezone
+from icd_service.watches.feeding import submit_news
 from infra.database import among, transaction
 from infra.faults import ServerDown, blames_input, describe
 from infra.settings import home, scratch, settings
@@ -181,7 +182,7 @@ def submit_taken(session: Session, watch: Watch) -> Job | None:
     title = unquote(files[0].name) + (f" and {len(files) - 1} more" if len(files) > 1 else "")
     dataset = session.get_one(Dataset, watch.dataset_id)
     sources = [file.source_id for file in files if file.source_id]
-    return submit_sources(session, dataset, sources, title, Order(watch.coders, "watch"))
+    return submit_news(session, dataset, sources, title, Order(watch.coders, "watch"))
 
 
 def _mark(session: Session, file: WatchedFile, **values: object) -> None:
