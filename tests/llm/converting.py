@@ -1,9 +1,10 @@
-"""Writes a small model of the Llama family as GGUF, which llama.cpp serves."""
+"""Writes a small model of the Llama family, with weights in bfloat16, as GGUF, which llama.cpp serves."""
 
 import json
 
 import gguf
-from safetensors.torch import load_file
+import numpy as np
+from safetensors import deserialize
 
 
 def write_gguf(source, path):
@@ -35,15 +36,16 @@ def write_gguf(source, path):
     writer.add_chat_template(chat["chat_template"])
 
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
-    for name, tensor in load_file(source / "model.safetensors").items():
-        values = tensor.float().numpy()
+    for name, tensor in deserialize((source / "model.safetensors").read_bytes()):
+        values = np.frombuffer(tensor["data"], np.uint16).reshape(tensor["shape"])
         if count := heads.get(name.split(".")[-2]):
             # llama.cpp rotates neighbouring rows, and Hugging Face the two halves of a head.
             values = values.reshape(count, 2, -1, values.shape[1]).swapaxes(1, 2).reshape(values.shape)
-        kind = gguf.GGMLQuantizationType.Q8_0 if values.ndim == 2 else gguf.GGMLQuantizationType.F32
-        writer.add_tensor(
-            names.get_name(name, (".weight",)), gguf.quants.quantize(values, kind), raw_dtype=kind
-        )
+        own = names.get_name(name, (".weight",))
+        if values.ndim == 2:
+            writer.add_tensor(own, values.view(np.uint8), raw_dtype=gguf.GGMLQuantizationType.BF16)
+        else:
+            writer.add_tensor(own, (values.astype(np.uint32) << 16).view(np.float32))
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()

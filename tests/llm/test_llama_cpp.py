@@ -23,10 +23,18 @@ def llama(tmp_path, monkeypatch):
     write_gguf(
         Path(snapshot_download(MODEL, allow_patterns=["*.json", "model.safetensors"])), tmp_path / "m.gguf"
     )
+    quantize = [
+        Path(program).with_name("llama-quantize"),
+        tmp_path / "m.gguf",
+        tmp_path / "q.gguf",
+        "Q8_0",
+        "1",
+    ]
+    subprocess.run(quantize, capture_output=True, check=True)
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    options = f"--port {port} --api-key secret --parallel 1 --ctx-size 4096 --threads 1 --predict 60"
-    command = [program, "--model", tmp_path / "m.gguf", *options.split()]
+    options = f"--port {port} --api-key secret --parallel 1 --ctx-size 4096 --threads 1 --predict 120"
+    command = [program, "--model", tmp_path / "q.gguf", *options.split()]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
         try:
             assert wait_until(lambda: answers(f"http://127.0.0.1:{port}/health"), 90)
@@ -44,5 +52,5 @@ def test_the_small_model_is_refused(folder, llama, tmp_path):
         UserError, match=r"refused as a reader.*its F1 is 0\.[01].*built-in reader's is 0\.[2-9]"
     ):
         icd_model.predict(folder, source, tmp_path / "out.csv", reader=MODEL, reader_usage=usage)
-    print(usage)
-    assert usage.answer_tokens > usage.requests > 0
+    # The server holds even this model to the schema.
+    assert usage.answer_tokens > usage.requests > usage.retries

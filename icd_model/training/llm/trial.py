@@ -1,6 +1,6 @@
 """Tries a language model on the bundled reports. One no better than the built-in reader is refused."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from importlib.resources import files
 
 import msgspec
@@ -23,6 +23,8 @@ from icd_model.storage.readers import with_reader, with_record
 from icd_model.training.adaptation import f1_of
 from icd_model.training.fitting import train_model
 from icd_model.training.options import TrainOptions
+
+_FIRST = 3
 
 
 class BundledReport(msgspec.Struct, forbid_unknown_fields=True):
@@ -50,23 +52,19 @@ def tried(trained: TrainedModel, asker: Asker) -> TrainedModel:
         return trained
     own = Predictor(trained)
     predictor = (own if _suits(own) else Predictor(with_reader(_standard(), reader.name))).with_asker(asker)
-    manifest, listed = predictor.trained.manifest, predictor.axes.naming.hierarchy.listed
-    failures, gold, read, built_in = asker.usage.failures, [], [], []
-    for report, coded in _coded(predictor):
-        if coded.fault == "open":
-            return trained
-        if coded.fault == "unavailable":
-            raise ReaderError(f"{reader.name} cannot be tried, as its server is down or busy.")
-        codes = {listed(x) or x for x in report.codes(manifest.system)}
-        gold.append(Document("", "", labels=tuple(map(Label, codes))))
-        optional, given = {listed(x) for x in report.optional.split()} - codes, assigned_codes(coded.codes)
-        read.append(_counted(() if coded.fault else given, optional))
-        built_in.append(_counted(given if coded.fault else coded.built_in, optional))
+    reports = [x for x in bundled_reports() if x.codes(predictor.trained.manifest.system)]
+    failures, coded = asker.usage.failures, _coded(predictor, reports[:_FIRST])
+    # A model that gets nothing right in the first few is not asked further.
+    if any(x.fault == "open" for x in coded) or _figures(predictor, reports, coded).reader:
+        coded += _coded(predictor, reports[_FIRST:])
     asker.count(failures=failures - asker.usage.failures)
-    trial = ReaderTrial(round(f1_of(gold, read), 3), round(f1_of(gold, built_in), 3))
-    if trial.reader <= trial.built_in:
+    if any(x.fault == "open" for x in coded):
+        return trained
+    if any(x.fault == "unavailable" for x in coded):
+        raise ReaderError(f"{reader.name} cannot be tried, as its server is down or busy.")
+    if (trial := _figures(predictor, reports, coded)).reader <= trial.built_in:
         raise ReaderError(
-            f"{reader.name} is refused as a reader. On {len(gold)} bundled reports its F1 is "
+            f"{reader.name} is refused as a reader. On {len(coded)} bundled reports its F1 is "
             f"{trial.reader:.2f}, and the built-in reader's is {trial.built_in:.2f}. "
             "Serve a stronger model, or use none."
         )
@@ -74,13 +72,25 @@ def tried(trained: TrainedModel, asker: Asker) -> TrainedModel:
     return with_record(trained, reader, trained.manifest.report.reports)
 
 
-def _coded(predictor: Predictor) -> list[tuple[BundledReport, CodedPassage]]:
-    manifest = predictor.trained.manifest
-    reports = [x for x in bundled_reports() if x.codes(manifest.system)]
-    documents = [
-        Document("", x.texts[manifest.language], stay=Stay(patient_class=x.patient_class)) for x in reports
-    ]
-    return list(zip(reports, predictor.passages(documents), strict=True))
+def _coded(predictor: Predictor, reports: Sequence[BundledReport]) -> list[CodedPassage]:
+    language = predictor.trained.manifest.language
+    return predictor.passages(
+        [Document("", x.texts[language], stay=Stay(patient_class=x.patient_class)) for x in reports]
+    )
+
+
+def _figures(
+    predictor: Predictor, reports: Sequence[BundledReport], coded: Sequence[CodedPassage]
+) -> ReaderTrial:
+    """A report that the reader could not read counts as one in which it found nothing."""
+    listed, gold, read, built_in = predictor.axes.naming.hierarchy.listed, [], [], []
+    for report, own in zip(reports, coded, strict=False):
+        codes = {listed(x) or x for x in report.codes(predictor.trained.manifest.system)}
+        gold.append(Document("", "", labels=tuple(map(Label, codes))))
+        optional, given = {listed(x) for x in report.optional.split()} - codes, assigned_codes(own.codes)
+        read.append(_counted(() if own.fault else given, optional))
+        built_in.append(_counted(given if own.fault else own.built_in, optional))
+    return ReaderTrial(round(f1_of(gold, read), 3), round(f1_of(gold, built_in), 3))
 
 
 def _suits(predictor: Predictor) -> bool:
