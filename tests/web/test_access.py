@@ -35,6 +35,7 @@ REVIEWERS = {
     *("GET /review/{job_id}/{document_id}", "POST /review/{job_id}/{document_id}"),
     *("POST /review/{job_id}/{document_id}/draft", "POST /review/{job_id}/{document_id}/discard"),
     *("GET /api/coders", "POST /api/code", "GET /api/jobs", "POST /api/jobs", "POST /api/jobs/file"),
+    *(f"POST /api/datasets/{{dataset_name}}/{x}" for x in ("hl7", "notes")),
     *(f"GET /api/jobs/{{job_id}}{end}" for end in ("", "/results", "/failures", "/export", "/deaths")),
 }
 OWN_PASSWORD = {"GET /password", "POST /password"}
