@@ -10,7 +10,7 @@ LINE_NUMBERS = range(1000)
 FILE_BYTES = 200 * 2**20
 """For what must be read whole: a DOCX, PDF, RTF or HTML file, or a FHIR Bundle."""
 MARKUP_BYTES = 64 * 2**20
-"""For the markup of one document once it is unpacked, less its pictures."""
+"""For the markup of one document once it is unpacked. Only HTML's pictures count."""
 MARKUP_NODES = 1_000_000
 """The tags and attributes of one document. Each takes up to 300 bytes of memory."""
 ITEMS = 5_000_000

@@ -37,7 +37,7 @@ _CHARSET = re.compile(
 )
 _RTF = re.compile(rb"(?:\xef\xbb\xbf)?\s{0,100}\{\\rtf")
 _WEB_ARCHIVE = re.compile(rb"(?:[\w-]+:.*\n(?:[ \t].*\n)*){0,8}MIME-Version:", re.IGNORECASE)
-_ENCODED_PICTURE = re.compile(rb"(?<![\w+/\r\n])[\w+/\r\n]{1000,}+")
+_ENCODED_PICTURE = re.compile(rb"(?<![\da-fA-F\r\n])[\da-fA-F\r\n]{1000,}+")
 _MARKUP = re.compile(rb"[<{]")
 
 
@@ -63,7 +63,7 @@ def convert(content: bytes, name: str, suffix: str, options: ReadOptions) -> Con
         if len(content) > limits.ROW_CHARACTERS:
             if not _MARKUP.search(content, 0, 2**16):
                 raise limits.too_long(name)
-            limits.Budget(name).unpack(_markup_size(content))
+            limits.Budget(name).unpack(len(content))
         return converted_text(decode(content, name, options), name)
     writer = Writer(name)
     _write(content, suffix, options, writer)
@@ -84,7 +84,7 @@ def _write(content: bytes, suffix: str, options: ReadOptions, writer: Writer) ->
 
         read_docx(content, writer, lambda inner, own: _write(inner, own, options, writer))
     elif start := _RTF.match(content):
-        writer.budget.unpack(_markup_size(content))
+        writer.budget.unpack(_rtf_size(content))
         read_rtf(content[start.end() - 5 :], writer)
     elif content.startswith(_PDF) or suffix == ".pdf":
         from icd_model.formats.io.pages.pdf import read_pdf
@@ -92,7 +92,7 @@ def _write(content: bytes, suffix: str, options: ReadOptions, writer: Writer) ->
         read_pdf(content, writer)
     else:
         refuse_binary(writer.name, content)
-        writer.budget.unpack(_markup_size(content))
+        writer.budget.unpack(len(content))
         if _WEB_ARCHIVE.match(content[:2048]):
             if not (body := email.message_from_bytes(content, policy=email.policy.default).get_body()):
                 raise UserError(f"{writer.name} holds a web archive with no page. Save it again.")
@@ -111,7 +111,7 @@ def _is_utf8(content: bytes) -> bool:
     )
 
 
-def _markup_size(content: bytes) -> int:
+def _rtf_size(content: bytes) -> int:
     """Less the pictures, where that could matter."""
     if len(content) <= limits.MARKUP_BYTES:
         return len(content)

@@ -19,7 +19,7 @@ _PROPERTIES = frozenset([
     "left", "top", "right", "bottom", "text-indent", "width", "height", "max-height", "max-width", "overflow",
     "overflow-y", "clip", "clip-path", "mso-hide", "mso-element", "list-style", "list-style-type",
 ])  # fmt: skip
-_COSTLY = re.compile(r"~(?!=)|-of-type|:has\(|:nth-last|\bof\b")
+_COSTLY = re.compile(r"-of-type|:has\(|:nth-last|\bof\b")
 """The time for these selectors grows with the square of a page's size."""
 _SMALL_PAGE, _STYLE_CHARACTERS = 3000, 2**20
 _LENGTH = re.compile(r"(-?\d{0,6}\.?\d{1,6})\s*(px|pt|in|cm|mm|r?em|%|)")
@@ -71,6 +71,21 @@ class Sheet:
                 for selector in selectors:
                     self._matcher.add_selector(selector, declared)
                     self.rules += 1
+
+    def wrapped(self, root: etree._Element) -> Any:
+        """The page as selectors see it, or None if there are none. Each step that they take is counted."""
+        budget = self._writer.budget
+
+        def chain(element: Any, link: str) -> Iterator[Any]:
+            while (element := getattr(element, link)) is not None:
+                budget.spend(1)
+                yield element
+
+        class Counted(cssselect2.ElementWrapper):  # type: ignore[misc]
+            ancestors = property(lambda element: chain(element, "parent"))
+            previous_siblings = property(lambda element: chain(element, "previous"))
+
+        return Counted.from_html_root(root) if self.rules else None
 
     def styles(self, element: etree._Element, wrapper: Any) -> dict[str | None, Style]:
         """An element's own style under None, and those of its `before` and `after`."""

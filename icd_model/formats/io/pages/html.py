@@ -9,7 +9,6 @@ from functools import partial
 from string import ascii_lowercase
 from typing import Any
 
-from cssselect2 import ElementWrapper
 from lxml import etree
 
 from icd_model.formats import limits
@@ -55,6 +54,11 @@ _EMPTY_ICON = re.compile(
 _TICKED_ICON = re.compile(
     r"checked|ticked|check-square|square-check|(?:check_?box|radio|chk)[_-]?(?:on|true)", re.IGNORECASE
 )
+_ATTRIBUTES = 1000
+_CROWDED_TAG = re.compile(
+    rb"""<[A-Za-z](?:[^\s<>"']*+(?:"[^"]*+"\s*+|'[^']*+'\s*+|\s++)){%d}[^<>]*+>""" % _ATTRIBUTES
+)
+"""The parser's time grows with the square of their number."""
 _SURELY_SMALL = 2**18
 """So few characters cannot hold too many tags."""
 
@@ -89,6 +93,8 @@ class _Counter:
 def read_html(source: str, writer: Writer, keeps_lines: bool = False) -> None:
     # A browser reads on past the end of the page.
     content = _CLOSED_PAGE.sub("", source).encode(errors="replace") or b" "
+    if _CROWDED_TAG.search(content):
+        raise limits.over(writer.name, f"{_ATTRIBUTES:,} attributes in a tag")
     if len(content) > _SURELY_SMALL:
         counter: Any = _Counter(writer.budget)
         etree.fromstring(content, etree.HTMLParser(encoding="utf-8", huge_tree=True, target=counter))
@@ -115,7 +121,7 @@ class _Reader:
 
     def read(self, look: _Look) -> None:
         """Keeps its own stack, since unclosed tags nest deeper than Python's does."""
-        wrapper = ElementWrapper.from_html_root(self._root) if self._sheet.rules else None
+        wrapper = self._sheet.wrapped(self._root)
         stack = [self._element(self._root, wrapper, look)]
         while stack:
             if child := next(stack[-1], None):
@@ -256,6 +262,8 @@ class _Reader:
         writer = self._writer
         if not text:
             return
+        if len(text) > 2 * limits.DOCUMENT_CHARACTERS:
+            raise limits.too_long(writer.name)
         if look.is_invisible or look.is_tiny:
             writer.hide()
         elif look.ink in {look.ground, ""} and text.strip():

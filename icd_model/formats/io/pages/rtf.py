@@ -7,6 +7,8 @@ from copy import copy
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
+import msgspec
+
 from icd_model.errors import UserError
 from icd_model.formats import limits
 from icd_model.formats.io.pages.pictures import Size, add_picture
@@ -15,7 +17,8 @@ from icd_model.formats.io.pages.writer import Writer
 from icd_model.languages.forms import EMPTY_BOX, TICKED_BOX
 
 _TOKEN = re.compile(
-    rb"\\([a-zA-Z]{1,32})(-?\d{1,10})? ?|((?:\\'[0-9a-fA-F]{2}){1,4096}+)|([^\\{}\r\n]++)|([{}])|\\(.)",
+    rb"\\([a-zA-Z]{1,32})(-?\d{1,10})? ?|((?:\\'[0-9a-fA-F]{2}){1,4096}+)"
+    rb"|([^\\{}\r\n][^\\{}]*+)|([{}])|\\(.)",
     re.DOTALL,
 )
 _WORD, _NUMBER, _HEX, _TEXT, _BRACE, _SYMBOL = range(1, 7)
@@ -72,8 +75,7 @@ class _Thing:
     is_box: bool = False
 
 
-@dataclass(slots=True)
-class _Group:
+class _Group(msgspec.Struct):
     place: _Place = _Place.PAGE
     font: int = 0
     fallback: int = 1
@@ -88,8 +90,8 @@ class _Group:
     """Of tables."""
     level: int = 0
     is_listed: bool = False
-    thing: _Thing = field(default_factory=_Thing)
-    kept: list[bytes | str] = field(default_factory=list)
+    thing: _Thing = msgspec.field(default_factory=_Thing)
+    kept: list[bytes | str] = []
     on_close: Callable[[], object] | None = None
 
 
@@ -124,7 +126,7 @@ class _Tables:
 
 
 def read_rtf(content: bytes, writer: Writer) -> None:
-    writer.budget.spend(content.count(b"\\") + content.count(b"{"))
+    writer.budget.spend(sum(map(content.count, (b"\\", b"{", b"}"))))
     _Reader(writer, content).read()
 
 
@@ -194,7 +196,11 @@ class _Reader:
         group = self._group
         if group.place is _Place.NOWHERE or group.place is _Place.SHAPE:
             return
-        found = bytes.fromhex(written.replace(b"\\'", b"").decode()) if is_hex else written
+        found = (
+            bytes.fromhex(written.replace(b"\\'", b"").decode())
+            if is_hex
+            else written.translate(None, b"\r\n")
+        )
         if self._to_skip:
             found, self._to_skip = found[self._to_skip :], max(self._to_skip - len(found), 0)
         if group.place is _Place.KEPT and b"pict" in group.thing.numbers:

@@ -1,7 +1,6 @@
 """Takes the running headers and footers off printed pages, so that they part no sentence."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
@@ -13,12 +12,15 @@ from icd_model.languages.forms import section_titled
 
 _MARGIN, _MOST_ROWS = 0.2, 8
 """The share of a page's height, and the rows, that a header or a footer may take."""
+_OUTER_MARGIN, _APART = 0.085, 1.65
+"""The share within which a line that occurs once may be one, and its distance in heights of a letter."""
 _PAGE = (
-    r"\b(?:page|p[aá]g(?:ina)?|hoja|seite|oldal|стр(?:аница)?)\b\.?:? ?\d+"
+    r"\b(?:p ?a ?g ?e|p[aá]g(?:ina)?|hoja|seite|oldal|стр(?:аница)?)\b\.?:? ?\d+"
     r"(?: ?(?:/|of|de|di|sur|von|из) ?\d+)?"
 )
 _PAGE_NUMBER = re.compile(
-    rf"{_PAGE}|\d+\. oldal|(?:^|(?<=\| ))\d{{1,3}} ?(?:/|of|de) ?\d{{1,3}}$", re.IGNORECASE
+    rf"{_PAGE}|\d+\. oldal|^\d+ \| p ?a ?g ?e$|(?:^|(?<=\| ))\d{{1,3}} ?(?:/|of|de) ?\d{{1,3}}$",
+    re.IGNORECASE,
 )
 _BARE_NUMBER = re.compile(r"[-– ]*\d{1,4}[-– ]*")
 _NUMBER = re.compile(
@@ -37,8 +39,12 @@ class Page:
 
 def write_pages(writer: Writer, pages: list[Page]) -> None:
     """Each header and footer is kept once, before and after the body."""
-    seen = Counter(key for page in pages for key in {_key(row) for row in _outer_rows(page)})
-    cuts = [[_running(page, edge, seen) for edge in (0, 1)] for page in pages]
+    outer = [[(_key(row), row[0].top / page.height) for row in _outer_rows(page)] for page in pages]
+    near = (
+        [x for own in (*outer[max(at - 2, 0) : at], *outer[at + 1 : at + 3]) for x in own]
+        for at in range(len(pages))
+    )
+    cuts = [[_running(page, edge, seen) for edge in (0, 1)] for page, seen in zip(pages, near, strict=True)]
     for (page, own), (following, theirs) in pairwise(zip(pages, cuts, strict=True)):
         _mend_sentence(page, own, following, theirs)
     kept: set[str] = set()
@@ -48,7 +54,7 @@ def write_pages(writer: Writer, pages: list[Page]) -> None:
         for rows, margin in ((page.rows[:head], writer.above), (page.rows[end:], writer.below)):
             for line in filter(None, lines_of(rows)):
                 if (
-                    (plain := _PAGE_NUMBER.sub("", line)) not in kept
+                    (plain := _PAGE_NUMBER.sub("", line).removesuffix(f"| {page.number}")) not in kept
                     and plain.strip()
                     and not _BARE_NUMBER.fullmatch(plain)
                 ):
@@ -97,11 +103,11 @@ def _blocks(page: Page, edge: int) -> Iterator[int]:
         else:
             own, inner = rows[count - 1][0], rows[count][0]
             small, large = sorted((own.size, inner.size))
-            if abs(inner.bottom - own.bottom) > 1.65 * large or own.size == small < 0.85 * large:
+            if abs(inner.bottom - own.bottom) > _APART * large or own.size == small < 0.85 * large:
                 yield count
 
 
-def _running(page: Page, edge: int, seen: Counter[str]) -> int:
+def _running(page: Page, edge: int, seen: list[tuple[str, float]]) -> int:
     """How many rows of a margin are repeated on other pages, or stand with the page's number."""
     rows, found = _edge(page, edge), 0
     for count in _blocks(page, edge):
@@ -113,14 +119,26 @@ def _running(page: Page, edge: int, seen: Counter[str]) -> int:
         ):
             break
         is_numbered = len(block) <= 3 and any(_is_numbered(row, page) for row in block)
-        is_repeated = 2 * sum(seen[_key(row)] > 1 for row in block) > len(block)
+        is_repeated = 2 * sum(_is_repeated(row, page, seen) for row in block) > len(block)
         is_tabular = found > 0 and len(block[-1]) > 1 and not is_numbered
         if is_tabular or not (is_numbered or is_repeated):
             break
         found = count
-    if not found and rows and len(page.rows) > 1 and len(_text(rows[0])) < 100 and seen[_key(rows[0])] > 1:
+    if (
+        not found
+        and rows
+        and len(page.rows) > 1
+        and len(_text(rows[0])) < 100
+        and _is_repeated(rows[0], page, seen)
+    ):
         return int(_is_numbered(rows[0], page))
     return found
+
+
+def _is_repeated(row: Row, page: Page, seen: list[tuple[str, float]]) -> bool:
+    """At the same height on a page nearby, but for its figures."""
+    key = _key(row)
+    return any(key == other and abs(row[0].top / page.height - top) < 0.015 for other, top in seen)
 
 
 def _is_numbered(row: Row, page: Page) -> bool:
@@ -134,31 +152,22 @@ def _is_numbered(row: Row, page: Page) -> bool:
 
 def _mend_sentence(page: Page, own: list[int], following: Page, theirs: list[int]) -> None:
     """Widens the margins at a page's break, if a sentence runs on past lines that occur only there."""
-    feet = [
-        own[1],
-        *(x for x in {*_blocks(page, 1), 1} if own[1] < x <= min(own[1] + 3, len(_edge(page, 1)))),
-    ]
-    heads = [
-        theirs[0],
-        *(
-            x
-            for x in {*_blocks(following, 0), 1}
-            if theirs[0] < x <= min(theirs[0] + 3, len(_edge(following, 0)))
-        ),
-    ]
-    for foot in sorted(feet):
-        for head in sorted(heads):
-            if foot < len(page.rows) and head < len(following.rows):
-                last, first = page.rows[-1 - foot], following.rows[head]
-                if _is_open(_text(last), _text(first)) and not (foot == own[1] and _stands_apart(page, foot)):
-                    own[1], theirs[0] = foot, head
-                    return
+    for foot in _possible_margins(page, 1, own[1]):
+        for head in _possible_margins(following, 0, theirs[0]):
+            if _is_open(_text(page.rows[-1 - foot]), _text(following.rows[head])):
+                own[1], theirs[0] = foot, head
+                return
 
 
-def _stands_apart(page: Page, foot: int) -> bool:
-    """Whether the last row is one of its own in the margin, under a line that is unfinished too."""
-    return (
-        foot + 1 in _blocks(page, 1)
-        and foot + 1 < len(page.rows)
-        and _is_open(_text(page.rows[-2 - foot]), "a")
-    )
+def _possible_margins(page: Page, edge: int, known: int) -> list[int]:
+    """The widest first. The further rows stand well apart from the body, and no sentence goes on in them."""
+    rows = page.rows[::-1] if edge else page.rows
+    found = [known] if known < len(rows) else []
+    for count in range(known + 1, min(known + 3, len(_edge(page, edge)), len(rows) - 1) + 1):
+        own, inner, text = rows[count - 1][0], rows[count][0], _text(rows[count - 1])
+        is_outermost = min(own.top, page.height - own.bottom) < _OUTER_MARGIN * page.height
+        if text[0].islower() or section_titled(text) not in {None, "narrative"} or not is_outermost:
+            break
+        if abs(inner.bottom - own.bottom) > _APART * max(own.size, inner.size):
+            found.append(count)
+    return found[::-1]
