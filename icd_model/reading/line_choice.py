@@ -41,6 +41,9 @@ class LineChoice:
         """The chosen codes come first. A guess stands only if it is all that a whole line has."""
         open_ = (x for x in codes if x.assigned or (x.score >= _NAMED and not x.reason))
         rivals = [self._rival(text, x) for x in open_ if x.evidence and x.context not in NOT_THE_PATIENTS]
+        # A short name is not called back from within a longer one that the model is sure of.
+        sure = [x.words for x in rivals if x.code.assigned and x.code.score >= _SURE]
+        rivals = [x for x in rivals if x.code.assigned or not any(x.words < words for words in sure)]
         taken: dict[int, str] = {}
         for code, words, is_exact, is_guess in sorted(rivals, key=_Rival.merit, reverse=True):
             shared = {taken[at] for at in words if at in taken}

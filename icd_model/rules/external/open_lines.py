@@ -17,6 +17,7 @@ _SCORE = 0.9
 _LEARNED = 0.8
 """From this score, a model that the office taught keeps its own code for an injury."""
 _GUESS = 0.75
+_PLACED = "S00-T35"
 _CIRCUMSTANCES = (
     Kind.POISONING, Kind.DRUGS, Kind.MECHANISM, Kind.INTENT, Kind.FILLER, Kind.SEVERAL, Kind.LATE,
     Kind.VEHICLE, Kind.VICTIM, Kind.TRAFFIC,
@@ -58,6 +59,12 @@ class OpenLine:
                 and _touch(code.evidence, harm.evidence)
                 and (not harm.name or code.code[:3] == harm.code[:3])
             ):
+                return code.code
+        # The table and the everyday names know more sites than these rules do.
+        unknown = [term.span for term in self.terms if not term.means]
+        for code in self.assigned(_PLACED) if covers(_PLACED, harm.code) and not harm.is_late else ():
+            is_fuller = _touch(code.evidence[:1], harm.evidence) and _touch(code.evidence[:1], unknown)
+            if is_fuller and code.score >= _SCORE and code.code not in self._added:
                 return code.code
         return (harm.is_late and looked_up(knowledge().sequelae, harm.code)) or harm.code
 
