@@ -159,6 +159,14 @@ def french(data: Path, encoder: str = "none") -> None:
     show("The French example certificate", code(trained, [certificate]), "precision", "recall")
 
 
+def french_alone(data: Path) -> None:
+    folder = data / "short-texts" / "fr"
+    trained = trained_on(folder / "codes.tsv", System.WHO, TrainOptions(language="fr"))
+    show(
+        "fr, from the table alone", code(trained, read(folder / "dev.csv", "fr")), "first_code_accuracy", "f1"
+    )
+
+
 def together(data: Path) -> None:
     """The Russian lines and the French terms, each as the other's foreign corpus."""
     ru, fr = data / "short-texts" / "ru", data / "short-texts" / "fr"
@@ -191,6 +199,7 @@ ROWS: dict[str, Callable[[Path], None]] = {
     "ru": russian,
     "peru": peru,
     "fr": french,
+    "fr-alone": french_alone,
     "hu": hungarian,
     "encoder": partial(codiesp, indexed=True, encoder="ngrams"),
     "ru-encoder": partial(russian, encoder="ngrams"),
