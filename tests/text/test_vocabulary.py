@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import icd_model
+from icd_model.codes.code_set import build_code_set
 from icd_model.codes.hierarchy import Hierarchy
 from icd_model.codes.spelling import System
 from icd_model.formats.terminology.code_tables import read_code_table
@@ -14,8 +15,9 @@ from icd_model.formats.terminology.installed import read_installed_table
 from icd_model.languages.folders import known_languages
 from icd_model.languages.folding import fold_phrase
 from icd_model.languages.language import load_language
-from icd_model.languages.vocabulary import abbreviations_of, causes_of, names_of
+from icd_model.languages.vocabulary import abbreviations_of, causes_of, drugs_of, names_of
 from icd_model.records.documents import Document, Line
+from icd_model.rules.guidelines.drugs import drug_classes
 from icd_model.text.abbreviations import written_out
 from icd_model.text.lexicon import Lexicon, build_vocabulary
 from icd_model.text.tokeniser import tokenise
@@ -24,8 +26,14 @@ PROCEDURES = Path(__file__).parents[3] / "shared" / "data" / "official" / "cms_2
 table = cache(read_installed_table)
 
 
+def assigned(lines, language):
+    model = icd_model.train(codes="icd10", language=language)
+    results = model.code([Document(x, x, (Line(1, x),)) for x in lines])
+    return {x.id: sorted(y.code for y in x.codes if y.assigned) for x in results}
+
+
 @pytest.mark.parametrize(
-    ("language", "least"), [("en", 2000), ("es", 400), ("fr", 200), ("it", 200), ("ru", 150)]
+    ("language", "least"), [("en", 2000), ("es", 400), ("fr", 200), ("it", 200), ("ru", 150), ("hu", 3500)]
 )
 def test_every_code_is_valid_in_its_system(language, least):
     names, who = names_of(language), Hierarchy(table("icd10"))
@@ -63,9 +71,32 @@ def test_english_lines_get_their_causes_and_no_codes_of_like_names():
         "Carcinoma of the head of the pancreas": ["C25.0"],
         "Cocaine abuse": ["F14.1"],
     }
-    model = icd_model.train(codes="icd10", language="en")
-    results = model.code([Document(x, x, (Line(1, x),)) for x in lines])
-    assert {x.id: [y.code for y in x.codes if y.assigned] for x in results} == lines
+    assert assigned(lines, "en") == lines
+
+
+def test_hungarian_lines_are_read_in_latin_and_as_they_sound():
+    lines = {
+        "Iszkémiás szívbetegség": ["I25.9"],
+        "ISZB": ["I25.9"],
+        "Insuff. card. chr.": ["I50.9"],
+        "Dilatatív kardiomiopátia": ["I42.0"],
+        "Cirrhosis hep. alc.": ["K70.3"],
+        "Vastagbélrák májáttétekkel": ["C18.9", "C78.7"],
+    }
+    assert assigned(lines, "hu") == lines
+
+
+def test_a_name_finds_its_code_in_an_older_table_that_pads_its_codes():
+    rows = dict.fromkeys(["A41.90", "C79.80", "C80.H0", "I21.90", "I21.91", "I48.H0", "R57.00"], "title")
+    older, current = Hierarchy(build_code_set(System.WHO, "BNO-10", rows)), Hierarchy(table("icd10"))
+    codes = ["I21.9", "I48.9", "C79.9", "R57.2"]
+    assert list(map(older.listed, codes)) == ["I21.90", "I48.H0", "C80.H0", "A41.90"]
+    assert list(map(current.listed, codes)) == codes
+
+
+@pytest.mark.parametrize("language", known_languages())
+def test_every_drug_has_a_known_class(language):
+    assert set(drugs_of(language).values()) <= set(drug_classes())
 
 
 @pytest.mark.skipif(not PROCEDURES.exists(), reason="needs CMS's order file in ../shared/data")
