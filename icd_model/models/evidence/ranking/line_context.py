@@ -138,7 +138,7 @@ def _circumstances(passages: Sequence[Passage]) -> list[list[int]]:
     for _, group in groupby(passages, lambda passage: passage.document):
         lines = list(group)
         marks = [_marks(line.text) if line.line is not None else () for line in lines]
-        for place, (_, text, number, sex, age, _) in enumerate(lines):
+        for place, (_, text, number, sex, age, *_) in enumerate(lines):
             band = age if age is None else -1 if age < 1 else int(age // 15)
             own = (
                 f"own {text[:200]}",
