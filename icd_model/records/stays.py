@@ -1,6 +1,7 @@
 """A stay: its notes, each with its place in the document's text, and what the hospital recorded of it."""
 
 from datetime import datetime
+from itertools import zip_longest
 from typing import Literal
 
 import msgspec
@@ -10,6 +11,19 @@ type NoteKind = Literal[
     "discharge", "admission", "emergency", "progress", "consultation", "operation", "pathology", "imaging",
     "other",
 ]  # fmt: skip
+type SectionKind = Literal[
+    "diagnoses", "provisional", "findings", "plan", "past", "family", "social", "allergies", "medications",
+    "other",
+]  # fmt: skip
+
+
+class NoteSection(msgspec.Struct, frozen=True, omit_defaults=True):
+    """One that a note's format marks. It runs up to the next."""
+
+    start: int
+    """Counted from the note's own start."""
+    kind: SectionKind | None = None
+    """None if only its headings tell."""
 
 
 class StayNote(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -24,8 +38,7 @@ class StayNote(msgspec.Struct, frozen=True, omit_defaults=True):
     is_addendum: bool = False
     resource: str = ""
     """The type of the FHIR resource whose id it has."""
-    sections: tuple[int, ...] = ()
-    """Where its format says that a further section starts, counted from `start`."""
+    sections: tuple[NoteSection, ...] = ()
 
 
 class Stay(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -53,4 +66,14 @@ class Stay(msgspec.Struct, frozen=True, omit_defaults=True):
     def breaks(self) -> list[int]:
         """The offsets past which no heading governs: each note's end, and the start of each section."""
         ends = [x.end for x in self.notes[:-1]]
-        return ends + [x.start + at for x in self.notes for at in x.sections]
+        return ends + [x.start + y.start for x in self.notes for y in x.sections if y.start]
+
+    @property
+    def known_sections(self) -> list[tuple[int, int, SectionKind]]:
+        """The start and the end of each whose kind its format gave."""
+        return [
+            (note.start + x.start, note.start + after.start if after else note.end, x.kind)
+            for note in self.notes
+            for x, after in zip_longest(note.sections, note.sections[1:])
+            if x.kind
+        ]

@@ -31,7 +31,8 @@ def test_the_narrative_as_a_reader_sees_it(tmp_path):
     assert (document.id, document.sex, round(document.age)) == ("V1", "female", 76)
     assert (stay.admission, stay.discharge.day, stay.setting) == (datetime(2026, 3, 1, 8, 30), 5, "inpatient")
     assert (note.id, note.kind) == ("C1", "discharge")
-    assert [document.text[at:].split()[0] for at in note.sections] == ["Diagnoses:", "Family"]
+    starts = [(document.text[x.start :].split()[0], x.kind) for x in note.sections]
+    assert starts == [("Problems:", None), ("Diagnoses:", None), ("Family", "family")]
     assert not any(x in repr((document, account_of(path))) for x in ("Zebulon", "99887766", "1950"))
 
 

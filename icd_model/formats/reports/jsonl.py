@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -244,11 +245,9 @@ def _stay(record: dict[str, Any], text: str) -> Stay | None:
     if not isinstance(record.get("stay"), dict) or record["stay"].keys().isdisjoint(Stay.__struct_fields__):
         return None
     stay = msgspec.convert(record["stay"], Stay)
-    bounds = [0, *(x for note in stay.notes for x in (note.start, note.end)), len(text)]
+    bounds = [y for x in stay.notes for y in (x.start, *(x.start + z.start for z in x.sections), x.end)]
     times = (stay.admission, stay.discharge, *(x.date for x in stay.notes))
-    if bounds != sorted(bounds) or any(
-        not 0 <= at <= x.end - x.start for x in stay.notes for at in x.sections
-    ):
+    if any(first > second for first, second in pairwise([0, *bounds, len(text)])):
         raise BadRowError("the stay's notes do not lie in order within the text. Correct their offsets.")
     if any(x and x.tzinfo for x in times):
         raise BadRowError("a time of the stay has a zone. Give it as the hospital's clock showed it.")

@@ -16,6 +16,7 @@ from icd_model.formats.io.markup import converted_text
 from icd_model.formats.options import ReadOptions
 from icd_model.formats.problems import BadRowError
 from icd_model.formats.reports.hospital.entries import Body
+from icd_model.records.stays import NoteSection
 
 _SUFFIXES = {
     "plain": ".txt", "txt": ".txt", "markdown": ".txt", "html": ".html", "xhtml": ".html", "xml": ".xml",
@@ -30,19 +31,19 @@ _CHARSET = re.compile(r"""charset\s*=\s*["']?([\w-]{1,30})""", re.IGNORECASE)
 
 def joined(sections: Iterable[tuple[str, Body]], where: str) -> Body:
     """Each under its title, if it has one. Those with no words are left out."""
-    text, starts, scanned = io.StringIO(), list[int](), False
+    text, starts, scanned = io.StringIO(), list[NoteSection](), False
     for title, body in sections:
         if body.text.strip():
-            if text.tell():
-                starts.append(text.tell())
-                text.write("\n\n")
+            first = next((x for x in body.sections if not x.start), NoteSection(0))
+            starts.append(replace(first, start=text.tell()))
+            text.write("\n\n" * bool(text.tell()))
             text.write(f"{title.rstrip(': ')}:\n" if title else "")
-            starts += [text.tell() + x for x in body.sections]
+            starts += [replace(x, start=text.tell() + x.start) for x in body.sections if x.start]
             text.write(body.text)
             scanned |= body.scanned
             if text.tell() > limits.DOCUMENT_CHARACTERS:
                 raise limits.too_long(where)
-    return Body(text.getvalue(), tuple(starts), scanned)
+    return Body(text.getvalue(), tuple(starts) if starts != [NoteSection(0)] else (), scanned)
 
 
 def suffix_for(media_type: str) -> str | None:

@@ -29,7 +29,7 @@ from icd_model.formats.reports.hospital.entries import (
     short,
     universal_time,
 )
-from icd_model.formats.reports.hospital.vocabulary import class_of, kind_of, title_of
+from icd_model.formats.reports.hospital.vocabulary import class_of, kind_of, marked, title_of
 from icd_model.records.stays import Stay
 
 if TYPE_CHECKING:
@@ -149,7 +149,8 @@ def _section(section: "Element", where: str, account: InputAccount) -> tuple[str
             account.misread("sections with coded entries and no narrative, which were not read", where)
         title = _title(each) if each is not section else ""
         pieces += [f"{title}:"] * bool(title) + [narrative] * bool(narrative.strip())
-    return _title(section), Body(repaired("\n".join(pieces)))
+    kind = marked([_value(section, "code", "code")], _title(section), bool(_all(section, "component")))
+    return _title(section), Body(repaired("\n".join(pieces)), kind)
 
 
 def _title(section: "Element") -> str:

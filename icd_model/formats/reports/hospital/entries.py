@@ -14,7 +14,7 @@ from icd_model.errors import UserError
 from icd_model.formats.input_account import InputAccount
 from icd_model.formats.problems import BadRowError, Problems
 from icd_model.records.documents import Label, Sex
-from icd_model.records.stays import NoteKind, Stay
+from icd_model.records.stays import NoteKind, NoteSection, Stay
 
 type Action = Literal["add", "append", "replace", "cancel", "update", "reopen"]
 """The last two are about the stay alone. `reopen` also takes back its discharge."""
@@ -33,8 +33,7 @@ _A_YEAR = timedelta(365.25)
 
 class Body(msgspec.Struct, frozen=True, omit_defaults=True):
     text: str = ""
-    sections: tuple[int, ...] = ()
-    """Where each section after the first starts."""
+    sections: tuple[NoteSection, ...] = ()
     scanned: bool = False
 
 

@@ -19,6 +19,7 @@ from icd_model.formats.reports.hospital.bodies import (
 )
 from icd_model.formats.reports.hospital.entries import Body
 from icd_model.formats.reports.hospital.fhir_elements import Attachment, Note, Section
+from icd_model.formats.reports.hospital.vocabulary import marked
 
 _MOST_ATTACHMENTS = 1000
 _UNREAD = "attachments that were not read"
@@ -89,7 +90,8 @@ def _narrative(section: Section, where: str, account: InputAccount) -> Body:
         )
         is_titled = each is not section and _title(each) and (text or each.section)
         pieces += [f"{_title(each)}:" if is_titled else "", text]
-    return Body("\n".join(filter(None, pieces)), scanned=scanned)
+    kind = marked(section.code.codes, _title(section), bool(section.section))
+    return Body("\n".join(filter(None, pieces)), kind, scanned)
 
 
 def _is_within(part: str, whole: str) -> bool:
