@@ -97,7 +97,17 @@ def analyse(passages: Sequence[Passage], cues: Cues | None, spellings: Spellings
     layout = lay_out(tokens, phrases.roles[phrases.following[0, word]] if phrases else word.astype(np.int64))
     is_line = np.array([passage.line is not None for passage in passages], bool)
     scopes = find_scopes(layout, word[layout.tokens.form], phrases, is_line, _breaks(passages, layout))
+    _mark_sections(passages, layout, scopes.tokens.section)
     return Analysis(passages, layout, scopes)
+
+
+def _mark_sections(passages: Sequence[Passage], layout: Layout, section: Integers) -> None:
+    """What a note's format says of a section overrules the headings within it, such as a table's."""
+    tokens = layout.tokens
+    for passage, first, last in zip(passages, tokens.starts, tokens.starts[1:], strict=False):
+        for start, end, kind in passage.stay.known_sections if passage.stay else ():
+            own = section[slice(*first + tokens.start[first:last].searchsorted([start, end]))]
+            own[own != Section.FAMILY] = Section[kind.upper()]
 
 
 def _breaks(passages: Sequence[Passage], layout: Layout) -> Integers:
