@@ -69,6 +69,19 @@ def test_teaching_brings_a_codes_wordings_together(kind, bert):
     assert found(encoder) == codes.tolist() != before == found(untaught)
 
 
+def test_an_encoder_that_overflows_in_half_precision_computes_in_full(bert, monkeypatch):
+    """A CPU never computes in half precision, so the overflow is put in by hand."""
+    encoder = PretrainedEncoder(bert, "mean", "cpu")
+    expected, compute = encoder.encode(list(PAIRS)), encoder._vectors
+    monkeypatch.setattr(
+        encoder, "_vectors", lambda texts, half: compute(texts, None) * (torch.inf if half else 1)
+    )
+    assert torch.equal(encoder.encode(list(PAIRS)), expected)
+    monkeypatch.setattr(encoder, "_vectors", lambda texts, half: compute(texts, None) * torch.nan)
+    with pytest.raises(icd_model.UserError, match="not numbers"):
+        encoder.encode(list(PAIRS))
+
+
 @settings(max_examples=15, deadline=None, derandomize=True)
 @given(st.integers(1, 1500), st.integers(0, 40), st.integers(0, 99))
 def test_the_search_of_a_few_clusters_is_exact_whatever_the_batch(size, asked, seed):

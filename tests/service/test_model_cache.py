@@ -4,6 +4,7 @@ import time
 import pytest
 import torch
 
+from icd_model.pipeline.resilient import is_out_of_memory
 from icd_model.records.results import Result
 from tests.service.making import reports
 from workers.model_cache import LoadedModel
@@ -22,11 +23,18 @@ class SmallCard:
     def with_rules(self, rules):
         return self
 
+    with_asker = with_rules
+
     def code(self, documents, top, context):
         if self.device != "cpu" and len(documents) > self.room:
             self.refusals += 1
             raise torch.OutOfMemoryError("CUDA out of memory.")
         return [Result(document.id, self.device, []) for document in documents]
+
+
+def test_cudnns_lack_of_memory_is_one_too():
+    assert is_out_of_memory(RuntimeError("cuDNN error: CUDNN_STATUS_INTERNAL_ERROR_DEVICE_ALLOCATION_FAILED"))
+    assert not is_out_of_memory(RuntimeError("cuDNN error: CUDNN_STATUS_BAD_PARAM"))
 
 
 def test_running_out_of_memory_halves_the_batch_for_good():

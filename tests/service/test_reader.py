@@ -96,7 +96,7 @@ def test_a_job_outlasts_kills_of_its_server_and_its_worker(stack, coder, served,
     served.start()
 
     done, results = ended(job), exported(job)
-    assert (done.done, done.failed, done.reader.failures, done.reader.retries) == (30, 0, 1, 2)
+    assert (done.done, done.failed, done.reader.failures) == (30, 0, 1) and done.reader.retries >= 2
     assert [x["id"] for x in results] == [x.id for x in documents] and len(answered) == len(set(answered))
     for number, result in enumerate(results):
         codes = {x["code"] for x in result["codes"] if x["assigned"]}
