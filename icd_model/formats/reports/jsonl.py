@@ -20,7 +20,7 @@ from icd_model.formats.input_account import UNREAD_PROSE, InputAccount
 from icd_model.formats.io.conversion import read_whole
 from icd_model.formats.io.decoding import decode as decode_text
 from icd_model.formats.io.decoding import read_lines
-from icd_model.formats.io.markup import plain_text
+from icd_model.formats.io.markup import converted_text
 from icd_model.formats.limits import checked_lines
 from icd_model.formats.options import ReadOptions
 from icd_model.formats.problems import BadRowError, Problems, storable
@@ -211,7 +211,9 @@ def _note(record: dict[str, Any], where: str, options: ReadOptions, account: Inp
         raise BadRowError("the document holds a NUL character, so it is not text. Remove it.")
     # Offsets that came with the text count its own characters.
     is_fixed = bool(lines) or record.get("converted") is True or any(x.mentions for x in labels or ())
-    texts = written if is_fixed else {name: plain_text(text, where) for name, text in written.items()}
+    marked_up = {} if is_fixed else written
+    read = {name: converted_text(text, where).entered(account, where) for name, text in marked_up.items()}
+    texts = written | {name: x.text for name, x in read.items()}
     circumstances, used = circumstances_in(record, account, where) if lines else (None, {})
     return Note(
         where,
@@ -236,7 +238,7 @@ def _note(record: dict[str, Any], where: str, options: ReadOptions, account: Inp
         primary_cause=cell("primary cause", "") or None,
         circumstances=circumstances,
         record=_stay(record, "".join(texts.values())),
-        scanned=record.get("scanned") is True,
+        scanned=record.get("scanned") is True or any(x.scanned for x in read.values()),
     )
 
 

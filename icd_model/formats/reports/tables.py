@@ -12,7 +12,7 @@ from icd_model.formats.columns.names import Role, role_of
 from icd_model.formats.columns.prose import is_sentence, word_count
 from icd_model.formats.input_account import UNREAD_PROSE, InputAccount
 from icd_model.formats.io.decoding import repaired
-from icd_model.formats.io.markup import plain_text
+from icd_model.formats.io.markup import converted_text
 from icd_model.formats.io.tables import Table
 from icd_model.formats.options import ReadOptions
 from icd_model.formats.problems import BadRowError, Problems
@@ -132,7 +132,8 @@ def _note(
         check_quotes(table, cells, layout.identity)
     if len(written) > 1:
         written = ["" if is_missing(text) else text for text in written]
-    texts = [plain_text(text, where) for text in written]
+    read = [converted_text(text, where).entered(table.account, where) for text in written]
+    texts = [x.text for x in read]
     kind = repaired(cells[layout.kind].strip()[:60]) if layout.kind is not None and len(texts) == 1 else ""
     wanted = {} if options.ignore_labels else layout.codes
     labels = [x for column, system in wanted.items() for x in labels_in(value_of(cells, column), system)]
@@ -157,6 +158,7 @@ def _note(
         patient,
         bool(layout.codes),
         primary_cause=principal[0].code if principal else None,
+        scanned=any(x.scanned for x in read),
     )
 
 
