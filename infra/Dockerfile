@@ -5,7 +5,7 @@ ARG TORCH_BACKEND=cpu
 RUN pip install --no-cache-dir uv==0.12.21 && uv venv /opt/icdflow
 COPY . /source
 RUN uv pip install --python /opt/icdflow --no-cache --compile-bytecode --torch-backend "$TORCH_BACKEND" \
-    --constraints /source/constraints.txt "/source[encoders]"
+    --constraints /source/constraints.txt "/source[encoders,ocr]"
 
 FROM python:3.12-slim-trixie
 # For `backup` and `restore`. pg_dump refuses a server newer than itself, and Debian's own is older than 18.
