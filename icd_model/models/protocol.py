@@ -1,6 +1,6 @@
 """What every kind of model is given, and must do."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, Self, runtime_checkable
@@ -62,6 +62,8 @@ class TrainingData:
     progress: Progress = no_progress
     held_out: dict[int, list[RankedCode]] = field(default_factory=dict)
     """A model that cross-validates leaves here the codes that it gave each report of `train` unseen."""
+    of_table: dict[Hashable, Any] = field(default_factory=dict)
+    """What a model has worked out from the first three fields alone. Copies share it, to fit again faster."""
 
 
 @dataclass(frozen=True)

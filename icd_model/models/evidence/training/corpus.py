@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
@@ -9,7 +10,7 @@ from msgspec.structs import replace
 from icd_model.codes.hierarchy import Hierarchy
 from icd_model.codes.spelling import System
 from icd_model.languages.folding import fold
-from icd_model.languages.language import load_language
+from icd_model.languages.language import Language, load_language
 from icd_model.models.evidence.batches import Batch, make_batch
 from icd_model.models.evidence.settings import EvidenceSettings, is_thorough
 from icd_model.models.evidence.terminology.catalogue import Catalogue, build_catalogue
@@ -63,24 +64,24 @@ class Corpus:
     """How many of the unlabelled texts have each stem, and how many there are."""
 
 
+class _Table(NamedTuple):
+    wordings: list[Wording]
+    language: Language
+    """With the equivalents that an index adds."""
+    catalogue: Catalogue
+    side: Integers
+    group: Indexes
+
+
 def build_corpus(
     data: TrainingData, settings: EvidenceSettings, passages: Sequence[Passage], origins: Sequence[int]
 ) -> Corpus:
     """`origins` has, for each dictionary term, the passage that stands for it, or ALWAYS."""
-    language = load_language(data.language)
-    descriptions = Descriptions(language)
+    if (key := (_Table, settings.alternatives, settings.borrowing)) not in data.of_table:
+        data.of_table[key] = _read_table(data, settings.alternatives, settings.borrowing)
+    read: _Table = data.of_table[key]
+    table, language, catalogue, side, group = read
     numbers = {code: number for number, code in enumerate(data.codes)}
-    table = sorted(
-        table_wordings(data.code_set, data.codes, descriptions), key=lambda w: w.source != Source.DESCRIPTION
-    )
-    if not settings.alternatives:
-        table = [wording for wording in table if wording.source != Source.ALTERNATIVE]
-    hierarchy = Hierarchy(data.code_set)
-    borrower = Borrower(hierarchy, data.codes, language)
-    if settings.borrowing:
-        table += borrower.inclusion_terms()
-    table += borrower.index_entries()
-    language = replace(language, equivalents=language.equivalents + borrower.equivalents())
     # Of two equal wordings the index keeps the first, so the dictionary's go first.
     terms, origin = [], []
     for term, passage in zip(data.dictionary, origins, strict=True):
@@ -95,8 +96,6 @@ def build_corpus(
         abbreviations = free_abbreviations(data.language, own)
         terms += [Wording(numbers[x.codes[0]], Source.EVERYDAY, x.text, x.text) for x in everyday_terms(data)]
         origin += [ALWAYS] * (len(terms) - len(origin))
-
-    side, group = find_sides(data.codes, [fold(data.code_set.describe(x)) for x in data.codes], language)
 
     if any(passage.labels for passage in passages):
         for source, wording in list(mirrored(terms, side, group, language)):
@@ -116,7 +115,7 @@ def build_corpus(
         settings=settings,
         is_thorough=is_thorough(settings, data.code_set),
         lexicon=lexicon,
-        catalogue=build_catalogue(data.code_set, data.codes, descriptions),
+        catalogue=catalogue,
         sides=Sides(side, group, stem_sides(lexicon)),
         table=distinct(encoded_table, batch.tokens.readings),
         equivalents=listed_equivalents(lexicon),
@@ -129,6 +128,23 @@ def build_corpus(
         worded=np.isin(np.arange(len(gold.code)), label) | np.isin(gold.passage, origins),
         unlabelled=unlabelled,
     )
+
+
+def _read_table(data: TrainingData, alternatives: bool, borrowing: bool) -> _Table:
+    language = load_language(data.language)
+    descriptions = Descriptions(language)
+    table = sorted(
+        table_wordings(data.code_set, data.codes, descriptions), key=lambda w: w.source != Source.DESCRIPTION
+    )
+    if not alternatives:
+        table = [wording for wording in table if wording.source != Source.ALTERNATIVE]
+    borrower = Borrower(Hierarchy(data.code_set), data.codes, language)
+    if borrowing:
+        table += borrower.inclusion_terms()
+    table += borrower.index_entries()
+    language = replace(language, equivalents=language.equivalents + borrower.equivalents())
+    sides = find_sides(data.codes, [fold(data.code_set.describe(x)) for x in data.codes], language)
+    return _Table(table, language, build_catalogue(data.code_set, data.codes, descriptions), *sides)
 
 
 def _stem_counts(texts: Sequence[str], lexicon: Lexicon) -> tuple[Integers, int]:
