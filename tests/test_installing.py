@@ -26,6 +26,10 @@ def test_the_file_commands_work_installed_outside_the_checkout(source, tmp_path)
     site = tmp_path / "site"
     install = ["uv", "pip", "install", "--quiet", "--python", sys.executable, "--no-deps", "--target", site]
     subprocess.run([*install, source(tmp_path)], check=True)
+    # This spares half a minute. A loop is compiled again if its installed sources differ.
+    for compiled in CHECKOUT.glob("icd_model/**/*.nb[ic]"):
+        (folder := site / compiled.parent.relative_to(CHECKOUT)).mkdir(parents=True, exist_ok=True)
+        shutil.copy(compiled, folder)
     (tmp_path / "codes.tsv").write_text("R50.9\tFiebre\nR05\tTos\n")
     (tmp_path / "cases.jsonl").write_text('{"id": "a", "text": "Tiene fiebre.", "codes": ["R50.9"]}\n')
 
