@@ -5,6 +5,7 @@ python -m benchmarks.files [--scale 0.1]
 
 import argparse
 import csv
+import io
 import resource
 import sys
 import tempfile
@@ -12,6 +13,8 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
+from pkgutil import resolve_name
+from zipfile import ZIP_DEFLATED, ZipFile
 
 from icd_model.formats.detect import read_documents
 from icd_model.formats.export.options import ExportOptions, Format
@@ -22,6 +25,7 @@ from icd_model.records.results import RankedCode, Result
 
 LINES = 1_000_000
 REPORTS = 100_000
+FILES = 2000
 _REPORT = 'Varón de 67 años que acude por "fiebre", tos y disnea; se pauta antibiótico.\n' * 30
 
 
@@ -37,6 +41,18 @@ def write_reports(path: Path, reports: int) -> None:
         writer = csv.writer(file, delimiter=";")
         writer.writerow(["episodio", "informe"])
         writer.writerows([row, _REPORT] for row in range(reports))
+
+
+def write_files(folder: Path, suffix: str, count: int, own_styles: bool) -> None:
+    """A report a file. With `own_styles`, no DOCX can use the styles that were read for another."""
+    folder.mkdir()
+    content = resolve_name("tests.formats.saving:SAVERS")[suffix](_REPORT)
+    for number in range(count):
+        (path := folder / f"{number}{suffix}").write_bytes(content)
+        if own_styles:
+            with ZipFile(io.BytesIO(content)) as source, ZipFile(path, "w", ZIP_DEFLATED) as copy:
+                for name in source.namelist():
+                    copy.writestr(name, source.read(name) + b" " * number * (name == "word/styles.xml"))
 
 
 def measure(source: Path, out_format: Format | None) -> tuple[float, float]:
@@ -83,6 +99,13 @@ def main() -> None:
                         seconds, peak = pool.submit(measure, source, out_format).result()
                     written = out_format or "only read"
                     print(f"| {name} | {count:,} | {written} | {count / seconds:,.0f} | {peak:.0f} |")
+        count = int(FILES * scale)
+        for suffix, own_styles in [(".docx", True), *((x, False) for x in (".docx", ".pdf", ".rtf", ".html"))]:
+            name = f"{suffix[1:].upper()} files" + ", each of another template" * own_styles
+            write_files(Path(folder, name), suffix, count, own_styles)
+            with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+                seconds, peak = pool.submit(measure, Path(folder, name), None).result()
+            print(f"| {name} | {count:,} | only read | {count / seconds:,.0f} | {peak:.0f} |")
 
 
 if __name__ == "__main__":

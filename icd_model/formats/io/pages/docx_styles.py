@@ -1,5 +1,6 @@
 """What a DOCX's styles and lists do to its text: what they hide, and how they number it."""
 
+import re
 from collections import defaultdict
 from functools import lru_cache
 from string import ascii_lowercase
@@ -10,6 +11,7 @@ from icd_model.formats.io.pages.docx_package import Element, is_on, name_of, num
 from icd_model.formats.io.pages.symbols import list_marker, shown
 
 _LONGEST_CHAIN = 20
+_TABLE_STYLE = re.compile(rb'\s*<w:style w:type="table"[^>]*[^/>]>')
 _NO_FILL = {"", "auto", "ffffff", "none", "white"}
 
 
@@ -75,9 +77,21 @@ class Styles(NamedTuple):
     """Of a paragraph with no style."""
 
 
+def _lightened(part: bytes) -> bytes:
+    """Less the details of tables' styles, which are most of the part. Only whether they shade matters."""
+    before, _, rest = part.partition(b"<w:latentStyles")
+    styles = (
+        before + rest.partition(b"</w:latentStyles>")[2] if b"</w:latentStyles>" in rest else part
+    ).split(b"</w:style>", 5000)
+    for at, style in enumerate(styles[:-1]):
+        if opening := _TABLE_STYLE.match(style):
+            styles[at] = opening[0] + b"<w:shd/>" * (b"<w:shd " in style)
+    return b"</w:style>".join(styles)
+
+
 @lru_cache(maxsize=4)
 def _styles(part: bytes) -> Styles:
-    root = parsed(part, "The document", limits.Budget("The document"))
+    root = parsed(_lightened(part), "The document", limits.Budget("The document"))
     own: dict[str, tuple[str, Format]] = {}
     usual = ""
     for style in root.iterfind("{*}style"):
