@@ -112,14 +112,14 @@ class _Reader:
     @cached_property
     def _styles(self) -> Styles:
         path = self._parts.get("styles")
-        return styles_of(self._package.markup(path)) if path else Styles({}, Format())
+        return styles_of(self._package.markup(path)) if path else Styles()
 
     @cached_property
     def _lists(self) -> Lists | None:
         return Lists(self._package.tree(path)) if (path := self._parts.get("numbering")) else None
 
     def _styled(self, own: Format) -> Format:
-        return self._styles.by_id.get(own["style"], Format()) | own if "style" in own else own
+        return self._styles.of(own["style"]) | own if "style" in own else own
 
     def _children(self, parent: Element) -> None:
         for element in parent:

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from functools import lru_cache
 from string import ascii_lowercase
 from typing import NamedTuple, TypedDict
@@ -71,10 +72,32 @@ def format_of(properties: Element | None) -> Format:
     return found
 
 
-class Styles(NamedTuple):
-    by_id: dict[str, Format]
-    default: Format
-    """Of a paragraph with no style."""
+class Styles:
+    """Each is worked out when it is first used, since a document uses few of the many that it stores."""
+
+    def __init__(self, styles: Iterable[Element] = ()) -> None:
+        self._elements = {value(style, "styleId"): style for style in styles}
+        self._formats: dict[str, Format] = {}
+        usual = (
+            key
+            for key, x in self._elements.items()
+            if value(x, "type") == "paragraph" and value(x, "default") in {"1", "true", "on"}
+        )
+        self.default = self.of(next(usual, ""))
+        """Of a paragraph with no style."""
+
+    def of(self, key: str, generation: int = 0) -> Format:
+        if key in self._formats:
+            return self._formats[key]
+        if (style := self._elements.get(key)) is None or generation > _LONGEST_CHAIN:
+            return Format()
+        found = self.of(value(style.find("{*}basedOn")), generation + 1)
+        if value(style, "type") != "table":
+            found = found | format_of(style.find("{*}pPr")) | format_of(style.find("{*}rPr"))
+        elif next(style.iter("{*}shd"), None) is not None:
+            found = Format(is_shaded=True)
+        self._formats[key] = found
+        return found
 
 
 def _lightened(part: bytes) -> bytes:
@@ -92,30 +115,7 @@ def _lightened(part: bytes) -> bytes:
 @lru_cache(maxsize=4)
 def _styles(part: bytes) -> Styles:
     root = parsed(_lightened(part), "The document", limits.Budget("The document"))
-    own: dict[str, tuple[str, Format]] = {}
-    usual = ""
-    for style in root.iterfind("{*}style"):
-        key, kind = value(style, "styleId"), value(style, "type")
-        if kind == "table":
-            own[key] = (
-                "",
-                Format(is_shaded=True) if next(style.iter("{*}shd"), None) is not None else Format(),
-            )
-            continue
-        own[key] = (
-            value(style.find("{*}basedOn")),
-            format_of(style.find("{*}pPr")) | format_of(style.find("{*}rPr")),
-        )
-        usual = key if kind == "paragraph" and value(style, "default") in {"1", "true", "on"} else usual
-    by_id = {}
-    for key, (parent, whole) in own.items():
-        for _ in range(_LONGEST_CHAIN):
-            if parent not in own:
-                break
-            parent, inherited = own[parent]
-            whole = inherited | whole
-        by_id[key] = whole
-    return Styles(by_id, by_id.get(usual, Format()))
+    return Styles(root.iterfind("{*}style"))
 
 
 def styles_of(part: bytes) -> Styles:

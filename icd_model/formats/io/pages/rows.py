@@ -38,9 +38,7 @@ def rows_of(pieces: list[Piece]) -> list[Row]:
     rows: list[Row] = []
     first = None
     for piece in sorted(pieces, key=lambda x: x.top + x.bottom):
-        if first and piece.top + piece.bottom - first.top - first.bottom < 1.1 * max(
-            min(piece.size, first.size), 0.7 * max(piece.size, first.size)
-        ):
+        if first and (piece.bottom == first.bottom or _is_level(piece, first)):
             rows[-1].append(piece)
             first = piece if piece.size > first.size and len(first.text) < 3 else first
         else:
@@ -52,6 +50,11 @@ def rows_of(pieces: list[Piece]) -> list[Row]:
         for piece in row:
             latest = piece.order = latest if piece.order is None else piece.order
     return rows
+
+
+def _is_level(piece: Piece, other: Piece) -> bool:
+    small, large = sorted((piece.size, other.size))
+    return piece.top + piece.bottom - other.top - other.bottom < 1.1 * max(small, 0.7 * large)
 
 
 def _joined(words: Row) -> Row:
