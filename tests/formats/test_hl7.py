@@ -183,12 +183,13 @@ def test_attachments_and_titled_parts(tmp_path):
         ),
         (FIRST + adt("A03", "DG1|1||SECRETO^^I10|||F"), "message 2: a code in DG1-3 is not one of ICD-10"),
         (FIRST.replace("TXA", "ZXA"), "message 1: the MDM message has no TXA"),
+        (f"{FIRST}DSC|SECRETO", "one of several fragments"),
         (mdm("SECRETO" * 50, "Gout."), "an id is not of up to 200"),
         (f"SECRETO\n{FIRST}", "does not start with an MSH segment"),
         (mdm("N1", "SECRETO" * 300_000), "over the limit of 2,000,000 characters"),
         (mdm("N1", "\n".join(["SECRETO"] * 200)), "or of 100 segments"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_bad_message_is_refused_with_its_place(tmp_path, monkeypatch, content, cause):
     monkeypatch.setattr(hl7_syntax, "MOST_SEGMENTS", 100)

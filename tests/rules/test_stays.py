@@ -74,3 +74,10 @@ def test_rows_of_a_table_are_a_stay_too_and_jsonl_keeps_it(tmp_path):
     assert (record.admission.day, record.setting, record.service) == (1, "inpatient", "MED")
     assert codes([document]) == [["K85.90"]]
     assert read(write(tmp_path / "a.jsonl", msgspec.json.encode(document))) == [document]
+
+
+def test_a_sections_code_overrules_the_headings_within_it(tmp_path):
+    table = "<table><tr><th>Diagnosis</th><th>Age</th></tr><tr><td>Gout</td><td>57</td></tr></table>"
+    relatives = section("Kin", table).replace("<title>", '<code code="10157-6"/><title>')
+    [found] = codes(read(write(tmp_path / "a.xml", cda(relatives, section("Diagnosis", "Pneumonia")))))
+    assert found[0] == "J18.9" and not any(x.startswith("M10") for x in found)

@@ -126,7 +126,7 @@ def _store(
             changed=ingested.changed,
             withdrawn=ingested.withdrawn,
             relabelled=ingested.relabelled,
-            job=job and job.id,
+            job=job.id if job else None,
             warnings=ingested.account.warnings,
             summary=ingested.summary(),
         )

@@ -77,8 +77,8 @@ def json_objects(
             # Unless it is spread over lines, the lines below say where it is broken.
             if re.match(rb"[^{\[]{0,9}\{\s*\n", content):
                 at = int(byte[1]) if (byte := re.search(r"\(byte (\d+)\)", str(error))) else len(content)
-                line = content.count(b"\n", 0, at) + 1
-                raise UserError(f"{name}, line {line}: the JSON is broken or cut short. Mend it.") from None
+                number = content.count(b"\n", 0, at) + 1
+                raise UserError(f"{name}, line {number}: the JSON is broken or cut short. Mend it.") from None
         else:
             del content
             items = [whole] if isinstance(whole, dict) else whole

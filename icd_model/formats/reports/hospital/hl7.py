@@ -88,6 +88,8 @@ class _Reader:
         if kind not in readers:
             self._account.leave_out("HL7 messages of other types", self._where)
             return
+        if self._first("DSC").get(1) or self._header.get(14):
+            raise BadRowError("the message is one of several fragments. Have the sender join them.")
         numbers = tuple(filter(None, patient.each(3) + patient.each(2)))
         for entry in readers[kind](self._common()):
             entry = of_patient(entry, patient.get(8), patient.get(7), self._account, self._where)
