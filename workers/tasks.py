@@ -4,7 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from typing import Any
 from uuid import UUID
@@ -62,8 +62,7 @@ def code_now(request_id: str) -> None:
                 return
             pins = quick.pins_of(session, request)
         try:
-            with closing(Asker(hasty_server)) as asker:
-                outcomes = code_with(pins, request.documents, request.top, asker)
+            outcomes = code_with(pins, request.documents, request.top, Asker(hasty_server))
         except Exception as error:
             outcomes = [describe(error)]
         with transaction() as session:
@@ -96,8 +95,7 @@ def _code(held: leases.Claim, reports: list[_Report]) -> None:
     if has_reader:
         reading = BatchReading(held, documents)
         reports.append(reading.report)
-        with closing(reading.asker):
-            outcomes = code_with(pins, list(documents.values()), top, reading.asker)
+        outcomes = code_with(pins, list(documents.values()), top, reading.asker)
         with suppress(ServerDown), transaction() as session:
             reading.report(session)
     else:

@@ -12,7 +12,7 @@ from icd_model.rules.local import LocalRules
 from icd_model.text.analysis import Analysis
 
 if TYPE_CHECKING:
-    from concurrent.futures import Future
+    from multiprocessing.pool import AsyncResult
 
     from icd_model.reading.llm.asking import Asker
     from icd_model.reading.llm.completions import Fault
@@ -46,7 +46,7 @@ class Batch:
     """Only for a model with a language model as its reader."""
     analysis: Analysis = field(init=False)
     """This and the rest are filled by the stages, in this order."""
-    listings: "dict[int, list[Future[Listed]]]" = field(default_factory=dict)
+    listings: "dict[int, list[AsyncResult[Listed]]]" = field(default_factory=dict)
     """For each passage that a language model is asked about, the answer for each part."""
     passages: list[CodedPassage] = field(default_factory=list)
     results: list[Result] = field(default_factory=list)

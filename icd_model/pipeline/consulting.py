@@ -1,9 +1,11 @@
 """The stages of a language model, which reads while the built-in reader does, and then overrules it."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future
 from functools import partial
 from itertools import batched
+from multiprocessing.pool import AsyncResult
 
 from msgspec.structs import replace
 
@@ -17,10 +19,11 @@ from icd_model.reading.llm.completions import Fault
 from icd_model.reading.llm.conversation import Claim, Conversation, Listed, joined
 from icd_model.reading.llm.findings import Linker, set_aside
 from icd_model.reading.llm.parts import parts_of
-from icd_model.reading.llm.prompts import Prompts, prompt_version
+from icd_model.reading.llm.prompts import Prompts, is_infant, prompt_version
 from icd_model.reading.reader import Preparation
 from icd_model.records.calibration import DEFAULT_PRECISION
 from icd_model.records.documents import Document, Line, Span
+from icd_model.records.findings import Finding
 from icd_model.records.passages import kind_of
 from icd_model.records.readers import ReaderRecord, check_context
 from icd_model.records.results import UNMEASURED, CodeWarning, RankedCode, ReadBy, assigned_codes
@@ -71,35 +74,35 @@ class Consult:
                 batch.listings[number] = self._start(self._conversation(batch, number))
 
     def read(self, batch: Batch) -> None:
-        alike: dict[tuple[str, float | None], list[Future[Listed]]] = {}
+        firsts, alike = dict[tuple[str, bool], int](), {x: x for x in batch.listings}
         for number, coded in enumerate(batch.passages):
             if self._is_doubtful_line(batch, coded):
-                key = coded.passage.text, coded.passage.age
-                alike[key] = alike.get(key) or self._start(self._conversation(batch, number))
-                batch.listings[number] = alike[key]
-        choosing = [x for some in batched(batch.listings, _LINKED_AT_ONCE) for x in self._linked(batch, some)]
-        for number, _, choice in choosing:
-            batch.passages[number].fault = choice.result()
-        read = {number: claims for number, claims, _ in choosing if not batch.passages[number].fault}
+                first = alike[number] = firsts.setdefault(
+                    (coded.passage.text, is_infant(coded.passage)), number
+                )
+                batch.listings[number] = batch.listings.get(first) or self._start(
+                    self._conversation(batch, first)
+                )
+        asked, claims = (x for x, first in alike.items() if x == first), dict[int, list[Claim]]()
+        for number, own, choice in [
+            x for y in batched(asked, _LINKED_AT_ONCE) for x in self._linked(batch, y)
+        ]:
+            batch.passages[number].fault, claims[number] = choice.get(), own
         readings = self._preparation.readings(batch.analysis, [x.codes for x in batch.passages])
-        for number, claims in read.items():
-            coded, contexts = batch.passages[number], contexts_of(batch.analysis, number)
-            findings = list(self._linker.findings(claims, coded.codes, contexts, batch.setting))
-            coded.built_in = assigned_codes(coded.codes)
-            if coded.passage.line is None:
-                uncoded = [x.evidence[0] for x in claims if x.wants_a_code and not x.code]
+        for number, first in alike.items():
+            coded = batch.passages[number]
+            coded.fault, coded.unquoted = batch.passages[first].fault, batch.passages[first].unquoted
+            if not coded.fault:
+                contexts = contexts_of(batch.analysis, number)
+                findings = list(self._linker.findings(claims[first], coded.codes, contexts, batch.setting))
+                coded.built_in = assigned_codes(coded.codes)
+                if coded.passage.line is not None:
+                    self._overrule_line(coded, findings)
+                    continue
+                uncoded = [x.evidence[0] for x in claims[first] if x.wants_a_code and not x.code]
                 coded.codes = set_aside(coded.codes)
                 coded.reading = readings[number]._replace(findings=findings, facts=[], uncoded=uncoded)
-            elif findings and self._causes:
-                # A rule built the external cause from the whole certificate, which the model did not see.
-                kept = [x for x in coded.codes if x.assigned and "V" <= x.code < "Z"]
-                own = Findings((x for x in findings if not (kept and "V" <= x.code < "Z")), self._axes)
-                others = set_aside([x for x in coded.codes if x not in kept])
-                coded.codes = own.ranked([*kept, *others], coded.passage.line)
-                for code in coded.codes:
-                    code.principal = False
-                coded.uncoded = self._causes.unexplained(coded.passage.text, coded.codes)
-        self._decide(batch, read)
+        self._decide(batch, [x for x in alike if not batch.passages[x].fault])
 
     def record(self, batch: Batch) -> None:
         """Only a report that was read as the labelled ones were may skip review."""
@@ -125,12 +128,21 @@ class Consult:
                 for code in (x for x in result.codes if x.assigned and x.line == line):
                     code.warnings += (warning,)
 
+    def _overrule_line(self, coded: CodedPassage, findings: list[Finding]) -> None:
+        """An external cause stays: it was built from the whole certificate, which the model did not see."""
+        if findings and self._causes:
+            kept = [x for x in coded.codes if x.assigned and "V" <= x.code < "Z"]
+            own = [replace(x, principal=False) for x in findings if not (kept and "V" <= x.code < "Z")]
+            others = set_aside([x for x in coded.codes if x not in kept])
+            coded.codes = Findings(own, self._axes).ranked([*kept, *others], coded.passage.line)
+            coded.uncoded = self._causes.unexplained(coded.passage.text, coded.codes)
+
     def _conversation(self, batch: Batch, number: int) -> Conversation:
         passage = batch.analysis.passages[number]
         document = batch.documents[passage.document]
         return Conversation(batch.asker, self._reader.name, self._prompts, document, passage, batch.setting)
 
-    def _start(self, conversation: Conversation) -> list[Future[Listed]]:
+    def _start(self, conversation: Conversation) -> list[AsyncResult[Listed]]:
         text = conversation.passage.text
         parts = parts_of(text, Span(0, len(text)))
         return [conversation.asker.start(partial(conversation.listed, x)) for x in parts]
@@ -144,14 +156,14 @@ class Consult:
 
     def _linked(
         self, batch: Batch, numbers: Sequence[int]
-    ) -> list[tuple[int, list[Claim], Future[Fault | None]]]:
+    ) -> list[tuple[int, list[Claim], AsyncResult[Fault | None]]]:
         """Each passage that was listed, with its claims and the choosing that is under way for them."""
         claims: dict[int, list[Claim]] = {}
         for number in numbers:
-            listed, coded = joined([x.result() for x in batch.listings[number]]), batch.passages[number]
+            listed, coded = joined([x.get() for x in batch.listings[number]]), batch.passages[number]
             coded.fault, coded.unquoted = listed.fault, listed.unquoted
             if not listed.fault:
-                claims[number] = [Claim(x.stated, x.evidence, x.part) for x in listed.claims]
+                claims[number] = listed.claims
         names = [
             Document(
                 "", x.stated.words, (Line(1, x.stated.words),) * (batch.passages[n].passage.line is not None)

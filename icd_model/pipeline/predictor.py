@@ -4,7 +4,7 @@ import copy
 import gc
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from typing import TYPE_CHECKING, Self
 
@@ -149,26 +149,24 @@ class Predictor:
         self, documents: Sequence[Document], top: int, context: ContextMode, guidelines: Setting | None
     ) -> list[tuple[Batch, int]]:
         """Runs a batch for each setting, and gives each document's place in them."""
-        usual, members, places = self.trained.manifest.practice.setting, defaultdict(list), []
+        usual = self.trained.manifest.practice.setting
+        members, places = defaultdict[Setting, list[Document]](list), []
         for document in documents:
             setting = guidelines or (document.stay and document.stay.setting) or usual
             places.append((setting, len(members[setting])))
             members[setting].append(document)
-        batches = {x: self.run(Batch(own, top, context, x, self._rules)) for x, own in members.items()}
+        batches = {x: self._run(Batch(own, top, context, x, self._rules)) for x, own in members.items()}
         return [(batches[setting], at) for setting, at in places]
 
-    def run(self, batch: Batch) -> Batch:
-        if self.asker:
-            batch.asker = self.asker
-        try:
-            # A client's requests do make cycles.
-            with nullcontext() if self.asker else _no_collections():
-                for stage in self.stages:
-                    stage(batch)
-        except BaseException:
+    def _run(self, batch: Batch) -> Batch:
+        with ExitStack() as stack:
             if self.asker:
-                self.asker.close()
-            raise
+                # A client's requests do make cycles, so collections go on.
+                batch.asker = stack.enter_context(closing(self.asker))
+            else:
+                stack.enter_context(_no_collections())
+            for stage in self.stages:
+                stage(batch)
         return batch
 
     def _ranked(self, documents: Sequence[Document]) -> list[list[RankedCode]]:

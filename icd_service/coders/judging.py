@@ -63,7 +63,7 @@ def score(
     # Most commands need only a verdict, and not the compiled loops.
     from icd_model.pipeline.predictor import Predictor
 
-    predictor = Predictor(trained, target).with_asker(trained.manifest.reader and asker_for(stored))
+    predictor = Predictor(trained, target).with_asker(asker_for(stored) if trained.manifest.reader else None)
     scored, readers = [], []
     for document, result in predictor.stream(map(without_line_codes, documents), context=context):
         readers.append(result.reader)

@@ -115,8 +115,8 @@ def submit_sources(
         pins = [(version.id, latest_change(session, version.coder_id)) for version in live]
         key = f"{_SAME_REQUEST}{(order.who, order.top, list(sources), pins, made_with())}"
         unread = select(JobReading.job_id).where(JobReading.failures > 0)
-        given_up = col(Job.state).in_([JobState.FAILED, JobState.CANCELLED])
-        given_up |= (col(Job.state) == JobState.DONE) & col(Job.id).in_(unread)
+        is_partly_read = (col(Job.state) == JobState.DONE) & col(Job.id).in_(unread)
+        given_up = col(Job.state).in_([JobState.FAILED, JobState.CANCELLED]) | is_partly_read
         session.exec(
             update(Job).where(col(Job.idempotency_key) == key, given_up).values(idempotency_key=None)
         )

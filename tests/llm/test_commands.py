@@ -47,7 +47,7 @@ def test_batch_files_need_no_server(folder, tmp_path, run):
     command = "predict", folder, source, "--out", out, "--reader", "strong", "--reader-batch", batch
 
     def spoil(request):
-        is_first = request["body"]["seed"] == 0 and "pneumonia, and" in str(request)
+        is_first = request["body"]["seed"] == 0 and "of kings" in str(request)
         return is_first and {"response": None, "error": {"message": "It went wrong."}}
 
     rounds = 0

@@ -105,9 +105,9 @@ def test_a_long_stay_is_read_whole_and_a_later_part_can_rule_a_diagnosis_out(mod
 
 def test_only_the_doubtful_lines_of_certificates_are_asked_about_and_each_once(model, served):
     lines = Line(1, "pneumonia"), Line(2, "the disease of kings")
-    first, second = model.code([Document(x, "", lines) for x in "ab"])
+    first, second = model.code([Document(str(x), "", lines, age=x) for x in (60, 70)])
     assert [(x.line, x.code) for x in first.codes if x.assigned] == [(1, "J18.9"), (2, "M10.9")]
-    assert served.messages().count("the disease of kings") == 1 and not served.messages("pneumonia")
+    assert served.messages()[0] == "the disease of kings" and len(served.requests) == 2
     assert (second.codes, second.uncoded, second.status) == (first.codes, (), "needs-review")
 
 

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from multiprocessing.pool import AsyncResult, ThreadPool
 from typing import Protocol
 
 import msgspec
@@ -45,7 +45,7 @@ class Asker:
         """It does not `connect` until there is something to ask. `watch` is told what `usage` gains."""
         self._connect, self.memory, self._watch = connect, memory, watch
         self._completer: Completer | None = None
-        self._pool: ThreadPoolExecutor | None = None
+        self._pool: ThreadPool | None = None
         self.usage, self._lock = ReaderUsage(), threading.Lock()
 
     @property
@@ -62,15 +62,16 @@ class Asker:
         if isinstance(self._completer, BatchFiles):
             self._completer.settle()
 
-    def start[T](self, work: Callable[[], T]) -> Future[T]:
-        self._pool = self._pool or ThreadPoolExecutor(self.completer.at_once)
-        return self._pool.submit(work)
+    def start[T](self, work: Callable[[], T]) -> "AsyncResult[T]":
+        """This pool's threads, unlike an executor's, do not keep a stopped program waiting for a server."""
+        self._pool = self._pool or ThreadPool(self.completer.at_once)
+        return self._pool.apply_async(work)
 
     def close(self) -> None:
         """Withdraws what has not been sent. It can be used again."""
         if pool := self._pool:
             self._pool = None
-            pool.shutdown(wait=False, cancel_futures=True)
+            pool.terminate()
 
     def count(self, **more: int) -> None:
         with self._lock:

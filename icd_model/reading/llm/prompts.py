@@ -68,7 +68,7 @@ class Prompts:
         """A line comes with no more of the patient than it needs, so that equal lines are asked once."""
         texts = self._texts
         if passage.line is not None:
-            own, patient = texts.line, ["an infant"] * (passage.age is not None and passage.age < 1)
+            own, patient = texts.line, ["an infant"] * is_infant(passage)
         else:
             own = texts.procedures if self._system is System.PCS else texts.diagnoses
             patient = [passage.sex or "", "" if passage.age is None else f"aged {round(passage.age, 2):g}"]
@@ -89,6 +89,10 @@ class Prompts:
         own = template.format(**self._fields, setting=getattr(self._texts, setting))
         # Servers take `<|...|>` in a message for the start of another speaker's turn.
         return Question(f"{own}\n\n{self._texts.guard}", message.replace("<|", "< |"), answer)
+
+
+def is_infant(passage: Passage) -> bool:
+    return passage.age is not None and passage.age < 1
 
 
 @cache
