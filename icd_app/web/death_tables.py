@@ -1,5 +1,6 @@
 """A job's table of deaths, for the page and the API alike."""
 
+import csv
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -72,5 +73,8 @@ def _saved(groups: str, folder: Path) -> Path:
     if not groups.strip():
         with about("groups"):
             raise UserError("Give your own groups: a line for each, with its name and its codes.")
-    (path := folder / "groups.csv").write_text(groups, encoding="utf-8")
+    # A pasted cell has commas with no quotes around them, which a file's reader would take for separators.
+    delimiter = next((mark for mark in "\t;" if mark in groups), ",")
+    with (path := folder / "Your list").open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows(csv.reader(groups.splitlines(), delimiter=delimiter))
     return path

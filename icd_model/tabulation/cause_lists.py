@@ -67,10 +67,12 @@ def _groups(table: Table) -> list[Group]:
         raise UserError(f"{table.name} needs a column of names and a column of codes, such as A15-A19, B90.")
     key = next((column for column in range(worded[0]) if column != codes), None)
     groups = []
-    for number, cells in table.rows(with_header=_holds_ranges(table.header[codes])):
+    has_header = not _holds_ranges(table.header[codes])
+    named = len(table.header) if has_header else max(codes, *worded) + 1
+    for number, cells in table.rows(with_header=not has_header):
         cells = table.padded(cells)
         # The ranges of a CSV that was typed by hand spill over into cells with no heading.
-        listed = ",".join([cells[codes], *cells[len(table.header) :]])
+        listed = ",".join([cells[codes], *cells[named:]])
         if not (ranges := read_ranges(listed, table.where(number))):
             raise UserError(f"{table.where(number)} has no codes. Fill them in, or delete the row.")
         groups.append(

@@ -57,7 +57,13 @@ def test_every_death_is_counted_somewhere(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "content", ["name;codes\n=Lung;c33 – c34, C39.9\n", "=Lung,C33-C34\n", "Causa,CIE\n=Lung,C33,C34\n"]
+    "content",
+    [
+        "name;codes\n=Lung;c33 – c34, C39.9\n",
+        "=Lung,C33-C34\n",
+        "=Lung, C33, C34\n",
+        "Causa,CIE\n=Lung,C33,C34\n",
+    ],
 )
 def test_an_offices_own_list(tmp_path, content):
     table = icd_model.tabulate(

@@ -140,9 +140,12 @@ def test_the_options_of_a_table_and_their_mistakes(client, causes):
 
     old, new = job_of("I10"), job_of("C349")
     path = f"/jobs/{new['id']}/deaths"
-    own = {"list": "own", "groups": "Pulmón\tC33-C34\r\nPressure\tI10", "against": old["id"]}
+    own = {"list": "own", "groups": "Pulmón, etc.\tC33-C34\r\nPressure\tI10, I15", "against": old["id"]}
     rows = client.get(f"/api{path}", params=own).json()["rows"]
-    assert [row[1:5] for row in rows[1:]] == [["Pulmón", "C33-C34", 1, 0], ["Pressure", "I10", 0, 1]]
+    assert [row[1:5] for row in rows[1:]] == [
+        ["Pulmón, etc.", "C33-C34", 1, 0],
+        ["Pressure", "I10, I15", 0, 1],
+    ]
     assert "Pulmón" in client.get(path, params=own | {"by": "age"}).raise_for_status().text
     for wrong in ({"list": "own"}, {"list": "/etc/hostname"}, {"by": "ward"}, own | {"groups": "Lung;lungs"}):
         assert [client.get(start + path, params=wrong).status_code for start in ("", "/api")] == [422, 422]
