@@ -82,7 +82,19 @@ def test_an_office_goes_from_an_upload_to_a_published_table(page, client, causes
     found = client.post(f"/review/{job}/codes/search", json={"coder": causes.name, "words": "mammary tumour"})
     assert [match["code"] for match in found.json()] == ["C50.9"]
 
-    page.goto(paths["second"])
+    page.goto(paths["second"], wait_until="networkidle")
+    held = []
+    page.route("**/cause", lambda route: held.append(route))
+    with page.expect_request("**/cause"):
+        on_a_line(page, "J18.9").get_by_label("Reject").click()
+    proposed.get_by_label("Accept").click()
+    held[0].continue_()
+    # The cause was accepted before the answer came, which is no choice between the two.
+    expect(proposed.locator(".symbol")).to_have_text("A41.9")
+    page.unroute("**/cause")
+    page.locator('.cause [data-code="J18.9"]').get_by_label("Accept").click()
+    expect(page.locator('.cause [data-state="accepted"] .warning')).to_contain_text("rejected on its line")
+    on_a_line(page, "J18.9").get_by_label("Accept").click()
     on_a_line(page, "A41.9").get_by_label("Underlying cause").click()
     finish(page, paths["second"])
     page.goto(paths["third"])

@@ -204,7 +204,9 @@ class Result(_Output):
         description="The release that coded it, with a digest of its rules and vocabulary. "
         "Null if that release did not record it."
     )
-    reader: Annotated[ReadBy | None, _IF_SET] = None
+    reader: Annotated[ReadBy | None, _IF_SET] = Field(
+        None, description="Only if a language model read it.", exclude_if=lambda reader: reader is None
+    )
     reviewed: bool = Field(description="Whether `assigned` gives a person's decisions.")
     notes: list[str]
     codes: list[Code] = Field(description="Best first.")
