@@ -16,6 +16,7 @@ from infra.health import wait_until
 from infra.local.plan import read_plan
 from infra.local.supervision import Supervisor
 from infra.settings import settings
+from tests.service.forking import run_forked
 
 LEASE_SECONDS = 4
 
@@ -59,12 +60,14 @@ class Stack:
         settings.cache_clear()
 
     def cli(self, *arguments, check=True, env=None):
-        done = subprocess.run(
-            [sys.executable, "-m", "icd_app", *map(str, arguments)],
-            env={**os.environ, "ICDFLOW_HOME": str(self.home), **(env or {})},
-            capture_output=True,
-            text=True,
-        )
+        arguments, env = list(map(str, arguments)), env or {}
+        environment = {**os.environ, "ICDFLOW_HOME": str(self.home), **env}
+        if all(name.startswith("ICDFLOW_") for name in env):
+            done = run_forked(arguments, environment)
+        else:
+            # Python and its libraries read their own variables only as they start.
+            command = [sys.executable, "-m", "icd_app", *arguments]
+            done = subprocess.run(command, env=environment, capture_output=True, text=True)
         assert done.returncode == 0 or not check, done.stderr
         return done
 
