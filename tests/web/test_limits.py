@@ -16,6 +16,7 @@ from tests.web.test_access import REVIEWERS, run
 LISTS = {"GET /jobs", "GET /api/jobs", "GET /review", "GET /review/next", "GET /dashboard"}
 CODER_LISTS = {"GET /coders", "GET /api/coders", "GET /try", "GET /jobs", "GET /dashboard"}
 SENDING = {"POST /try", "POST /jobs", "POST /api/code", "POST /api/jobs", "POST /api/jobs/file"}
+POSTING = {f"POST /api/datasets/{{dataset_name}}/{x}" for x in ("hl7", "notes")}
 ABOUT_NOTHING = {"GET /", "GET /docs", "POST /logout"}
 
 
@@ -57,7 +58,7 @@ def ask(caller, route, job, coder, spelled="{}"):
 
 def test_every_route_of_a_reviewer_is_walked_here():
     named = {route for route in REVIEWERS if "{job_id}" in route or "{coder_name}" in route}
-    assert REVIEWERS - named == LISTS | CODER_LISTS | SENDING | ABOUT_NOTHING
+    assert REVIEWERS - named == LISTS | CODER_LISTS | SENDING | POSTING | ABOUT_NOTHING
 
 
 def test_a_job_beyond_the_limits_does_not_exist(ward, client, coder):
@@ -87,6 +88,9 @@ def test_a_coder_beyond_the_limits_is_not_named_shown_or_used(ward, client, code
             else:
                 sent = {"data": {"coders": name, "text": "Fiebre."}, "files": {"file": ("a.txt", b"Fiebre.")}}
             assert sender.post(path, **sent).is_client_error == refused, path
+    for path in (route.split()[1].format(dataset_name=fresh("feed")) for route in POSTING):
+        assert "no coder named" in sender.post(path, params={"coders": other}).text, path
+        assert "no dataset" in ward.client.post(path).text, path
 
 
 def test_lists_searches_and_the_dashboard_hold_only_what_is_within(ward, coder):
