@@ -31,6 +31,7 @@ _ALONE = 0.5
 class LineCauses:
     def __init__(self, language: str) -> None:
         self._function_words = set(load_language(language).function_words.split())
+        self._connectives = set(load_language(language).connectives.split())
         self._qualifier = re.compile("|".join(fold(wording_of(language).qualifiers).split()))
         self._abbreviations = {fold(x): words for x, words in abbreviations_of(language).items()}
         self.stem = lru_cache(maxsize=50_000)(self._find_stem)
@@ -78,6 +79,10 @@ class LineCauses:
         """The stems of a span's words by their offsets, less those that only qualify or link."""
         found = _WORD.finditer(text, span.start, span.end)
         return {word.start(): stem for word in found if (stem := self.stem(word[0]))}
+
+    def is_parted(self, written: str, wording: str) -> bool:
+        """Whether a word such as "with" stands between words that the wording has together."""
+        return bool(self._connectives & {*fold_phrase(written).split()} - {*fold_phrase(wording).split()})
 
     def _find_wording(self, text: str) -> frozenset[str]:
         """Its words, in a form that is the same for the same name."""

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from icd_model.codes.code_set import CodeSet
 from icd_model.codes.ranges import covers
+from icd_model.languages.folding import fold_phrase
 from icd_model.reading.line_causes import LineCauses
 from icd_model.records.results import NOT_THE_PATIENTS, RankedCode
 
@@ -34,7 +35,7 @@ class _Rival(NamedTuple):
 
 class LineChoice:
     def __init__(self, causes: LineCauses, metastatic: Sequence[str], code_set: CodeSet) -> None:
-        self._causes, self._metastatic = causes, {causes.stem(word) for word in metastatic}
+        self._causes, self._metastatic = causes, set(metastatic)
         self._code_set = code_set
 
     def choose(self, text: str, codes: list[RankedCode], is_part: bool) -> None:
@@ -61,7 +62,9 @@ class LineChoice:
                 code.assigned = is_chosen
                 code.reason = "its wording is on the line" if is_chosen else "its words name no further cause"
         for code in [x for x in codes if x.assigned and x.evidence and x.code[0] == "C"]:
-            if self._metastatic & set(self._causes.words(text, code.evidence[0]).values()):
+            # Only the whole word will do: "lung metastases" are no cancer of the lung.
+            span = code.evidence[0]
+            if self._metastatic.intersection(fold_phrase(text[span.start : span.end]).split()):
                 self._as_primary(code, codes)
         codes.sort(key=lambda code: not code.assigned)
 
@@ -73,6 +76,7 @@ class LineChoice:
         is_guess = len(wording) > len(written) and code.score < _SURE
         # A name that is misspelt, or spelt in Latin, is still the whole name: its last word must not beat it.
         is_exact = written == wording or (len(written) == len(wording) and code.score >= _SURE)
+        is_exact &= not self._causes.is_parted(text[span.start : span.end], code.term or code.description)
         return _Rival(code, set(self._causes.words(text, span)), is_exact, is_guess)
 
     def _as_primary(self, code: RankedCode, codes: list[RankedCode]) -> None:
