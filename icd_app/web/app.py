@@ -6,7 +6,6 @@ from fastapi import Depends, FastAPI
 from fastapi.staticfiles import StaticFiles
 
 from icd_app.web import errors, gate
-from icd_app.web.api.messages import messages_router
 from icd_app.web.api.routes import api_router
 from icd_app.web.pages import (
     access,
@@ -68,7 +67,6 @@ def create_app() -> FastAPI:
     for with_uploads in (jobs, setup, datasets):
         app.include_router(with_uploads.router(), include_in_schema=False)
     app.include_router(api_router())
-    app.include_router(messages_router())
     return app
 
 

@@ -4,12 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, Query, Request, Response
+from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
-from fastapi.security import HTTPBearer
 from pydantic import BaseModel, Field
 
-from icd_app.web.api import schemas
 from icd_app.web.errors import status_of
 from icd_app.web.gate import Within, Words
 from icd_model.errors import UserError
@@ -33,6 +31,8 @@ Coders = Annotated[
 
 
 class Receipt(BaseModel):
+    """What a post did to its dataset."""
+
     added: int = Field(description="Stays and documents that the dataset did not have.")
     changed: int = Field(description="Those that got a new revision.")
     withdrawn: int = Field(description="Those whose last note was cancelled.")
@@ -43,13 +43,7 @@ class Receipt(BaseModel):
 
 
 def messages_router() -> APIRouter:
-    problem: dict[str, Any] = {"model": schemas.Problem, "description": "An error"}
-    routes = APIRouter(
-        prefix="/api/datasets/{dataset_name}",
-        dependencies=[Depends(HTTPBearer(auto_error=False))],
-        responses={"4XX": problem, 503: problem},
-        generate_unique_id_function=lambda route: route.name,
-    )
+    routes = APIRouter(prefix="/datasets/{dataset_name}")
     routes.post(
         "/hl7",
         summary="Post HL7 v2 messages",

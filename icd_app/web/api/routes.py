@@ -6,6 +6,7 @@ from fastapi import APIRouter, Depends, File, Header, Query, Response
 from fastapi.security import HTTPBearer
 
 from icd_app.web.api import schemas
+from icd_app.web.api.messages import messages_router
 from icd_app.web.death_tables import TableOptions, table_file, table_of
 from icd_app.web.gate import Database, RowId, Who, Within
 from icd_app.web.transfers import Upload, download, submit_upload, upload_limit
@@ -62,6 +63,7 @@ def api_router() -> APIRouter:
     routes.get("/jobs/{job_id}/deaths", summary="Count a job's deaths", response_model=schemas.DeathTable)(
         get_deaths
     )
+    routes.include_router(messages_router())
     return routes
 
 
