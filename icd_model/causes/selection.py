@@ -8,8 +8,8 @@ from icd_model.causes.chain import PART_II, Chain, Condition, chain_of, intent_o
 from icd_model.causes.circumstances import EXTERNAL, choose
 from icd_model.causes.connectives import Connectives
 from icd_model.causes.selector import Chances, Selector, StepSelector
-from icd_model.causes.who_steps import completed
 from icd_model.codes.code_set import CodeSet
+from icd_model.codes.mortality import completed
 from icd_model.codes.ranges import covers
 from icd_model.records.documents import Document
 from icd_model.records.results import CodeWarning, RankedCode, Result, UnderlyingCause

@@ -15,7 +15,6 @@ import msgspec
 from msgspec.structs import replace
 
 from icd_model.causes.chain import PART_II, Choice, Condition
-from icd_model.codes.code_set import CodeSet
 from icd_model.codes.ranges import Ranges
 
 
@@ -26,7 +25,6 @@ class _Linkage(msgspec.Struct, frozen=True):
 
 
 class _Tables(msgspec.Struct, frozen=True):
-    divided_later: str
     groups: dict[str, str]
     passed_over: dict[str, str]
     due_only_to: dict[str, str]
@@ -61,12 +59,6 @@ def select_by_steps(conditions: tuple[Condition, ...]) -> Choice:
     if stand_in := _facts(code).stand_in:
         return Choice(stand_in, f"{reason}; {code} is never an underlying cause")
     return Choice(code, reason)
-
-
-def completed(code: str, code_set: CodeSet) -> str:
-    """A category that has subdivisions is no underlying cause by itself."""
-    unspecified = f"{code}.9"
-    return unspecified if unspecified in code_set and code not in _ranges(_tables().divided_later) else code
 
 
 def _starting_point(conditions: Sequence[Condition]) -> Choice:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from icd_model.codes.mortality import in_a_newborn
 from icd_model.codes.spelling import System
 from icd_model.languages.certificates import line_words
 from icd_model.languages.folders import folded_phrases
@@ -17,6 +18,7 @@ from icd_model.text.analysis import Analysis
 from icd_model.text.phrases import PhraseFinder, longest
 
 _RIVALS = 10
+_NEONATAL = 28 / 365.25
 
 
 class ReadLines:
@@ -47,12 +49,13 @@ class ReadLines:
             coded.uncoded = causes.unexplained(coded.passage.text, coded.codes)
         if self._asks_again:
             self._add_causes(batch, causes)
+        if self._choice:
+            _recode_newborns(list(lines.values()), self._choice)
         for number, found in self._covid_names.find(batch.analysis).items():
             if number in lines:
                 coded, contexts = lines[number], contexts_of(batch.analysis, number)
-                spans = [x.span for x in longest(found)]
-                if batch.context == "apply":
-                    spans = [x for x in spans if contexts.mention(x).context not in NOT_THE_PATIENTS]
+                denying = NOT_THE_PATIENTS if batch.context == "apply" else ()
+                spans = {x.span: contexts.mention(x.span).context in denying for x in longest(found)}
                 self._covid.add(coded.passage.text, coded.codes, spans, self._is_taught)
                 coded.uncoded = causes.unexplained(coded.passage.text, coded.codes)
 
@@ -88,3 +91,13 @@ class ReadLines:
         for (coded, span), found in zip(parts, asked, strict=True):
             if add_cause(coded.codes, found, span):
                 coded.uncoded = causes.unexplained(coded.passage.text, coded.codes)
+
+
+def _recode_newborns(lines: Sequence[CodedPassage], choice: LineChoice) -> None:
+    """An infant whose age is only in years is taken for a newborn if it has a perinatal condition."""
+    infants = [x for x in lines if x.passage.age is not None and x.passage.age < 1]
+    perinatal = {x.passage.document for x in infants if any(y.assigned and y.code[0] == "P" for y in x.codes)}
+    for coded in infants:
+        age = coded.passage.age or 0
+        if 0 < age < _NEONATAL or (not age and coded.passage.document in perinatal):
+            choice.recode(coded.codes, in_a_newborn, "the code for a newborn")

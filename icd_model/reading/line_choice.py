@@ -3,10 +3,14 @@
 Such a model assigns every code whose wording is near enough, so that "lung cancer" may get three.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from icd_model.codes.code_set import CodeSet
+from icd_model.codes.mortality import completed
 from icd_model.codes.ranges import covers
 from icd_model.languages.folding import fold_phrase
 from icd_model.reading.line_causes import LineCauses
@@ -29,8 +33,9 @@ class _Rival(NamedTuple):
     is_exact: bool
     is_guess: bool
 
-    def merit(self) -> tuple[int, float]:
-        return len(self.words) * self.is_exact, self.code.score
+    def merit(self) -> tuple[bool, int, bool, float]:
+        is_sure = self.is_exact or self.code.score >= _SURE
+        return self.code.assigned, len(self.words) * is_sure, self.is_exact, self.code.score
 
 
 class LineChoice:
@@ -66,6 +71,20 @@ class LineChoice:
             span = code.evidence[0]
             if self._metastatic.intersection(fold_phrase(text[span.start : span.end]).split()):
                 self._as_primary(code, codes)
+        self.recode(
+            codes, partial(completed, code_set=self._code_set), "the category's unspecified subdivision"
+        )
+
+    def recode(self, codes: list[RankedCode], instead: Callable[[str], str | None], reason: str) -> None:
+        """Gives each assigned code's words the code that stands for it, if the table has that."""
+        for code in [x for x in codes if x.assigned]:
+            if (other := instead(code.code)) and other != code.code and other in self._code_set:
+                new = replace(code, code=other, description=self._code_set.describe(other), reason=reason)
+                is_known = any(x.assigned and x.code == other for x in codes)
+                code.assigned, code.reason = False, f"part of {other}"
+                if not is_known:
+                    codes[:] = [x for x in codes if x.code != other]
+                    codes.insert(codes.index(code), new)
         codes.sort(key=lambda code: not code.assigned)
 
     def _rival(self, text: str, code: RankedCode) -> _Rival:

@@ -1,7 +1,7 @@
 """Two wordings of certificates that no list of names can hold: COVID-19's, and causes that share a noun."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from icd_model.codes.code_set import CodeSet
@@ -14,12 +14,13 @@ from icd_model.records.documents import Span
 from icd_model.records.results import NOT_THE_PATIENTS, RankedCode
 
 CONFIRMED, UNCONFIRMED = "U07.1", "U07.2"
-_PANDEMIC = "U07.1-U07.2 B34.2 B97.2"
+_OTHER_CORONAVIRUS = "B34.2 B97.2"
+_PANDEMIC = f"U07.1-U07.2 {_OTHER_CORONAVIRUS}"
 _ANY_INFECTION = f"{_PANDEMIC} A49.9 B34.9 B99 L02 L08 U04"
 _SCORE = 0.98
 _CLAUSE = re.compile(r"[,;]")
 _TOKEN = re.compile(r"[^\W_][\w\u0300-\u036f]*|[^\w\s]")
-_LONGEST_NOUN = 3
+_LONGEST_NOUN, _TITLE_WORDS = 3, 4
 _SHARED = 0.7
 
 
@@ -29,13 +30,16 @@ class Covid:
         self.phrases, self._code_set = folded_phrases(words.covid), code_set
         self._unconfirmed, self._no_infection = map(folded_phrases, (words.unconfirmed, words.no_infection))
 
-    def add(self, text: str, codes: list[RankedCode], spans: Sequence[Span], is_taught: bool) -> None:
-        """For the spans that name it. An office that has its own code for it keeps that."""
+    def add(self, text: str, codes: list[RankedCode], spans: Mapping[Span, bool], is_taught: bool) -> None:
+        """For the spans that name it, and whether each is denied. An office that has its own code for it keeps that."""
         clauses = [(span, f" {fold_phrase(_clause_of(text, span))} ") for span in spans]
         clauses = [x for x in clauses if not any(f" {phrase} " in x[1] for phrase in self._no_infection)]
+        clauses = [(x, y) for x, y in clauses if not spans[x] or self._is_unconfirmed(y)]
         if not clauses or (is_taught and any(x.assigned and covers(_PANDEMIC, x.code) for x in codes)):
             return
-        is_unconfirmed = all(any(f" {x} " in clause for x in self._unconfirmed) for _, clause in clauses)
+        if any(x.assigned and covers(_OTHER_CORONAVIRUS, x.code) and _is_title(x, text) for x in codes):
+            return
+        is_unconfirmed = all(self._is_unconfirmed(clause) for _, clause in clauses)
         code, evidence = UNCONFIRMED if is_unconfirmed else CONFIRMED, tuple(span for span, _ in clauses)
         if code not in self._code_set:
             return
@@ -48,6 +52,15 @@ class Covid:
             code, self._code_set.describe(code), _SCORE, True, evidence=evidence, term="COVID-19"
         )
         codes.insert(sum(x.assigned and x.score > _SCORE for x in codes), new)
+
+    def _is_unconfirmed(self, clause: str) -> bool:
+        return any(f" {phrase} " in clause for phrase in self._unconfirmed)
+
+
+def _is_title(code: RankedCode, text: str) -> bool:
+    """Whether the line starts as the code's own title does. The certifier then chose it from the table."""
+    title = fold_phrase(code.description).split()[:_TITLE_WORDS]
+    return len(title) == _TITLE_WORDS and fold_phrase(text).split()[:_TITLE_WORDS] == title
 
 
 def _clause_of(text: str, span: Span) -> str:

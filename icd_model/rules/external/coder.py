@@ -37,7 +37,7 @@ def add_external_causes(death: Death, mechanism: str | None, code_set: CodeSet, 
     for _, code in guesses:
         code.assigned, code.reason = False, "the external cause is built from intent and mechanism"
     manner = death.intent or "accident"
-    if mechanism or hurt or (not poisoning and manner in _NEEDS_NO_INJURY):
+    if mechanism or (hurt and death.intent) or (not poisoning and manner in _NEEDS_NO_INJURY):
         code_ = _for_injuries(death, mechanism or "unspecified", manner, [code.code for _, code in hurt])
         _place(
             death,
