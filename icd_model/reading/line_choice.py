@@ -3,6 +3,7 @@
 Such a model assigns every code whose wording is near enough, so that "lung cancer" may get three.
 """
 
+import re
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
@@ -14,8 +15,10 @@ from icd_model.codes.mortality import completed
 from icd_model.codes.ranges import covers
 from icd_model.languages.folding import fold_phrase
 from icd_model.reading.line_causes import LineCauses
+from icd_model.records.documents import Span
 from icd_model.records.results import NOT_THE_PATIENTS, RankedCode
 
+_ITEM, _ITEM_END = re.compile("[^,;]+"), re.compile("[,;]")
 _NO_CAUSE = "Z00-Z99"
 _PRIMARY, _SECONDARY, _SPREAD = "C00-C75", "C77-C79", "C79.9"
 _COMMONLY_SECONDARY = "C22 C38 C40-C41 C48 C70-C72 C74"
@@ -32,10 +35,11 @@ class _Rival(NamedTuple):
     """The offsets of those that name something."""
     is_exact: bool
     is_guess: bool
+    is_across: bool
+    """Whether its words are from different items of a list."""
 
-    def merit(self) -> tuple[bool, int, bool, float]:
-        is_sure = self.is_exact or self.code.score >= _SURE
-        return self.code.assigned, len(self.words) * is_sure, self.is_exact, self.code.score
+    def merit(self) -> tuple[bool, bool, int, float]:
+        return not self.is_across, self.code.assigned, len(self.words) * self.is_exact, self.code.score
 
 
 class LineChoice:
@@ -48,10 +52,10 @@ class LineChoice:
         open_ = (x for x in codes if x.assigned or (x.score >= _NAMED and not x.reason))
         rivals = [self._rival(text, x) for x in open_ if x.evidence and x.context not in NOT_THE_PATIENTS]
         # A short name is not called back from within a longer one that the model is sure of.
-        sure = [x.words for x in rivals if x.code.assigned and x.code.score >= _SURE]
+        sure = [x.words for x in rivals if x.code.assigned and x.code.score >= _SURE and not x.is_across]
         rivals = [x for x in rivals if x.code.assigned or not any(x.words < words for words in sure)]
         taken: dict[int, str] = {}
-        for code, words, is_exact, is_guess in sorted(rivals, key=_Rival.merit, reverse=True):
+        for code, words, is_exact, is_guess, _ in sorted(rivals, key=_Rival.merit, reverse=True):
             shared = {taken[at] for at in words if at in taken}
             if shared:
                 is_new = 2 * len(words - taken.keys()) >= len(words) and code.code[:3] not in shared
@@ -96,7 +100,15 @@ class LineChoice:
         # A name that is misspelt, or spelt in Latin, is still the whole name: its last word must not beat it.
         is_exact = written == wording or (len(written) == len(wording) and code.score >= _SURE)
         is_exact &= not self._causes.is_parted(text[span.start : span.end], code.term or code.description)
-        return _Rival(code, set(self._causes.words(text, span)), is_exact, is_guess)
+        words = set(self._causes.words(text, span))
+        return _Rival(code, words, is_exact, is_guess, self._is_across(text, span))
+
+    def _is_across(self, text: str, span: Span) -> bool:
+        """In "diabetes, type 2" the second item names nothing, and so belongs to the first."""
+        if not _ITEM_END.search(text, span.start, span.end):
+            return False
+        items = (Span(*x.span()) for x in _ITEM.finditer(text))
+        return sum(bool(self._causes.words(text, x)) for x in items if x.overlaps(span)) > 1
 
     def _as_primary(self, code: RankedCode, codes: list[RankedCode]) -> None:
         """On a certificate, "metastatic lung cancer" began in the lung, and has spread."""

@@ -133,7 +133,11 @@ def share(text: str, codes: list[RankedCode], alone: Sequence[tuple[Shared, Sequ
     spans = [span for shared, _ in alone for span in shared]
     whole = Span(min(x.start for x in spans), max(x.end for x in spans))
     inside = [x for x in codes if x.assigned and x.evidence and x.evidence[0].overlaps(whole)]
-    if any(_holds(x.evidence[0], whole) and x.score >= _SCORE for x in inside):
+    size = len(text[whole.start : whole.end].split())
+    if any(
+        _holds(x.evidence[0], whole) and x.score >= _SCORE and len((x.term or "").split()) >= size
+        for x in inside
+    ):
         return
     found: dict[str, RankedCode] = {}
     for shared, own in alone:

@@ -37,7 +37,7 @@ def _coded(nature: str, own: Sequence[Term], around: Sequence[Term]) -> Iterator
     wider = {other for site in places for other in _within(site)[1:]}
     words = tuple(term.span for term in own if term.has(Kind.NATURE))
     for site in [site for site in places if site not in wider] or ["unstated"]:
-        spans = [*words, *(places[x].span for x in _within(site) if x in places)]
+        spans = [*words, *(x.span for x in own if x.means.get(Kind.SITE) in {"cord", *_within(site)})]
         chain = _within((is_several and sites()[site]["several"]) or site)
         code = next((sites()[x][nature] for x in chain if sites()[x][nature]), sites()[chain[0]]["injury"])
         yield Harm(code, _evidence(spans, is_alone=len(places.keys() - wider) < 2), is_late=is_late)
