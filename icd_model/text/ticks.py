@@ -10,35 +10,25 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from icd_model.languages.forms import (
-    EMPTY_BOXES,
-    HOLLOW_BULLETS,
-    NO,
-    TICKS,
-    UNSURE,
-    YES,
-    answer,
-    section_titled,
+from icd_model.languages.forms import NO, UNSURE, YES, answer, section_titled
+from icd_model.text.marks import (
+    ANY_TICK,
+    BOX,
+    BOX_IN_A_GRID,
+    BOX_OR_BULLET,
+    MAY_BE_A_FORM,
+    MIXED_BULLETS,
+    MORE_BOXES,
+    with_usual_marks,
 )
 
-_TYPED_TICK = r"\[ {0,2}[xX×✓✔✗√*+] {0,2}\]|\( {0,2}[xX×✓✔✗√] {0,2}\)"
-_TICK = rf"{_TYPED_TICK}|[{TICKS}]\ufe0f?"
-_EMPTY = rf"\[[ _\xa0]{{0,4}}\]|\([ _\xa0]{{1,4}}\)|[{EMPTY_BOXES}]\ufe0f?"
-_MAY_BE_A_FORM = re.compile(
-    rf"[{EMPTY_BOXES}{TICKS}■●√\[(xX]"
-    r"(?:(?<![\[(xX])|(?<=[\[(])[ _\xa0xX×√*+]{0,5}[\])]|(?:(?<=[ |] [xX])|(?<=[|\t][xX]))(?![^\s|]))"
-)
-_ANY_TICK = re.compile(_TICK)
-_BOX = re.compile(rf"(?P<tick>{_TICK})|{_EMPTY}")
-_MORE_BOXES = re.compile(rf"[\s-]{{1,40}}(?:{_BOX.pattern})")
-_BOX_OR_BULLET = re.compile(rf"(?P<tick>{_TICK}|[■●])|{_EMPTY}|[{HOLLOW_BULLETS}]")
-_BOX_IN_A_GRID = re.compile(rf"(?P<tick>{_TICK}|(?<![^\s|])[xX×√■●](?![^\s|]))|{_EMPTY}|[{HOLLOW_BULLETS}]")
-_MIXED_BULLETS = re.compile(
-    rf"[■●][^■●]{{1,60}}[{HOLLOW_BULLETS}]|[{HOLLOW_BULLETS}][^{HOLLOW_BULLETS}]{{1,60}}[■●]"
-)
 _ANSWER = "|".join(sorted({*YES, *NO, *UNSURE, "don't know", "not sure"}, key=len, reverse=True))
 _ANSWER_AFTER = re.compile(rf"[ \t\xa0|]{{0,8}}({_ANSWER})(?![\w'-])", re.IGNORECASE)
 _ANSWER_BEFORE = re.compile(rf"(?<![\w'-])({_ANSWER})[ \t\xa0|:]{{0,8}}\Z", re.IGNORECASE)
+_ROW_OF_ANSWERS = re.compile(
+    rf"^\|?(?: *(?:{_ANSWER}|{BOX.pattern.replace('?P<tick>', '?:')}) *(?:\||\r?$)){{2,40}}\r?$",
+    re.IGNORECASE | re.MULTILINE,
+)
 _LINE = re.compile(r"[^\n\r\v\f\x85\u2028\u2029]+")
 _CELL = re.compile(r"[^|\t ]+(?: [^|\t ]+)*")
 _WORD = re.compile(r"\S+")
@@ -67,7 +57,9 @@ class _Column(NamedTuple):
 
 def filled_in(text: str) -> str:
     """A text of the same length, with punctuation for the boxes and spaces for what was not chosen."""
-    return "".join(_Reader(text).characters) if _MAY_BE_A_FORM.search(text) else text
+    text = with_usual_marks(text)
+    is_form = MAY_BE_A_FORM.search(text) or ("|" in text and _ROW_OF_ANSWERS.search(text))
+    return "".join(_Reader(text).characters) if is_form else text
 
 
 class _Reader:
@@ -75,9 +67,12 @@ class _Reader:
         self.text, self.characters = text, list(text)
         self._lines = [line.span() for line in _LINE.finditer(text)]
         self._has_radio = any(mark in text for mark in "◉⦿🔘")
-        has_ticks = bool(_ANY_TICK.search(text))
+        has_ticks = bool(ANY_TICK.search(text))
+        self._trailing = self._boxes_under_labels()
         grid: list[_Column] = []
         for number, (start, end) in enumerate(self._lines):
+            if not grid and self._read_answers_below(number):
+                continue
             if columns := self._answer_columns(start, end):
                 grid = columns
             elif not (grid and self._read_row(start, end, grid)):
@@ -86,10 +81,38 @@ class _Reader:
                 if boxes := self._boxes(start, end, has_ticks):
                     self._read_line(number, boxes)
 
+    def _line(self, number: int) -> str:
+        return self.text[slice(*self._lines[number])] if 0 <= number < len(self._lines) else ""
+
+    def _boxes_under_labels(self) -> set[int]:
+        """The lines that hold only the box of the line above, as the last of such a run shows."""
+        found: set[int] = set()
+        for number in range(len(self._lines) - 1, 0, -1):
+            if BOX.fullmatch(self._line(number).strip()) and not BOX.search(self._line(number - 1)):
+                below = self._line(number + 1)
+                is_last = not below or self._lines[number + 1][0] - self._lines[number][1] > 2
+                if is_last or section_titled(below) or number + 2 in found:
+                    found.add(number)
+        return found
+
+    def _read_answers_below(self, number: int) -> bool:
+        """Whether the line is a row of answers to the questions that head their columns."""
+        above = number - 1 - (not _LETTER.search(self._line(number - 1)))
+        if above < 0 or not _ROW_OF_ANSWERS.match(line := self._line(number)):
+            return False
+        asked, said = list(_CELL.finditer(self.text, *self._lines[above])), _CELL.findall(line)
+        if len(asked) != len(said) or any(answer(x[0]) is not None or BOX.search(x[0]) for x in asked):
+            return False
+        for question, cell in zip(asked, said, strict=True):
+            if not (answer(cell) or ANY_TICK.match(cell)):
+                self._blank(*question.span())
+        self._blank(*self._lines[number])
+        return True
+
     def _boxes(self, start: int, end: int, has_ticks: bool) -> list[_Box]:
-        found = list(_BOX_OR_BULLET.finditer(self.text, start, end))
+        found = list(BOX_OR_BULLET.finditer(self.text, start, end))
         if not (
-            has_ticks or _MIXED_BULLETS.search(self.text, start, end) or _BOX.search(self.text, start, end)
+            has_ticks or MIXED_BULLETS.search(self.text, start, end) or BOX.search(self.text, start, end)
         ):
             return []
         # Under a solid bullet, a ring that opens a line is only the next level of a list.
@@ -105,7 +128,8 @@ class _Reader:
         found = list(_CELL.finditer(line))
         cells = [(x, answer(x[0])) for x in (found if len(found) > 1 else list(_WORD.finditer(line))[-2:])]
         said = [is_yes for _, is_yes in cells if is_yes is not None]
-        if len(set(said)) < 2 or _BOX_IN_A_GRID.search(line):
+        is_only_yes = said == [True] and cells[-1][1] and "|" in line
+        if not (is_only_yes or len(set(said)) == 2) or BOX_IN_A_GRID.search(line):
             return []
         columns = [
             _Column(is_yes, len(_BAR.findall(line, 0, cell.start())), sum(cell.span()) / 2)
@@ -114,17 +138,18 @@ class _Reader:
         ]
         # `Asthma | No | Yes` may as well be a row of answers, so it keeps its words unless marks follow.
         below = self.text[end : end + 20 * _WIDEST_GRID]
-        if not _BOX_IN_A_GRID.search(below):
+        if not BOX_IN_A_GRID.search(below):
             return []
         for cell, is_yes in cells:
-            if is_yes is not None:
+            # `Condition` here heads a column, and no section about the patient's condition.
+            if is_yes is not None or section_titled(cell[0]) == "other":
                 self._blank(start + cell.start(), start + cell.end())
         return columns
 
     def _read_row(self, start: int, end: int, grid: list[_Column]) -> bool:
         """Whether the line is a row of the grid. Several grids may stand side by side."""
         line = self.text[start:end]
-        boxes = [_Box(*x.span(), bool(x["tick"])) for x in _BOX_IN_A_GRID.finditer(line)]
+        boxes = [_Box(*x.span(), bool(x["tick"])) for x in BOX_IN_A_GRID.finditer(line)]
         bars = [bar.start() for bar in _BAR.finditer(line)]
         is_ruled = len(bars) >= grid[-1].bars > 0
         if len(boxes) > _WIDEST_GRID or not (boxes or is_ruled) or any(map(_is_yes, _CELL.findall(line))):
@@ -138,7 +163,7 @@ class _Reader:
         elif bars:
             edges = [-1, *bars, *[len(line)] * (grid[-1].bars + 1)]
             places = [(min(edges[x.bars] + 1, len(line)), edges[x.bars + 1]) for x in grid]
-            if any(_LETTER.search(_BOX_IN_A_GRID.sub("", line[low:high])) for low, high in places):
+            if any(_LETTER.search(BOX_IN_A_GRID.sub("", line[low:high])) for low, high in places):
                 return False
             if not boxes and section_titled(line):
                 return True
@@ -172,7 +197,7 @@ class _Reader:
         if answers:
             asked = self._lines[number - 1][0] if number else start
             is_below = len(answers) == 1 and not others and not self._says_more(start, end, answers[0][0])
-            is_below = is_below and not _BOX.search(self.text, asked, start)
+            is_below = is_below and not BOX.search(self.text, asked, start)
             self._read_answers(asked if is_below else start, end, [whole for whole, _ in answers], others)
 
     def _says_more(self, start: int, end: int, box: _Box) -> bool:
@@ -240,12 +265,16 @@ class _Reader:
                 continue
             if trails:
                 self._blank(self._label_start(edges[2 * at], box.start), box.start)
+                if len(boxes) == 1:
+                    self._blank(box.end, self._item_end(box.end, end))
+            elif number in self._trailing:
+                self._blank(*self._lines[number - 1])
             elif (stop := self._item_end(box.end, edges[2 * at + 3])) < end:
                 self._blank(box.end, stop)
             else:
                 self._blank(box.end, self._wrapped_end(number, is_last))
         is_unanswered = len(boxes) > 1 and not any(box.is_ticked for box in boxes) and not answers
-        if is_unanswered and has_lead and is_list and not _MORE_BOXES.match(text, end):
+        if is_unanswered and has_lead and is_list and not MORE_BOXES.match(text, end):
             self._blank(self._label_start(start, boxes[0].start), boxes[0].start)
 
     def _label_start(self, start: int, end: int) -> int:
@@ -257,13 +286,14 @@ class _Reader:
         return found.start() if found else end
 
     def _wrapped_end(self, number: int, is_bare: bool) -> int:
-        """An item goes on in the lines that it wraps into. A box on a line of its own is the next line's."""
+        """An item goes on where it wraps, and in its sub-items. A box by itself is the next line's."""
         for at in range(number + 1, len(self._lines)):
             (start, end), (following, last) = self._lines[at - 1 : at + 1]
             line = self.text[following:last]
             wraps = line.lstrip()[:1].islower() and (end - start >= _WRAPPED_LINE or line[0].isspace())
+            wraps = wraps or _indent(line) > _indent(self._line(number)) + 1
             is_label = is_bare and at == number + 1 and not _LETTER.search(self.text, start, end)
-            if following - end > 2 or not (wraps or is_label) or _BOX_OR_BULLET.search(line):
+            if following - end > 2 or not (wraps or is_label) or BOX_OR_BULLET.search(line):
                 return end
         return self._lines[-1][1]
 
@@ -271,6 +301,10 @@ class _Reader:
         for at in range(start, end):
             if self.characters[at] not in "\r\n":
                 self.characters[at] = mark if at == start else " "
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
 
 
 def _is_yes(cell: str) -> bool:

@@ -6,7 +6,16 @@ import numpy as np
 
 from icd_model.numerics.compiled import inlined, nested
 from icd_model.text.context.cues import HISTORICAL, HYPOTHETICAL, NEGATED, Mark, Phrases, Reach, Role
-from icd_model.text.context.tagging import CUE, Cue, Tagged, has_role, is_dash, longest_phrase, symbol_at
+from icd_model.text.context.tagging import (
+    CUE,
+    LOOKALIKE,
+    Cue,
+    Tagged,
+    has_role,
+    is_dash,
+    longest_phrase,
+    symbol_at,
+)
 from icd_model.text.tokeniser import WORD, Symbol
 
 LONGEST_SCOPE = 500
@@ -199,7 +208,8 @@ def listed_below(text: Tagged, cue: Cue) -> int:
         start = token
         while token < limit and text.symbol[token] != Symbol.LINE_BREAK.value:
             own = text.in_cue[token] == CUE and text.mark[token] != Mark.OR.value and not bulleted
-            if own or text.mark[token] in (Mark.TURN.value, Mark.VERB.value, Mark.COLON.value):
+            is_heading = token == start and text.in_cue[token] == LOOKALIKE
+            if own or is_heading or text.mark[token] in (Mark.TURN.value, Mark.VERB.value, Mark.COLON.value):
                 return end
             token += 1
         if token == start or (not bulleted and _count_words(text, start, token) > _ITEM_WORDS):

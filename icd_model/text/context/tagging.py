@@ -237,7 +237,9 @@ def _answers_a_question(text: Tagged, token: int) -> bool:
 
 @inlined
 def _ends_a_cell(text: Tagged, token: int) -> bool:
-    return bool(text.start[token + 1] > text.end[token]) or symbol_at(text, token + 2) != Symbol.DIGIT.value
+    """A bar has a space on both sides of the word, or on neither."""
+    is_tight = text.end[token - 1] == text.start[token] and symbol_at(text, token + 2) != Symbol.DIGIT.value
+    return bool(text.start[token + 1] > text.end[token] or is_tight)
 
 
 @inlined

@@ -106,6 +106,18 @@ CASES = {
         across(["She came in and had no", "He is known to have a"], ["signs of gout.", "mild asthma."]),
         "She came in and had no\nsigns of gout.\nHe is known to have a mild asthma.",
     ),
+    "a table in small letters": (
+        across(["Gout", "Not seen at all"], ["Asthma", "ruled out"]),
+        "Gout | Not seen at all\nAsthma | ruled out",
+    ),
+    "prose on the right": (
+        across(["Gout was treated.", "There was no sign of any acute or old"], ["So was asthma.", "sepsis."]),
+        "Gout was treated.\nSo was asthma.\nThere was no sign of any acute or old sepsis.",
+    ),
+    "a browser's bullets and ruled boxes": (
+        [lambda c: c.circle(40, 704, 2, stroke=0, fill=1), GOUT, lambda c: c.rect(45, 655, 19, 19), box(660), (70, 660, "a")],
+        "• Gout\n☐ a",
+    ),
     "three columns": (
         across(["Allergies:", "Plan:", "Diagnoses:"], ["Latex", "Rest", "Gout"]),
         "Allergies:\nLatex\nPlan:\nRest\nDiagnoses:\nGout",
@@ -157,6 +169,11 @@ def test_no_margin_parts_a_sentence(feet, heads, above, below):
         [(50, 800, head), body, (50, 40, foot)] for head, body, foot in zip(heads, bodies, feet, strict=True)
     ]
     assert converted(pdf_file(*pages)).text == f"{above}{PROSE} of gout.{below}"
+
+
+def test_a_margin_may_touch_the_body():
+    pages = [[(50, 815, "Ward 3"), (50, 800, a), (50, 55, b), (50, 40, "Private")] for a, b in ("AB", "CD")]
+    assert converted(pdf_file(*pages)).text == "Ward 3\n―――\nA\nB\nC\nD\n―――\nPrivate"
 
 
 def test_a_heading_that_opens_two_pages_stays_in_both():

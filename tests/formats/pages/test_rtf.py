@@ -28,6 +28,7 @@ CASES = {
     "symbols": (r"{\f1\'a8 \'fe \u-3928?} {\f4 b}", "☐ ☒ ☐ β"),
     "a symbol's field": (r'{\field{\*\fldinst SYMBOL 168 \\f "Wingdings" \\s 10}{\fldrslt\f1}}', "☐"),
     "boxes": (BOX % (25, 0) + BOX % (25, 1) + BOX % (0, 1) + BOX % (1, 0), "☐☒☐☒"),
+    "LibreOffice's box, with no state": (r"{\field{\*\fldinst{ FORMCHECKBOX }}{\fldrslt{}}} a", "☐ a"),
     "a list of choices": (
         r"{\field{\*\fldinst FORMDROPDOWN{\*\formfield{\fftype2\ffres1{\*\ffl a}{\*\ffl b}}}}{\fldrslt b}}",
         "b",

@@ -10,6 +10,7 @@ from icd_model.formats import limits
 from icd_model.formats.io.archives import DAMAGE, damaged
 from icd_model.formats.io.pages.docx_package import Element, Link, Package, is_on, name_of, number, value
 from icd_model.formats.io.pages.docx_styles import Format, Lists, Styles, format_of, styles_of
+from icd_model.formats.io.pages.grids import is_answers
 from icd_model.formats.io.pages.pictures import Size, add_picture
 from icd_model.formats.io.pages.symbols import field_text, shown
 from icd_model.formats.io.pages.writer import Writer
@@ -249,6 +250,9 @@ class _Reader:
                 is_ticked = is_on(box.find("{*}checked")) or runs[0].findtext("{*}t") in {"☒", "☑"}
                 self._writer.write(TICKED_BOX if is_ticked else EMPTY_BOX)
         elif box is None and is_on(control.find("{*}sdtPr/{*}showingPlcHdr")):
+            # A question that was not answered is as an empty box.
+            choices = [value(x, "displayText") for x in control.iterfind("{*}sdtPr/*/{*}listItem")]
+            self._writer.write(EMPTY_BOX * is_answers(choices))
             self._writer.hide()
         else:
             self._children(content)

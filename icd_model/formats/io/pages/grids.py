@@ -51,8 +51,10 @@ def _by_column(rows: list[list[str]]) -> Iterator[str]:
 
 def _by_row(rows: list[list[str]]) -> Iterator[str]:
     answers: list[int] = []
+    marks = {row[-1] for row in rows[1:]}
+    has_one_column = "" in marks and len(marks) == 2 and len(max(marks)) == 1 and answer(rows[0][-1])
     for row in rows:
-        if is_header := is_answers(row):
+        if is_header := is_answers(row) or bool(has_one_column and row is rows[0]):
             answers = [at for at, cell in enumerate(row) if answer(cell) is not None]
         if answers and len(row) > answers[-1] and (is_header or all(len(row[at]) < 4 for at in answers)):
             # In a grid of ticks, an empty cell is an answer too.

@@ -282,18 +282,23 @@ def _are_columns(left: list[Row], right: list[Row]) -> bool:
         sum(bool(_ITEM.match(x)) for x in side) > 1 for side in sides
     ):
         return True
-    beside = {round(row[0].bottom) + near for row in right for near in (-1, 0, 1)}
-    paired = [round(row[0].bottom) in beside for row in left]
-    wrapped = [sum(_goes_on(a, b) and a.count(" ") > 1 for a, b in pairwise(side)) for side in sides]
-    is_prose = sum(
-        own and _goes_on(a, b) and a.count(" ") > 1
-        for (a, b), own in zip(pairwise(sides[0]), paired[1:], strict=True)
-    )
-    is_list = (
-        2 * sum(line[:1].islower() for line in sides[0]) > len(left)
-        and sides[0][0][:1].islower()
-        and median(map(len, sides[0])) < 25
-    )
-    if 3 * is_prose >= sum(paired) and is_prose and not is_list:
-        return True
-    return 2 * sum(paired) < min(len(left), len(right)) and min(wrapped) > 0
+    bottoms = [[round(row[0].bottom) for row in side] for side in (left, right)]
+    shared = set(bottoms[0]) & {bottom + near for bottom in bottoms[1] for near in (-1, 0, 1)}
+    wraps = [_wraps(side, own) for side, own in zip(sides, bottoms, strict=True)]
+    # Where a table's cell wraps, the cells beside it are mostly over.
+    if any(
+        own and 3 * sum(bool({x - 1, x, x + 1} & shared) for x in own) >= max(len(shared), 1) for own in wraps
+    ):
+        return bool(wraps[0]) or any(line.endswith(".") for line in sides[0])
+    return 2 * len(shared) < min(len(left), len(right)) and all(wraps)
+
+
+def _wraps(lines: list[str], bottoms: list[int]) -> list[int]:
+    """The heights of the lines that carry on a sentence. A list in small letters has none."""
+    if lines[0][:1].islower() and median(map(len, lines)) < 25 and not any(x.endswith(".") for x in lines):
+        return []
+    return [
+        y
+        for (a, b), y in zip(pairwise(lines), bottoms[1:], strict=True)
+        if _goes_on(a, b) and a.count(" ") > 1
+    ]

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
+from icd_model.formats.io.pages.grids import is_answers
 from icd_model.formats.io.pages.reading_order import lines_of
 from icd_model.formats.io.pages.rows import Row
 from icd_model.formats.io.pages.writer import Writer
@@ -39,7 +40,7 @@ class Page:
 
 def write_pages(writer: Writer, pages: list[Page]) -> None:
     """Each header and footer is kept once, before and after the body."""
-    outer = [[(_key(row), row[0].top / page.height) for row in _outer_rows(page)] for page in pages]
+    outer = [[(_text(row), row[0].top / page.height) for row in _outer_rows(page)] for page in pages]
     near = (
         [x for own in (*outer[max(at - 2, 0) : at], *outer[at + 1 : at + 3]) for x in own]
         for at in range(len(pages))
@@ -112,11 +113,7 @@ def _running(page: Page, edge: int, seen: list[tuple[str, float]]) -> int:
     rows, found = _edge(page, edge), 0
     for count in _blocks(page, edge):
         block = rows[found:count]
-        texts = list(map(_text, block))
-        # What the words below depend on stays with them, even if it is repeated.
-        if count == len(page.rows) or any(
-            x.endswith(":") or section_titled(x) not in {None, "narrative"} for x in texts
-        ):
+        if count == len(page.rows) or any(_is_heading(_text(row)) for row in block):
             break
         is_numbered = len(block) <= 3 and any(_is_numbered(row, page) for row in block)
         is_repeated = 2 * sum(_is_repeated(row, page, seen) for row in block) > len(block)
@@ -124,21 +121,34 @@ def _running(page: Page, edge: int, seen: list[tuple[str, float]]) -> int:
         if is_tabular or not (is_numbered or is_repeated):
             break
         found = count
-    if (
-        not found
-        and rows
-        and len(page.rows) > 1
-        and len(_text(rows[0])) < 100
-        and _is_repeated(rows[0], page, seen)
-    ):
-        return int(_is_numbered(rows[0], page))
+    if found:
+        return found
+    # With no gap, a line must be the very same, or numbered.
+    for row in rows[: min(3, len(page.rows) - 1)]:
+        text = _text(row)
+        is_same = any(text == other for other, _ in seen) and _is_outermost(row, page)
+        is_heading = _is_heading(text) or is_answers([piece.text for piece in row]) or len(text) > 100
+        if is_heading or not (_is_repeated(row, page, seen) and (is_same or _is_numbered(row, page))):
+            break
+        found += 1
     return found
+
+
+def _is_heading(text: str) -> bool:
+    """What the words below depend on stays with them, even if it is repeated."""
+    return text.endswith(":") or section_titled(text) not in {None, "narrative"}
+
+
+def _is_outermost(row: Row, page: Page) -> bool:
+    return min(row[0].top, page.height - row[0].bottom) < _OUTER_MARGIN * page.height
 
 
 def _is_repeated(row: Row, page: Page, seen: list[tuple[str, float]]) -> bool:
     """At the same height on a page nearby, but for its figures."""
     key = _key(row)
-    return any(key == other and abs(row[0].top / page.height - top) < 0.015 for other, top in seen)
+    return any(
+        abs(row[0].top / page.height - top) < 0.015 and key == _NUMBER.sub("0", other) for other, top in seen
+    )
 
 
 def _is_numbered(row: Row, page: Page) -> bool:
@@ -165,8 +175,7 @@ def _possible_margins(page: Page, edge: int, known: int) -> list[int]:
     found = [known] if known < len(rows) else []
     for count in range(known + 1, min(known + 3, len(_edge(page, edge)), len(rows) - 1) + 1):
         own, inner, text = rows[count - 1][0], rows[count][0], _text(rows[count - 1])
-        is_outermost = min(own.top, page.height - own.bottom) < _OUTER_MARGIN * page.height
-        if text[0].islower() or section_titled(text) not in {None, "narrative"} or not is_outermost:
+        if text[0].islower() or _is_heading(text) or not _is_outermost(rows[count - 1], page):
             break
         if abs(inner.bottom - own.bottom) > _APART * max(own.size, inner.size):
             found.append(count)
