@@ -115,7 +115,7 @@ def _write_markup(written: str, writer: Writer, is_html: bool) -> bool:
 
     # Each bracket is looked at below, so a flood of them is refused first.
     writer.budget.spend(2 * written.count("<"))
-    opened, closed, is_page = set(), set(), bool(_PAGE.match(written))
+    opened, closed, is_page = set[str](), set[str](), bool(_PAGE.match(written))
     for tag in () if is_page else _BRACKET.finditer(written):
         if (name := (tag[2] or "").lower()) in _KNOWN:
             (closed if tag[1] else opened).add(name)
@@ -135,7 +135,7 @@ def _write_markup(written: str, writer: Writer, is_html: bool) -> bool:
         is_tag = is_tag or (name in {"ul", "ol", "table"} and bool(opened & {"li", "tr"}))
         is_any = is_any or is_tag
         is_markup = is_structured and (":" in name or name in _KNOWN - {"s", "del", "strike"})
-        is_markup = is_markup or (tag[4] and (has_comments if tag[4] == "!--" else is_structured))
+        is_markup = is_markup or (bool(tag[4]) and (has_comments if tag[4] == "!--" else is_structured))
         return tag[0] if is_tag or is_markup else "&lt;" + tag[0][1:]
 
     source = _BRACKET.sub(kept, written)

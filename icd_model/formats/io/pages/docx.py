@@ -303,10 +303,10 @@ class _Reader:
                     with writer.story(writer.anchor):
                         writer.write(element.get("string", ""))
                 case "relIds" if (
-                    link := self._links.get(value(element, "dm"))
-                ) and link.path in self._package:
+                    data := self._links.get(value(element, "dm"))
+                ) and data.path in self._package:
                     with writer.story(writer.anchor):
-                        for line in self._package.tree(link.path).iter("{*}p"):
+                        for line in self._package.tree(data.path).iter("{*}p"):
                             writer.write("".join(x.text or "" for x in line.iter("{*}t")))
                             writer.end_line()
                 case "chart":

@@ -77,7 +77,7 @@ def parsed(part: bytes, name: str, budget: limits.Budget) -> Element:
 
 def name_of(element: Element) -> str:
     """Less its namespace, which differs between Word's two dialects."""
-    return _local(element.tag)
+    return _local(str(element.tag))
 
 
 @lru_cache(maxsize=4096)

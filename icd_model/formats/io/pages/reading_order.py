@@ -227,8 +227,8 @@ def _flow(rows: list[Row], next_column: float, depth: int) -> str:
     """A column or a cell. It is too narrow for the breaks that only wrap to be told later, so they go now."""
     edge = max(max(row[-1].right for row in rows), next_column - _PADDING * rows[0][0].size)
     full = set()
-    for row, following in pairwise(rows):
-        word, line = following[0], _line(row)
+    for row, below in pairwise(rows):
+        word, line = below[0], _line(row)
         width = (word.right - word.left) * (len(word.text.partition(" ")[0]) + 1) / len(word.text)
         if row[-1].right + width > edge and (len(line) >= 14 or line.count(" ") > 1):
             full.add(line)
