@@ -92,6 +92,6 @@ def test_a_dictionary_takes_its_thresholds_from_dev():
     sample = certificates("fr")
     given = {"codes": sample.table, "dictionary": sample.dictionary, "system": "who", "language": "fr"}
     assert not icd_model.train(**given).manifest.report.lines.acceptance
-    model = icd_model.train(**given, dev=list(icd_model.read(sample.train)) * 3)
+    model = icd_model.train(**given, dev=list(icd_model.read(sample.train)) * 6)
     assert model.manifest.report.lines.reaching(0.95)
     assert model.code([certificate("infarctus du myocarde")])[0].status == "accepted"
