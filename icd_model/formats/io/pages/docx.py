@@ -39,7 +39,7 @@ class _Field:
 def read_docx(content: bytes, writer: Writer, embed: Embed) -> None:
     try:
         _Reader(Package(content, writer.name, writer.budget), writer, embed).read()
-    except DAMAGE:
+    except (*DAMAGE, ValueError, OSError):
         raise damaged(writer.name) from None
     except RecursionError:
         raise limits.too_deep(writer.name) from None

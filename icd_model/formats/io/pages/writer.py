@@ -13,7 +13,7 @@ from icd_model.formats.io.pages.grids import table_lines
 from icd_model.languages.forms import RULE
 
 _BLANK_LINES = re.compile(r"\n{3,}")
-_UNSEEN = re.compile(r"[\0-\x08\x0b-\x1f\u200b\ufeff]")
+_UNSEEN = re.compile(r"[\0-\x08\x0b-\x1f\u200b\ufeff\ud800-\udfff]")
 _NOTE_MARK = re.compile(r"[^\W\d]{4}\Z")
 
 
