@@ -25,7 +25,7 @@ from icd_model.records.results import RankedCode, Result
 
 LINES = 1_000_000
 REPORTS = 100_000
-FILES = 2000
+FILES = 1000
 _REPORT = 'Varón de 67 años que acude por "fiebre", tos y disnea; se pauta antibiótico.\n' * 30
 
 

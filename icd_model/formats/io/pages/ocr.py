@@ -43,7 +43,7 @@ def read(image: "Image") -> list[Piece]:
                 upright.paste(
                     255, (int(box.left) - 2, int(box.top) - 2, int(box.right) + 2, int(box.bottom) + 2)
                 )
-            pieces = _lines(upright)
+            pieces = [part for line in _lines(upright) for part in _parted(upright, line, boxes)]
     return pieces + boxes
 
 
@@ -121,6 +121,25 @@ def _lines(image: "Image") -> list[Piece]:
     return pieces
 
 
+def _parted(image: "Image", line: Piece, boxes: list[Piece]) -> Iterator[Piece]:
+    """A line's words on each side of the boxes that stood in it."""
+    inside = [
+        x
+        for x in boxes
+        if line.left < x.left < x.right < line.right and line.top < (x.top + x.bottom) / 2 < line.bottom
+    ]
+    if not inside:
+        yield line
+        return
+    edges = [line.left, *sorted(edge for box in inside for edge in (box.left, box.right)), line.right]
+    for left, right in zip(edges[::2], edges[1::2], strict=True):
+        strip = image.crop((left, line.top - 0.15 * line.size, right, line.bottom + 0.15 * line.size))
+        if _inked(strip):
+            found = _engine()(strip.convert("RGB"), use_det=False, use_cls=False, use_rec=True)
+            if text := "".join(found.txts or ()).strip():
+                yield Piece(text, left + 1, right - 1, line.top, line.bottom)
+
+
 def _boxes(image: "Image", lines: list[Piece]) -> Iterator[Piece]:
     """Squares that are about as high as a line."""
     import numpy as np
@@ -138,5 +157,7 @@ def _boxes(image: "Image", lines: list[Piece]) -> Iterator[Piece]:
             shape = greys[rows, columns]
             edges = (shape[:3], shape[-3:], shape.T[:3], shape.T[-3:])
             is_square = all((edge.min(axis=0) < _INK).mean() > 0.85 for edge in edges)
-            if is_square and (mark := box_in(shape, may_be_round=False)):
+            # A bold letter can be square too, but it has another just before it.
+            is_apart = greys[rows, max(columns.start - 5, 0) : columns.start].min(initial=255) >= _INK
+            if is_square and is_apart and (mark := box_in(shape, may_be_round=False)):
                 yield Piece(mark, columns.start, columns.stop, rows.start, rows.stop)
