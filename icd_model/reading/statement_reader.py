@@ -58,7 +58,12 @@ class StatementReader:
         report = reading.report
         statements = statements_of(report.analysis, report.number)
         if len(statements) > _MOST_STATEMENTS:
-            statements.sort(key=lambda x: not report.is_in_summary(x.span))
+            # A wording that is only repeated gives way, and one that is still left over goes to review.
+            text = report.analysis.passages[report.number].text
+            new = set({text[x.span.start : x.span.end]: x for x in reversed(statements)}.values())
+            statements.sort(key=lambda x: (x not in new, not report.is_in_summary(x.span)))
+            if (left := statements[_MOST_STATEMENTS]) in new and left.span not in reading.uncoded:
+                reading.uncoded.append(left.span)
             statements = sorted(statements[:_MOST_STATEMENTS], key=lambda x: x.span.start)
         body = _body_of(reading)
         phrases = [Phrase(report, statement, self._axes.naming, body) for statement in statements]
