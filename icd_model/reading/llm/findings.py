@@ -15,7 +15,7 @@ from icd_model.text.context.cues import DIAGNOSES
 
 _ROLES: dict[Setting, dict[Role, float]] = {
     "inpatient": {"listed": 1, "treated": 0.5, "history": 0.2, "status": 0.2, "drug": 0.2, "incidental": -3},
-    "outpatient": {"listed": 1, "treated": 0.2, "history": -2, "status": -2, "drug": -2, "incidental": -3},
+    "outpatient": {"listed": 1, "treated": -0.5, "history": -2, "status": -2, "drug": -2, "incidental": -3},
 }
 """The log odds that a finding is reported, before any labels. With those below, they are set by hand."""
 _AGREEMENTS = {"code": 1.4, "category": 0.3, "none": 0.0}
