@@ -88,7 +88,11 @@ class Predictor:
             *line_stages(trained, causes, analyse),
             Decide(axes, practice, causes),
         ]
-        self.stages = [*self._built_in, self._assemble, partial(check, Checker(axes.naming.hierarchy))]
+        self.stages: list[Stage] = [
+            *self._built_in,
+            self._assemble,
+            partial(check, Checker(axes.naming.hierarchy)),
+        ]
         self.asker: Asker | None = None
         if manifest.reader:
             from icd_model.pipeline.consulting import Consult

@@ -40,11 +40,12 @@ def _deaths(items: Iterable[CodedDocument]) -> list[Death]:
     for _, _, document, results in items:
         if document.lines:
             cause, texts = cause_of(results), texts_of(document)
+            code = cause.code if cause else None
             # A code that came with its line, or that a reviewer gave it, has no term.
             codes = (
                 (x.code, x.term or texts.get(x.line, "")) for own in results for x in own.codes if x.assigned
             )
             person = document.sex, document.age, document.year
             awaits_review = results[0].status == "needs-review"
-            deaths.append(Death(document.id, cause and cause.code, *person, awaits_review, poisons_in(codes)))
+            deaths.append(Death(document.id, code, *person, awaits_review, poisons_in(codes)))
     return deaths

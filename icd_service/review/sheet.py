@@ -187,7 +187,8 @@ def panel_for(
     rows = [_with_finding(row, result) for row in rows]
     if decisions and result.underlying_cause is not UNSET and changes_lines(result, decisions):
         rows = [
-            x if x.code.line is not None else with_reason(x, x.decision and x.decision.reason) for x in rows
+            x if x.code.line is not None else with_reason(x, x.decision.reason if x.decision else None)
+            for x in rows
         ]
     order: dict[object, float] = {
         (x.code, x.line): n for n, x in enumerate(in_line_order(decisions or ()), 1) if x.line

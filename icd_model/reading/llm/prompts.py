@@ -77,7 +77,7 @@ class Prompts:
 
     def choosing(self, doubts: Iterable[tuple[str, str, Mapping[str, str]]]) -> Question[Choices]:
         """Each doubt is a finding's name, the text around its quotation, and titles by their codes."""
-        lines = []
+        lines: list[str] = []
         for number, (words, around, titles) in enumerate(doubts, 1):
             lines += f"{number}. {_one_line(words)}", f'"{_one_line(around)}"'
             lines += (f"{code} {title}" for code, title in titles.items())
@@ -101,8 +101,16 @@ def prompt_version() -> str:
     return hashlib.sha256(content).hexdigest()[:8]
 
 
-@cache
 def schema_of(answer: type) -> dict[str, Any]:
+    return _schemas()[answer]
+
+
+@cache
+def _schemas() -> dict[type, dict[str, Any]]:
+    return {x: _schema(x) for x in (Listing, Choices)}
+
+
+def _schema(answer: type) -> dict[str, Any]:
     """With no references and no further properties, as the strictest servers want it."""
     [root], parts = msgspec.json.schema_components([answer], ref_template="{name}")
 
