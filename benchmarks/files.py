@@ -100,7 +100,10 @@ def main() -> None:
                     written = out_format or "only read"
                     print(f"| {name} | {count:,} | {written} | {count / seconds:,.0f} | {peak:.0f} |")
         count = int(FILES * scale)
-        for suffix, own_styles in [(".docx", True), *((x, False) for x in (".docx", ".pdf", ".rtf", ".html"))]:
+        for suffix, own_styles in [
+            (".docx", True),
+            *((x, False) for x in (".docx", ".pdf", ".rtf", ".html")),
+        ]:
             name = f"{suffix[1:].upper()} files" + ", each of another template" * own_styles
             write_files(Path(folder, name), suffix, count, own_styles)
             with ProcessPoolExecutor(1, get_context("spawn")) as pool:

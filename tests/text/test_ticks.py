@@ -76,6 +76,7 @@ def affirmed(text):
         "Gout ~~and sepsis~~",
         "| Fever | Gout | Asthma |\n|---|---|---|\n| No | Yes | No |",
         "Fever | Gout\n☐ | ☒",
+        "| Fever | Denies |\n| Asthma | N |\nROS: denies: sepsis\nGout",
         "Denies:\nfever\nDiagnoses:\nGout",
         "❑ Gout\n❑ Rest",
         "● Plan\n○ Gout",
