@@ -16,11 +16,11 @@ from msgspec.structs import replace
 
 import icd_model
 from benchmarks.speed import alone, peak_megabytes
-from icd_model.causes.selection import Selection
+from icd_model.causes.selection import Selection, cause_threshold
 from icd_model.causes.who_steps import select_by_steps
 from icd_model.codes.spelling import System, parse_code
 from icd_model.models.devices import limit_threads
-from icd_model.records.results import UnderlyingCause, cause_of
+from icd_model.records.results import RankedCode, UnderlyingCause, cause_of
 from icd_model.storage.artifact import TrainedModel
 
 
@@ -33,25 +33,27 @@ def train(source: Path, folder: Path) -> tuple[float, float]:
 
 def judged(
     model: icd_model.Model, documents: Sequence[icd_model.Document]
-) -> list[tuple[UnderlyingCause, bool]]:
-    causes = (cause_of([result]) for result in model.code(documents, recode=True))
-    pairs = zip(causes, (parse_code(x.primary_cause or "", System.WHO) for x in documents), strict=True)
-    return [(cause, cause.code == gold) for cause, gold in pairs if cause]
+) -> list[tuple[UnderlyingCause, list[RankedCode], bool]]:
+    pairs = zip(model.code(documents, recode=True), documents, strict=True)
+    return [
+        (cause, result.codes, cause.code == parse_code(document.primary_cause or "", System.WHO))
+        for result, document in pairs
+        if (cause := cause_of([result]))
+    ]
 
 
 def show(title: str, model: icd_model.Model, documents: Sequence[icd_model.Document]) -> None:
     found = judged(model, documents)
-    print(f"{title}: {sum(right for _, right in found) / len(documents):.4f} right")
+    print(f"{title}: {sum(right for *_, right in found) / len(documents):.4f} right")
     for level in model.manifest.report.causes.acceptance if model.manifest.report.causes else ():
-        taken = [right for cause, right in found if cause.score >= level.threshold]
-        print(
-            f"  at {level.precision:.0%}: {len(taken) / len(documents):.3f} taken, {fmean(taken):.4f} right"
-        )
+        taken = [right for cause, codes, right in found if cause.score >= cause_threshold(level, codes)]
+        share = len(taken) / len(documents)
+        print(f"  at {level.precision:.0%}: {share:.3f} taken, {fmean(taken or [0]):.4f} right")
     bands = [
-        [x.score - right for x, right in found if min(int(x.score * 10), 9) == band] for band in range(10)
+        [x.score - right for x, _, right in found if min(int(x.score * 10), 9) == band] for band in range(10)
     ]
     print(f"  calibration error, in bands of 0.1: {sum(abs(sum(band)) for band in bands) / len(found):.3f}")
-    print(f"  always reviewed: {fmean(bool(cause.warnings) for cause, _ in found):.3f}")
+    print(f"  always reviewed: {fmean(bool(cause.warnings) for cause, *_ in found):.3f}")
 
 
 def show_speed(model: icd_model.Model, source: Path, out: Path) -> None:

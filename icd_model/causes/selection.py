@@ -1,6 +1,6 @@
 """Gives coded certificates their underlying cause, with a score that allows for doubt in the lines' codes."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ from icd_model.causes.selector import Chances, Selector, StepSelector
 from icd_model.codes.code_set import CodeSet
 from icd_model.codes.mortality import completed
 from icd_model.codes.ranges import covers
+from icd_model.records.calibration import Acceptance
 from icd_model.records.documents import Document
 from icd_model.records.results import CodeWarning, RankedCode, Result, UnderlyingCause
 
@@ -26,6 +27,8 @@ _TREATMENT = "T80-T88 Y40-Y84"
 _SURE = 0.99
 _BY_STEPS = 0.8
 """A guess, so that a choice which nothing has measured does not look certain."""
+_UNFORESEEN = 0.85
+"""The chance that a code which nobody proposed would leave the cause as the best rival does."""
 _UNREAD_LINE = 0.5
 """The chance that a line of part I with no code would leave the cause as it is."""
 
@@ -34,6 +37,8 @@ class _Variant(NamedTuple):
     """The certificate as it would be if one of its codes were wrong."""
 
     chance: float
+    foreseen: float
+    """The part of that chance which is its best rival's."""
     chain: Chain
 
 
@@ -87,8 +92,9 @@ class Selection:
     ) -> UnderlyingCause:
         code, likely = next(iter(chances[chain].items()))
         score = likely if self._is_calibrated or {x.code for x in chain.conditions} == {code} else _BY_STEPS
-        for chance, other in variants:
-            score *= 1 - chance + chance * min(chances.get(other, {}).get(code, 0) / (likely or 1), 1)
+        for chance, foreseen, other in variants:
+            kept = min(chances.get(other, {}).get(code, 0) / (likely or 1), 1)
+            score *= 1 - chance + kept * (foreseen + (chance - foreseen) * _UNFORESEEN)
         written = [Condition(x.code, x.line or 0) for x in result.codes if x.assigned]
         coded = {condition.line for condition in written}
         if any(x.number < PART_II and x.number not in coded and x.text.strip() for x in document.lines):
@@ -145,6 +151,15 @@ def _permitted(chances: Chances, allowed: Callable[[str], str | None]) -> Chance
     return dict(sorted(sums.items(), key=lambda item: -item[1]))
 
 
+def cause_threshold(level: Acceptance, codes: Iterable[RankedCode]) -> float:
+    """A level is found on people's codes, where many sure causes make up for a few doubtful ones.
+
+    Causes from text are seldom so sure, and each must reach the precision by itself.
+    """
+    is_from_text = any(code.assigned and code.score < 1 for code in codes)
+    return max(level.threshold, level.precision) if is_from_text else level.threshold
+
+
 def in_reading_order(result: Result) -> list[RankedCode]:
     """A certificate's assigned codes."""
     assigned = (code for code in result.codes if code.assigned)
@@ -166,6 +181,5 @@ def _variants(
         if code.score < _SURE:
             rivals = (x for x in codes if x.line == code.line and not x.assigned and x.overlaps(code))
             instead = (Condition(rival.code, condition.line),) if (rival := next(rivals, None)) else ()
-            yield _Variant(
-                1 - code.score, Chain(conditions[:place] + instead + conditions[place + 1 :], *person)
-            )
+            other = Chain(conditions[:place] + instead + conditions[place + 1 :], *person)
+            yield _Variant(1 - code.score, min(rival.score, 1 - code.score) if rival else 0, other)

@@ -31,7 +31,7 @@ class Covid:
         self._unconfirmed, self._no_infection = map(folded_phrases, (words.unconfirmed, words.no_infection))
 
     def add(self, text: str, codes: list[RankedCode], spans: Mapping[Span, bool], is_taught: bool) -> None:
-        """For the spans that name it, and whether each is denied. An office that has its own code for it keeps that."""
+        """For the spans that name it, and whether each is denied. An office keeps its own code."""
         clauses = [(span, f" {fold_phrase(_clause_of(text, span))} ") for span in spans]
         clauses = [x for x in clauses if not any(f" {phrase} " in x[1] for phrase in self._no_infection)]
         clauses = [(x, y) for x, y in clauses if not spans[x] or self._is_unconfirmed(y)]

@@ -6,11 +6,12 @@ from hypothesis import strategies as st
 
 import icd_model
 from icd_model.causes.chain import Condition
-from icd_model.causes.selection import Selection
+from icd_model.causes.selection import Selection, cause_threshold
 from icd_model.causes.who_steps import _tables, _without_groups, select_by_steps
 from icd_model.codes.ranges import read_ranges
 from icd_model.codes.spelling import System, parse_code
 from icd_model.errors import UserError
+from icd_model.records.calibration import Acceptance
 from icd_model.records.documents import Span
 from icd_model.records.results import RankedCode, Result
 from tests.causes.making import certificate, french, history, result
@@ -106,7 +107,7 @@ def test_doubt_counts_only_in_the_codes_that_decide():
         )
         return found.underlying_cause.score
 
-    assert score(0.6, 1) > 0.9
+    assert 0.9 < score(0.6, 1) < score(1, 1) - 0.03
     assert score(1, 0.6) == pytest.approx(0.6, abs=0.05)
 
 
@@ -127,3 +128,8 @@ def test_some_deaths_always_go_to_review(lines, details, what):
 def test_a_list_of_causes_is_checked_before_training():
     with pytest.raises(UserError, match="--review-causes has something that is no code"):
         french(review_causes="tuberculosis")
+
+
+def test_a_cause_from_text_must_reach_the_precision_itself():
+    level = Acceptance(0.98, 0.8, 0.9, 0.9)
+    assert [cause_threshold(level, [RankedCode("I10", "", x, True)]) for x in (1.0, 0.99)] == [0.8, 0.98]
