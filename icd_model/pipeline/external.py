@@ -1,7 +1,7 @@
 """The stage that codes a certificate's injuries, its substances and their external causes."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from functools import cached_property
 
 from icd_model.causes.chain import intent_of
@@ -44,10 +44,17 @@ class CodeExternal:
         signs = self._signs.find(batch.analysis) if lines and self._practice.several_a_line else {}
         for place, numbers in lines.items():
             given = batch.documents[place].circumstances
-            if (given and (given.injury or intent_of(given.manner))) or (
-                self._practice.several_a_line and any(n in signs or _is_harmed(batch, n) for n in numbers)
+            if (given and (given.injury or intent_of(given.manner))) or self._has_words(
+                batch, numbers, signs
             ):
                 self._code(batch, batch.documents[place], numbers)
+
+    def _has_words(self, batch: Batch, numbers: Sequence[int], signs: Container[int]) -> bool:
+        """With only the lines to go by, an office's own model is left alone unless they name a substance."""
+        if not self._practice.taught:
+            return any(n in signs or _is_harmed(batch, n) for n in numbers)
+        texts = (batch.passages[n].passage.text for n in numbers if n in signs)
+        return any(term.has(Kind.SUBSTANCE) for text in texts for term in self._vocabulary.read(text))
 
     def _code(self, batch: Batch, document: Document, numbers: Sequence[int]) -> None:
         given, is_taught = document.circumstances or Circumstances(), self._practice.taught

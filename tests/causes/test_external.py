@@ -4,6 +4,7 @@ import random
 from functools import cache
 
 import pytest
+from msgspec.structs import replace
 
 import icd_model
 from icd_model.causes.chain import Chain, Condition
@@ -11,7 +12,7 @@ from icd_model.causes.circumstances import choose
 from icd_model.causes.encoding import vocabulary_of
 from icd_model.languages.certificates import injury_words, substances_of
 from icd_model.languages.folders import known_languages
-from icd_model.records.documents import Circumstances
+from icd_model.records.documents import Circumstances, Label
 from icd_model.rules.external.knowledge import knowledge, sites
 from icd_model.rules.external.mechanisms import mechanism_of
 from icd_model.rules.external.terms import Vocabulary
@@ -105,6 +106,14 @@ def test_lines_that_came_with_codes_keep_them_and_take_the_intent():
     found = coded("T40.2", manner="suicide", model=french())
     assert (assigned(found), found.underlying_cause.code) == ({"T40.2"}, "X62")
     assert assigned(coded("head injury", "W19", manner="accident", injury="car crash")) == {"S09.9", "W19"}
+
+
+def test_a_taught_model_keeps_its_own_codes_until_the_circumstances_say_more():
+    taught = [certificate("head injury", key=str(n)) for n in range(20)]
+    taught = [replace(x, labels=(Label("S06.9", line=1),)) for x in taught]
+    model = icd_model.train(taught, codes="icd10", model="naive-bayes")
+    assert assigned(coded("head injury", model=model)) == {"S06.9"}
+    assert coded("head injury", manner="suicide", injury="jumped", model=model).underlying_cause.code == "X80"
 
 
 def test_the_learned_selector_reads_the_manner():
