@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from math import prod
 
+from icd_model.causes.selection import cause_threshold
 from icd_model.records.calibration import Calibration
 from icd_model.records.documents import Document
 from icd_model.records.passages import PASSAGE_KINDS, PassageKind, kind_of
@@ -38,7 +39,7 @@ class AcceptancePolicy:
         if self.report.causes is None:
             return {code.code for code in codes if code.assigned} == {cause.code}
         level = self.report.causes.reaching(self.target_precision)
-        return level is not None and cause.score >= level.threshold
+        return level is not None and cause.score >= cause_threshold(level, codes)
 
 
 def weigh(
