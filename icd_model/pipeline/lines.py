@@ -47,10 +47,6 @@ class ReadLines:
             self._share_nouns(batch, list(lines.values()))
         for coded in lines.values():
             coded.uncoded = causes.unexplained(coded.passage.text, coded.codes)
-        if self._asks_again:
-            self._add_causes(batch, causes)
-        if self._choice:
-            _recode_newborns(list(lines.values()), self._choice)
         for number, found in self._covid_names.find(batch.analysis).items():
             if number in lines:
                 coded, contexts = lines[number], contexts_of(batch.analysis, number)
@@ -58,6 +54,10 @@ class ReadLines:
                 spans = {x.span: contexts.mention(x.span).context in denying for x in longest(found)}
                 self._covid.add(coded.passage.text, coded.codes, spans, self._is_taught)
                 coded.uncoded = causes.unexplained(coded.passage.text, coded.codes)
+        if self._asks_again:
+            self._add_causes(batch, causes)
+        if self._choice:
+            _recode_newborns(list(lines.values()), self._choice)
 
     def _read(
         self, batch: Batch, analysis: Analysis, number: int, codes: list[RankedCode]

@@ -59,6 +59,8 @@ CASES = [
         "J18.9 S72.0",
     ),
     ("accident", "", ["rib fractures and fracture of the tibia"], "X59.0", "S22.4 S82.2"),
+    ("suicide", "ran the car in a closed garage", ["carbon monoxide poisoning"], "X67", "T58"),
+    ("suicide", "jumped in front of a train", ["multiple injuries"], "X81", "T07"),
     ("accident", "house fire", ["carbon monoxide poisoning"], "X00", "T58"),
     ("accident", "found in the lake", ["drowning"], "W69", "T75.1"),
     ("suicide", "", ["hanging", "II:acute ethanol intoxication"], "X70", "T71 T51.0 X45"),

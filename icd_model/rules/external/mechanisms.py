@@ -15,10 +15,11 @@ _MANNERS = ("accident", "suicide", "homicide", "undetermined")
 def mechanism_of(described: Sequence[Term], written: Sequence[Term], is_violent: bool) -> str | None:
     """The description goes first, unless it is vague. Vague words need a death that `is_violent`."""
     table = knowledge().mechanisms
+    has_substance = any(term.has(Kind.SUBSTANCE) for term in (*described, *written))
     found = [
         (table[name].vague, source, list(table).index(name), name)
         for source, terms in enumerate((described, written))
-        for name in _widest_in(terms, is_description=not source)
+        for name in _widest_in(terms, trusts_vehicle=not source and not has_substance)
         if is_violent or not source or not table[name].vague
     ]
     if not found:
@@ -30,21 +31,12 @@ def mechanism_of(described: Sequence[Term], written: Sequence[Term], is_violent:
     return next((x for x in table if x in details and table[x].kind_of == widest), widest)
 
 
-def _widest_in(terms: Sequence[Term], is_description: bool) -> set[str]:
+def _widest_in(terms: Sequence[Term], trusts_vehicle: bool) -> set[str]:
+    """Unless it `trusts_vehicle`, a vehicle needs a role or an event beside it."""
     names = {name for name in named(terms, Kind.MECHANISM) if knowledge().widest(name) == name}
-    vehicles = [x for x in named(terms, Kind.VEHICLE) if knowledge().vehicles[x].victim]
-    is_travelling = any(term.has(Kind.VICTIM) for term in terms) or (
-        bool(vehicles)
-        and (
-            any(term.has(Kind.TRAFFIC) for term in terms)
-            or (
-                is_description
-                and names <= {"fall", "blunt"}
-                and not any(x.has(Kind.SUBSTANCE) for x in terms)
-            )
-        )
-    )
-    return names | {"transport"} if is_travelling else names
+    has_vehicle = any(knowledge().vehicles[name].victim for name in named(terms, Kind.VEHICLE))
+    is_moving = bool(named(terms, Kind.TRAFFIC)) or (trusts_vehicle and names <= {"blunt"})
+    return names | {"transport"} if named(terms, Kind.VICTIM) or (has_vehicle and is_moving) else names
 
 
 def poisoning_by(substances: Iterable[str]) -> str | None:
