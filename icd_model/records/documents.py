@@ -92,6 +92,8 @@ class Document(msgspec.Struct, frozen=True, omit_defaults=True):
     """Whether any of the text was read from an image. Such a report always goes to review."""
     stay: Stay | None = None
     """For a report that came from a hospital's systems, or that several notes make up."""
+    model_labelled: bool = False
+    """Whether a language model gave its labels. They teach wordings, and nothing of a site's practice."""
 
     @property
     def is_coded(self) -> bool:

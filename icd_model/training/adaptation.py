@@ -126,7 +126,12 @@ class Adaptation:
         return [x for x, at in zip(self.reports, self._folds, strict=True) if at == number]
 
     def _seen(self, number: int) -> Iterator[Seen]:
-        predictor, reports = self._predictors[number], self._held_out(number)
+        predictor, reports = (
+            self._predictors[number],
+            [x for x in self._held_out(number) if not x.model_labelled],
+        )
+        if not reports:
+            return iter(())
         reader, setting = _reader(predictor), predictor.trained.manifest.practice.setting
         possible, features = reader.possible(predictor.readings(reports), setting)
         odds = reader.log_odds(possible, features)

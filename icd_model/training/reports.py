@@ -35,7 +35,7 @@ def fit_with_practice(fit: Fit, data: TrainingData, options: TrainOptions, can_r
     official = Practice(options.guidelines, every_rule(), reads_statements=can_read)
     if not reports:
         return fit(data, official)
-    odds = principal_odds(reports, data.code_set.system)
+    odds = principal_odds((x for x in reports if not x.model_labelled), data.code_set.system)
     official, is_official = replace(official, principal_odds=odds), options.practice == "official"
     by_mentions, f1 = (None, 0.0) if is_official and can_read else _by_mentions(fit, data, options, official)
     if by_mentions and not can_read:
@@ -54,7 +54,9 @@ def fit_with_practice(fit: Fit, data: TrainingData, options: TrainOptions, can_r
         trained = with_practice(refit(site.wordings) if site.wordings else site.untrained.trained, practice)
         return _with_thresholds(trained, site.thresholds(), {"f1": site.f1})
     axes, setting = site.untrained.axes, options.guidelines
-    records = try_rules(site.reports, site.untrained.readings(site.reports, setting), axes, setting).records
+    by_people = [x for x in site.reports if not x.model_labelled]
+    readings = site.untrained.readings(by_people, setting) if by_people else []
+    records = try_rules(by_people, readings, axes, setting).records
     against = contradicted(records) if is_official else []
     site.learn_wordings(data.progress, keeps_known=bool(against))
     practice = replace(official, notice=_notice(against, options))

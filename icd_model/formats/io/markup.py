@@ -133,7 +133,8 @@ def _write_markup(written: str, writer: Writer, is_html: bool) -> bool:
         name = (tag[2] or "").lower()
         is_tag = name in paired or name in _UNPAIRED or (name in _KNOWN and bool(tag[3]))
         is_tag = is_tag or (name in {"ul", "ol", "table"} and bool(opened & {"li", "tr"}))
-        is_any = is_any or is_tag
+        # A picture's address alone does not make a text HTML.
+        is_any = is_any or (is_tag and (name != "img" or is_html or "data:" in tag[0]))
         is_markup = is_structured and (":" in name or name in _KNOWN - {"s", "del", "strike"})
         is_markup = is_markup or (bool(tag[4]) and (has_comments if tag[4] == "!--" else is_structured))
         return tag[0] if is_tag or is_markup else "&lt;" + tag[0][1:]

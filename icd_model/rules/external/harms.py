@@ -78,8 +78,8 @@ def _add_unnamed(death: Death, mechanism: str | None) -> None:
     if death.assigned(POISONS) or not death.intent:
         return
     described = death.described_poisons()[:1] or [Harm(UNNAMED_POISON, ())]
-    if line := next((x for x in death.lines if x.spans(Kind.POISONING)), None):
-        line.add_harms([x._replace(evidence=tuple(line.spans(Kind.POISONING))) for x in described])
+    if first := next((x for x in death.lines if x.spans(Kind.POISONING)), None):
+        first.add_harms([x._replace(evidence=tuple(first.spans(Kind.POISONING))) for x in described])
     elif death.described_poisons() and not mechanism:
         for line in death.lines:
             used = [harm_of(term) for term in line.terms if term.has(Kind.SUBSTANCE)]

@@ -16,10 +16,9 @@ def injuries_in(terms: Sequence[Term], is_violent: bool) -> Iterator[Harm]:
     groups = defaultdict[int, list[Term]](list)
     heads = {at: _head(terms, at) for at, term in enumerate(terms) if term.has(Kind.NATURE)}
     for at, term in enumerate(terms):
-        if (
-            nature := at if at in heads else _nature_of(terms, at) if term.has(Kind.SITE) else None
-        ) is not None:
-            groups[heads[nature]].append(term)
+        place = at if at in heads else _nature_of(terms, at) if term.has(Kind.SITE) else None
+        if place is not None:
+            groups[heads[place]].append(term)
     for at, own in groups.items():
         nature = min(named(own, Kind.NATURE), key=lambda x: x == "injury")
         is_placed = any(term.has(Kind.SITE) for term in own)

@@ -151,4 +151,5 @@ def _measured(trained: TrainedModel, reports: Sequence[Document], results: Seque
 def _with_labels(report: Document, result: Result) -> Document:
     codes = [x for x in result.codes if x.assigned]
     labels = tuple(Label(x.code, result.system, tuple((y,) for y in x.evidence[:1])) for x in codes)
-    return replace(report, labels=labels, primary_cause=next((x.code for x in codes if x.principal), None))
+    principal = next((x.code for x in codes if x.principal), None)
+    return replace(report, labels=labels, primary_cause=principal, model_labelled=True)

@@ -48,9 +48,13 @@ def joined(sections: Iterable[tuple[str, Body]], where: str) -> Body:
 
 def suffix_for(media_type: str) -> str | None:
     """None for a picture or a recording. Where the type is unknown, the content will decide."""
-    words = set(re.findall(r"[a-z]+", media_type[:200].lower().partition(";")[0]))
+    words = _words_of(media_type)
     known = next((suffix for word, suffix in _SUFFIXES.items() if word in words), None)
     return known or (None if words & _MEDIA else ".txt")
+
+
+def _words_of(media_type: str) -> set[str]:
+    return set(re.findall(r"[a-z]+", media_type[:200].lower().partition(";")[0]))
 
 
 def preference(suffix: str) -> int:
@@ -97,6 +101,9 @@ def converted(
     if suffix == ".xml":
         raise BadRowError("the attachment is XML, but no CDA document. Send it as CDA, text or PDF.")
     charset = match[1] if (match := _CHARSET.search(media_type[:200])) else None
+    if not charset and _words_of(media_type).isdisjoint({*_SUFFIXES, "text", "tx", "ft"}):
+        # Any bytes are text in some old encoding, so what is not said to be text counts only as UTF-8.
+        charset = "utf-8"
     # Senders call UTF-8 by the name of its subset.
     own = replace(options, encoding=None if "ascii" in (charset or "").lower() else charset)
     found = convert(content, "the attachment", suffix or ".txt", own).entered(account, where)
