@@ -38,6 +38,7 @@ class LineCauses:
         self._short_has_stem = lru_cache(maxsize=1_000)(self._has_stem)
         self._filler = re.compile(rf"\b(?:{load_language(language).unspecified})\b")
         self.wording = lru_cache(maxsize=50_000)(self._find_wording)
+        self.is_parted = lru_cache(maxsize=50_000)(self._find_parted)
         self._spelled = lru_cache(maxsize=50_000)(self._find_spelled)
         self._beginnings = lru_cache(maxsize=5_000)(self._find_beginnings)
 
@@ -80,7 +81,7 @@ class LineCauses:
         found = _WORD.finditer(text, span.start, span.end)
         return {word.start(): stem for word in found if (stem := self.stem(word[0]))}
 
-    def is_parted(self, written: str, wording: str) -> bool:
+    def _find_parted(self, written: str, wording: str) -> bool:
         """Whether a word such as "with" stands between words that the wording has together."""
         return bool(self._connectives & {*fold_phrase(written).split()} - {*fold_phrase(wording).split()})
 

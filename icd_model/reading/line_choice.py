@@ -99,7 +99,9 @@ class LineChoice:
         is_guess = len(wording) > len(written) and code.score < _SURE
         # A name that is misspelt, or spelt in Latin, is still the whole name: its last word must not beat it.
         is_exact = written == wording or (len(written) == len(wording) and code.score >= _SURE)
-        is_exact &= not self._causes.is_parted(text[span.start : span.end], code.term or code.description)
+        is_exact = is_exact and not self._causes.is_parted(
+            text[span.start : span.end], code.term or code.description
+        )
         words = set(self._causes.words(text, span))
         return _Rival(code, words, is_exact, is_guess, self._is_across(text, span))
 

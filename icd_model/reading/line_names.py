@@ -108,8 +108,7 @@ class SharedNouns:
                     break
                 members.append(after)
                 past = after + 1
-            noun = self._noun(words[past : past + _LONGEST_NOUN])
-            if len(members) > 1 and noun:
+            if len(members) > 1 and (noun := self._noun(words[past : past + _LONGEST_NOUN])):
                 shared = _span(tokens[past : past + noun])
                 yield [Shared(_span([tokens[n]]), shared) for n in members]
             at = past

@@ -100,8 +100,12 @@ def _outranking(scored: Scored, exact: Indexes, spared: Indexes) -> Floats:
     place, logit = scored.matches.first << 32 | scored.matches.last, scored.logit.copy()
     rivals = np.isin(place[scored.leader], place[exact])
     rivals[scored.group[spared]] = False
-    for rival in np.flatnonzero(rivals).tolist():
-        own = scored.group[exact[place[exact] == place[scored.leader[rival]]]]
+    exact = exact[np.argsort(place[exact], kind="stable")]
+    groups, places = scored.group[exact], place[scored.leader[rivals]]
+    starts = np.searchsorted(place[exact], places, "left").tolist()
+    ends = np.searchsorted(place[exact], places, "right").tolist()
+    for rival, start, end in zip(np.flatnonzero(rivals).tolist(), starts, ends, strict=True):
+        own = groups[start:end]
         best = own[logit[own].argmax()]
         if logit[rival] > logit[best]:
             logit[best], logit[rival] = logit[rival], logit[best]
