@@ -94,4 +94,4 @@ def test_a_dictionary_takes_its_thresholds_from_dev():
     assert not icd_model.train(**given).manifest.report.lines.acceptance
     model = icd_model.train(**given, dev=list(icd_model.read(sample.train)) * 6)
     assert model.manifest.report.lines.reaching(0.95)
-    assert model.code([certificate("infarctus du myocarde")])[0].chance > 0.9
+    assert model.code([certificate("infarctus du myocarde")])[0].status == "accepted"
