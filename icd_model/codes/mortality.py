@@ -13,7 +13,12 @@ _IN_A_NEWBORN = {
 
 
 def completed(code: str, code_set: CodeSet) -> str:
-    """A category that has subdivisions stands for its unspecified one."""
+    """A category that has subdivisions stands for its unspecified one.
+
+    In a national table of five characters, a shorter code stands for its padded form with the same title.
+    """
+    if len(code) == 5 and code_set.descriptions.get(f"{code}0") == code_set.describe(code):
+        return f"{code}0"
     return (
         f"{code}.9"
         if len(code) == 3 and f"{code}.9" in code_set and not covers(_DIVIDED_LATER, code)

@@ -1,6 +1,7 @@
 """The stage that gives every cause on a certificate's line its code."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 from icd_model.codes.mortality import in_a_newborn
 from icd_model.codes.spelling import System
@@ -12,6 +13,7 @@ from icd_model.reading.context import contexts_of
 from icd_model.reading.line_causes import LineCauses, add_cause, is_apart
 from icd_model.reading.line_choice import LineChoice
 from icd_model.reading.line_names import Covid, SharedNouns, share
+from icd_model.reading.line_titles import Titles
 from icd_model.records.results import NOT_THE_PATIENTS, RankedCode
 from icd_model.storage.artifact import TrainedModel
 from icd_model.text.analysis import Analysis
@@ -28,7 +30,7 @@ class ReadLines:
         self._model, self._is_taught = trained.model, practice.taught
         self._asks_again = practice.several_a_line and trained.model.abilities.codes_part_of_a_line
         is_of_deaths = manifest.system is System.WHO and practice.several_a_line
-        self._choice = None
+        self._code_set, self._choice = trained.code_set, None
         if causes and is_of_deaths and not practice.taught:
             self._choice = LineChoice(
                 causes, folded_phrases(line_words(language).metastatic), trained.code_set
@@ -37,11 +39,20 @@ class ReadLines:
         self._covid_names = PhraseFinder((x, None) for x in self._covid.phrases if is_of_deaths)
         self._shares_nouns = is_of_deaths and self._asks_again and not practice.taught
 
+    @cached_property
+    def _titles(self) -> Titles:
+        return Titles(self._code_set)
+
     def __call__(self, batch: Batch) -> None:
-        lines = {n: coded for n, coded in enumerate(batch.passages) if coded.passage.line is not None}
+        every = {n: coded for n, coded in enumerate(batch.passages) if coded.passage.line is not None}
+        lines = {
+            n: x
+            for n, x in every.items()
+            if not (self._choice and self._titles.assign(x.passage.text, x.codes))
+        }
         for number, coded in lines.items():
             coded.codes = self._read(batch, batch.analysis, number, coded.codes)
-        if not lines or not (causes := self._causes):
+        if not every or not (causes := self._causes):
             return
         if self._shares_nouns:
             self._share_nouns(batch, list(lines.values()))
@@ -57,7 +68,7 @@ class ReadLines:
         if self._asks_again:
             self._add_causes(batch, causes)
         if self._choice:
-            _recode_newborns(list(lines.values()), self._choice)
+            _recode_newborns(list(every.values()), self._choice)
 
     def _read(
         self, batch: Batch, analysis: Analysis, number: int, codes: list[RankedCode]

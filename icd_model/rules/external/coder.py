@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
-from icd_model.causes.chain import PART_II
+from icd_model.causes.chain import PART_II, intent_of
 from icd_model.codes.code_set import CodeSet
 from icd_model.codes.ranges import covers, looked_up
+from icd_model.reading.line_titles import A_TITLE
 from icd_model.records.documents import Manner, Span
 from icd_model.rules.external.harms import INJURIES, POISONS, Death, Placed
 from icd_model.rules.external.knowledge import knowledge
@@ -20,6 +21,8 @@ type Words = Sequence[tuple[OpenLine, Span]]
 
 def add_external_causes(death: Death, mechanism: str | None, code_set: CodeSet, is_taught: bool) -> None:
     known, guesses = knowledge(), death.assigned(EXTERNAL)
+    if any(code.reason == A_TITLE and _fits(code.code, death.manner) for _, code in guesses):
+        return
     explains = known.mechanisms[known.widest(mechanism)].explains if mechanism else ""
     hurt = death.assigned(f"{INJURIES} {explains}")
     poisons = [(line, code) for line, code in death.assigned(POISONS) if not covers(explains, code.code)]
@@ -51,6 +54,12 @@ def add_external_causes(death: Death, mechanism: str | None, code_set: CodeSet, 
             manner = "accident"
         code_ = _with_place(known.code_of(poisoning, manner), code_set)
         _place(death, poisons, [], code_, f"{manner}; {poisoning}")
+
+
+def _fits(code: str, manner: Manner | None) -> bool:
+    """Whether the manner of death leaves an external cause its intent."""
+    built = mechanism_with(code)
+    return not built or intent_of(manner) in {None, built[1]}
 
 
 def _for_injuries(death: Death, mechanism: str, manner: Manner, injuries: Sequence[str]) -> str:

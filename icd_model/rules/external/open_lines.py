@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from icd_model.codes.hierarchy import Hierarchy
 from icd_model.codes.ranges import covers, looked_up
+from icd_model.reading.line_titles import A_TITLE
 from icd_model.records.documents import Span
 from icd_model.records.results import RankedCode
 from icd_model.rules.external.knowledge import knowledge
@@ -18,6 +19,9 @@ _LEARNED = 0.8
 """From this score, a model that the office taught keeps its own code for an injury."""
 _GUESS = 0.75
 _PLACED = "S00-T35"
+_HARMFUL = f"S00-T79 T90-T98 {EXTERNAL}"
+_VAGUE = "R09.0"
+"""Its title, asphyxia, is also a word for an injury."""
 _CIRCUMSTANCES = (
     Kind.POISONING, Kind.DRUGS, Kind.MECHANISM, Kind.INTENT, Kind.FILLER, Kind.SEVERAL, Kind.LATE,
     Kind.VEHICLE, Kind.VICTIM, Kind.TRAFFIC,
@@ -28,7 +32,10 @@ class OpenLine:
     def __init__(
         self, number: int, terms: list[Term], codes: list[RankedCode], hierarchy: Hierarchy, is_taught: bool
     ) -> None:
-        """Its `codes` are changed in place."""
+        """Its `codes` are changed in place. A title of the table keeps its code, and is not taken apart."""
+        self._is_title = bool(codes) and codes[0].reason == A_TITLE and not covers(_VAGUE, codes[0].code)
+        if self._is_title and not covers(_HARMFUL, codes[0].code):
+            terms = [term for term in terms if term.has(Kind.NATURAL)]
         self.number, self.terms, self.codes = number, terms, codes
         self.explained: list[Span] = []
         """The words that the new codes account for."""
@@ -42,6 +49,8 @@ class OpenLine:
         return [term.span for term in self.terms if term.has(*kinds)]
 
     def add_harms(self, harms: Sequence[Harm]) -> None:
+        if self._is_title:
+            return
         if any(harm.name for harm in harms):
             harms = [x for x in harms if x.name or x.code not in {UNNAMED_DRUG, UNNAMED_POISON}]
         codes = [self._code_of(harm) for harm in harms]
@@ -73,7 +82,7 @@ class OpenLine:
         self.explained += [*spans, *self.spans(*_CIRCUMSTANCES)]
         nameless = (Kind.LINK, Kind.STOP, Kind.QUALIFIER)
         others = [x.span for x in self.terms if not x.has(*nameless) and not _touch([x.span], self.explained)]
-        for code in self.codes:
+        for code in () if self._is_title else self.codes:
             if (
                 code.assigned
                 and code.evidence
