@@ -138,3 +138,8 @@ def test_fhir_marks_the_cause(tmp_path):
     assert [x["code"]["coding"][0]["code"] for x in resources if "underlying-cause" in str(x["meta"])] == [
         "I12.0"
     ]
+
+
+def test_part_two_may_have_the_name_that_us_certificates_give_it(tmp_path):
+    document = only(tmp_path, "cause_a,Other significant conditions\nchoc septique,cancer du poumon\n")
+    assert [(x.number, x.text) for x in document.lines] == [(1, "choc septique"), (6, "cancer du poumon")]

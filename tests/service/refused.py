@@ -33,7 +33,7 @@ def refused_files(folder, m):
         "fhir.ndjson": json.dumps(reference),
         "damaged.pdf": f"%PDF-1.4 {m}",
         "locked.pdf": as_pdf(m, encrypt="x"),
-        "damaged.rtf": f"{{\\rtf1\\ansi\\ansicpg1252 {m} \\'81}}",
+        "deep.rtf": "{\\rtf1" + "{" * 50_000 + m,
         "deep.html": "<div>" * 5000 + m,
         "binary.txt": f"{m}\0",
     }

@@ -34,6 +34,7 @@ _PATTERNS: dict[str, Content] = {
     r"debidoacausa(?P<peru>[a-f])": "text",
     r"(?:line|linea|ligne|riga|cause|causa|part|parte)(?:1|i)?(?P<line>[a-e])": "either",
     r"(?:line|linea|ligne|riga|cause|causa)?(?P<line>(?:parte?|partie)(?:2|ii))": "either",
+    r"(?P<line>other(?:significant)?conditions|contribut(?:ing|ory)(?:causes|conditions))": "either",
 }
 
 
