@@ -46,26 +46,26 @@ class ReaderTraining:
         """Its agreement is measured with a built-in reader that has not learned from the same reports."""
         sample = _labelled(self.documents)
         taken = set(map(id, sample))
-        helper = self._helper([x for x in self.documents if id(x) not in taken]) if sample else None
-        helper = self._tried(helper or self.train(self.options, self.documents))
-        both = [_as_gold(x, helper) for x in (sample, _labelled(self.held_out))]
-        read = self._read(helper, [*both[0], *both[1]], "Measuring the reader")
+        interim = self._interim([x for x in self.documents if id(x) not in taken]) if sample else None
+        interim = self._tried(interim or self.train(self.options, self.documents))
+        both = [_as_gold(x, interim) for x in (sample, _labelled(self.held_out))]
+        read = self._read(interim, [*both[0], *both[1]], "Measuring the reader")
         learned = [x for x in read[: len(sample)] if x[1]]
         reports, held_out = [x for x, _ in learned], [x for x, result in read[len(sample) :] if result]
-        habits, results = self._habits(helper, reports, [x for _, x in learned if x])
-        results += self._predictor(helper, habits).code(held_out)
-        trained = helper
+        habits, results = self._habits(interim, reports, [x for _, x in learned if x])
+        results += self._predictor(interim, habits).code(held_out)
+        trained = interim
         if sample:
             trained = with_reader(self.train(self.options, self.documents), self.options.reader)
-        assert helper.manifest.reader and trained.manifest.reader
-        reader = replace(helper.manifest.reader, habits=habits, built_in=trained.manifest.reader.built_in)
+        assert interim.manifest.reader and trained.manifest.reader
+        reader = replace(interim.manifest.reader, habits=habits, built_in=trained.manifest.reader.built_in)
         return with_record(trained, reader, _measured(trained, [*reports, *held_out], results))
 
     def as_teacher(self, unlabelled: Sequence[Document]) -> TrainedModel:
         """Its labels are not kept, and set no threshold."""
         if not (reports := [x for x in unlabelled if not x.lines and x.text.strip()]):
             raise UserError("A reader teaches from reports, and ", Option("unlabelled"), " has none.")
-        read = self._read(self._tried(self._helper(self.documents)), reports, "Labelling by the reader")
+        read = self._read(self._tried(self._interim(self.documents)), reports, "Labelling by the reader")
         taught = [_with_labels(x, result) for x, result in read if result]
         trained = self.train(self.options, [*taught, *self.documents])
         held_out, report = _as_gold(_labelled(self.held_out), trained), trained.manifest.report
@@ -77,7 +77,7 @@ class ReaderTraining:
         )
         return dataclasses.replace(trained, manifest=manifest)
 
-    def _helper(self, documents: Sequence[Document]) -> TrainedModel:
+    def _interim(self, documents: Sequence[Document]) -> TrainedModel:
         options = replace(self.options, filter="all", underlying_cause=False)
         if not any(x.labels for x in documents):
             options, documents = replace(options, model=DEFAULT_KIND, settings={}), []
