@@ -12,7 +12,7 @@ from icd_model.pipeline.scoring import Analyse
 from icd_model.reading.context import contexts_of
 from icd_model.reading.line_causes import LineCauses, add_cause, is_apart
 from icd_model.reading.line_choice import LineChoice
-from icd_model.reading.line_names import Covid, SharedNouns, share
+from icd_model.reading.line_names import Covid, SharedNouns, share, without_vague_infections
 from icd_model.reading.line_titles import Titles
 from icd_model.records.results import NOT_THE_PATIENTS, RankedCode
 from icd_model.storage.artifact import TrainedModel
@@ -99,9 +99,13 @@ class ReadLines:
         """The model is asked again about the words that no code explains."""
         parts = [(x, y) for x in batch.passages for y in x.uncoded if is_apart(x.passage.text, y, x.codes)]
         asked = self._asked(batch, [(x, x.passage.text[y.start : y.end]) for x, y in parts])
+        further = []
         for (coded, span), found in zip(parts, asked, strict=True):
             if add_cause(coded.codes, found, span):
                 coded.uncoded = causes.unexplained(coded.passage.text, coded.codes)
+                further.append(coded)
+        for coded in further:
+            without_vague_infections(coded.codes)
 
 
 def _recode_newborns(lines: Sequence[CodedPassage], choice: LineChoice) -> None:

@@ -16,7 +16,8 @@ from icd_model.records.results import NOT_THE_PATIENTS, RankedCode
 CONFIRMED, UNCONFIRMED = "U07.1", "U07.2"
 _OTHER_CORONAVIRUS = "B34.2 B97.2"
 _PANDEMIC = f"U07.1-U07.2 {_OTHER_CORONAVIRUS}"
-_ANY_INFECTION = f"{_PANDEMIC} A49.9 B34.9 B99 L02 L08 U04"
+_VAGUE_INFECTIONS = "A49.9 B34.9 B99"
+_ANY_INFECTION = f"{_PANDEMIC} {_VAGUE_INFECTIONS} L02 L08 U04"
 _SCORE = 0.98
 _CLAUSE = re.compile(r"[,;]")
 _TOKEN = re.compile(r"[^\W_][\w\u0300-\u036f]*|[^\w\s]")
@@ -55,6 +56,13 @@ class Covid:
 
     def _is_unconfirmed(self, clause: str) -> bool:
         return any(f" {phrase} " in clause for phrase in self._unconfirmed)
+
+
+def without_vague_infections(codes: Sequence[RankedCode]) -> None:
+    """The "infection" of "COVID-19 infection" is no further cause."""
+    if own := next((x.code for x in codes if x.assigned and x.code in {CONFIRMED, UNCONFIRMED}), None):
+        for code in (x for x in codes if x.assigned and covers(_VAGUE_INFECTIONS, x.code)):
+            code.assigned, code.reason = False, f"part of {own}"
 
 
 def _is_title(code: RankedCode, text: str) -> bool:
